@@ -1,0 +1,1 @@
+"""The ways in: HTTP routes, the admin page and the command line."""

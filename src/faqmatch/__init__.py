@@ -1,0 +1,1 @@
+"""Matches a question to the right FAQ answer, or says that none fits."""

@@ -1,0 +1,55 @@
+"""The errors that a caller can act on. Each names its cause and its remedy, and knows nothing of HTTP."""
+
+from pydantic import ValidationError
+
+
+class FaqmatchError(Exception):
+    """Base of every expected failure. `code` is stable, so programs may branch on it."""
+
+    code = "error"
+
+    def __init__(self, cause: str, remedy: str, *, code: str | None = None) -> None:
+        super().__init__(f"{cause} {remedy}")
+        self.cause = cause
+        self.remedy = remedy
+        self.code = code or self.code
+
+
+class InvalidInputError(FaqmatchError, ValueError):
+    """A value or a file cannot be used as it is."""
+
+    code = "invalid_input"
+
+
+class TooLargeError(InvalidInputError):
+    """A file or a request body is past a limit."""
+
+    code = "too_large"
+
+
+class NotFoundError(FaqmatchError, LookupError):
+    """A knowledge base, an entry or something else asked for by name does not exist."""
+
+    code = "not_found"
+
+
+class ConflictError(FaqmatchError):
+    """A write would overwrite something that the writer has not seen."""
+
+    code = "conflict"
+
+
+class UnavailableError(FaqmatchError):
+    """A database, a model or a revision cannot be had right now."""
+
+    code = "unavailable"
+
+
+def invalid(subject: str, error: ValidationError) -> InvalidInputError:
+    """Put pydantic's first findings on one line, without echoing the input, which may be huge or unprintable."""
+    findings = [
+        f"{'.'.join(ascii(part).strip(chr(39))[:60] for part in finding['loc']) or 'value'}: "
+        f"{finding['msg'].removeprefix('Value error, ')}"
+        for finding in error.errors(include_input=False)[:3]
+    ]
+    return InvalidInputError(f"{subject} is not valid ({'; '.join(findings)}).", "Correct it and try again.")

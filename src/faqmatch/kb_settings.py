@@ -1,0 +1,76 @@
+"""The settings that a knowledge base carries with it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from faqmatch.text import FilledText
+
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+Synonyms = tuple[Annotated[tuple[Annotated[FilledText, Field(max_length=100)], ...], Field(min_length=2)], ...]
+_Coefficient = Annotated[float, Field(ge=-100, le=100)]
+_ModelName = Annotated[FilledText, Field(max_length=500)]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Tversky(_Frozen):
+    """The parameters of eq. 1 in Jimenez et al. (2013)."""
+
+    alpha: _Coefficient
+    beta: _Coefficient
+    bias: _Coefficient
+
+
+class Measure(Tversky):
+    """One text similarity: eq. 1 over cardinalities whose softness is `p`."""
+
+    p: Annotated[float, Field(gt=0, le=100)]
+
+
+class SoftParameters(_Frozen):
+    """Every free parameter of the soft-cardinality scores. The defaults are the published ones."""
+
+    qgrams: Measure = Measure(p=1.32, alpha=0.52, beta=0.64, bias=-0.45)
+    csds: Measure = Measure(p=0.5, alpha=0.63, beta=0.69, bias=-2.05)
+    npmi: Measure = Measure(p=6.17, alpha=0.83, beta=0.64, bias=-2.11)
+    qgram_words: Tversky = Tversky(alpha=0.95, beta=1.44, bias=-0.44)
+    csds_words: Tversky = Tversky(alpha=1.34, beta=2.57, bias=-1.22)
+    q1: Annotated[int, Field(ge=0, le=6)] = 0
+    q2: Annotated[int, Field(ge=0, le=6)] = 2
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.q1 > self.q2:
+            raise ValueError("q1 must not be above q2")
+        return self
+
+
+class KbSettings(_Frozen):
+    """How one knowledge base matches."""
+
+    language: Annotated[str, Field(pattern="^[a-z]{2,3}$")] = Field(
+        "en", description="ISO 639 code. It picks the stemmer, the stop list and the default encoder."
+    )
+    encoder: _ModelName | None = Field(
+        None, description="A Hugging Face name, a model folder or a pushed model. Null follows the language."
+    )
+    cross_encoder: _ModelName | None = Field(None, description="Rescores the first few entries. Null turns it off.")
+    ranker: Literal["blend", "soft_cardinality"] = Field(
+        "blend", description="`soft_cardinality` ranks by the average of Jimenez et al. (2013) alone."
+    )
+    threshold: Probability | None = Field(
+        None, description="The confidence that an answer needs. Null takes the ranker's default."
+    )
+    synonyms: Synonyms = Field((), description='Groups of terms that mean the same, such as ["DD", "direct debit"].')
+    soft_cardinality: SoftParameters = Field(SoftParameters(), description="What `faqmatch tune` prints.")
+    keep_queries: bool = Field(False, description="Keep masked query text, for the inbox and feedback by request id.")
+
+    @property
+    def encoder_name(self) -> str:
+        return self.encoder or (ENGLISH_ENCODER if self.language == "en" else MULTILINGUAL_ENCODER)

@@ -1,0 +1,66 @@
+"""What a match is asked for, and what it returns."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from faqmatch.entries import Metadata
+from faqmatch.kb_settings import Probability
+
+MAX_TOP_K = 50
+
+Outcome = Literal["answer", "suggest", "none"]
+
+
+class MatchOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    top_k: Annotated[int, Field(ge=1, le=MAX_TOP_K, strict=True)] = Field(3, description="Candidates to return.")
+    threshold: Annotated[Probability, Field(strict=True)] | None = Field(
+        None, description="The confidence that an answer needs. Null takes the knowledge base's."
+    )
+    filters: Metadata | None = Field(None, description="Only entries with any of these values, for every key.")
+    include_untagged: bool = Field(False, description="Also keep the entries that lack a filtered key.")
+    explain: bool = Field(False, description="Add `explain`, whose contents may change between releases.")
+
+
+class Scores(BaseModel):
+    """How close the query is to one phrasing, by each measure."""
+
+    embedding: float
+    soft_cardinality: float
+    cross_encoder: float | None
+
+
+class Candidate(BaseModel):
+    """An entry that may answer the query. `question` is its closest phrasing."""
+
+    id: str
+    question: str
+    answer: str
+    metadata: dict[str, list[str]]
+    confidence: float
+    scores: Scores
+
+
+class MatchResult(BaseModel):
+    """The outcome of one query. `match` is set only when the outcome is `answer`."""
+
+    outcome: Outcome
+    reason: str = Field(description="Why the outcome is what it is. Later releases may add reasons.")
+    match: Candidate | None
+    candidates: list[Candidate]
+    kb: str
+    revision: int
+    threshold: float
+    calibrated: bool
+    request_id: str
+    explain: dict[str, Any] | None = Field(None, exclude_if=lambda value: value is None)
+
+
+class Similarity(Scores):
+    """Every score of two texts. `soft_cardinality` is the average of `qgrams`, `csds` and `npmi`."""
+
+    qgrams: float
+    csds: float
+    npmi: float
