@@ -1,0 +1,118 @@
+"""The four text similarities, side by side along the first axis of every array.
+
+The first three are the paper's. `wording` is its q-gram measure with the stop words kept and no bias, which still
+tells short questions apart where the other three give 0.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faqmatch.kb_settings import SoftParameters
+from faqmatch.soft_cardinality.bags import Bags
+from faqmatch.soft_cardinality.corpus import distributional, pair_keys, split_keys
+from faqmatch.soft_cardinality.formulas import Floats, Ints, symmetric_tversky
+from faqmatch.soft_cardinality.vocabulary import Vocabulary
+
+MEASURES = ("qgrams", "csds", "npmi", "wording")
+WORDING = MEASURES.index("wording")
+STOP_WEIGHT = 1.0  # about the idf of a word that is in every third sentence
+
+
+class Cardinalities(NamedTuple):
+    """|A|', |B|' and |A ∪ B|', a row a measure and a column a pair of texts."""
+
+    first: Floats
+    second: Floats
+    union: Floats
+    same_words: NDArray[np.bool_]
+
+    @property
+    def common(self) -> Floats:
+        return self.first + self.second - self.union
+
+
+class _Columns(NamedTuple):
+    alpha: Floats
+    beta: Floats
+    bias: Floats
+
+
+def text_similarities(sizes: Cardinalities, given: SoftParameters) -> Floats:
+    """Eq. 1 for each measure. Texts with the same words score 1, even where the bias outweighs those words."""
+    table = [[measure.alpha, measure.beta, measure.bias] for measure in (given.qgrams, given.csds, given.npmi)]
+    table.append([given.qgrams.alpha, given.qgrams.beta, 0])
+    scores = symmetric_tversky(sizes.first, sizes.second, sizes.common, _Columns(*np.array(table).T[:, :, None]))
+    return np.where(sizes.same_words & (sizes.union > 0), 1.0, scores)
+
+
+def paper_average(scores: Floats) -> Floats:
+    """The mean of the paper's three, its best system."""
+    average: Floats = scores[:WORDING].sum(axis=0) / WORDING
+    return average
+
+
+def spelling(grams_a: Floats, grams_b: Floats, shared: Floats, given: SoftParameters) -> Floats:
+    """The word similarity of section 4.1, to its power p."""
+    softened: Floats = symmetric_tversky(grams_a, grams_b, shared, given.qgram_words) ** given.qgrams.p
+    return softened
+
+
+def by_measure(weights: Floats, is_stem: NDArray[np.bool_]) -> Floats:
+    """Word weights, a row a measure: stop words weigh nothing in the paper's three."""
+    of_stems = weights * is_stem
+    return np.array([of_stems, of_stems, of_stems, weights])
+
+
+@dataclass(frozen=True)
+class WordPairs:
+    """What the word similarities need to know of each two words that share a text."""
+
+    both_stems: NDArray[np.bool_]
+    grams: tuple[Floats, Floats, Floats]  # of one, of the other, shared
+    frequencies: tuple[Floats, Floats, Floats]  # likewise
+    sentences: int
+
+    @classmethod
+    def of(cls, keys: Ints, vocabulary: Vocabulary, frequencies: Floats, together: Floats, sentences: int) -> Self:
+        first, second = split_keys(keys)
+        return cls(
+            vocabulary.is_stem[first] & vocabulary.is_stem[second],
+            (vocabulary.gram_counts[first], vocabulary.gram_counts[second], vocabulary.shared_grams(first, second)),
+            (frequencies[first], frequencies[second], together),
+            sentences,
+        )
+
+    def similarities(self, given: SoftParameters) -> Floats:
+        alike = spelling(*self.grams, given)
+        return np.array([alike * self.both_stems, *distributional(*self.frequencies, self.sentences, given), alike])
+
+
+def keys_within(texts: Bags) -> Ints:
+    """The sorted keys of all word pairs that share a text."""
+    found = [np.unique(pair_keys(texts.items[first], texts.items[second])) for first, second in texts.pairs()]
+    return np.unique(np.concatenate(found))
+
+
+Links = list[tuple[Ints, Ints, Ints]]
+
+
+def link(texts: Bags, keys: Ints) -> Links:
+    """Each two places of one text, and where their words stand in `keys`, in chunks."""
+    links: Links = []
+    for first, second in texts.pairs():
+        pairs = np.searchsorted(keys, pair_keys(texts.items[first], texts.items[second]))
+        links.append((first.astype(np.int32), second.astype(np.int32), pairs.astype(np.int32)))
+    return links
+
+
+def similarity_sums(places: int, links: Links, similarities: Floats) -> Floats:
+    """Σⱼ sim(aᵢ, aⱼ)ᵖ of eq. 2, for each word of each text."""
+    sums = np.ones((len(similarities), places))
+    for first, second, pairs in links:
+        for total, measure in zip(sums, similarities, strict=True):
+            np.add.at(total, first, measure[pairs])
+            np.add.at(total, second, measure[pairs])
+    return sums

@@ -1,0 +1,72 @@
+"""Scores for many pairs of texts at once, cheap to repeat under other parameters."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import numpy as np
+
+from faqmatch.kb_settings import SoftParameters
+from faqmatch.soft_cardinality import measures
+from faqmatch.soft_cardinality.bags import Bags
+from faqmatch.soft_cardinality.corpus import count_together
+from faqmatch.soft_cardinality.formulas import Floats, idf, soft_counts
+from faqmatch.soft_cardinality.vocabulary import Vocabulary
+from faqmatch.soft_cardinality.words import Analyser
+
+_SENTENCES_AT_ONCE = 20_000
+
+
+class TextPairs:
+    """idf comes from the pairs' own texts. Sentence frequencies come from `corpus`, read once, or from them too."""
+
+    def __init__(
+        self, pairs: Sequence[tuple[str, str]], analyser: Analyser, corpus: Iterable[str] | None = None
+    ) -> None:
+        self._analyser = analyser
+        terms = [(analyser.terms(first), analyser.terms(second)) for first, second in pairs]
+        vocabulary, self._bags = Vocabulary(analyser.stop_words, 0, 0).extended(
+            bag for first, second in terms for bag in (first, second, list(dict.fromkeys(first + second)))
+        )
+        self._numbers, self._is_stem = vocabulary.numbers, vocabulary.is_stem
+        self._owners = self._bags.owners()
+        self._keys = measures.keys_within(self._bags)
+        self._links = measures.link(self._bags, self._keys)
+        self._word_pairs: dict[tuple[int, int], measures.WordPairs] = {}
+
+        texts_with = np.bincount(self._bags.items[self._owners % 3 < 2], minlength=len(vocabulary)).astype(float)
+        weights = np.where(self._is_stem, idf(texts_with, 2 * len(pairs)), measures.STOP_WEIGHT)
+        self._weights = measures.by_measure(weights, self._is_stem)[:, self._bags.items]
+        words = np.array([np.bincount(self._owners, row > 0, len(self._bags)) for row in self._weights])
+        self._same_words = (words[:, 0::3] == words[:, 2::3]) & (words[:, 1::3] == words[:, 2::3])
+        self._count((text for pair in pairs for text in pair) if corpus is None else corpus)
+
+    def cardinalities(self, parameters: SoftParameters) -> measures.Cardinalities:
+        similarities = self._pairs_for(parameters.q1, parameters.q2).similarities(parameters)
+        counts = soft_counts(self._weights, measures.similarity_sums(len(self._owners), self._links, similarities))
+        sizes = np.array([np.bincount(self._owners, row, len(self._bags)) for row in counts], dtype=float)
+        return measures.Cardinalities(sizes[:, 0::3], sizes[:, 1::3], sizes[:, 2::3], self._same_words)
+
+    def scores(self, parameters: SoftParameters) -> Floats:
+        """A row for each of MEASURES, a column a pair."""
+        return measures.text_similarities(self.cardinalities(parameters), parameters)
+
+    def _count(self, corpus: Iterable[str]) -> None:
+        self._sentences = 0
+        self._frequencies, self._together = np.zeros(len(self._numbers)), np.zeros(len(self._keys))
+        sentences = (
+            [self._numbers[stem] for stem in sentence if stem in self._numbers]
+            for text in corpus
+            for sentence in self._analyser.sentences(text)
+        )
+        while len(part := Bags.of(islice(sentences, _SENTENCES_AT_ONCE))):
+            self._sentences += len(part)
+            self._frequencies += np.bincount(part.items, minlength=len(self._numbers))
+            self._together += count_together(part, self._keys)
+
+    def _pairs_for(self, q1: int, q2: int) -> measures.WordPairs:
+        if (q1, q2) not in self._word_pairs:
+            vocabulary, _ = Vocabulary(self._analyser.stop_words, q1, q2).extended([list(self._numbers)])
+            self._word_pairs[q1, q2] = measures.WordPairs.of(
+                self._keys, vocabulary, self._frequencies, self._together, self._sentences
+            )
+        return self._word_pairs[q1, q2]

@@ -1,0 +1,71 @@
+"""Text to terms, as in section 5.1 of the paper: tokenise, lower the case, mark stop words, stem."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from nltk.stem import PorterStemmer, SnowballStemmer
+from nltk.tokenize import RegexpTokenizer
+
+_SNOWBALL_NAMES = {
+    "ar": "arabic", "da": "danish", "de": "german", "es": "spanish", "fi": "finnish", "fr": "french",
+    "hu": "hungarian", "it": "italian", "nb": "norwegian", "nl": "dutch", "no": "norwegian",
+    "pt": "portuguese", "ro": "romanian", "ru": "russian", "sv": "swedish",
+}  # fmt: skip
+
+# Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words, so each character stands for one.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u3400-\u9fff"
+_VOWEL_SIGNS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
+_LETTERS = rf"(?:[^\W_{UNSPACED}]|[{_VOWEL_SIGNS}])+"
+WORD_PATTERN = rf"[{UNSPACED}]|{_LETTERS}(?:(?:'|(?<=\d)[.,](?=\d)){_LETTERS})*"
+
+_TOKENIZER = RegexpTokenizer(WORD_PATTERN)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？]")
+_LONGEST_WORD = 40
+# Word pairs grow with the square of a sentence's length, and answers often have lists with no full stop.
+_LONGEST_SENTENCE = 48
+
+
+class Analyser:
+    """The tokeniser, stop list and stemmer of one language. One that NLTK cannot stem is left unstemmed."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        stop_list = files(__package__) / "stop_lists" / f"{language}.txt"
+        self.stop_words = frozenset(stop_list.read_text(encoding="utf-8").split() if stop_list.is_file() else ())
+        if language == "en":
+            self._stem = PorterStemmer(PorterStemmer.NLTK_EXTENSIONS).stem
+        else:
+            self._stem = SnowballStemmer(_SNOWBALL_NAMES[language]).stem if language in _SNOWBALL_NAMES else str
+        self.term = lru_cache(maxsize=20_000)(self._term)
+
+    @staticmethod
+    def words(text: str) -> list[str]:
+        """The words in order, in lower case, without punctuation."""
+        words: list[str] = _TOKENIZER.tokenize(unicodedata.normalize("NFKC", text).replace("’", "'").lower())
+        return words
+
+    def terms(self, text: str) -> list[str]:
+        """The distinct stems, and the stop words as they are, in order of appearance."""
+        return list(dict.fromkeys(map(self.term, self.words(text))))
+
+    def stems(self, text: str) -> list[str]:
+        return [term for term in self.terms(text) if term not in self.stop_words]
+
+    def sentences(self, text: str) -> list[list[str]]:
+        """The stems of each sentence."""
+        return [
+            stems[start : start + _LONGEST_SENTENCE]
+            for stems in map(self.stems, _SENTENCE_END.split(text))
+            for start in range(0, len(stems), _LONGEST_SENTENCE)
+        ]
+
+    def _term(self, word: str) -> str:
+        word = word[:_LONGEST_WORD].removesuffix("'s")
+        return word if word in self.stop_words else self._stem(word) or word
+
+
+@cache
+def analyser_for(language: str) -> Analyser:
+    return Analyser(language)
