@@ -1,0 +1,24 @@
+"""What is particular to Amazon Kendra's JSON. Its CSV is an ordinary table."""
+
+from typing import Any
+
+from faqmatch.formats.fields import texts
+
+
+def is_record(record: dict[str, Any]) -> bool:
+    return "Question" in record and ("Attributes" in record or "AccessControlList" in record)
+
+
+def plain_record(record: dict[str, Any]) -> dict[str, Any]:
+    """The record with the same metadata as its row in Kendra's CSV would have, access lists included."""
+    fields = dict(record)
+    if isinstance(fields.get("Attributes"), dict):
+        fields["metadata"] = fields.pop("Attributes")
+    rules = fields.pop("AccessControlList", None) or []
+    for rule in rules if isinstance(rules, list) else [rules]:
+        if isinstance(rule, dict) and {"Name", "Type", "Access"} <= rule.keys():
+            key, names = f"_acl_{rule['Type']}_{rule['Access']}".lower(), texts(rule["Name"])
+        else:
+            key, names = "_acl_other", texts(rule)
+        fields[key] = texts(fields.get(key)) + names
+    return fields

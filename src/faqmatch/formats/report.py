@@ -1,0 +1,83 @@
+"""How a reader says what is wrong, and where."""
+
+from typing import NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from faqmatch.errors import InvalidInputError, TooLargeError
+from faqmatch.limits import Limits
+
+MAX_DEPTH = 64
+
+
+class Problem(BaseModel):
+    """Something in a file that was skipped or guessed, or that deserves a look. The rest of the file is usable."""
+
+    model_config = ConfigDict(frozen=True)
+
+    code: str
+    message: str
+    remedy: str
+    sheet: str | None = Field(default=None, description="The sheet of a workbook, or the file within a zip.")
+    row: int | None = Field(default=None, description="From 1: a table's row, a text's line or a list's item.")
+    column: str | None = None
+
+
+class Place(NamedTuple):
+    sheet: str | None = None
+    row: int | None = None
+    column: str | None = None
+
+    def problem(self, code: str, message: str, remedy: str) -> Problem:
+        sheet, column = (name and printable(name) for name in (self.sheet, self.column))
+        return Problem(code=code, message=message, remedy=remedy, sheet=sheet, row=self.row, column=column)
+
+    def error(self, code: str, cause: str, remedy: str) -> InvalidInputError:
+        return InvalidInputError(f"{self}: {cause}" if any(self) else cause, remedy, code=code)
+
+    def __str__(self) -> str:
+        parts = [self.sheet and quoted(self.sheet), self.row and f"row {self.row}"]
+        parts.append(self.column and f"column {quoted(self.column)}")
+        return "In " + ", ".join(part for part in parts if part)
+
+
+def printable(text: str) -> str:
+    """JSON and xlsx can spell a lone surrogate, which no response can carry."""
+    return text.encode(errors="replace").decode()
+
+
+def quoted(text: str) -> str:
+    """A user's text for a message: short, on one line and free of control characters."""
+    return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def check_rows(count: int, limits: Limits) -> None:
+    if count > limits.upload_rows:
+        raise TooLargeError(
+            f"The file has more than {limits.upload_rows:,} rows.", "Split it, or raise FAQMATCH_MAX_UPLOAD_ROWS."
+        )
+
+
+def check_parts(count: int, parts: str, limits: Limits, *, per_row: int) -> None:
+    """Bound what a parser would allocate or visit, since a file of few rows can still have countless parts."""
+    allowed = per_row * max(limits.upload_rows, 10_000)
+    if count > allowed:
+        raise TooLargeError(
+            f"The file has more than {allowed:,} {parts}.", "Split it, or raise FAQMATCH_MAX_UPLOAD_ROWS."
+        )
+
+
+def check_unpacked(size: int, limits: Limits) -> None:
+    if size > limits.unpacked_bytes:
+        raise TooLargeError(
+            f"The file unpacks to more than {limits.unpacked_bytes:,} bytes.",
+            "Split it, or raise FAQMATCH_MAX_UNPACKED_BYTES.",
+        )
+
+
+def too_deep() -> TooLargeError:
+    return TooLargeError("The file is nested too deeply.", f"Keep it within {MAX_DEPTH} levels.")
+
+
+def no_entries(cause: str, remedy: str) -> InvalidInputError:
+    return InvalidInputError(cause, remedy, code="no_entries")
