@@ -1,0 +1,161 @@
+"""The places in a Markdown text where a question may start: headings, bold lines, "Q:" labels and the rest."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from faqmatch.formats.questions import ANSWER_LABEL, QUESTION_LABEL, asks, bare_question
+
+Style = Literal["label", "summary", "heading", "bold", "item", "quote", "line"]
+BELOW_HEADINGS = 7
+
+_BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
+_INLINE = MarkdownIt("commonmark")
+_MAX_MARK_CHARS = 2_500
+_TAGGED = re.compile(r"<(summary|dt|h[1-6])(?:\s[^<>]*)?>((?:(?!<\1).){1,2500}?)</\1>", re.DOTALL | re.IGNORECASE)
+_BOLD = re.compile(
+    r"[^\w*<\[]{0,4}(?:\d+[.)\\]+ *)?(?:(\*{2,3}|_{2,3})(?!\s).+?\1|<(b|strong)>.+?</\2>)[?？:]?", re.DOTALL
+)
+_INLINE_ANSWER = re.compile(r"(?<=[?？])[*_]*\s*(?:<br\s*/?>\s*)?(?=[*_]*(?:A|Answer)[*_]*:)|(?<=[?？])<br\s*/?>")
+_OWN_PAGE_LINK = re.compile(r"[\W\d]*\[.*\]\([^()\s]*#[^()]*\)\W*")
+_HEADING_ATTRIBUTES = re.compile(r"\s*\{[:#/ ][^{}]*\}\s*$|\s*[¶🔗]\s*$")
+_KNOWN_TAG = re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|code|kbd|br|img|font|sup|small|h[1-6])[\s/>]|<!--")
+_DECORATION = re.compile(r"^(?:[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]|:[a-z_]+:|\s)+")
+
+
+@dataclass
+class Mark:
+    style: Style
+    start: int  # offsets in the text: the answer would begin at `end`
+    end: int
+    line: int
+    text: str
+    asks: bool
+    rank: int = BELOW_HEADINGS
+
+
+class Outline:
+    """A parsed text. Offsets refer to `text`, whose lines end in a line feed alone."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+        self._env: dict[str, Any] = {}
+        self.tokens = _BLOCKS.parse(text, self._env)
+
+    def span(self, lines: list[int] | None) -> tuple[int, int]:
+        first, last = lines or (0, 0)
+        return self._starts[first], self._starts[last]
+
+    def link_definitions(self) -> dict[str, str]:
+        """Each `[label]: url` line as it was written, by its lower-case label."""
+        references = self._env.get("references", {})
+        return {
+            label.lower(): self.text[slice(*self.span(found["map"]))].strip() for label, found in references.items()
+        }
+
+    def marks(self) -> list[Mark]:
+        """In order, and never overlapping."""
+        kept: list[Mark] = []
+        for mark in sorted([*self._tagged(), *self._written()], key=lambda mark: (mark.start, -mark.end)):
+            if mark.text and (not kept or mark.start >= kept[-1].end):
+                kept.append(mark)
+        return kept
+
+    def _tagged(self) -> Iterator[Mark]:
+        parts, done = [], 0
+        for start, end in (self.span(token.map) for token in self.tokens if token.type == "fence"):
+            parts += [self.text[done:start], re.sub(".", " ", self.text[start:end])]
+            done = end
+        visible = "".join(parts) + self.text[done:]
+        visible = re.sub(
+            r"`[^`\n]*`|<!--.*?(?:-->|\Z)", lambda found: found[0].replace("<", " "), visible, flags=re.DOTALL
+        )
+        line, counted = 0, 0
+        for found in _TAGGED.finditer(visible):
+            line, counted = line + visible.count("\n", counted, found.start()), found.start()
+            source, tag = self.text[slice(*found.span(2))].strip().lstrip("# "), found[1].lower()
+            if tag.startswith("h"):
+                yield self._mark("heading", found.span(), line, source, int(tag[1]))
+            else:
+                yield self._mark("summary", found.span(), line, source)
+
+    def _written(self) -> Iterator[Mark]:
+        for at, token in enumerate(self.tokens):
+            if token.type == "heading_open" and token.map:
+                source = _HEADING_ATTRIBUTES.sub("", self.tokens[at + 1].content[:_MAX_MARK_CHARS])
+                yield self._mark("heading", self.span(token.map), token.map[0], source, int(token.tag[1]))
+            elif token.type == "paragraph_open" and token.level <= 4:
+                yield from self._in_paragraph(self.tokens[at + 1], _style_within(self.tokens[at - 1], token))
+
+    def _in_paragraph(self, inline: Token, style: Style | None) -> Iterator[Mark]:
+        lines = inline.content.split("\n")
+        first = inline.map[0] if inline.map else 0
+        for at, line in enumerate(lines):
+            if len(line) > _MAX_MARK_CHARS and not _BOLD.match(line[:_MAX_MARK_CHARS]):
+                continue
+            found = _leading_question(lines[at : at + 4], style if at == 0 else None)
+            if found and (at == 0 or found[0] == "label" or asks(found[1])):
+                kind, source = found
+                last = first + at + source.count("\n")
+                tail = source.rsplit("\n", 1)[-1].strip()
+                end = self.text.find(tail, *self.span([last, last + 1]))
+                end = end + len(tail) if end >= 0 else self._starts[last + 1]
+                yield self._mark(kind, (self._starts[first + at], end), first + at, source)
+
+    def _mark(self, style: Style, span: tuple[int, int], line: int, source: str, rank: int = BELOW_HEADINGS) -> Mark:
+        text = _DECORATION.sub("", _plain(source, self._env))
+        return Mark(style, *span, line + 1, bare_question(text), asks(text) or bool(QUESTION_LABEL.match(text)), rank)
+
+
+def _style_within(before: Token, paragraph: Token) -> Style | None:
+    if before.type == "list_item_open":
+        return "item" if before.level == 1 else None
+    if before.type == "blockquote_open":
+        return "quote"
+    return "line" if paragraph.level == 0 else None
+
+
+def _leading_question(lines: list[str], style: Style | None) -> tuple[Style, str] | None:
+    """The question that these lines of a paragraph start with, as it is written there."""
+    lines = [line.strip()[:_MAX_MARK_CHARS] for line in lines]
+    if _OWN_PAGE_LINK.fullmatch(lines[0][:500]) or ANSWER_LABEL.match(lines[0]):
+        return None
+    if (glued := _INLINE_ANSWER.search(lines[0])) is not None:
+        lines = [lines[0][: glued.end()]]
+    bold = _BOLD.match("\n".join(lines))
+    if QUESTION_LABEL.match(re.sub(r"[*_]|</?(?:b|strong)>", "", lines[0][:60])):
+        if bold and asks(bold[0]):
+            return "label", bold[0]
+        before_answer = next((at for at, line in enumerate(lines) if ANSWER_LABEL.match(line)), 0)
+        return "label", "\n".join(lines[: before_answer or _lines_to_question_mark(lines) or 1])
+    if bold and (asks(bold[0]) or bold[0] in (lines[0], "\n".join(lines))):
+        return "bold", bold[0]
+    length = _lines_to_question_mark(lines)
+    if style and length and (length == 1 or length == len(lines)):
+        return style, "\n".join(lines[:length])
+    return None
+
+
+def _lines_to_question_mark(lines: list[str]) -> int:
+    return next((count for count, line in enumerate(lines, 1) if asks(re.sub(r"</?\w+ ?/?>", "", line))), 0)
+
+
+def _plain(source: str, env: dict[str, Any]) -> str:
+    """Without Markdown and tags. An unknown tag stays: in "What is Vec<T>?" it is the question."""
+    if not re.search(r"[*_`<\[&\\]", source):
+        return source
+    words = []
+    for token in _INLINE.parseInline(source, env)[0].children or ():
+        if token.type in ("text", "code_inline") or (
+            token.type == "html_inline" and not _KNOWN_TAG.match(token.content)
+        ):
+            words.append(token.content)
+        elif token.type.endswith("break"):
+            words.append(" ")
+    return "".join(words).strip().strip("*").strip()

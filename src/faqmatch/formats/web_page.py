@@ -1,0 +1,123 @@
+"""A saved web page: its schema.org markup if it has any, and otherwise its headings."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
+
+from faqmatch.errors import InvalidInputError
+from faqmatch.formats.harvest import Draft, Harvest
+from faqmatch.formats.html_text import parse_html, to_markdown
+from faqmatch.formats.json_text import parse_json
+from faqmatch.formats.markdown import read_markdown
+from faqmatch.formats.questions import ANSWER_LABEL, asks, bare_question
+from faqmatch.formats.report import Place, check_parts, no_entries
+from faqmatch.formats.schema_org import question_drafts
+from faqmatch.formats.unpacking import damaged
+from faqmatch.text import question_key
+
+_NOT_CONTENT = ["script", "style", "head", "nav", "footer", "aside", "noscript", "svg", "template", "select"]
+_SCRIPT_WRAPPING = re.compile(r"\A[/* ]*(?:<!\[CDATA\[|<!--)[/* ]*|(?://|/\*)? ?(?:\]\]>|-->)[/* ]*\Z|;\Z")
+_ANSWERS = ("acceptedAnswer", "suggestedAnswer")
+
+
+def read_page(text: str, sheet: str | None, harvest: Harvest) -> None:
+    check_parts(text.count("<"), "tags", harvest.limits, per_row=1)
+    try:
+        page = parse_html(text)
+    except ParserRejectedMarkup as error:
+        raise damaged("The page's HTML cannot be parsed.") from error
+    drafts = list(_linked_data(page, sheet, harvest))
+    # Pages often say it twice, with the answers formatted in two ways.
+    seen = {question_key(question) for draft in drafts if draft.answer for question in draft.questions}
+    drafts += [draft for draft in _microdata(page, sheet) if seen.isdisjoint(map(question_key, draft.questions))]
+    for draft in drafts:
+        harvest.add(draft)
+    if not drafts:
+        _read_visible_text(page, sheet, harvest)
+    if "<body" in text and "</body" not in text and "</html" not in text:
+        message = "The page stops before its closing tags, so it may be cut short."
+        harvest.warn(Place(sheet), "maybe_cut_short", message, "Check its last entry, or save the page again.")
+
+
+def _linked_data(page: BeautifulSoup, sheet: str | None, harvest: Harvest) -> Iterator[Draft]:
+    documents = []
+    for script in page.select('script[type^="application/ld+json" i]'):
+        source = script.get_text()
+        if "question" in source.lower():  # a fault in the page's other data is not ours to refuse
+            try:
+                documents.append(parse_json(_SCRIPT_WRAPPING.sub("", source.strip()), sheet, harvest))
+            except InvalidInputError as error:
+                cause = f"In the page's JSON-LD script on line {script.sourceline}: {error.cause}"
+                raise type(error)(cause, error.remedy, code=error.code) from error
+    yield from question_drafts(documents, sheet)
+
+
+def _microdata(page: BeautifulSoup, sheet: str | None) -> Iterator[Draft]:
+    """RDFa is the same but for its attributes' names."""
+    for question in page.select('[itemtype$="/Question"], [typeof$="Question"]'):
+        found = _properties(question)
+        titles = [bare_question(_content(tag) or tag.get_text()) for tag in found.get("name", found.get("text", []))]
+        answers = [text for name in _ANSWERS for tag in found.get(name, []) if (text := _answer(tag))]
+        metadata = {"other_answers": answers[1:]} if answers[1:] else {}
+        yield Draft(
+            Place(sheet, question.sourceline), list(filter(None, titles[:1])), "".join(answers[:1]), metadata=metadata
+        )
+
+
+def _properties(item: Tag) -> dict[str, list[Tag]]:
+    """An item's own properties, not those of the items within it."""
+    found: dict[str, list[Tag]] = {}
+    pending: list[Any] = list(reversed(item.contents))
+    while pending:
+        if isinstance(tag := pending.pop(), Tag):
+            for name in str(tag.get("itemprop") or tag.get("property") or "").split():
+                found.setdefault(name.rpartition(":")[2], []).append(tag)
+            if not tag.has_attr("itemscope") and not tag.has_attr("typeof"):
+                pending += reversed(tag.contents)
+    return found
+
+
+def _answer(item: Tag) -> str:
+    """Without a text property the whole element is taken: a list within a <p> lies outside it for a browser."""
+    parts = _properties(item).get("text", [item])
+    return ANSWER_LABEL.sub("", "\n\n".join(_content(tag) or to_markdown(tag) for tag in parts).strip())
+
+
+def _content(tag: Tag) -> str:
+    return str(tag.get("content") or "").strip()
+
+
+def _read_visible_text(page: BeautifulSoup, sheet: str | None, harvest: Harvest) -> None:
+    content = page.find("main") or page.find("body") or page
+    for tag in content.find_all(_NOT_CONTENT):
+        tag.extract()
+    # An accordion's questions are buttons and the like, which Markdown has no word for.
+    for tag in content.select('summary, dt, button, label, [class*="question" i], [class*="title" i]'):
+        text = " ".join(tag.get_text().split())
+        in_heading = tag.find_parent(["h1", "h2", "h3", "h4", "h5", "h6"])
+        if (
+            tag.name in ("summary", "dt") or (asks(text) and text.count("?") < 3 and len(text) < 300)
+        ) and not in_heading:
+            tag.name, tag.string = "h6", text
+    for tag in content.find_all("dd"):
+        tag.name = "div"
+    known = len(harvest.drafts), len(harvest.problems)
+    try:
+        read_markdown(to_markdown(content), sheet, harvest, must_ask=True)
+    except InvalidInputError as error:
+        if error.code != "no_entries":
+            raise
+        raise no_entries(
+            "The file is a web page with no FAQPage markup and no questions as headings.",
+            "If it should be another kind of file, download it again: this may be a sign-in or an error page.",
+        ) from error
+    # Lines of the converted text would mean nothing to the reader of the report.
+    for draft in harvest.drafts[known[0] :]:
+        draft.place = Place(sheet)
+    harvest.problems[known[1] :] = [
+        problem.model_copy(update={"row": None}) for problem in harvest.problems[known[1] :]
+    ]
+    message = "The page has no FAQPage markup, so its questions were found by their headings."
+    harvest.warn(Place(sheet), "guessed_layout", message, "Check the entries in a preview before you import them.")
