@@ -10,6 +10,8 @@ from faqmatch.formats.report import Place, Problem, check_rows, check_unpacked, 
 from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
 
+DEFAULT_LIMITS = Limits()
+
 
 @dataclass(slots=True)
 class Draft:

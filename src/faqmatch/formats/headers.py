@@ -26,7 +26,7 @@ _VOCABULARY = {
         alias aliases trainingphrase trainingexample exampleutterance sampleutterance altquestion alternatequestion
         alternativequestion similarquestion questionvariant questionvariation otherquestion samplequestion
         examplequestion alternatephrasing alternativephrasing 相似问 相似问题""",
-    ("id", CERTAIN): "id qid qnaid faqid entryid questionid identifier uid uuid kennung identifiant identificador",
+    ("id", CERTAIN): "id qid qnaid faqid entryid questionid identifier uid uuid kennung identifiant",
     ("intent", CERTAIN): "intent intentname tag",
     ("metadata", CERTAIN): "metadata meta",
     ("enabled", CERTAIN): "enabled active isactive isenabled",

@@ -10,7 +10,7 @@ from faqmatch.entries import LabelledQuery
 from faqmatch.errors import InvalidInputError, invalid
 from faqmatch.formats.delimited import read_grid, unquoted_rows
 from faqmatch.formats.grid import Grid, Row
-from faqmatch.formats.harvest import Harvest, tidy
+from faqmatch.formats.harvest import DEFAULT_LIMITS, Harvest, tidy
 from faqmatch.formats.headers import header_words, meaning, plain
 from faqmatch.formats.layout import TITLE_ROWS
 from faqmatch.formats.report import Place, check_rows, no_entries, quoted
@@ -49,7 +49,7 @@ class Pair(NamedTuple):
     second: str
 
 
-def read_queries(data: bytes, name: str, *, limits: Limits = Limits()) -> list[LabelledQuery]:
+def read_queries(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> list[LabelledQuery]:
     """Read the columns query and id. An empty id means that no entry fits, and `|` separates ids that are all right."""
     queries = []
     for place, (query, ids) in _rows(data, limits, _query_columns, _headless_queries):
@@ -63,7 +63,7 @@ def read_queries(data: bytes, name: str, *, limits: Limits = Limits()) -> list[L
     return queries
 
 
-def read_pairs(data: bytes, name: str, *, limits: Limits = Limits()) -> list[Pair]:
+def read_pairs(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> list[Pair]:
     """Read `label<TAB>text<TAB>text` with no header and no quoting, or any table with a label and two texts."""
     pairs = []
     for place, (label, *both) in _rows(data, limits, _pair_columns, _headless_pairs):

@@ -19,11 +19,14 @@ _LOOSE: tuple[Style, ...] = ("item", "quote", "line")
 _STYLES: tuple[Style, ...] = ("heading", "summary", "label", "bold", *_LOOSE)
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w#]).*?\n\1[ \t]*\n", re.DOTALL)
 _FURNITURE = re.compile(
-    r"""[ \t]*(?:[-*_][-*_ ]{2,}|(?:</?(?:details|dl|dd|p|div|br|hr|a|blockquote|ul|li)\b[^<>]*>[ \t]*)+|<!--.*-->|\.\.[ ]_.*:
-    |\([\w-]+\)=|(?:<[^<>]+>|[^\w\[<])*\[[^\]]*\b(?:top|contents|toc)\b[^\]]*\]\(\#[^)]*\)(?:<[^<>]+>|[^\w<])*|[-*>]|\d+\.)?""",
+    r"""[ \t]*(?:[-*_][-*_ ]{2,}|(?:</?(?:details|dl|dd|p|div|br|hr|a|blockquote|ul|li)\b[^<>]*>[ \t]*)+
+    |<!--.*-->|\([\w-]+\)=
+    |(?:<[^<>]+>|[^\w\[<])*\[[^\]]*\b(?:top|contents|toc)\b[^\]]*\]\(\#[^)]*\)(?:<[^<>]+>|[^\w<])*|[-*>]|\d+\.)?""",
     re.IGNORECASE | re.VERBOSE,
 )
-_TITLE = re.compile(r"\W*(?:.* )?(?:faqs?|frequently asked questions|(?:table of )?contents|q ?& ?a)\W*", re.IGNORECASE)
+_TITLE = re.compile(
+    r"\W*(?:\S+ ){0,3}(?:faqs?|frequently asked questions|(?:table of )?contents|q ?& ?a)\W*", re.IGNORECASE
+)
 _CONTENTS_LINE = re.compile(r"^\W*(?:\d+\.\W*)?\[.*\]\([^()]*#.*$|<!--.*-->", re.MULTILINE)
 
 
@@ -85,10 +88,14 @@ def _sections(marks: list[Mark], style: Style) -> Iterator[tuple[Mark, bool]]:
             if inside and mark.rank > inside.rank:
                 continue
             children = list(_children(marks, at))
-            groups = any(map(plainly_asks, children)) or (mark.rank < usual_rank and not mark.asks)
-            is_question = not groups and not _TITLE.fullmatch(mark.text) and (style == "heading" or mark.asks)
-            if is_question is False and mark.rank < usual_rank and style == "heading" and not asking:
-                is_question = mark.rank > 1 and all(child.style != "heading" for child in children)
+            if any(map(plainly_asks, children)) or (_TITLE.fullmatch(mark.text) and not mark.asks):
+                is_question = False
+            elif style != "heading":
+                is_question = mark.asks
+            elif mark.rank < usual_rank:
+                is_question = not asking and mark.rank > 1 and all(child.style != "heading" for child in children)
+            else:
+                is_question = True
         elif plainly_asks(mark) or (mark.style == style and not only_asking and not mark.text.endswith(":")):
             is_question = True
         else:

@@ -8,7 +8,7 @@ from faqmatch.errors import InvalidInputError, TooLargeError
 from faqmatch.formats.archive import read_archive
 from faqmatch.formats.assembly import assemble
 from faqmatch.formats.columns import check_mapping
-from faqmatch.formats.harvest import Harvest
+from faqmatch.formats.harvest import DEFAULT_LIMITS, Harvest
 from faqmatch.formats.recognition import Kind, kind_by_name, likely_kinds
 from faqmatch.formats.report import Place, Problem, no_entries, quoted, too_deep
 from faqmatch.formats.table import read_tables
@@ -30,7 +30,7 @@ class Reading:
 
 
 def read_file(
-    data: bytes, name: str, *, columns: Mapping[str, str] | None = None, limits: Limits = Limits()
+    data: bytes, name: str, *, columns: Mapping[str, str] | None = None, limits: Limits = DEFAULT_LIMITS
 ) -> Reading:
     """Read a FAQ in any supported format, or raise InvalidInputError with the cause and the remedy.
 
@@ -69,7 +69,9 @@ def _read_text(text: str, name: str, columns: Mapping[str, str], limits: Limits)
             raise
         except InvalidInputError as error:
             errors.append(error)
-            if error.code not in _OTHER_FORMAT_MAY_FIT and (len(errors) == 1 and kind_by_name(name) or kind != "table"):
+            # A comma in every line of prose makes it look like an unclear table, unless its name says it is one.
+            unclear = kind == "table" and kind_by_name(name) != kind and error.code == "ambiguous_columns"
+            if error.code not in _OTHER_FORMAT_MAY_FIT and not unclear:
                 break
     raise errors[0]
 

@@ -26,8 +26,9 @@ _PAGE = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
 _TAG = re.compile(r"\s*<[!?a-zA-Z]")
 _QNA = re.compile(r"^[ \t]*#+ ?\?(?!\?)", re.MULTILINE)
 _YAML_START = re.compile(r"""(?:[ \t]*(?:#[^\n]*|---|%YAML[^\n]*)?\r?\n)*+ *(?:- +)?(?:[^\n:,;\t#*]+:\s|- |-\s*\n)""")
-_YAML_KEY = re.compile(r"^[ -]*(?:[a-z_]+|Question|Answer|\"[^\"\n]+\"):\s", re.MULTILINE)
-_MARKDOWN = re.compile(r"^(?:#{1,6} |\*\*|<details|Q[:.]|={3,}\s*$)", re.MULTILINE)
+_YAML_KEY = re.compile(r"^[ -]*(?:[a-z_]+|Question|Answer|[^\n:]+\?|\"[^\"\n]+\"):\s", re.MULTILINE)
+_MARKED_QUESTION = re.compile(r"^(?:#{1,6} |\*\*| *<summary|Q[:.]).*\?", re.MULTILINE)
+_MARKDOWN_TABLE = re.compile(r"\|\s*\n\|? *:?-{3,}:? *\|")
 _START_CHARS = 20_000
 
 
@@ -47,21 +48,27 @@ def likely_kinds(text: str, name: str) -> list[Kind]:
             raise unsupported("XML")
         if not _QNA.search(start):
             return ["html"]
-    kinds: list[Kind | None] = [named if named not in ("xlsx", "zip") else None]
     if _has_header(start):
         return ["markdown", "table"] if named == "markdown" else ["table"]
-    if _QNA.search(start) and "```" in start:
-        kinds.insert(named == "table", "qna")
     if _PAGE.match(start.lstrip()):
-        kinds.insert(0, "html")
+        return ["html"]
+    is_qna = _QNA.search(start) and "```" in start
+    guesses: list[Kind] = ["qna"] if is_qna else _guesses(start)
+    if named is None or named in ("xlsx", "zip") or (is_qna and named != "table"):
+        return guesses
+    # Nearly any text can pass for a table without a header, so a file named as something else is never tried as one.
+    return list(dict.fromkeys([named, *(kind for kind in guesses if kind != "table")]))
+
+
+def _guesses(start: str) -> list[Kind]:
+    marked = bool(_MARKED_QUESTION.search(start) or _MARKDOWN_TABLE.search(start))
     if _YAML_START.match(start) and _YAML_KEY.search(start):
-        kinds.append("yaml")
-    kinds += ["markdown", "table"] if _MARKDOWN.search(start) else ["table", "markdown"]
-    return [kind for kind in dict.fromkeys(kinds) if kind]
+        return ["yaml", "markdown"] if marked else ["yaml"]
+    return ["markdown", "table"] if marked else ["table", "markdown"]
 
 
 def _has_header(start: str) -> bool:
-    if re.search(r"^\|? *:?-{3,}:? *\|", start, re.MULTILINE):  # a table in Markdown
+    if _MARKDOWN_TABLE.search(start):
         return False
     rows = (row for separator in SEPARATORS for row in sample_rows(start, separator)[:1])
     return any((found := find_columns(row, {})).complete and found.doubt == CERTAIN for row in rows)

@@ -1,5 +1,6 @@
 """YAML to lists, objects and text, within the limits. Scalars stay text: `no`, `007` and `9:30` are answers."""
 
+import re
 from typing import Any
 
 import yaml
@@ -19,6 +20,8 @@ def parse_yaml(text: str, sheet: str | None, harvest: Harvest) -> object:
         _check_events(text, harvest)
         documents = [_value(node, sheet, harvest) for node in yaml.compose_all(text, _Parser)]
     except yaml.YAMLError as error:
+        if re.search("depth|nest", str(getattr(error, "problem", ""))):  # the scanner looks ahead, and may see it first
+            raise too_deep() from error
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         raise InvalidInputError(

@@ -1,0 +1,180 @@
+import json
+
+import pytest
+
+PAIRS = [("How do I pay?", "By card."), ("Is it free?", "no")]
+RECORDS = [{"question": question, "answer": answer} for question, answer in PAIRS]
+NODES = [{"@type": "Question", "name": q, "acceptedAnswer": {"@type": "Answer", "text": a}} for q, a in PAIRS]
+PAGE = {"@context": "https://schema.org", "@type": "FAQPage", "mainEntity": NODES}
+JSON_SHAPES = {
+    "list": RECORDS,
+    "wrapped": {"title": "Help", "description": "Ours", "faqs": RECORDS},
+    "grouped": [{"title": "Money", "content": RECORDS}],
+    "by section": {"Money": RECORDS[:1], "Other": RECORDS[1:]},
+    "by id": dict(zip("ab", RECORDS, strict=True)),
+    "map": dict(PAIRS),
+    "rows": PAIRS,
+    "columns": {"question": {"0": PAIRS[0][0], "1": PAIRS[1][0]}, "answer": {"0": PAIRS[0][1], "1": PAIRS[1][1]}},
+    "intents": {"intents": [{"tag": a, "patterns": [q], "responses": [a]} for q, a in PAIRS]},
+    "qnabot": {"qna": [{"qid": a, "q": [q], "a": a} for q, a in PAIRS]},
+    "kendra": {"SchemaVersion": 1, "FaqDocuments": [{"Question": q, "Answer": a} for q, a in PAIRS]},
+    "check": {"entries": [{"id": a, "questions": [q], "answer": a} for q, a in PAIRS], "warnings": [{"code": "x"}]},
+    "json-ld": PAGE,
+    "graph": {"@graph": [{"@type": "WebSite", "name": "Shop"}, PAGE]},
+}
+
+
+def each(template, joint="\n"):
+    return joint.join(template.format(q=q, a=a, n=n) for n, (q, a) in enumerate(PAIRS, 1))
+
+
+TEXTS = {
+    "lines.jsonl": "\n".join(map(json.dumps, RECORDS)),
+    "list.yaml": each("- question: {q}\n  answer: {a}"),
+    "map.yml": each("{q}: {a}"),
+    "bot.qna": each("# ? {q}\n```markdown\n{a}\n```"),
+    "headings.md": "---\ntitle: FAQ\n---\n# FAQ\n\nHello.\n\n- [How do I pay?](#a)\n\n"
+    + each("## {q}\n\n{a}\n\n---\n"),
+    "numbered.md": each('<a name="{n}"></a>\n### {n}. {q} {{#x}}\n{a}\n\n[Back to top](#faq)\n'),
+    "underlined.md": each("{q}\n------\n{a}\n"),
+    "bold.md": "# FAQ\n\n" + each("**{q}**\n{a}\n"),
+    "bold-inline.md": each("- **{q}** {a}"),
+    "labels.md": each("Q: {q}\nA: {a}"),
+    "bold-labels.md": each("**Q:** {q}\n\n**A:** {a}\n"),
+    "all-bold.md": each("**Q{n}: {q}**  \n**A**: {a}\n"),
+    "heading-labels.md": each("#### Q: {q}\nA: {a}\n"),
+    "details.md": each("<details>\n  <summary><b>{q}</b></summary>\n\n{a}\n</details>\n"),
+    "list.md": each("{n}. {q}\n\n   {a}\n"),
+    "nested-list.md": each("* {q}\n    * {a}"),
+    "quoted-questions.md": each("> {q}\n\n{a}\n"),
+    "quoted-answers.md": each("**{q}**\n> {a}\n"),
+    "definitions.md": each("{q}\n: {a}\n"),
+    "table.md": "| Question | Answer |\n|---|---|\n" + each("| {q} | {a} |"),
+    "plain.txt": each("{q}\n{a}\n"),
+    "script.html": f'<!DOCTYPE html><script type="application/ld+json">{json.dumps(PAGE)}</script>',
+    "microdata.html": each(
+        '<div itemscope itemtype="https://schema.org/Question"><h3 itemprop="name">Q: {q}</h3>'
+        '<div itemscope itemprop="acceptedAnswer"><p itemprop="text">{a}</p></div></div>'
+    ),
+    "headings.html": "<html><nav>Lost?</nav><h1>Help</h1>" + each("<h2>{q}</h2><p>{a}</p>") + "</html>",
+    "accordion.html": each("<details><summary>{q}</summary><p>{a}</p></details>"),
+}
+
+
+@pytest.mark.parametrize("document", JSON_SHAPES.values(), ids=JSON_SHAPES)
+def test_json_shapes(pairs, document):
+    assert pairs(json.dumps(document), "faq.json") == PAIRS
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_text_formats(pairs, name):
+    assert pairs(TEXTS[name], name) == PAIRS
+    assert pairs(TEXTS[name].replace("\n", "\r\n").encode("utf-16"), name) == PAIRS
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_text_formats_without_a_name(pairs, name):
+    assert pairs(TEXTS[name], "") == PAIRS
+
+
+def test_markdown_sections_subheadings_code_and_links(read):
+    answer = "See [docs].\n\n#### On Linux\n\n```sh\n# why not?\n```\n\n- Is it plugged in?\n- Is it on?"
+    reading = read(
+        f"# FAQ\n## Setup\n### How do I start?\n{answer}\n### It crashes\nUpdate.\n## Money\n### Fees?\nNone.\n"
+        "## Licence\nMIT\n\n[docs]: https://example.com\n",
+        "FAQ.md",
+    )
+    assert [(entry.questions[0], entry.answer, entry.metadata["section"]) for entry in reading.entries] == [
+        ("How do I start?", f"{answer}\n\n[docs]: https://example.com", ["Setup"]),
+        ("It crashes", "Update.", ["Setup"]),
+        ("Fees?", "None.", ["Money"]),
+    ]
+    assert [problem.code for problem in reading.problems] == ["text_skipped"]
+
+
+def test_markdown_headings_need_no_question_marks(pairs):
+    assert pairs("# Help\n## Paying\nBy card.\n## Fees\nNone.\n", "a.md") == [("Paying", "By card."), ("Fees", "None.")]
+
+
+def test_html_in_an_answer_becomes_markdown(pairs):
+    node = {**NODES[0], "acceptedAnswer": {"text": '<p>See <a href="/fees">fees</a> &amp; more.</p>'}}
+    assert pairs(json.dumps(node), "") == [("How do I pay?", "See [fees](/fees) & more.")]
+
+
+def test_numbers_stay_as_typed(pairs):
+    assert (
+        pairs('[{"q": "Version?", "a": 1.10}]', "") == pairs("- q: Version?\n  a: 1.10", "") == [("Version?", "1.10")]
+    )
+
+
+def test_unknown_keys_can_be_mapped(refusal, pairs):
+    content = '[{"ask": "How?", "tell": "So."}]'
+    assert refusal(content, "a.json").headers == ["ask", "tell"]
+    assert pairs(content, "a.json", columns={"question": "ask", "answer": "tell"}) == [("How?", "So.")]
+
+
+def test_incomplete_records_and_repeated_keys_are_reported(read):
+    reading = read('[{"q": "A?", "a": "1", "a": "2"}, {"q": "B?"}, "stray"]', "a.json")
+    assert [problem.code for problem in reading.problems] == ["repeated_key", "missing_answer", "row_skipped"]
+
+
+def test_azure_json(read):
+    record = {
+        "id": 7,
+        "answer": "By card.",
+        "questions": ["Pay?"],
+        "metadata": [{"name": "city", "value": "oslo"}],
+        "context": {"isContextOnly": False, "prompts": [{"displayOrder": 0, "qnaId": 8, "displayText": "Fees"}]},
+    }
+    reading = read(json.dumps({"qnaDocuments": [record], "wordAlterations": [{"alterations": ["DD", "debit"]}]}), "")
+    assert reading.entries[0].metadata == {"city": ["oslo"], "prompts": ["Fees"], "prompt_ids": ["8"]}
+    assert (reading.entries[0].id, reading.synonyms) == ("7", [("DD", "debit")])
+
+
+def test_kendra_access_lists_are_kept_and_reported(read):
+    rules = [{"Name": "staff", "Type": "GROUP", "Access": "DENY"}]
+    reading = read(json.dumps([{"Question": "Pay?", "Answer": "Yes", "AccessControlList": rules}]), "")
+    assert (reading.entries[0].metadata, reading.problems[0].code) == ({"_acl_group_deny": ["staff"]}, "access_list")
+
+
+def test_qna(read):
+    pair = "# ?Coffee?\n- Espresso?\n**Filters:**\n- city = {0}\n  ```\n  \\#1 is in {0}\n  ```\n"
+    prompts = "**Prompts:**\n- [Tea](#?Tea) `context-only`\n"
+    text = f'> note\n<a id = "5"></a>\n{pair.format("oslo")}{prompts}{pair.format("bern")}[more](./b.qna)'
+    reading = read(text, "a.qna")
+    first, second = reading.entries
+    assert (first.id, first.questions, first.answer) == ("5", ("Coffee?", "Espresso?"), "#1 is in oslo")
+    assert (first.metadata["prompts"], second.metadata) == (["Tea"], {"city": ["bern"]})
+    assert [problem.code for problem in reading.problems] == ["link_not_followed"]
+
+
+NLU = """nlu:
+- intent: faq/pay
+  examples: |
+    - can I pay by [card](method)?
+    - is [cash]{"entity": "method"} ok
+- intent: bye
+  examples: |
+    - see you
+- synonym: card
+  examples: |
+    - visa
+"""
+RESPONSES = (
+    "responses:\n  utter_faq/pay:\n  - text: Is card ok? Yes.\n  - text: Sure.\n  utter_farewell:\n  - text: Bye.\n"
+)
+RULES = "rules:\n- rule: leave\n  steps:\n  - intent: bye\n  - action: utter_farewell\n"
+
+
+def test_rasa_in_one_file_or_a_zip(read, zipped):
+    reading = read(NLU + RESPONSES + RULES, "bot.yml")
+    pay, bye = reading.entries
+    assert (pay.id, pay.questions) == ("faq/pay", ("can I pay by card?", "is cash ok"))
+    assert (pay.metadata, bye.answer, reading.synonyms) == ({"other_answers": ["Sure."]}, "Bye.", [("card", "visa")])
+    files = {"data/nlu.yml": NLU, "domain.yml": RESPONSES, "data/rules.yml": RULES, "config.yml": "language: en"}
+    assert read(zipped(files), "bot.zip").entries == reading.entries
+
+
+@pytest.mark.parametrize("half", [NLU, RESPONSES])
+def test_half_of_a_rasa_project_says_what_is_missing(refusal, half):
+    assert "zip" in refusal(half, "bot.yml").remedy

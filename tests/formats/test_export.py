@@ -1,0 +1,67 @@
+import csv
+import io
+
+import openpyxl
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from faqmatch.entries import Entry
+from faqmatch.errors import InvalidInputError
+from faqmatch.formats import read_file, write_file
+
+AWKWARD = ["007", "=1+1", "+44 20", "-1", "@x", "'", "'=1", "\\n", "\r\n", "\r", "\t", " ", '"', ', "', ";", "|", "é"]
+AWKWARD += [
+    "_x000D_",
+    "_x005F",
+    "#N/A",
+    "\x0b",
+    "\x1b",
+    "\ufeff",
+    "\uffff",
+    '["a"]',
+    "question",
+    "answer",
+    "TRUE",
+    "😀",
+]
+characters = st.characters(exclude_categories=["Cs"], exclude_characters="\x00")
+texts = st.lists(st.sampled_from(AWKWARD) | st.text(characters, max_size=4), max_size=4).map("".join)
+filled = texts.filter(str.strip)
+entries = st.builds(
+    Entry,
+    id=filled,
+    questions=st.lists(filled, min_size=1, max_size=3),
+    answer=filled,
+    metadata=st.dictionaries(filled, st.lists(texts, max_size=2), max_size=2),
+    enabled=st.booleans(),
+    counter_examples=st.lists(filled, max_size=3),
+)
+synonyms = st.lists(st.lists(filled, min_size=2, max_size=3).map(tuple), max_size=2, unique=True)
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx", "json"])
+@settings(derandomize=True, database=None, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(entries, min_size=1, max_size=4, unique_by=lambda entry: entry.id), synonyms)
+def test_an_export_reads_back_unchanged(format, written, groups):
+    reading = read_file(write_file(written, format, groups), f"kb.{format}")
+    assert reading.entries == written
+    assert reading.synonyms == ([] if format == "csv" else groups)
+
+
+FORMULAS = [Entry(id=text, questions=(text,), answer=text) for text in ("=1+1", "+1", "-1", "@SUM(1)", "\t=1", " =1")]
+
+
+def test_no_csv_cell_can_run_as_a_formula():
+    rows = list(csv.reader(io.StringIO(write_file(FORMULAS, "csv").decode("utf-8-sig"))))
+    assert [row[:3] for row in rows[1:]] == [[f"'{entry.id}"] * 3 for entry in FORMULAS]
+
+
+def test_every_xlsx_cell_is_text():
+    sheet = openpyxl.load_workbook(io.BytesIO(write_file(FORMULAS, "xlsx"))).active
+    assert {(cell.data_type, cell.number_format) for row in sheet for cell in row if cell.value} == {("s", "@")}
+
+
+def test_text_that_xlsx_cannot_hold_is_refused():
+    with pytest.raises(InvalidInputError, match=r"'long'.*32,767.*CSV or JSON"):
+        write_file([Entry(id="long", questions=("Why?",), answer="😀" * 20_000)], "xlsx")

@@ -1,0 +1,217 @@
+import datetime
+import random
+
+import pytest
+
+ROWS = [["Où est le café?", "Upstairs, on the left."], ["What’s the fee?", "It is £5.\nPay by card."]]
+BODY = 'Où est le café?,"Upstairs, on the left."\nWhat’s the fee?,"It is £5.\nPay by card."\n'
+CLEAN = "question,answer\n" + BODY
+
+
+def separated(separator):
+    return CLEAN.replace("?,", f"?{separator}").replace("n,a", f"n{separator}a")
+
+
+SAVED = {
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+    "semicolons": separated(";"),
+    "tabs": separated("\t"),
+    "pipes": separated("|"),
+    "spaces after commas": separated(", "),
+    "excel hint": "sep=;\n" + separated(";"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "plural": " QUESTIONS ,Answers\n" + BODY,
+    "synonyms": "Customer Query,Response\n" + BODY,
+    "french": "Question,Réponse\n" + BODY,
+    "chinese": "问题,答案\n" + BODY,
+    "no header": BODY,
+    "title": "Our FAQ,\nUpdated in May\n\n" + CLEAN,
+    "empty rows and columns": ",question,,answer,\n,,,,\n" + "".join(f',{q},,"{a}",\n\n' for q, a in ROWS),
+    "swapped": "answer,question\n" + "".join(f'"{a}",{q}\n' for q, a in ROWS),
+}
+
+
+@pytest.mark.parametrize("name", ["faq.csv", ""])
+@pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
+def test_a_table_as_people_save_it_equals_the_clean_one(read, content, name):
+    reading = read(content, name)
+    assert [[*entry.questions, entry.answer] for entry in reading.entries] == ROWS
+    assert (reading.entries, reading.problems) == (read(CLEAN).entries, [])
+
+
+def test_another_code_page(pairs):
+    text = "вопрос;ответ\nКак оплатить заказ?;Картой или наличными\n"
+    assert pairs(text.encode("cp1251")) == [("Как оплатить заказ?", "Картой или наличными")]
+
+
+def test_sheets_are_joined_and_the_others_reported(read, xlsx):
+    def hide(book):
+        book["Drafts"].sheet_state = "hidden"
+
+    data = xlsx(
+        hide,
+        Notes=[["Owner", "Support team"], ["Next review", "In May"]],
+        Shop=[["Our FAQ"], [], ["Question", "Answer"], ROWS[0]],
+        Fees=[ROWS[1]],
+        Drafts=[["Question", "Answer"], ["Secret?", "Yes"]],
+    )
+    reading = read(data, "faq.xlsx")
+    assert reading.entries == read(CLEAN).entries
+    assert [(problem.code, problem.sheet) for problem in reading.problems] == [
+        ("sheet_skipped", "Drafts"),
+        ("sheet_skipped", "Notes"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "shown"),
+    [
+        (13.0, "General", "13"),
+        (7, "000", "007"),
+        (0.05, "0%", "5%"),
+        (1200.5, '"£"#,##0.00', "£1,200.50"),
+        (datetime.datetime(2024, 5, 1), "yyyy-mm-dd", "2024-05-01"),
+    ],
+)
+def test_a_number_is_read_as_it_is_shown(pairs, xlsx, value, style, shown):
+    def set_style(book):
+        book["FAQ"]["B2"].number_format = style
+
+    assert pairs(xlsx(set_style, FAQ=[["q", "a"], ["How much?", value]]), "") == [("How much?", shown)]
+
+
+def test_a_merged_answer_belongs_to_each_of_its_rows(pairs, xlsx):
+    data = xlsx(lambda book: book["FAQ"].merge_cells("B2:B3"), FAQ=[["q", "a"], ["Open?", "At 9"], ["When?"], ["Why?"]])
+    assert pairs(data, "") == [("Open?", "At 9"), ("When?", "At 9")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,question,answer\npay,How do I pay?,By card\npay,Cards ok?,By card\n",
+        "id,question,answer\npay,How do I pay?,By card\npay,Cards ok?,\n",
+        "qid,question1,question2,Question 3,answer\npay,How do I pay?,,Cards ok?,By card\n",
+        "id,question,alternate questions,answer\npay,How do I pay?,Cards ok? | How do I pay?,By card\n",
+    ],
+)
+def test_phrasings(read, content):
+    (entry,) = read(content).entries
+    assert (entry.id, entry.questions, entry.answer) == ("pay", ("How do I pay?", "Cards ok?"), "By card")
+
+
+def test_ids_follow_the_question_and_not_the_row_order(read):
+    rows = ["Fee?,5,cards", "fee,5,loans", "Fee?,7,other", "Price?,5,cards", "C++?,a,x", "C#?,a,x", "如何付款？,b,x"]
+    reading = read("question,answer,Class\n" + "\n".join(rows))
+    by_id = {entry.id: entry for entry in reading.entries}
+    assert len(by_id) == 6
+    assert (by_id["fee"].metadata, by_id["fee--2"].answer) == ({"class": ["cards", "loans"]}, "7")
+    assert {"price", "如何付款"} < by_id.keys()
+    assert [(problem.code, problem.row) for problem in reading.problems] == [("repeated_question", 4)]
+    for seed in range(10):
+        random.Random(seed).shuffle(rows)
+        assert {entry.id: entry for entry in read("question,answer,Class\n" + "\n".join(rows)).entries} == by_id
+
+
+@pytest.mark.parametrize("question", ["Why can't I e-mail?", "why  CANT i email", "Why can’t I E-Mail ？"])
+def test_an_id_ignores_case_spacing_and_punctuation(read, question):
+    assert read(f"q,a\n{question},Because").entries[0].id == "why-cant-i-email"
+
+
+def test_long_questions_that_start_alike_get_short_distinct_ids(read):
+    first, second = read("q,a\n" + "".join(f"{'very ' * 40}{end},x\n" for end in "ab")).entries
+    assert first.id != second.id
+    assert len(first.id) <= 64
+
+
+def test_an_id_with_two_answers_keeps_both(read):
+    reading = read("id,question,answer\nx,One?,A\nx,Two?,B\nx,Three?,B\n")
+    assert {entry.id: entry.answer for entry in reading.entries} == {"x": "B", "x--2": "A"}
+    assert [problem.code for problem in reading.problems] == ["conflicting_answers"]
+
+
+def test_incomplete_rows_are_skipped_with_their_place(read):
+    reading = read("Frage;Antwort\nWo?;Hier\n\nWann?;\n;Morgen\nFrage;Antwort\n")
+    assert len(reading.entries) == 1
+    assert [(problem.code, problem.row, problem.column) for problem in reading.problems] == [
+        ("missing_answer", 4, "Antwort"),
+        ("missing_question", 5, "Frage"),
+        ("row_skipped", 6, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "answer", "code"),
+    [
+        ("How?,Wait, then pay 1,000", "Wait, then pay 1,000", "extra_cells"),
+        ('How?,"Tap "Pay" now"', 'Tap "Pay" now', "stray_quote"),
+    ],
+)
+def test_csv_typed_by_hand_is_kept_and_reported(read, row, answer, code):
+    reading = read(f"question,answer\n{row}\n")
+    assert (reading.entries[0].answer, reading.problems[0].code) == (answer, code)
+
+
+@pytest.mark.parametrize("header", ["foo,bar,baz", "question,answer,reply", "question_en,question_de,answer"])
+def test_ambiguous_columns_list_the_headers_and_can_be_mapped(refusal, pairs, header):
+    content = f"{header}\nHow?,Like this.,Or so.\n"
+    error = refusal(content)
+    assert (error.code, error.headers) == ("ambiguous_columns", header.split(","))
+    assert "--column question=" in error.remedy
+    assert "?column=question=" in error.remedy
+    for columns in {"question": "1", "answer": "3"}, {"question": error.headers[0], "answer": error.headers[2].upper()}:
+        assert pairs(content, columns=columns) == [("How?", "Or so.")]
+
+
+def test_a_mapping_that_misses_is_refused(refusal):
+    assert refusal(CLEAN, columns={"question": "Titel"}).headers == ["question", "answer"]
+    assert "role" in refusal(CLEAN, columns={"topic": "1"}).cause
+
+
+def test_escapes_stay_as_typed_in_an_ordinary_table(pairs):
+    assert pairs("question\tanswer\n'=1+1\tC:\\new\n", "faq.tsv") == [("'=1+1", "C:\\new")]
+
+
+def test_kendra_csv(read):
+    (basic,) = read("Is it free?,Yes,https://example.com/fees\n").entries
+    assert basic.metadata == {"_source_uri": ["https://example.com/fees"]}
+    reading = read('_question, _answer, _acl_user_allow\nIs it free?, Yes, "ann,bob"\n')
+    assert reading.entries[0].metadata == {"_acl_user_allow": ["ann", "bob"]}
+    assert reading.problems[0].code == "access_list"
+
+
+AZURE = (
+    "Question\tAnswer\tSource\tMetadata\tSuggestedQuestions\tIsContextOnly\tPrompts\tQnaId\n"
+    'Menu\t\tEditorial\t\t[]\tFalse\t[{"DisplayOrder":0,"QnaId":2,"DisplayText":"Pay"}]\t1\n'
+    'Pay?\t"Tap" it\\nthen wait\tEditorial\tcity:oslo | kind:card\t[]\ttrue\t[{"qnaId":3,"displayText":"More"}]\t2\n'
+    'Cards?\t"Tap" it\\nthen wait\tEditorial\tcity:oslo | kind:card\t[]\ttrue\t[{"qnaId":3,"displayText":"More"}]\t2\n'
+)
+
+
+def test_an_azure_project(read, zipped):
+    files = {
+        "QnAs.tsv": AZURE,
+        "Synonyms.tsv": 'Synonyms\r\n"DD","direct debit"\r\n',
+        "Settings.tsv": "Key\tValue\nLanguage\ten",
+    }
+    reading = read(zipped(files), "project.zip")
+    (entry,) = reading.entries
+    assert (entry.id, entry.questions, entry.answer) == ("2", ("Pay?", "Cards?"), '"Tap" it\nthen wait')
+    assert entry.metadata == {
+        "source": ["Editorial"],
+        "city": ["oslo"],
+        "kind": ["card"],
+        "prompts": ["More"],
+        "prompt_ids": ["3"],
+        "context_only": ["true"],
+    }
+    assert reading.synonyms == [("DD", "direct debit")]
+    assert [problem.code for problem in reading.problems] == ["missing_answer", "settings_skipped"]
+
+
+def test_an_azure_project_as_a_workbook(read, zipped, xlsx):
+    book = xlsx(
+        QnAs=[line.split("\t") for line in AZURE.splitlines()], Synonyms=[["Synonyms"], ['"DD","direct debit"']]
+    )
+    reading = read(zipped({"KnowledgeBaseReplica.xlsx": book}), "project.zip")
+    assert (reading.entries, reading.synonyms) == (read(AZURE, "").entries, [("DD", "direct debit")])
