@@ -1,24 +1,84 @@
 """The commands that train, convert and study models. Each imports its libraries only when it runs."""
 
+import json
+import signal
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+if TYPE_CHECKING:
+    from faqmatch.formats import Pair
+    from faqmatch.kb_settings import KbSettings
+    from faqmatch_index.model_folder import Kind
+
 _TRAIN_EXTRA = ("torch", "transformers", "onnx", "sklearn")
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+_language = click.option("--language", default="en", show_default=True, metavar="CODE", help="The texts' ISO 639 code.")
+_corpus = click.option(
+    "--corpus",
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    metavar="FILE",
+    help="UTF-8 text of any size to count sentence frequencies in. [default: the pairs' own texts]",
+)
 
 
-def _require_train_extra() -> None:
-    if missing := [name for name in _TRAIN_EXTRA if find_spec(name) is None]:
-        raise click.ClickException(
-            f"This command needs the train extra ({', '.join(missing)} not installed). "
-            "In a checkout of faqmatch, run: pip install '.[train]'"
-        )
+@click.command()
+@click.option("--pairs", type=_FILE, help="Pairs of texts, labelled 1 (alike) or 0.")
+@click.option("--kb", type=_FILE, help="A FAQ file with several phrasings an entry.")
+@click.option("--queries", type=_FILE, help="With --kb: labelled queries to learn from too, with the columns query,id.")
+@click.option("--out", type=_FOLDER, required=True, help="A new folder for the model.")
+@click.option("--encoder", is_flag=True, help="Tune the encoder instead of a cross-encoder.")
+@click.option("--base", metavar="NAME", help="The BERT-family checkpoint to start from. [default: a MiniLM]")
+@click.option("--epochs", type=click.IntRange(1, 100), help="Passes over the data. [default: by its size]")
+@click.option("--learning-rate", type=click.FloatRange(0, 0.1, min_open=True), help="[default: by the model's size]")
+@click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True, help="Seeds every random choice.")
+@click.option("--kb-encoder", metavar="NAME", help="The encoder in use now. [default: that of the language]")
+@_language
+def train(
+    pairs: Path | None,
+    kb: Path | None,
+    queries: Path | None,
+    encoder: bool,
+    kb_encoder: str | None,
+    language: str,
+    **chosen: Any,
+) -> None:
+    """Fine-tune a model on your own questions, and say whether it helped.
+
+    \b
+    faqmatch train --pairs pairs.tsv --out reranker
+    faqmatch train --pairs pairs.tsv --base bert-base-uncased --epochs 5 --out bert
+    faqmatch train --kb faq.csv --queries feedback.csv --encoder --out tuned
+    """
+    if (pairs is None) == (kb is None):
+        raise click.UsageError("Give either --pairs or --kb.")
+    if queries and not kb:
+        raise click.UsageError("--queries goes with --kb.")
+    _require_train_extra()
+    _clean_up_when_terminated()
+    from faqmatch.formats import read_file, read_queries
+    from faqmatch.training.from_pairs import train_on_pairs
+    from faqmatch.training.options import TrainingOptions
+
+    settings = _settings(language=language, encoder=kb_encoder)
+    options = TrainingOptions(kind="encoder" if encoder else "cross-encoder", settings=settings, **chosen)
+    if kb:
+        from faqmatch.training.from_kb import train_on_kb
+
+        labelled = read_queries(queries.read_bytes(), queries.name) if queries else []
+        card = train_on_kb(read_file(kb.read_bytes(), kb.name).entries, labelled, options)
+    else:
+        card = train_on_pairs(_read_pairs(pairs), options)
+    click.echo(f"Wrote {options.out}. {card}")
 
 
 @click.command("export-model")
 @click.argument("name")
-@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="A new folder. [default: the model cache]")
+@click.option("--out", type=_FOLDER, help="A new folder. [default: the model cache]")
 @click.option("--cross-encoder", is_flag=True, help="The model scores pairs of texts.")
 def export_model(name: str, out: Path | None, cross_encoder: bool) -> None:
     """Convert a Hugging Face model or a checkpoint folder to int8 ONNX, checked against torch.
@@ -30,16 +90,122 @@ def export_model(name: str, out: Path | None, cross_encoder: bool) -> None:
     faqmatch export-model cross-encoder/ms-marco-MiniLM-L6-v2 --cross-encoder --out reranker
     """
     _require_train_extra()
+    _clean_up_when_terminated()
     from faqmatch.training import export
     from faqmatch_index.model_folder import SPEC, ModelSpec, cached_folder
 
     if out is None and Path(name).is_dir():
         raise click.UsageError(f"{name} is a folder, so name the converted model's folder with --out.")
     folder = out or cached_folder(name)
-    kind = "cross-encoder" if cross_encoder else "encoder"
+    kind: Kind = "cross-encoder" if cross_encoder else "encoder"
     if out is None and (folder / SPEC).exists() and ModelSpec.read(folder).kind == kind:
         click.echo(f"{name} is in {folder} already. Remove that folder to convert it again.")
         return
     click.echo(f"Converting {name} ...", err=True)
-    deviation = export.export_model(name, "cross-encoder" if cross_encoder else "encoder", folder)
+    deviation = export.export_model(name, kind, folder)
     click.echo(f"Wrote {folder}. It differs from torch by {deviation:.3f}, on a scale from 0 to 1.")
+
+
+@click.command()
+@click.argument("pairs", type=_FILE)
+@click.option("--cross-encoder", metavar="DIR", help="Also score with this model, alone and blended with the encoder.")
+@click.option("--encoder", "encoders", metavar="NAME", multiple=True, help="Also score with this encoder. Repeatable.")
+@click.option("--distiluse", is_flag=True, help="Add the stand-in for USE-Transformer, a download of 540 MB.")
+@click.option("--train", "training", type=_FILE, help="Other pairs, to train stand-ins for USE-DAN and InferSent on.")
+@click.option("--parameters", type=_FILE, help="Soft-cardinality parameters from `faqmatch tune`.")
+@_corpus
+@_language
+@click.option("--wrong", type=click.IntRange(0), default=3, show_default=True, help="Mistakes to list for each scorer.")
+@click.option("--roc", type=click.File("w", encoding="utf-8"), metavar="FILE", help="Draw the ROC curves as SVG.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with figures as fractions.")
+def compare(
+    pairs: Path,
+    cross_encoder: str | None,
+    encoders: tuple[str, ...],
+    distiluse: bool,
+    training: Path | None,
+    parameters: Path | None,
+    corpus: TextIO | None,
+    language: str,
+    wrong: int,
+    roc: TextIO | None,
+    as_json: bool,
+) -> None:
+    """Find out which similarity measure is best on your labelled pairs.
+
+    Labels of two values get the figures of Prashanth (2019) at the Youden cut. Graded ones get Pearson and Spearman.
+
+    \b
+    faqmatch compare test.tsv --cross-encoder reranker --roc roc.svg
+    faqmatch compare test.tsv --train train.tsv --distiluse --json
+    """
+    _require_train_extra()
+    from faqmatch.training import compare as study
+    from faqmatch.training.labels import is_graded, labels_of
+
+    scored = _read_pairs(pairs)
+    if roc and is_graded(labels_of(scored)):
+        raise click.UsageError("--roc needs labels of two values, and these are graded.")
+    settings = _settings(parameters, language=language, cross_encoder=cross_encoder)
+    comparison = study.compare(scored, study.Study(settings, encoders, distiluse, _read_pairs(training), corpus))
+    for warning in comparison.warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    click.echo(comparison.as_json(wrong) if as_json else comparison.as_text(wrong))
+    if roc:
+        roc.write(comparison.roc_svg())
+
+
+@click.command()
+@click.argument("pairs", type=_FILE)
+@_corpus
+@_language
+@click.option("--out", type=click.File("w"), default="-", metavar="FILE", help="Write the JSON here, not to stdout.")
+def tune(pairs: Path, corpus: TextIO | None, language: str, out: TextIO) -> None:
+    """Fit the soft-cardinality parameters to your labelled pairs, by hill climbing.
+
+    The JSON that it prints can be sent to PATCH /kbs/{kb} as it is.
+
+    \b
+    faqmatch tune pairs.tsv --out tuned.json
+    faqmatch tune pairs.tsv --corpus manuals.txt
+    """
+    from faqmatch.training import tuning
+
+    def report(gain: tuning.Gain) -> None:
+        click.echo(gain, err=True)
+
+    tuned = tuning.tune(_read_pairs(pairs), _settings(language=language).language, corpus, report)
+    click.echo(json.dumps({"soft_cardinality": tuned.model_dump()}, indent=2), out)
+
+
+def _require_train_extra() -> None:
+    if missing := [name for name in _TRAIN_EXTRA if find_spec(name) is None]:
+        raise click.ClickException(
+            f"This command needs the train extra ({', '.join(missing)} not installed). "
+            "In a checkout of faqmatch, run: pip install '.[train]'"
+        )
+
+
+def _clean_up_when_terminated() -> None:
+    """Take SIGTERM as Ctrl-C, so that the scratch folder is removed."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
+
+
+def _read_pairs(file: Path | None) -> "list[Pair]":
+    from faqmatch.formats import read_pairs
+
+    return read_pairs(file.read_bytes(), file.name) if file else []
+
+
+def _settings(file: Path | None = None, **flags: str | None) -> "KbSettings":
+    from pydantic import ValidationError
+
+    from faqmatch.errors import invalid
+    from faqmatch.kb_settings import KbSettings
+
+    try:
+        stored = KbSettings.model_validate_json(file.read_bytes() if file else "{}")
+        return KbSettings.model_validate(flags | {"soft_cardinality": stored.soft_cardinality})
+    except ValidationError as error:
+        raise invalid(f"{file}, or an option," if file else "An option", error) from error

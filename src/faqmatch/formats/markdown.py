@@ -1,16 +1,15 @@
 """A FAQ.md: works out how the document marks its questions, and takes what follows each as its answer."""
 
 import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 
 from faqmatch.formats.grid import Grid, Row
 from faqmatch.formats.harvest import Draft, Harvest
 from faqmatch.formats.layout import find_header
+from faqmatch.formats.markdown_answers import answer_in
 from faqmatch.formats.markdown_marks import BELOW_HEADINGS, Mark, Outline, Style
-from faqmatch.formats.questions import ANSWER_LABEL
+from faqmatch.formats.questions import may_ask
 from faqmatch.formats.report import Place, check_parts, no_entries, quoted
 from faqmatch.formats.table import read_tables
 
@@ -18,16 +17,10 @@ from faqmatch.formats.table import read_tables
 _LOOSE: tuple[Style, ...] = ("item", "quote", "line")
 _STYLES: tuple[Style, ...] = ("heading", "summary", "label", "bold", *_LOOSE)
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w#]).*?\n\1[ \t]*\n", re.DOTALL)
-_FURNITURE = re.compile(
-    r"""[ \t]*(?:[-*_][-*_ ]{2,}|(?:</?(?:details|dl|dd|p|div|br|hr|a|blockquote|ul|li)\b[^<>]*>[ \t]*)+
-    |<!--.*-->|\([\w-]+\)=
-    |(?:<[^<>]+>|[^\w\[<])*\[[^\]]*\b(?:top|contents|toc)\b[^\]]*\]\(\#[^)]*\)(?:<[^<>]+>|[^\w<])*|[-*>]|\d+\.)?""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _TITLE = re.compile(
-    r"\W*(?:\S+ ){0,3}(?:faqs?|frequently asked questions|(?:table of )?contents|q ?& ?a)\W*", re.IGNORECASE
+    r"\W*(?:(?:\S+ ){0,2}(?:faqs?|frequently asked questions|q ?& ?a)|(?:table of )?contents|常见问题)\W*(?:faqs?\W*)?", re.IGNORECASE
 )
-_CONTENTS_LINE = re.compile(r"^\W*(?:\d+\.\W*)?\[.*\]\([^()]*#.*$|<!--.*-->", re.MULTILINE)
+_CONTENTS_LINE = re.compile(r"^\W*(?:\d+\.\W*)?\[.*\]\([^()]*#.*$", re.MULTILINE)
 
 
 def read_markdown(text: str, sheet: str | None, harvest: Harvest, *, must_ask: bool = False) -> None:
@@ -44,7 +37,7 @@ def read_markdown(text: str, sheet: str | None, harvest: Harvest, *, must_ask: b
         raise no_entries(
             "The file is Rasa 1 training data.", "Convert it with `rasa data convert nlu`, and upload that."
         )
-    sections = list(_sections(marks, _style(marks, outline.text)))
+    sections = list(_sections(marks, _style(marks)))
     questions = [mark for mark, is_question in sections if is_question]
     if not questions or (must_ask and sum(mark.asks for mark in questions) < 2):
         raise no_entries(
@@ -54,30 +47,42 @@ def read_markdown(text: str, sheet: str | None, harvest: Harvest, *, must_ask: b
     _harvest_sections(sections, outline, sheet, harvest)
 
 
-def _style(marks: list[Mark], text: str) -> Style:
+def _style(marks: list[Mark]) -> Style:
     """The style that most of the answered questions have."""
     votes: Counter[Style] = Counter()
-    for mark, following in zip(marks, [*marks[1:], None], strict=False):
-        answered = text[mark.end : following.start if following else None].strip()
-        if mark.asks and (answered or mark.style not in _LOOSE):
+    for mark in marks:
+        if mark.asks and (mark.answered or mark.style not in _LOOSE):
             votes[mark.style] += 1 if mark.style in _LOOSE else 3
     headings = sum(mark.style == "heading" and mark.rank > 1 for mark in marks)
     if votes:
         best = max(_STYLES, key=votes.__getitem__)
-        if best not in _LOOSE or votes[best] * 2 > headings:
+        # A stray "**Why?**" in an answer does not outweigh the headings.
+        if votes[best] * (2 if best in _LOOSE else 1) > headings or best not in ("bold", *_LOOSE):
             return best
     present = Counter(mark.style for mark in marks if mark.rank > 1)
     return max(_STYLES[:4], key=lambda style: present[style] if style != "bold" or headings < 2 else 0)
 
 
+def _usual_rank(styled: list[Mark]) -> int:
+    """The heading level of the questions. Titles, empty headings and the parts of an answer have no say."""
+    votes: Counter[int] = Counter()
+    question_rank = BELOW_HEADINGS
+    for mark in styled:
+        if mark.asks:
+            votes[mark.rank] += 3
+        if mark.rank <= question_rank:
+            question_rank = mark.rank if mark.asks else BELOW_HEADINGS
+            votes[mark.rank] += mark.answered and not mark.asks and not _TITLE.fullmatch(mark.text)
+    return max(votes, key=lambda rank: (votes[rank], rank), default=BELOW_HEADINGS)
+
+
 def _sections(marks: list[Mark], style: Style) -> Iterator[tuple[Mark, bool]]:
     """The marks that start a question (True) or a group of them (False). The others are parts of an answer."""
     styled = [mark for mark in marks if mark.style == style]
-    asking = [mark for mark in styled if mark.asks]
-    ranks = Counter(mark.rank for mark in asking or styled if asking or not _TITLE.fullmatch(mark.text))
-    usual_rank = max(ranks, key=lambda rank: (ranks[rank], rank), default=BELOW_HEADINGS)
+    asking = sum(mark.asks for mark in styled)
+    usual_rank = _usual_rank(styled)
     # "**Note**" in an answer looks just like a question in bold, unless the questions end in question marks.
-    only_asking = style == "bold" and len(asking) * 2 > len(styled)
+    only_asking = style == "bold" and asking * 2 > len(styled)
 
     def plainly_asks(mark: Mark) -> bool:
         return mark.asks and (mark.style == style or mark.style in ("heading", "summary", "label"))
@@ -96,12 +101,21 @@ def _sections(marks: list[Mark], style: Style) -> Iterator[tuple[Mark, bool]]:
                 is_question = not asking and mark.rank > 1 and all(child.style != "heading" for child in children)
             else:
                 is_question = True
-        elif plainly_asks(mark) or (mark.style == style and not only_asking and not mark.text.endswith(":")):
+        elif plainly_asks(mark):
+            is_question = True
+        elif mark.style == "bold" and style != "heading" and _names_a_group(mark, inside):
+            is_question = False
+        elif mark.style == style and not mark.text.endswith(":") and (not only_asking or may_ask(mark.text)):
             is_question = True
         else:
             continue
         inside = mark if is_question else None
         yield mark, is_question
+
+
+def _names_a_group(bold: Mark, question: Mark | None) -> bool:
+    """A bold line with nothing under it, such as "**Billing**", unless it is the answer itself or a sentence."""
+    return not bold.answered and (not question or question.answered) and bold.text[-1].isalpha() and not may_ask(bold.text)
 
 
 def _children(marks: list[Mark], at: int) -> Iterator[Mark]:
@@ -114,12 +128,12 @@ def _children(marks: list[Mark], at: int) -> Iterator[Mark]:
 def _harvest_sections(sections: list[tuple[Mark, bool]], outline: Outline, sheet: str | None, harvest: Harvest) -> None:
     links = outline.link_definitions()
     definitions = set(links.values())
-    ends = [following.start for (_, _), (following, _) in pairwise(sections)] + [len(outline.text)]
+    ends = [mark.start for mark, _ in sections[1:]] + [len(outline.text)]
     drafts: list[tuple[str, Draft]] = []
     group = ""
     for (mark, is_question), end in zip(sections, ends, strict=True):
         body, rest = _split_at_closing_tag(outline.text[mark.end : end], mark)
-        answer = _answer(body, definitions)
+        answer = answer_in(body, definitions, labelled=mark.labelled)
         place = Place(sheet, mark.line)
         if is_question:
             used = dict.fromkeys(
@@ -129,7 +143,7 @@ def _harvest_sections(sections: list[tuple[Mark, bool]], outline: Outline, sheet
             drafts.append((group, Draft(place, [mark.text], answer)))
         else:
             group, rest = mark.text, answer if drafts or not (mark.rank == 1 or _TITLE.fullmatch(mark.text)) else ""
-        if re.search(r"\w", _CONTENTS_LINE.sub("", _answer(rest, definitions))):
+        if re.search(r"\w", _CONTENTS_LINE.sub("", answer_in(rest, definitions))):
             message = (
                 f"Text {'after' if is_question else 'under'} {quoted(mark.text)} answers no question, and was skipped."
             )
@@ -148,29 +162,6 @@ def _split_at_closing_tag(body: str, mark: Mark) -> tuple[str, str]:
         if not depth:
             return body[: tag.start()], body[tag.end() :]
     return body, ""
-
-
-def _answer(body: str, link_definitions: set[str]) -> str:
-    """The Markdown as it was written, without the nesting, label, rules and anchors that the page put round it."""
-    same_line, *below = body.split("\n")
-    lines = [line for line in below if line.strip() not in link_definitions]
-    same_line = re.sub(r"^\s*(?:[-–—:]\s|\\$|<br ?/?>)?\s*", "", same_line)
-    while lines and _is_furniture(lines[-1]):
-        lines.pop()
-    start = next((at for at, line in enumerate(lines) if not _is_furniture(line)), 0) if not same_line else 0
-    text = "\n".join([same_line, textwrap.dedent("\n".join(lines[start:]))]).strip()
-    if all(line.startswith(">") for line in text.split("\n") if line.strip()):
-        text = re.sub(r"^> ?", "", text, flags=re.MULTILINE).strip()
-    if re.match(r"[-*+:] ", text) and not re.search(r"\n[-*+] ", text):  # a list of one item, or a definition
-        first, _, others = text[2:].partition("\n")
-        text = f"{first.lstrip()}\n{textwrap.dedent(others)}".strip()
-    if wrapped := re.fullmatch(r"<(p|dd)>((?:(?!<\1>).)*)</\1>", text, re.DOTALL):
-        text = wrapped[2].strip()
-    return ANSWER_LABEL.sub("", text)
-
-
-def _is_furniture(line: str) -> bool:
-    return len(line) < 300 and bool(_FURNITURE.fullmatch(line.rstrip()))
 
 
 def _grids(outline: Outline, sheet: str | None) -> Iterator[Grid]:

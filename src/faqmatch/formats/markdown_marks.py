@@ -1,15 +1,17 @@
 """The places in a Markdown text where a question may start: headings, bold lines, "Q:" labels and the rest."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from faqmatch.formats.questions import ANSWER_LABEL, QUESTION_LABEL, asks, bare_question
+from faqmatch.formats.questions import LABEL_ALONE, PAIRED_ANSWER_LABEL, QUESTION_LABEL, asks, bare_question, may_ask
 
 Style = Literal["label", "summary", "heading", "bold", "item", "quote", "line"]
 BELOW_HEADINGS = 7
@@ -18,14 +20,22 @@ _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark")
 _MAX_MARK_CHARS = 2_500
 _TAGGED = re.compile(r"<(summary|dt|h[1-6])(?:\s[^<>]*)?>((?:(?!<\1).){1,2500}?)</\1>", re.DOTALL | re.IGNORECASE)
+# What site generators have for <summary>: MkDocs, VuePress and Docusaurus, and MDX components.
+_FOLDED = re.compile(
+    r"""^[ \t]*(?:(?:\?{3}\+?|!{3}(?=[ ](?:question|faq)))[ ]*[\w -]*"(.+)"|:{3,}[ ]?details[ \[]+(.+?)\]?
+    |<[A-Z]\w*\s[^<>\n]*?\b(?:title|question|summary)="([^"\n]+)"[^<>\n]*>)[ \t]*$""",
+    re.MULTILINE | re.VERBOSE,
+)
+_UNSPACED_HEADING = re.compile(r"(#{2,6}|#(?=.*\?))([^#].*)")  # older renderers needed no space
 _BOLD = re.compile(
     r"[^\w*<\[]{0,4}(?:\d+[.)\\]+ *)?(?:(\*{2,3}|_{2,3})(?!\s).+?\1|<(b|strong)>.+?</\2>)[?？:]?", re.DOTALL
 )
+_SET_OFF = re.compile(r"([*_])[^*_]+\1")
 _INLINE_ANSWER = re.compile(r"(?<=[?？])[*_]*\s*(?:<br\s*/?>\s*)?(?=[*_]*(?:A|Answer)[*_]*:)|(?<=[?？])<br\s*/?>")
 _OWN_PAGE_LINK = re.compile(r"[\W\d]*\[.*\]\([^()\s]*#[^()]*\)\W*")
 _HEADING_ATTRIBUTES = re.compile(r"\s*\{[:#/ ][^{}]*\}\s*$|\s*[¶🔗]\s*$")
 _KNOWN_TAG = re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|code|kbd|br|img|font|sup|small|h[1-6])[\s/>]|<!--")
-_DECORATION = re.compile(r"^(?:[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]|:[a-z_]+:|\s)+")
+_DECORATION = re.compile(r"^(?:[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]|:[a-z_]+:|[>»•]+\s|\s)+")
 
 
 @dataclass
@@ -35,8 +45,13 @@ class Mark:
     end: int
     line: int
     text: str
-    asks: bool
+    labelled: bool
     rank: int = BELOW_HEADINGS
+    answered: bool = False  # whether any text stands between it and the next mark
+
+    @cached_property
+    def asks(self) -> bool:
+        return self.labelled or asks(self.text)
 
 
 class Outline:
@@ -50,7 +65,7 @@ class Outline:
 
     def span(self, lines: list[int] | None) -> tuple[int, int]:
         first, last = lines or (0, 0)
-        return self._starts[first], self._starts[last]
+        return self._starts[first], self._starts[last] - 1
 
     def link_definitions(self) -> dict[str, str]:
         """Each `[label]: url` line as it was written, by its lower-case label."""
@@ -63,8 +78,12 @@ class Outline:
         """In order, and never overlapping."""
         kept: list[Mark] = []
         for mark in sorted([*self._tagged(), *self._written()], key=lambda mark: (mark.start, -mark.end)):
-            if mark.text and (not kept or mark.start >= kept[-1].end):
+            is_label = LABEL_ALONE.fullmatch(mark.text) or re.match(r"(?:A|Answer)\d* ?:", mark.text)
+            if mark.text and not is_label and (not kept or mark.start >= kept[-1].end):
                 kept.append(mark)
+        end = len(self.text)
+        for mark in reversed(kept):
+            mark.answered, end = bool(self.text[mark.end : end].strip()), mark.start
         return kept
 
     def _tagged(self) -> Iterator[Mark]:
@@ -76,22 +95,27 @@ class Outline:
         visible = re.sub(
             r"`[^`\n]*`|<!--.*?(?:-->|\Z)", lambda found: found[0].replace("<", " "), visible, flags=re.DOTALL
         )
-        line, counted = 0, 0
         for found in _TAGGED.finditer(visible):
-            line, counted = line + visible.count("\n", counted, found.start()), found.start()
             source, tag = self.text[slice(*found.span(2))].strip().lstrip("# "), found[1].lower()
             if tag.startswith("h"):
-                yield self._mark("heading", found.span(), line, source, int(tag[1]))
+                yield self._mark("heading", found.span(), source, int(tag[1]))
             else:
-                yield self._mark("summary", found.span(), line, source)
+                yield self._mark("summary", found.span(), source)
+        for found in _FOLDED.finditer(visible):
+            yield self._mark("summary", found.span(), self.text[slice(*found.span(found.lastindex or 0))])
 
     def _written(self) -> Iterator[Mark]:
         for at, token in enumerate(self.tokens):
             if token.type == "heading_open" and token.map:
                 source = _HEADING_ATTRIBUTES.sub("", self.tokens[at + 1].content[:_MAX_MARK_CHARS])
-                yield self._mark("heading", self.span(token.map), token.map[0], source, int(token.tag[1]))
+                yield self._mark("heading", self.span(token.map), source, int(token.tag[1]))
             elif token.type == "paragraph_open" and token.level <= 4:
-                yield from self._in_paragraph(self.tokens[at + 1], _style_within(self.tokens[at - 1], token))
+                inline, style = self.tokens[at + 1], _style_within(self.tokens[at - 1], token)
+                marks = list(self._in_paragraph(inline, style))
+                heads_its_item = style == "item" and self.tokens[at + 3].type != "list_item_close"
+                if not marks and heads_its_item and may_ask(inline.content[:200]):
+                    marks = [self._mark("item", self.span(token.map), inline.content[:_MAX_MARK_CHARS])]
+                yield from marks
 
     def _in_paragraph(self, inline: Token, style: Style | None) -> Iterator[Mark]:
         lines = inline.content.split("\n")
@@ -100,17 +124,19 @@ class Outline:
             if len(line) > _MAX_MARK_CHARS and not _BOLD.match(line[:_MAX_MARK_CHARS]):
                 continue
             found = _leading_question(lines[at : at + 4], style if at == 0 else None)
-            if found and (at == 0 or found[0] == "label" or asks(found[1])):
+            if heading := _UNSPACED_HEADING.fullmatch(line):
+                yield self._mark("heading", self.span([first + at, first + at + 1]), heading[2].strip("#"), len(heading[1]))
+            elif found and (at == 0 or found[0] == "label" or asks(found[1])):
                 kind, source = found
                 last = first + at + source.count("\n")
                 tail = source.rsplit("\n", 1)[-1].strip()
                 end = self.text.find(tail, *self.span([last, last + 1]))
-                end = end + len(tail) if end >= 0 else self._starts[last + 1]
-                yield self._mark(kind, (self._starts[first + at], end), first + at, source)
+                end = end + len(tail) if end >= 0 else self._starts[last + 1] - 1
+                yield self._mark(kind, (self._starts[first + at], end), source)
 
-    def _mark(self, style: Style, span: tuple[int, int], line: int, source: str, rank: int = BELOW_HEADINGS) -> Mark:
+    def _mark(self, style: Style, span: tuple[int, int], source: str, rank: int = BELOW_HEADINGS) -> Mark:
         text = _DECORATION.sub("", _plain(source, self._env))
-        return Mark(style, *span, line + 1, bare_question(text), asks(text) or bool(QUESTION_LABEL.match(text)), rank)
+        return Mark(style, *span, bisect(self._starts, span[0]), bare_question(text), bool(QUESTION_LABEL.match(text)), rank)
 
 
 def _style_within(before: Token, paragraph: Token) -> Style | None:
@@ -124,7 +150,7 @@ def _style_within(before: Token, paragraph: Token) -> Style | None:
 def _leading_question(lines: list[str], style: Style | None) -> tuple[Style, str] | None:
     """The question that these lines of a paragraph start with, as it is written there."""
     lines = [line.strip()[:_MAX_MARK_CHARS] for line in lines]
-    if _OWN_PAGE_LINK.fullmatch(lines[0][:500]) or ANSWER_LABEL.match(lines[0]):
+    if _OWN_PAGE_LINK.fullmatch(lines[0][:500]) or PAIRED_ANSWER_LABEL.match(lines[0]):
         return None
     if (glued := _INLINE_ANSWER.search(lines[0])) is not None:
         lines = [lines[0][: glued.end()]]
@@ -132,13 +158,15 @@ def _leading_question(lines: list[str], style: Style | None) -> tuple[Style, str
     if QUESTION_LABEL.match(re.sub(r"[*_]|</?(?:b|strong)>", "", lines[0][:60])):
         if bold and asks(bold[0]):
             return "label", bold[0]
-        before_answer = next((at for at, line in enumerate(lines) if ANSWER_LABEL.match(line)), 0)
+        before_answer = next((at for at, line in enumerate(lines) if PAIRED_ANSWER_LABEL.match(line)), 0)
         return "label", "\n".join(lines[: before_answer or _lines_to_question_mark(lines) or 1])
-    if bold and (asks(bold[0]) or bold[0] in (lines[0], "\n".join(lines))):
+    if bold and ("?" in bold[0] or asks(bold[0]) or bold[0] in (lines[0], "\n".join(lines))):
         return "bold", bold[0]
     length = _lines_to_question_mark(lines)
     if style and length and (length == 1 or length == len(lines)):
         return style, "\n".join(lines[:length])
+    if style and _SET_OFF.fullmatch(lines[0]) and may_ask(lines[0].strip("*_")):
+        return style, lines[0]
     return None
 
 

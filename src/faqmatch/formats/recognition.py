@@ -28,6 +28,7 @@ _QNA = re.compile(r"^[ \t]*#+ ?\?(?!\?)", re.MULTILINE)
 _YAML_START = re.compile(r"""(?:[ \t]*(?:#[^\n]*|---|%YAML[^\n]*)?\r?\n)*+ *(?:- +)?(?:[^\n:,;\t#*]+:\s|- |-\s*\n)""")
 _YAML_KEY = re.compile(r"^[ -]*(?:[a-z_]+|Question|Answer|[^\n:]+\?|\"[^\"\n]+\"):\s", re.MULTILINE)
 _MARKED_QUESTION = re.compile(r"^(?:#{1,6} |\*\*| *<summary|Q[:.]).*\?", re.MULTILINE)
+_LABELLED_QUESTION = re.compile(r"^(?:Q|Question) ?\d*:", re.MULTILINE | re.IGNORECASE)
 _MARKDOWN_TABLE = re.compile(r"\|\s*\n\|? *:?-{3,}:? *\|")
 _START_CHARS = 20_000
 
@@ -61,6 +62,8 @@ def likely_kinds(text: str, name: str) -> list[Kind]:
 
 
 def _guesses(start: str) -> list[Kind]:
+    if len(_LABELLED_QUESTION.findall(start)) > 1 and "\n---" not in start:
+        return ["markdown", "table"]  # as YAML, every pair would overwrite the one before
     marked = bool(_MARKED_QUESTION.search(start) or _MARKDOWN_TABLE.search(start))
     if _YAML_START.match(start) and _YAML_KEY.search(start):
         return ["yaml", "markdown"] if marked else ["yaml"]

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 import transformers
 from numpy.typing import NDArray
+from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
@@ -33,7 +34,7 @@ class Network(nn.Module):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        _configure_libraries()
+        configure_libraries()
         self.name = name
         self._source = str(Path(name) / CHECKPOINT) if (Path(name) / CHECKPOINT).is_dir() else name
         try:
@@ -41,7 +42,7 @@ class Network(nn.Module):
             self.was_classifier = any("SequenceClassification" in model for model in config.architectures or ())
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(self._source)
             self.transformer: Any = self._load(config)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, SafetensorError) as error:
             raise UnavailableError(
                 f"The checkpoint {name!r} cannot be loaded: {str(error).splitlines()[0][:200].rstrip('.')}.",
                 "Give a Hugging Face name and check the network, or a folder that holds config.json and the weights.",
@@ -189,7 +190,7 @@ def length_of(item: Input) -> int:
 
 
 @cache
-def _configure_libraries() -> None:
+def configure_libraries() -> None:
     torch.set_num_threads(usable_cpus())  # faqmatch_index has set every pool to one thread, for serving
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

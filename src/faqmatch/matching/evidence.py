@@ -1,0 +1,73 @@
+"""What speaks for each entry on the shortlist."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from faqmatch.matching.query import Query
+from faqmatch.matching.shortlist import Shortlist
+from faqmatch.matching.snapshot import Snapshot
+from faqmatch.matching.weights import SIGNALS
+from faqmatch.soft_cardinality.corpus import RowSource
+from faqmatch.soft_cardinality.formulas import Floats, Ints
+from faqmatch.soft_cardinality.lexicon import Comparison
+from faqmatch.soft_cardinality.measures import WORDING, paper_average
+
+_KERNEL_SHARPNESS = 2
+_RIDGE = 0.1
+_COSINES = [SIGNALS.index(name) for name in ("cosine", "nearest", "centroid", "answer")]
+
+
+class Evidence(NamedTuple):
+    """Arrays by entry follow `near.slots`, and those by phrasing follow `near.compared`."""
+
+    near: Shortlist
+    signals: Floats  # a row for each of SIGNALS, a column an entry
+    answers: Ints  # equal for entries with the same answer
+    words: Comparison  # by phrasing
+    soft: Floats  # the paper's average, by phrasing
+
+    def signal(self, name: str) -> Floats:
+        row: Floats = self.signals[SIGNALS.index(name)]
+        return row
+
+    def phrasings(self, entry: int) -> range:
+        """An entry's places in the arrays by phrasing, nearest first."""
+        starts = self.near.starts
+        return range(starts[entry], starts[entry + 1] if entry + 1 < len(starts) else len(self.soft))
+
+    def row(self, phrasing: int) -> int:
+        return int(self.near.rows[self.near.compared[phrasing]])
+
+
+def weigh(snapshot: Snapshot, query: Query, near: Shortlist, similarity_rows: RowSource) -> Evidence:
+    geometry, roster = snapshot.geometry, snapshot.roster
+    rows, answers = near.rows[near.compared], roster.answer_hashes[near.slots]
+    dual = geometry.dual(query.vector)
+    whitened = (near.vectors @ dual)[near.compared] / geometry.lengths[rows]
+    words = snapshot.lexicon.compare(query.terms, rows, similarity_rows)
+    soft = paper_average(words.scores)
+    best = np.maximum.reduceat([near.cosines[near.compared], whitened, soft, words.scores[WORDING]], near.starts, 1)
+    signals = {
+        "cosine": best[0],
+        "nearest": best[1],
+        "centroid": geometry.centroids.take(near.slots) @ dual,
+        "vote": (answers[:, None] == roster.answer_hashes[roster.owners[near.rows]]) @ _ridge_votes(near),
+        "answer": geometry.answers.take(near.slots) @ query.vector,
+        "soft_cardinality": best[2],
+        "wording": best[3],
+        "coverage": np.maximum.reduceat(words.present, near.starts) @ words.weights / (words.weights.sum() or 1),
+        "size": np.log(roster.sizes[near.slots]),
+    }
+    table = np.array([signals[name] for name in SIGNALS])
+    if floor := snapshot.weights.cosine_floor:
+        table[_COSINES] = (table[_COSINES] - floor) / (1 - floor)
+    return Evidence(near, table, answers, words, soft)
+
+
+def _ridge_votes(near: Shortlist) -> Floats:
+    """Kernel ridge regression on the neighbours alone: phrasings that say the same thing share one vote."""
+    kernel = np.exp(_KERNEL_SHARPNESS * (near.vectors @ near.vectors.T - 1))
+    kernel.flat[:: len(kernel) + 1] += _RIDGE
+    votes: Floats = np.linalg.solve(kernel, np.exp(_KERNEL_SHARPNESS * (near.cosines - 1)))
+    return votes

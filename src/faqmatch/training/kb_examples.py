@@ -1,0 +1,78 @@
+"""Examples from a knowledge base: the queries that are held out, and pairs mined from its index."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from faqmatch.entries import Entry, LabelledQuery
+from faqmatch.errors import InvalidInputError
+from faqmatch.text import question_key
+
+MIN_SPARE = 20
+
+_HELD_OUT_SHARE = 0.2
+_HELD_OUT_RANGE = (5, 500)
+
+
+@dataclass(frozen=True)
+class KbSplit:
+    """`entries` and `queries` are trained on. No question of `held_out` is in either."""
+
+    entries: list[Entry]
+    queries: list[LabelledQuery]
+    held_out: list[LabelledQuery]
+
+
+def split_kb(entries: Sequence[Entry], queries: Sequence[LabelledQuery], seed: int) -> KbSplit:
+    """Hold out a fifth of the questions that can be spared, evenly over the entries. Each entry keeps its first."""
+    known = {entry.id for entry in entries}
+    if unknown := [entry_id for query in queries for entry_id in query.ids if entry_id not in known]:
+        raise InvalidInputError(
+            f"The queries name the entry {unknown[0]!r}, which the knowledge base does not have.",
+            "Correct the id, or leave it empty if no entry fits.",
+        )
+    entries = [entry for entry in entries if entry.enabled]
+    spare = _spare_questions(entries, queries)
+    if len(entries) < 2 or len(spare) < MIN_SPARE:
+        raise InvalidInputError(
+            f"There is too little to train on: {len(entries):,} entries, and {len(spare):,} questions "
+            "beyond the first of each.",
+            f"It takes 2 entries and {MIN_SPARE} such questions. Add phrasings, or give labelled queries with "
+            "--queries. Matching works without training.",
+        )
+    random = np.random.default_rng(seed)
+    by_entry: dict[str, list[str]] = defaultdict(list)
+    for key, query in spare.items():
+        by_entry[query.ids[0]].append(key)
+    # An entry's questions get evenly spaced turns, so that the first turns take the same share from each entry.
+    turns = {
+        key: turn / len(keys)
+        for keys in by_entry.values()
+        for key, turn in zip(keys, random.permutation(len(keys)) + random.random(), strict=True)
+    }
+    chosen = sorted(turns, key=turns.__getitem__)[: int(np.clip(_HELD_OUT_SHARE * len(spare), *_HELD_OUT_RANGE))]
+    hidden = set(chosen)
+
+    def kept(texts: Sequence[str]) -> tuple[str, ...]:
+        return tuple(text for text in texts if question_key(text) not in hidden)
+
+    return KbSplit(
+        [replace(e, questions=kept(e.questions), counter_examples=kept(e.counter_examples)) for e in entries],
+        [query for query in queries if kept([query.query])],
+        [spare[key] for key in chosen],
+    )
+
+
+def _spare_questions(entries: Sequence[Entry], queries: Sequence[LabelledQuery]) -> dict[str, LabelledQuery]:
+    """By key, the questions that have a right entry and are no entry's first, each with all its right entries."""
+    enabled = {entry.id for entry in entries}
+    firsts = {question_key(entry.questions[0]) for entry in entries}
+    asked = [(text, entry.id) for entry in entries for text in entry.questions[1:]]
+    asked += [(query.query, entry_id) for query in queries for entry_id in query.ids if entry_id in enabled]
+    spare: dict[str, LabelledQuery] = {}
+    for text, entry_id in asked:
+        if (key := question_key(text)) not in firsts:
+            spare[key] = LabelledQuery(text, (*spare[key].ids, entry_id) if key in spare else (entry_id,))
+    return spare

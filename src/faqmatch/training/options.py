@@ -1,0 +1,42 @@
+"""What a user can choose about a training run, and what is chosen for them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+
+from faqmatch.kb_settings import MULTILINGUAL_ENCODER, KbSettings
+from faqmatch.training.loop import Schedule, best_device
+from faqmatch.training.networks import Network, load_network
+from faqmatch_index.model_folder import Kind
+
+ENGLISH_CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+# The best rate falls as models grow: 1e-4 for MiniLM-L6, and BERT's usual 2.5e-5 for bert-base.
+_RATE_TIMES_SIZE = 1e-4 * 384 * 6
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """`settings` are those of the knowledge base that the model is for."""
+
+    out: Path
+    kind: Kind = "cross-encoder"
+    base: str | None = None
+    epochs: int | None = None
+    learning_rate: float | None = None
+    seed: int = 0
+    settings: KbSettings = field(default_factory=KbSettings)
+
+    def network(self) -> Network:
+        if self.kind == "encoder":
+            default = self.settings.encoder_name
+        else:
+            default = ENGLISH_CROSS_ENCODER if self.settings.language == "en" else MULTILINGUAL_ENCODER
+        torch.manual_seed(self.seed)  # a new classifier starts from random weights
+        return load_network(self.base or default, self.kind).to(best_device())
+
+    def schedule(self, network: Network, default_epochs: int) -> Schedule:
+        config = network.transformer.config
+        rate = self.learning_rate or min(_RATE_TIMES_SIZE / (config.hidden_size * config.num_hidden_layers), 1e-3)
+        return Schedule(self.epochs or default_epochs, rate, seed=self.seed)

@@ -1,0 +1,62 @@
+import json
+
+import numpy as np
+import pytest
+
+from faqmatch.errors import InvalidInputError
+from faqmatch.formats import Pair
+from faqmatch.kb_settings import KbSettings
+from faqmatch.training import tuning
+from faqmatch.training.regression import regress, table_1
+from faqmatch_api.cli.training import compare, tune
+
+
+def test_the_climb_finds_a_known_summit_and_moves_nothing_else():
+    def height(parameters):
+        return -((parameters.qgrams.p - 3.21) ** 2 + (parameters.qgrams.bias + 0.4) ** 2 + (parameters.q1 - 1) ** 2)
+
+    found = tuning.climb(height, tuning.PAPER_START, ["qgrams", "q1"])
+    assert (found.qgrams.p, found.qgrams.bias, found.q1) == (3.21, -0.4, 1)
+    assert found.qgrams.alpha == 0.5
+    assert found.csds == tuning.PAPER_START.csds
+
+
+def test_the_climb_stays_within_what_a_knowledge_base_accepts():
+    found = tuning.climb(lambda given: given.q1 - given.npmi.p, tuning.PAPER_START, ["npmi", "q1"])
+    assert (found.npmi.p, found.q1) == (0.01, found.q2)
+
+
+def test_tuned_parameters_are_settings_that_score_unseen_pairs_better(run, pair_files, tmp_path):
+    result = run(tune, pair_files[0], "--out", tmp_path / "tuned.json")
+    assert "npmi: held-out r" in result.stderr
+    assert KbSettings.model_validate_json((tmp_path / "tuned.json").read_text()) != KbSettings()
+    published, tuned = (
+        json.loads(run(compare, pair_files[1], "--json", *options).stdout)["npmi"]["auc"]
+        for options in ([], ["--parameters", tmp_path / "tuned.json"])
+    )
+    assert tuned > published
+
+
+def test_too_few_pairs_are_refused():
+    with pytest.raises(InvalidInputError, match="too few pairs"):
+        tuning.tune([Pair(0, "a card", "a loan"), Pair(1, "a card", "my card")])
+
+
+def test_table_1_for_sets_of_4_and_9_that_share_3():
+    row, empty = table_1(np.array([0.7, 0]), np.array([4.0, 0]), np.array([9.0, 0]), np.array([10.0, 0]))
+    assert row == pytest.approx(
+        [0.7, 4, 9, 3, 10, 1, 6, 7, 1 / 4, 6 / 9, 3 / 4, 3 / 9, 36, 0.3, 6 / 13, 3 / 4, 3 / 9, 0.5, 39 / 72]
+    )
+    assert not empty.any()
+
+
+def test_trees_learn_dice_better_than_a_line_does_as_in_section_6():
+    random = np.random.default_rng(0)
+    a, b = random.integers(1, 101, (2, 1000))
+    common = random.integers(0, np.minimum(a, b) + 1)
+    features, dice = np.column_stack([a, b, common]), 2 * common / (a + b)
+    linear, trees = (
+        np.corrcoef(regress(learner, features[:750], dice[:750], features[750:]), dice[750:])[0, 1]
+        for learner in ("linear", "trees")
+    )
+    assert 0.88 < linear < 0.96 < trees
