@@ -22,7 +22,7 @@ _NOT_A_FAQ = ("no_entries", "ambiguous_columns", "empty_file")
 def read_archive(archive: zipfile.ZipFile, harvest: Harvest) -> None:
     """A file that holds no FAQ is reported and skipped. A damaged one stops the whole."""
     members = dict(_members(archive, harvest))
-    tables = {name: kind for name, kind in members.items() if kind in ("table", "xlsx")}
+    tables: dict[str, Kind] = {name: kind for name, kind in members.items() if kind in ("table", "xlsx")}
     rasa_files = []
     for name, kind in members.items():
         if name in tables:

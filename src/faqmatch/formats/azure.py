@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from faqmatch.formats.fields import json_cell, texts
+from faqmatch.formats.fields import as_list, json_cell, texts, verbatim
 from faqmatch.formats.grid import Grid
 from faqmatch.formats.harvest import Draft, Harvest
 from faqmatch.formats.headers import plain
@@ -38,14 +38,20 @@ def restored(draft: Draft) -> Draft:
 
 
 def is_record(record: dict[str, Any]) -> bool:
-    return "questions" in map(plain, record) and any(isinstance(_get(record, key), dict) for key in _CONTEXT_KEYS)
+    keys = set(map(plain, record))
+    has_context = any(isinstance(_get(record, key), dict) for key in keys.intersection(_CONTEXT_KEYS))
+    return "questions" in keys and (has_context or {"source", "metadata"} <= keys)
 
 
 def plain_record(record: dict[str, Any]) -> dict[str, Any]:
     """A JSON record with the same metadata as its row in a table would have."""
     context = _get(record, "context") or _get(record, "dialog")
     suggested = _get(record, "alternatequestionclusters") or _get(record, "activelearningsuggestions")
-    used = {*_CONTEXT_KEYS, "alternatequestionclusters", "activelearningsuggestions"}
+    used = {"alternatequestionclusters", "activelearningsuggestions"}
+    if not isinstance(context, str | list):
+        used.update(_CONTEXT_KEYS)
+    if _get(record, "id") == "0":  # asks the service to choose one
+        used.add("id")
     rest = {key: value for key, value in record.items() if plain(key) not in used}
     return rest | _dialogue(_get(context, "prompts"), _get(context, "iscontextonly"), suggested)
 
@@ -55,6 +61,14 @@ def synonym_groups(document: object) -> list[list[str]]:
     if not isinstance(groups, list):
         return []
     return [texts(_get(group, "alterations") or group) for group in groups]
+
+
+def report_links(document: object, place: Place, harvest: Harvest) -> None:
+    """A request to create a KB may list pages and files for the service to fetch."""
+    if _get(document, "qnalist") is not None:
+        files = [_get(file, "fileuri") for file in as_list(_get(document, "files"))]
+        for address in texts([_get(document, "urls"), files]):
+            harvest.warn_of_link(place, address)
 
 
 def is_settings(grid: Grid) -> bool:
@@ -82,20 +96,16 @@ def _filters(metadata: dict[str, list[str]]) -> str:
 
 def _dialogue(prompts: object, context_only: object, suggested: object) -> dict[str, list[str]]:
     """Suggested questions are unreviewed, so they are kept as metadata and never matched."""
-    ordered = sorted(_listed(prompts), key=lambda prompt: "".join(texts(_get(prompt, "displayorder"))).zfill(9))
+    ordered = sorted(as_list(prompts), key=lambda prompt: "".join(texts(_get(prompt, "displayorder"))).zfill(9))
     found = {
-        "prompts": ["".join(texts(_get(prompt, "displaytext") or prompt)) for prompt in ordered],
+        "prompts": ["".join(verbatim(_get(prompt, "displaytext") or prompt)) for prompt in ordered],
         "prompt_ids": [target for prompt in ordered for target in texts(_get(prompt, "qnaid"))],
         "context_only": ["true"] if "".join(texts(context_only)).lower() == "true" else [],
         "suggested_questions": [
-            text for item in _listed(suggested) for text in texts(_get(item, "clusterhead") or item)
+            text for item in as_list(suggested) for text in verbatim(_get(item, "clusterhead") or item)
         ],
     }
     return {key: values for key, values in found.items() if values}
-
-
-def _listed(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value] if value else []
 
 
 def _get(value: object, name: str) -> object:

@@ -15,12 +15,16 @@ SEPARATORS = "\t,;|"
 _SAMPLE_CHARS = 200_000
 _SAMPLE_ROWS = 60
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?(?:\r\n?|\n)')
+_ONE_CELL_HEADER = re.compile(r'(?:"([^"\r\n]+)";*|([^";\r\n]+);+)[\r\n]')
 _BARE_QUOTE = re.compile(r'(?:^|\t) *[^"\t\r\n ][^"\t\r\n]*"', re.MULTILINE)
 
 csv.field_size_limit(2**31 - 1)  # the upload's size bounds a cell, and Limits words the refusal better
 
 
 def read_grid(text: str, sheet: str | None, harvest: Harvest, is_header: Callable[[Sequence[str]], bool]) -> Grid:
+    if (line := _ONE_CELL_HEADER.match(text)) and is_header((line[1] or line[2]).split(",")):
+        # A spreadsheet that expects semicolons opens a comma-separated file as one column, and saves it so.
+        text = "\n".join(";".join(row).rstrip(";") for row in csv.reader(_lines(text), delimiter=";"))
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], hint[1]
     else:

@@ -13,6 +13,7 @@ from faqmatch.formats.report import Place, quoted
 _YES = {"", "true", "yes", "y", "1", "on", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "vero"}
 _NO = {"false", "no", "n", "0", "off", "falsch", "nein", "faux", "non", "falso"}
 _SEVERAL = re.compile(r"[\n|;]")
+_TEXT_KEYS = ("text", "question", "answer", "value", "content", "body", "markdown", "html", "rendered")
 _KENDRA_LISTS = ("_acl_", "_authors")
 
 
@@ -26,6 +27,8 @@ class RowReader:
         self._with_roles = columns.with_roles()
         self._question_column = next(map(columns.name, columns.questions + columns.phrasings), None)
         self._answer_column = next(map(columns.name, columns.answers), None)
+        # A list under "responses" holds alternatives, and one under "answer" holds paragraphs.
+        self._alternatives = (self._answer_column or "").lower().endswith("s")
 
     def draft(self, cells: Sequence[object], place: Place) -> Draft:
         columns = self._columns
@@ -35,7 +38,8 @@ class RowReader:
             if listed and isinstance(cells[position], str) and (columns.questions or "\n" in listed[0]):
                 listed = [tidy(part) for text in listed for part in _SEVERAL.split(text) if part.strip()]
             questions += listed
-        answer, *other_answers = self._texts(cells, columns.answers, lists=False) or [""]
+        answers = self._texts(cells, columns.answers, lists=False)
+        answer, *other_answers = answers if answers and self._alternatives else ["\n\n".join(answers)]
         metadata = self._metadata(cells)
         if other_answers:
             metadata["other_answers"] = other_answers
@@ -98,7 +102,7 @@ class RowReader:
 
 
 def texts(value: object) -> list[str]:
-    """The text in a cell, a list or an object such as {"text": ...}."""
+    """The text in a cell, a list or an object such as {"text": ...}. Another object has none."""
     match value:
         case str():
             return [value]
@@ -107,10 +111,14 @@ def texts(value: object) -> list[str]:
         case list():
             return [text for item in value for text in texts(item)]
         case dict():
-            inner = [item for key, item in value.items() if plain(key) in ("text", "question", "answer", "value")]
-            return texts(inner[0]) if inner else [json.dumps(value, ensure_ascii=False)]
+            return texts(next((item for key, item in value.items() if plain(key) in _TEXT_KEYS), None))
         case _:
             return [str(value).lower()]
+
+
+def as_list(value: object) -> list[object]:
+    """Documents write one item bare, and none as null."""
+    return value if isinstance(value, list) else [value] if value else []
 
 
 def json_cell(cell: str) -> object:
@@ -131,13 +139,14 @@ def _flattened(key: str, value: object) -> Iterator[tuple[str, list[str]]]:
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _flattened(f"{key}.{name}", inner)
-    elif isinstance(value, list):
-        yield key, [text for item in value for text in _whole(item)]
     else:
-        yield key, texts(value)
+        yield key, verbatim(value)
 
 
-def _whole(item: object) -> list[str]:
+def verbatim(item: object) -> list[str]:
+    """All of a value as metadata, an object as its JSON."""
+    if isinstance(item, list):
+        return [text for inner in item for text in verbatim(inner)]
     return [json.dumps(item, ensure_ascii=False)] if isinstance(item, dict) else texts(item)
 
 
@@ -148,11 +157,11 @@ def _listed_metadata(cell: object) -> Iterator[tuple[str, list[str]]]:
         for key, inner in value.items():
             yield from _flattened(key, inner)
         return
-    for item in value.split("|") if isinstance(value, str) else value if isinstance(value, list) else [value]:
+    for item in value.split("|") if isinstance(value, str) else as_list(value):
         fields = {plain(key): inner for key, inner in item.items()} if isinstance(item, dict) else {}
         if isinstance(name := fields.get("name", fields.get("key")), str) and "value" in fields:
-            yield name, texts(fields["value"])
+            yield name, verbatim(fields["value"])
         elif isinstance(item, str) and (pair := re.fullmatch(r"\s*([^:\s][^:]*):(?!//)(.*)", item, re.DOTALL)):
             yield pair[1], [pair[2]]
         elif item:
-            yield "metadata", _whole(item)
+            yield "metadata", verbatim(item)

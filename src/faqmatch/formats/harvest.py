@@ -52,6 +52,10 @@ class Harvest:
     def warn(self, place: Place, code: str, message: str, remedy: str) -> None:
         self.problems.append(place.problem(code, message, remedy))
 
+    def warn_of_link(self, place: Place, address: str) -> None:
+        message = f"The link to {quoted(address)} was not followed."
+        self.warn(place, "link_not_followed", message, "Upload that file too, on its own or in one zip.")
+
     def add_synonyms(self, place: Place, terms: Iterable[str], *, exact: bool = False) -> None:
         group = tuple(terms if exact else dict.fromkeys(filter(None, map(tidy, terms))))
         try:

@@ -33,8 +33,8 @@ _VOCABULARY = {
     ("counter_example", CERTAIN): "counterexample",
 }
 # "Question type" and "Answer date" are about the question or the answer, not the thing itself.
-_ABOUT = """id type category topic group class tag no nr num number count date time at by author score vote rating length
-    url link source status language lang code key order image file suggested related is has"""
+_ABOUT = """id type category topic group class tag no nr num number count date time at by author score vote rating
+    length url link source status language lang code key order image file suggested related is has"""
 
 
 class Meaning(NamedTuple):
@@ -45,10 +45,12 @@ class Meaning(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def meaning(header: str) -> Meaning | None:
-    if len(header) > 60 or header.rstrip().endswith(("?", "？")):
+    if len(header) > 60:
         return None
     words = header_words(re.sub(r"\(.*\)|\[.*\]", "", header) or header)
     stem = "".join(words)
+    if header.rstrip().endswith(("?", "？")) and stem not in ("question", "active", "enabled"):
+        return None
     for spelling in (stem, stem.removesuffix("s")) if len(stem) > 2 else (stem,):
         if spelling in _KNOWN:
             return Meaning(*_KNOWN[spelling], spelling)

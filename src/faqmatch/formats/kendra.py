@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from faqmatch.formats.fields import texts
+from faqmatch.formats.fields import as_list, texts, verbatim
 
 
 def is_record(record: dict[str, Any]) -> bool:
@@ -14,11 +14,10 @@ def plain_record(record: dict[str, Any]) -> dict[str, Any]:
     fields = dict(record)
     if isinstance(fields.get("Attributes"), dict):
         fields["metadata"] = fields.pop("Attributes")
-    rules = fields.pop("AccessControlList", None) or []
-    for rule in rules if isinstance(rules, list) else [rules]:
+    for rule in as_list(fields.pop("AccessControlList", None)):
         if isinstance(rule, dict) and {"Name", "Type", "Access"} <= rule.keys():
-            key, names = f"_acl_{rule['Type']}_{rule['Access']}".lower(), texts(rule["Name"])
+            key, names = f"_acl_{rule['Type']}_{rule['Access']}".lower(), verbatim(rule["Name"])
         else:
-            key, names = "_acl_other", texts(rule)
+            key, names = "_acl_other", verbatim(rule)
         fields[key] = texts(fields.get(key)) + names
     return fields

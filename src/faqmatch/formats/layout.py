@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from faqmatch.formats.columns import AmbiguousColumnsError, Columns, find_columns
 from faqmatch.formats.grid import Grid, Row
-from faqmatch.formats.headers import CERTAIN
+from faqmatch.formats.headers import CERTAIN, meaning
 from faqmatch.formats.questions import asks
 from faqmatch.formats.report import Place, Problem, no_entries, quoted
 
 TITLE_ROWS = 30
 _LABEL = re.compile(r"(?!\d)[^\s?？!.:@]{1,30}(?: [^\s?？!.:@]{1,20}){0,2}|Unnamed: \d+|\w+\.\w*")
-_URL = re.compile(r"(?:https?|s3)://\S+")
+_URL = re.compile(r"(?:(?:https?|s3)://|www\.)\S+")
 _MAP_THEM = "If that is wrong, add a header row with the names question and answer."
 
 
@@ -83,6 +83,8 @@ def _could_head(row: Row, widest_above: int) -> bool:
 
 def _from_cells(rows: list[Row], sheet: str | None) -> Layout | None:
     used = sorted({column for row in rows for column in row.filled()})
+    if all(meaning(row.cell(used[0])) for row in rows) and len(rows) > 1:
+        return None  # the headers run down the side
     headers = [""] * (used[-1] + 1)
     if len(used) == 3 and all(_URL.fullmatch(row.cell(used[2]).strip() or "s3://-") for row in rows):
         headers[used.pop()] = "_source_uri"  # Kendra's basic CSV

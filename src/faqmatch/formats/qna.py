@@ -14,6 +14,7 @@ _BLOCK = re.compile(r"\*{2,3} *(filters|prompts) *:? *\*{2,3}:?", re.IGNORECASE)
 _ANCHOR = re.compile(r"""<a +id *= *["']([^"']*)["'] *> *</a>""")
 _SOURCE = re.compile(r"> *!# *@qna\.pair\.source *=(.*)")
 _LINK = re.compile(r"\[(.*?)\] ?\((.*)\)(?: *`?(context-only)`?)?")
+_ALTERATIONS = re.compile(r"^\$(.+):[ \t]*qna-alterations[ \t]*=[ \t]*((?:\n[ \t]*-.*)*)", re.MULTILINE | re.IGNORECASE)
 _FENCE = "```"
 
 _Lines = Iterator[tuple[int, str]]
@@ -21,7 +22,7 @@ _Lines = Iterator[tuple[int, str]]
 
 def read_qna(text: str, sheet: str | None, harvest: Harvest) -> None:
     check_parts(text.count("\n"), "lines", harvest.limits, per_row=5)
-    lines = enumerate(re.split(r"\r\n?|\n", text), 1)
+    lines = enumerate(_without_synonyms(re.sub(r"\r\n?", "\n", text), sheet, harvest).split("\n"), 1)
     upcoming = Draft(Place(), [], "")  # an id and a source stand before their question
     pairs: list[Draft] = []
     block = ""
@@ -45,6 +46,14 @@ def read_qna(text: str, sheet: str | None, harvest: Harvest) -> None:
             _report_other(line, place, harvest)
     for draft in pairs:
         harvest.add(draft)
+
+
+def _without_synonyms(text: str, sheet: str | None, harvest: Harvest) -> str:
+    def taken(group: re.Match[str]) -> str:
+        harvest.add_synonyms(Place(sheet), [group[1], *re.split(r"\n\s*-", group[2])])
+        return "\n" * group[0].count("\n")
+
+    return _ALTERATIONS.sub(taken, text)
 
 
 def _fenced(opening: str, start: int, lines: _Lines) -> str:
@@ -84,8 +93,7 @@ def _add_item(draft: Draft, block: str, item: str) -> bool:
 
 def _report_other(line: str, place: Place, harvest: Harvest) -> None:
     if link := _LINK.fullmatch(line[:2000]):
-        message = f"The link to {quoted(link[2])} was not followed."
-        harvest.warn(place, "link_not_followed", message, "Upload that file too, on its own or in one zip.")
+        harvest.warn_of_link(place, link[2])
     elif line and not line.startswith(">"):
         message = f"{quoted(line)} is not part of a question, a filter, an answer or a prompt, and was skipped."
         harvest.warn(place, "text_skipped", message, f"Put an answer between {_FENCE} lines, and > before a comment.")

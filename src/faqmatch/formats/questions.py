@@ -3,9 +3,17 @@
 import re
 
 _MARK = re.compile(r"[?？؟][\W_]*(?:\([^()]*\)\W*)?$")
-_OPENING = re.compile(r"(?:how|what|why|when|where|which|who|can|is|are|does|i|my)\b|.*[?？؟]", re.IGNORECASE)
+_OPENING = re.compile(
+    r"(?:how|what|why|when|where|which|who|can|cannot|unable|error|is|are|does|i|my)\b|.*[?？؟]", re.IGNORECASE
+)
 _NUMBER = r"\d{1,3}(?:\.\d{1,3})*"
-_NUMBERING = re.compile(rf"{_NUMBER}[.)]\s+|\d+(?:\.\d+)+\s+(?=[A-Z])|\d{{1,3}}(?:、|[.．](?=[\u3040-\ud7af]))")
+_NUMBERING = re.compile(
+    rf"""(?:{_NUMBER}[.)]|[(\[]{_NUMBER}[)\]]|(?:\#|FAQ\ \#?){_NUMBER}[.:]?)\s+
+    |(?:\d+(?:\.\d+)+|\d{{1,2}}(?::|\ [-–—]))\s+(?=[A-Z])  # not "3.11 is out" or "404: Not found"
+    |\d{{1,3}}(?:、|[.．](?=[\u3040-\ud7af]|[A-Z][a-z]))""",
+    re.VERBOSE,
+)
+_AFTER_THE_MARK = re.compile(r"(?<=[?？]) ?[:+¶›»▼]$")  # an accordion's sign, or a permalink's
 _QUESTION_WORD = "Q|Question|Frage|Pregunta|Pergunta|Domanda|Vraag|Вопрос|问|問"
 _ANSWER_WORD = "A|Ans|Answer|Antwort|Respuesta|Resposta|Réponse|Risposta|Antwoord|Ответ|答"
 
@@ -16,6 +24,11 @@ QUESTION_LABEL = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 LABEL_ALONE = re.compile(rf"(?=\w\w)(?:{_QUESTION_WORD}|{_ANSWER_WORD}) ?(?:{_NUMBER})?:?", re.IGNORECASE)
+# The summary of a folded part of an answer.
+FOLD_LABEL = re.compile(
+    r"[^\w<]*(?:(?:click|tap|show|see|view|reveal|expand)\b[^?<]{0,30}|(?:answer|solution|details|example)s?[^\w<]*)",
+    re.IGNORECASE,
+)
 
 
 def _answer_label(words: str) -> re.Pattern[str]:
@@ -48,4 +61,4 @@ def bare_question(text: str) -> str:
     for prefix in _NUMBERING, QUESTION_LABEL:
         if found := prefix.match(text):
             text = text[found.end() :]
-    return text
+    return _AFTER_THE_MARK.sub("", text)

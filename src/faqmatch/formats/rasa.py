@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from faqmatch.formats.fields import texts
+from faqmatch.formats.fields import as_list, texts
 from faqmatch.formats.harvest import Draft, Harvest, tidy
 from faqmatch.formats.report import Place, no_entries, quoted
 
@@ -77,7 +77,8 @@ def _draft(place: Place, intent: str, examples: list[str], responses: list[Any])
 
 def _examples(item: dict[str, Any]) -> list[str]:
     examples = item.get("examples")
-    lines = re.split(r"^\s*- ?", examples, flags=re.MULTILINE) if isinstance(examples, str) else texts(examples)
+    # As in Rasa, a line of the block that starts with no dash is a comment.
+    lines = re.findall(r"(?m)^[ \t]*-(.*)", examples) if isinstance(examples, str) else texts(examples)
     return [" ".join(_ENTITY.sub(r"\1", line).split()) for line in lines if line.strip()]
 
 
@@ -100,4 +101,4 @@ def _flows(part: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _objects(value: object) -> list[dict[str, Any]]:
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+    return [item for item in as_list(value) if isinstance(item, dict)]

@@ -57,6 +57,8 @@ def likely_kinds(text: str, name: str) -> list[Kind]:
     guesses: list[Kind] = ["qna"] if is_qna else _guesses(start)
     if named is None or named in ("xlsx", "zip") or (is_qna and named != "table"):
         return guesses
+    if named == "markdown" and "</" in start:
+        guesses.append("html")
     # Nearly any text can pass for a table without a header, so a file named as something else is never tried as one.
     return list(dict.fromkeys([named, *(kind for kind in guesses if kind != "table")]))
 

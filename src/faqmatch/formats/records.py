@@ -1,5 +1,6 @@
 """Entries in a JSON or YAML document, wherever it keeps them: our own export, a vendor's, or a shape of one's own."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from faqmatch.entries import Entry
 from faqmatch.formats import azure, kendra
 from faqmatch.formats.columns import AmbiguousColumnsError, Columns, find_columns
-from faqmatch.formats.fields import RowReader, texts
+from faqmatch.formats.fields import RowReader, texts, verbatim
 from faqmatch.formats.grid import Grid, Row
 from faqmatch.formats.harvest import Draft, Harvest, tidy
 from faqmatch.formats.headers import CERTAIN, meaning
@@ -16,6 +17,7 @@ from faqmatch.formats.report import Place, no_entries, quoted
 from faqmatch.formats.table import read_tables
 
 _ENTRY_KEYS = {field.name for field in fields(Entry)}
+_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 _NOT_ENTRIES = ("warnings", "synonyms", "wordAlterations")
 
 _Record = dict[str, Any]
@@ -27,6 +29,7 @@ def read_records(document: object, sheet: str | None, harvest: Harvest) -> None:
     groups = azure.synonym_groups(document)
     for group in groups:
         harvest.add_synonyms(Place(sheet), group, exact=exact)
+    azure.report_links(document, Place(sheet), harvest)
     if isinstance(document, dict):
         document = {key: value for key, value in document.items() if key not in _NOT_ENTRIES}
     walk = _Walk(sheet, harvest)
@@ -60,6 +63,7 @@ class _Walk:
         if items and all(isinstance(item, list) and not any(map(_is_nested, item)) for item in items):
             self._add_table(items)
             return
+        items = [_by_language(item) if isinstance(item, dict) else item for item in items]
         records = [isinstance(item, dict) and self._is_record(item) for item in items]
         has_records = any(records)
         for item, is_record in zip(items, records, strict=True):
@@ -84,20 +88,27 @@ class _Walk:
         if depth:  # the top's own fields are about the file
             labels = {key.lower(): [value] for key, value in group.items() if isinstance(value, str) and value.strip()}
             context = context | {f"group_{key}" if meaning(key) else key: value for key, value in labels.items()}
-        sections = {}
-        for key, value in group.items():
-            if isinstance(value, dict) and self._is_record(value):
-                self._add({**value, "id": key} if self._columns_of(value).id is None else value, context)
-            elif _is_nested(value):
-                sections[key] = value
-        named = sum(map(self._holds_records, sections.values())) > 1
+        records = {key: value for key, value in group.items() if isinstance(value, dict) and self._is_record(value)}
+        sections = {key: value for key, value in group.items() if _is_nested(value) and key not in records}
+        filled = {key for key, value in sections.items() if self._holds_records(value)}
+        # Beside a list of entries, {"title": ..., "description": ...} or {"last updated": ...} is about the page.
+        beside_list = any(isinstance(sections[key], list) for key in filled)
+        for key, record in records.items():
+            columns = self._columns_of(record)
+            if columns.doubt == CERTAIN or not beside_list:
+                self._add({**record, "id": key} if columns.id is None else record, context)
         for key, value in sections.items():
-            self.visit(value, context | {"section": [key]} if named and key.strip() else context, depth + 1)
+            if key in filled or not (beside_list and isinstance(value, dict) and _maps_questions_to_answers(value)):
+                section = {"section": [key]} if len(filled) > 1 and key.strip() else {}
+                self.visit(value, context | section, depth + 1)
 
     def _holds_records(self, node: object) -> bool:
-        if isinstance(node, dict):
-            return _maps_questions_to_answers(node)
-        return isinstance(node, list) and any(isinstance(item, dict) and self._is_record(item) for item in node[:10])
+        if isinstance(node, list):
+            return any(
+                (isinstance(item, dict) and self._columns_of(item).complete) or self._holds_records(item)
+                for item in node[:10]
+            )
+        return isinstance(node, dict) and any(asks(key) or self._holds_records(value) for key, value in node.items())
 
     def _columns_of(self, record: _Record) -> Columns:
         keys = tuple(record)
@@ -113,7 +124,7 @@ class _Walk:
             return False
         values = list(node.values())
         suspects = values if columns.doubt != CERTAIN else [values[at] for at in columns.questions + columns.answers]
-        return not any(self._holds_records(value) for value in suspects if isinstance(value, list))
+        return not any(map(self._holds_records, suspects))
 
     def _add(self, record: _Record, context: _Context) -> None:
         for vendor in azure, kendra:
@@ -134,19 +145,33 @@ class _Walk:
             self._add(item, context)
             return
         self.count += 1
-        if text := "".join(texts(item or None)):
+        if text := "".join(verbatim(item or None)):
             message = f"The item {quoted(text)} is not an object with a question and an answer, and was skipped."
             self._harvest.warn(Place(self._sheet, self.count), "row_skipped", message, "Write it like the others.")
 
     def _add_table(self, rows: list[list[Any]]) -> None:
         before = len(self._harvest.drafts)
-        cells = (Row(number, ["".join(texts(cell)) for cell in row]) for number, row in enumerate(rows, 1))
+        cells = (Row(number, ["".join(verbatim(cell)) for cell in row]) for number, row in enumerate(rows, 1))
         read_tables([Grid(cells, self._sheet)], self._harvest)
         self.count += len(self._harvest.drafts) - before
 
 
 def _is_nested(value: object) -> bool:
     return isinstance(value, dict | list)
+
+
+def _by_language(record: _Record) -> _Record:
+    """{"question": {"en": ..., "de": ...}} gets the keys question.en and question.de, for a mapping to choose from."""
+    translated = {
+        key: value
+        for key, value in record.items()
+        if isinstance(value, dict) and all(map(_LANGUAGE.fullmatch, value)) and (sense := meaning(key))
+        if sense.role in ("question", "answer")
+    }
+    if not translated:
+        return record
+    spread = {f"{key}.{language}": text for key, value in translated.items() for language, text in value.items()}
+    return {key: value for key, value in record.items() if key not in translated} | spread
 
 
 def _maps_questions_to_answers(group: _Record) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from faqmatch.formats.fields import as_list
 from faqmatch.formats.harvest import Draft, tidy
 from faqmatch.formats.questions import ANSWER_LABEL, bare_question
 from faqmatch.formats.report import Place
@@ -27,7 +28,7 @@ def question_drafts(document: object, sheet: str | None) -> list[Draft]:
     for number, node in enumerate(filter(_is_question, nodes), 1):
         answers = [
             ANSWER_LABEL.sub("", text)
-            for answer in _listed(node.get("acceptedanswer")) + _listed(node.get("suggestedanswer"))
+            for answer in as_list(node.get("acceptedanswer")) + as_list(node.get("suggestedanswer"))
             if (text := _as_markdown(_text_of(answer, by_id, "text", "name", "description")))
         ]
         question = bare_question(_as_plain(_text_of(node, by_id, "name", "text", "headline")))
@@ -55,7 +56,7 @@ def _term(name: str) -> str:
 
 
 def _is_question(node: dict[str, Any]) -> bool:
-    types = [_term(kind) for kind in _listed(node.get("type")) if isinstance(kind, str)]
+    types = [_term(kind) for kind in as_list(node.get("type")) if isinstance(kind, str)]
     return "question" in types or "acceptedanswer" in node
 
 
@@ -66,13 +67,9 @@ def _text_of(value: object, by_id: dict[str, dict[str, Any]], *properties: str) 
     if isinstance(node.get("id"), str):
         node = by_id.get(node["id"], {}) | node
     for name in (*properties, "value"):
-        if text := "\n\n".join(_text_of(part, {}) for part in _listed(node.get(name))).strip():
+        if text := "\n\n".join(_text_of(part, {}) for part in as_list(node.get(name))).strip():
             return text
     return ""
-
-
-def _listed(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value] if value else []
 
 
 def _unescaped(text: str) -> str:

@@ -13,6 +13,7 @@ from faqmatch.formats.grid import Grid, Row
 from faqmatch.formats.harvest import Harvest
 from faqmatch.formats.headers import plain
 from faqmatch.formats.layout import Layout, find_header, guess_layout, mostly_asks
+from faqmatch.formats.questions import asks
 from faqmatch.formats.report import Place, quoted
 
 
@@ -99,12 +100,17 @@ def _within_header(row: Row, layout: Layout, grid: Grid, harvest: Harvest) -> li
         Place(grid.sheet, row.number, str(width + 1)),
         "extra_cells",
         "The row has more cells than the table has columns. "
-        + ("They were read as the rest of the answer." if rejoin else "They were kept as metadata."),
+        + ("They were joined to the question or the answer." if rejoin else "They were kept as metadata."),
         f"Check the entry, and put double quotes round a cell that holds a {quoted(grid.separator or '')}.",
     )
     if not rejoin:
         return row.cells
-    return [*row.cells[: width - 1], (grid.separator or "").join(row.cells[width - 1 : row.filled()[-1] + 1])]
+    join = (grid.separator or "").join
+    kept, rest = row.cells[: width - 1], row.cells[width - 1 : row.filled()[-1] + 1]
+    if layout.columns.questions == [width - 2] and not asks(kept[-1]):
+        taken = next((count for count, cell in enumerate(rest[:-1], 1) if asks(cell)), 0)
+        kept[-1], rest = join([kept[-1], *rest[:taken]]), rest[taken:]
+    return [*kept, join(rest)]
 
 
 def _holds_synonyms(grid: Grid) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag
 
-from faqmatch.errors import InvalidInputError
+from faqmatch.errors import InvalidInputError, TooLargeError
 from faqmatch.formats.harvest import Draft, Harvest
 from faqmatch.formats.html_text import parse_html, to_markdown
 from faqmatch.formats.json_text import parse_json
@@ -17,8 +17,10 @@ from faqmatch.formats.schema_org import question_drafts
 from faqmatch.formats.unpacking import damaged
 from faqmatch.text import question_key
 
-_NOT_CONTENT = ["script", "style", "head", "nav", "footer", "aside", "noscript", "svg", "template", "select"]
+_NOT_CONTENT = ["script", "style", "head", "nav", "footer", "aside", "noscript", "template", "select"]
 _SCRIPT_WRAPPING = re.compile(r"\A[/* ]*(?:<!\[CDATA\[|<!--)[/* ]*|(?://|/\*)? ?(?:\]\]>|-->)[/* ]*\Z|;\Z")
+_ICONS = 'svg, [class*="material-icons"], [class*="material-symbols"]'  # these spell their names in text
+_QUESTION_TYPE = re.compile(r"(?:^|[/: ])Question/?(?: |$)", re.IGNORECASE)
 _ANSWERS = ("acceptedAnswer", "suggestedAnswer")
 
 
@@ -28,35 +30,48 @@ def read_page(text: str, sheet: str | None, harvest: Harvest) -> None:
         page = parse_html(text)
     except ParserRejectedMarkup as error:
         raise damaged("The page's HTML cannot be parsed.") from error
-    drafts = list(_linked_data(page, sheet, harvest))
+    documents, faults = _linked_data(page, sheet, harvest)
+    drafts = question_drafts(documents, sheet)
+    for icon in page.select(_ICONS):
+        icon.extract()
     # Pages often say it twice, with the answers formatted in two ways.
     seen = {question_key(question) for draft in drafts if draft.answer for question in draft.questions}
     drafts += [draft for draft in _microdata(page, sheet) if seen.isdisjoint(map(question_key, draft.questions))]
     for draft in drafts:
         harvest.add(draft)
-    if not drafts:
-        _read_visible_text(page, sheet, harvest)
+    if not drafts and not _read_visible_text(page, sheet, harvest):
+        raise next(iter(faults), None) or no_entries(
+            "The file is a web page with no FAQPage markup and no questions as headings.",
+            "If it should be another kind of file, download it again: this may be a sign-in or an error page.",
+        )
+    for fault in faults:
+        harvest.warn(Place(sheet), "text_skipped", f"{fault.cause} The script was skipped.", fault.remedy)
     if "<body" in text and "</body" not in text and "</html" not in text:
         message = "The page stops before its closing tags, so it may be cut short."
         harvest.warn(Place(sheet), "maybe_cut_short", message, "Check its last entry, or save the page again.")
 
 
-def _linked_data(page: BeautifulSoup, sheet: str | None, harvest: Harvest) -> Iterator[Draft]:
-    documents = []
+def _linked_data(
+    page: BeautifulSoup, sheet: str | None, harvest: Harvest
+) -> tuple[list[object], list[InvalidInputError]]:
+    """The JSON-LD scripts that can be parsed, and what is wrong with the others."""
+    documents, faults = [], []
     for script in page.select('script[type^="application/ld+json" i]'):
         source = script.get_text()
         if "question" in source.lower():  # a fault in the page's other data is not ours to refuse
             try:
                 documents.append(parse_json(_SCRIPT_WRAPPING.sub("", source.strip()), sheet, harvest))
+            except TooLargeError:
+                raise
             except InvalidInputError as error:
                 cause = f"In the page's JSON-LD script on line {script.sourceline}: {error.cause}"
-                raise type(error)(cause, error.remedy, code=error.code) from error
-    yield from question_drafts(documents, sheet)
+                faults.append(InvalidInputError(cause, error.remedy, code=error.code))
+    return documents, faults
 
 
 def _microdata(page: BeautifulSoup, sheet: str | None) -> Iterator[Draft]:
     """RDFa is the same but for its attributes' names."""
-    for question in page.select('[itemtype$="/Question"], [typeof$="Question"]'):
+    for question in page.find_all(itemtype=_QUESTION_TYPE) or page.find_all(typeof=_QUESTION_TYPE):
         found = _properties(question)
         titles = [bare_question(_content(tag) or tag.get_text()) for tag in found.get("name", found.get("text", []))]
         answers = [text for name in _ANSWERS for tag in found.get(name, []) if (text := _answer(tag))]
@@ -89,7 +104,8 @@ def _content(tag: Tag) -> str:
     return str(tag.get("content") or "").strip()
 
 
-def _read_visible_text(page: BeautifulSoup, sheet: str | None, harvest: Harvest) -> None:
+def _read_visible_text(page: BeautifulSoup, sheet: str | None, harvest: Harvest) -> bool:
+    """Returns whether it holds questions."""
     content = page.find("main") or page.find("body") or page
     for tag in content.find_all(_NOT_CONTENT):
         tag.extract()
@@ -109,15 +125,13 @@ def _read_visible_text(page: BeautifulSoup, sheet: str | None, harvest: Harvest)
     except InvalidInputError as error:
         if error.code != "no_entries":
             raise
-        raise no_entries(
-            "The file is a web page with no FAQPage markup and no questions as headings.",
-            "If it should be another kind of file, download it again: this may be a sign-in or an error page.",
-        ) from error
+        return False
     # Lines of the converted text would mean nothing to the reader of the report.
     for draft in harvest.drafts[known[0] :]:
         draft.place = Place(sheet)
     harvest.problems[known[1] :] = [
         problem.model_copy(update={"row": None}) for problem in harvest.problems[known[1] :]
     ]
-    message = "The page has no FAQPage markup, so its questions were found by their headings."
+    message = "The page has no usable FAQPage markup, so its questions were found by their layout."
     harvest.warn(Place(sheet), "guessed_layout", message, "Check the entries in a preview before you import them.")
+    return True

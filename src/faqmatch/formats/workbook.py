@@ -29,7 +29,7 @@ _Merges = dict[int, list[tuple[int, int]]]  # first row: (column, last row) of e
 def read_grids(data: bytes, archive: zipfile.ZipFile, harvest: Harvest) -> Iterator[Grid]:
     """A grid for each sheet that has rows. Each must be read before the next is asked for."""
     with _openpyxl_errors():
-        merges = _scan(archive, harvest)
+        merges, with_links = _scan(archive, harvest)
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
     sheets: list[Any] = book.worksheets
     for sheet in sheets:
@@ -37,6 +37,9 @@ def read_grids(data: bytes, archive: zipfile.ZipFile, harvest: Harvest) -> Itera
         if grid.head and sheet.sheet_state != "visible":
             harvest.warn(Place(sheet.title), "sheet_skipped", "The sheet is hidden.", "Unhide it to have it read.")
         elif grid.head:
+            if sheet._worksheet_path in with_links:
+                message = "Some cells have a hyperlink. Their text was read, but not the address behind it."
+                harvest.warn(Place(sheet.title), "link_not_kept", message, "Write the address in the cell's text.")
             yield grid
 
 
@@ -51,9 +54,10 @@ def _openpyxl_errors() -> Iterator[None]:
         raise damaged(f"The workbook is damaged, or is not an xlsx ({type(error).__name__}).") from error
 
 
-def _scan(archive: zipfile.ZipFile, harvest: Harvest) -> dict[str, _Merges]:
-    """One quick pass over the raw sheets, for two things that streaming gives too late: row count and merged cells."""
+def _scan(archive: zipfile.ZipFile, harvest: Harvest) -> tuple[dict[str, _Merges], set[str]]:
+    """One quick pass over the raw sheets, for what streaming gives too late or never: rows, merges and hyperlinks."""
     merges: dict[str, _Merges] = {}
+    with_links = set()
     rows = 0
     for path in archive.namelist():
         if "worksheets/" not in path or not path.endswith(".xml"):
@@ -69,8 +73,10 @@ def _scan(archive: zipfile.ZipFile, harvest: Harvest) -> dict[str, _Merges]:
                     row, column = coordinate_to_tuple(first.decode())
                     merges[path][row].append((column - 1, coordinate_to_tuple(last.decode())[0]))
                 check_rows(len(merges[path]), harvest.limits)
+                if b"<hyperlinks>" in tail + chunk:
+                    with_links.add(path)
                 tail = chunk[-50:]
-    return merges
+    return merges, with_links
 
 
 def _rows(sheet: Any, merges: _Merges, harvest: Harvest) -> Iterator[Row]:

@@ -29,6 +29,7 @@ def parse_yaml(text: str, sheet: str | None, harvest: Harvest) -> object:
             "Check the indentation, put quotes round text that holds a colon, and see that the file is not cut short.",
             code="invalid_yaml",
         ) from error
+    documents = [document for document in documents if document is not None]
     return documents[0] if len(documents) == 1 else documents
 
 

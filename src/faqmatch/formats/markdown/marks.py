@@ -11,18 +11,29 @@ from typing import Any, Literal
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from faqmatch.formats.questions import LABEL_ALONE, PAIRED_ANSWER_LABEL, QUESTION_LABEL, asks, bare_question, may_ask
+from faqmatch.formats.questions import (
+    FOLD_LABEL,
+    LABEL_ALONE,
+    PAIRED_ANSWER_LABEL,
+    QUESTION_LABEL,
+    asks,
+    bare_question,
+    may_ask,
+)
 
 Style = Literal["label", "summary", "heading", "bold", "item", "quote", "line"]
+LOOSE_STYLES: tuple[Style, ...] = ("item", "quote", "line")  # answers are full of these too
 BELOW_HEADINGS = 7
 
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark")
 _MAX_MARK_CHARS = 2_500
 _TAGGED = re.compile(r"<(summary|dt|h[1-6])(?:\s[^<>]*)?>((?:(?!<\1).){1,2500}?)</\1>", re.DOTALL | re.IGNORECASE)
-# What site generators have for <summary>: MkDocs, VuePress and Docusaurus, and MDX components.
+# What site generators have for <summary>: MkDocs, VuePress and Docusaurus, Obsidian, Hugo and GitBook, and MDX.
 _FOLDED = re.compile(
     r"""^[ \t]*(?:(?:\?{3}\+?|!{3}(?=[ ](?:question|faq)))[ ]*[\w -]*"(.+)"|:{3,}[ ]?details[ \[]+(.+?)\]?
+    |>[ ]?\[!(?i:faq|question)\][-+]?[ ]+(.+)
+    |\{\{?[<%][ ]*(?:details|expand|faq|accordion|collapse)[\w-]*[ ]+(?:\w+=)?"([^"\n]+)".*\}
     |<[A-Z]\w*\s[^<>\n]*?\b(?:title|question|summary)="([^"\n]+)"[^<>\n]*>)[ \t]*$""",
     re.MULTILINE | re.VERBOSE,
 )
@@ -33,7 +44,7 @@ _BOLD = re.compile(
 _SET_OFF = re.compile(r"([*_])[^*_]+\1")
 _INLINE_ANSWER = re.compile(r"(?<=[?？])[*_]*\s*(?:<br\s*/?>\s*)?(?=[*_]*(?:A|Answer)[*_]*:)|(?<=[?？])<br\s*/?>")
 _OWN_PAGE_LINK = re.compile(r"[\W\d]*\[.*\]\([^()\s]*#[^()]*\)\W*")
-_HEADING_ATTRIBUTES = re.compile(r"\s*\{[:#/ ][^{}]*\}\s*$|\s*[¶🔗]\s*$")
+_HEADING_ATTRIBUTES = re.compile(r"\s*\{[:#/ ][^{}]*\}\s*$|\s*(?:[¶🔗]|\[#[\w-]+\]|<su[bp]>.*#.*</su[bp]>)\s*$")
 _KNOWN_TAG = re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|code|kbd|br|img|font|sup|small|h[1-6])[\s/>]|<!--")
 _DECORATION = re.compile(r"^(?:[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]|:[a-z_]+:|[>»•]+\s|\s)+")
 
@@ -47,6 +58,7 @@ class Mark:
     text: str
     labelled: bool
     rank: int = BELOW_HEADINGS
+    bullet: str = ""  # the marker of the top-level list whose item it opens
     answered: bool = False  # whether any text stands between it and the next mark
 
     @cached_property
@@ -78,8 +90,7 @@ class Outline:
         """In order, and never overlapping."""
         kept: list[Mark] = []
         for mark in sorted([*self._tagged(), *self._written()], key=lambda mark: (mark.start, -mark.end)):
-            is_label = LABEL_ALONE.fullmatch(mark.text) or re.match(r"(?:A|Answer)\d* ?:", mark.text)
-            if mark.text and not is_label and (not kept or mark.start >= kept[-1].end):
+            if mark.text and not _is_label(mark) and (not kept or mark.start >= kept[-1].end):
                 kept.append(mark)
         end = len(self.text)
         for mark in reversed(kept):
@@ -113,8 +124,10 @@ class Outline:
                 inline, style = self.tokens[at + 1], _style_within(self.tokens[at - 1], token)
                 marks = list(self._in_paragraph(inline, style))
                 heads_its_item = style == "item" and self.tokens[at + 3].type != "list_item_close"
-                if not marks and heads_its_item and may_ask(inline.content[:200]):
+                if not marks and heads_its_item and not _OWN_PAGE_LINK.fullmatch(inline.content[:500]):
                     marks = [self._mark("item", self.span(token.map), inline.content[:_MAX_MARK_CHARS])]
+                if marks and style == "item":
+                    marks[0].bullet = self.tokens[at - 1].markup
                 yield from marks
 
     def _in_paragraph(self, inline: Token, style: Style | None) -> Iterator[Mark]:
@@ -125,7 +138,8 @@ class Outline:
                 continue
             found = _leading_question(lines[at : at + 4], style if at == 0 else None)
             if heading := _UNSPACED_HEADING.fullmatch(line):
-                yield self._mark("heading", self.span([first + at, first + at + 1]), heading[2].strip("#"), len(heading[1]))
+                span = self.span([first + at, first + at + 1])
+                yield self._mark("heading", span, heading[2].strip("#"), len(heading[1]))
             elif found and (at == 0 or found[0] == "label" or asks(found[1])):
                 kind, source = found
                 last = first + at + source.count("\n")
@@ -136,7 +150,14 @@ class Outline:
 
     def _mark(self, style: Style, span: tuple[int, int], source: str, rank: int = BELOW_HEADINGS) -> Mark:
         text = _DECORATION.sub("", _plain(source, self._env))
-        return Mark(style, *span, bisect(self._starts, span[0]), bare_question(text), bool(QUESTION_LABEL.match(text)), rank)
+        line = bisect(self._starts, span[0])
+        return Mark(style, *span, line, bare_question(text), bool(QUESTION_LABEL.match(text)), rank)
+
+
+def _is_label(mark: Mark) -> bool:
+    if mark.style == "summary" and FOLD_LABEL.fullmatch(mark.text):
+        return True
+    return bool(LABEL_ALONE.fullmatch(mark.text) or re.match(r"(?:A|Answer)\d* ?:", mark.text))
 
 
 def _style_within(before: Token, paragraph: Token) -> Style | None:

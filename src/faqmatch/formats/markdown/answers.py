@@ -4,13 +4,16 @@ import re
 import textwrap
 from collections.abc import Container
 
-from faqmatch.formats.questions import ANSWER_LABEL, LABEL_ALONE, PAIRED_ANSWER_LABEL
+from faqmatch.formats.questions import ANSWER_LABEL, FOLD_LABEL, LABEL_ALONE, PAIRED_ANSWER_LABEL
 
 _FURNITURE = re.compile(
-    r"""[ \t]*(?:[-*_][-*_ ]{2,}|:{3,}|[-*>]|\d+\.|\([\w-]+\)=  # rules, empty items, and anchors
+    rf"""[ \t]*(?:[-*_][-*_ ]{{2,}}|:{{3,}}|[-*>]|\d+\.|\([\w-]+\)=  # rules, empty items, and anchors
     |(?:</?(?:details|dl|dd|p|div|br|hr|a|blockquote|ul|li|accordion\w*)\b[^<>]*>[ \t]*
-       |<summary>[^?]{0,40}answer[^?]{0,20}</summary>)+
-    |(?:<[^<>]+>|[^\w\[<])*\[[^\]]*\b(?:top|contents|toc)\b[^\]]*\]\(\#[^)]*\)(?:<[^<>]+>|[^\w<])*)?""",
+       |<summary>(?:<\w+>)*{FOLD_LABEL.pattern}(?:</\w+>)*</summary>)+
+    |\{{\{{?[<%][ ]*(?:/|end)[\w -]+[>%]\}}\}}?  # the end of a site generator's block
+    |(?:<[^<>]+>|[^\w\[<])*  # and a link back to the top
+        (?:\[(?:[^\]]*\b(?:top|contents|toc)\b[^\]]*|\W+)\]\(\#[^)]*\)|<a[ ]href="\#[^<>]*>[^<>]*\btop\W*</a>)
+        (?:<[^<>]+>|[^\w<])*)?""",
     re.IGNORECASE | re.VERBOSE,
 )
 _CODE_OR_COMMENT = re.compile(r"(?P<code>(`+|~{3,}).*?(?:\2|\Z)|^(?: {4}|\t)[^\n]*)|<!--.*?(?:-->|\Z)", re.S | re.M)
@@ -31,6 +34,8 @@ def answer_in(body: str, link_definitions: Container[str], *, labelled: bool = F
     if _is_furniture(same_line):
         same_line, lines = "", lines[next((at for at, line in enumerate(lines) if not _is_furniture(line)), 0) :]
     text = _unnested("\n".join([same_line, textwrap.dedent("\n".join(lines))]).strip())
+    if "<details" in text:  # its closing tag was taken for the page's
+        text += "\n</details>" * (len(re.findall("^ *<details", text, re.MULTILINE)) - text.count("</details>"))
     return (PAIRED_ANSWER_LABEL if labelled else ANSWER_LABEL).sub("", text)
 
 
