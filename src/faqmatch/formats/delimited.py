@@ -33,7 +33,7 @@ def read_grid(text: str, sheet: str | None, harvest: Harvest, is_header: Callabl
     if max(text.count("\n"), text.count("\r")) > harvest.limits.upload_rows:
         _count_rows(text, separator, harvest)
     if separator == "\t" and _quotes_are_text(text):
-        return Grid(unquoted_rows(text), sheet, separator)
+        return Grid(_unquoted_rows(text), sheet, separator)
     return Grid(_quoted_rows(text, separator, sheet, harvest), sheet, separator)
 
 
@@ -42,7 +42,7 @@ def sample_rows(text: str, separator: str) -> list[list[str]]:
     return list(islice((row for row in rows if any(row)), _SAMPLE_ROWS))
 
 
-def unquoted_rows(text: str) -> Iterator[Row]:
+def _unquoted_rows(text: str) -> Iterator[Row]:
     for number, line in enumerate(_lines(text), 1):
         yield Row(number, line.rstrip("\r\n").split("\t"))
 

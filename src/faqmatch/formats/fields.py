@@ -85,6 +85,9 @@ class RowReader:
         for position, cell in enumerate(cells):
             if position in self._columns.metadata:
                 found = _listed_metadata(cell)
+            elif position in self._columns.answers and isinstance(cell, dict):  # {"text": ..., "link": ...}
+                extras = {key: value for key, value in cell.items() if texts(value) != texts(cell)}
+                found = _flattened(self._key(position), extras)
             elif position in self._with_roles or cell == "":
                 continue
             else:

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from faqmatch.entries import LabelledQuery
 from faqmatch.errors import InvalidInputError, invalid
-from faqmatch.formats.delimited import read_grid, unquoted_rows
+from faqmatch.formats.delimited import read_grid
 from faqmatch.formats.grid import Grid, Row
 from faqmatch.formats.harvest import DEFAULT_LIMITS, Harvest, tidy
 from faqmatch.formats.headers import header_words, meaning, plain
@@ -22,20 +22,8 @@ _QUERY_HEADERS = ("query", "queries", "text", "utterance", "sentence", "message"
 _ID_HEADERS = ("expectedid", "entryid", "faqid", "id", "ids", "expected", "entry", "intent", "label")
 _LABEL_HEADERS = {"label", "labels", "isduplicate", "duplicate", "score", "similarity", "similar", "match", "target"}
 _LABEL_HEADERS |= {"gold", "goldlabel", "same", "quality", "isparaphrase", "similarityscore", "relatednessscore"}
-_TEXT_HEADERS = {
-    "question",
-    "q",
-    "sentence",
-    "sent",
-    "s",
-    "text",
-    "query",
-    "string",
-    "first",
-    "second",
-    "left",
-    "right",
-}
+_TEXT_HEADERS = {"question", "q", "sentence", "sent", "s", "text", "query", "string"}
+_TEXT_HEADERS |= {"first", "second", "left", "right"}
 _LABEL_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _TEXTS = TypeAdapter(tuple[FilledText, FilledText])
 
@@ -55,7 +43,7 @@ def read_queries(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> 
     for place, (query, ids) in _rows(data, limits, _query_columns, _headless_queries):
         try:
             limits.check_query(query)
-            queries.append(LabelledQuery(query, tuple(filter(None, map(str.strip, ids.split("|"))))))
+            queries.append(LabelledQuery(query=query, ids=tuple(filter(None, map(str.strip, ids.split("|"))))))
         except (ValidationError, InvalidInputError) as error:
             raise _located(error, place) from error
     if not queries:
@@ -64,7 +52,7 @@ def read_queries(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> 
 
 
 def read_pairs(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> list[Pair]:
-    """Read `label<TAB>text<TAB>text` with no header and no quoting, or any table with a label and two texts."""
+    """Read `label<TAB>text<TAB>text` with no header, or any table with a label and two texts."""
     pairs = []
     for place, (label, *both) in _rows(data, limits, _pair_columns, _headless_pairs):
         if (number := _label(label)) is None:
@@ -112,12 +100,7 @@ def _grids(data: bytes, harvest: Harvest, by_header: _Finder) -> Iterator[Grid]:
         with opened_zip(data, harvest.limits) as archive:
             yield from read_grids(data, archive, harvest)
         return
-    text = decode(data)
-    bare = Grid(unquoted_rows(text), separator="\t")
-    if by_header is _pair_columns and _headless_pairs(bare.head) == (0, 1, 2):
-        yield bare
-    else:
-        yield read_grid(text, None, harvest, lambda cells: by_header(cells) is not None)
+    yield read_grid(decode(data), None, harvest, lambda cells: by_header(cells) is not None)
 
 
 def _query_columns(cells: Sequence[str]) -> _Positions | None:
@@ -152,7 +135,7 @@ def _names_a_text(header: str) -> bool:
 def _headless_pairs(rows: list[Row]) -> _Positions | None:
     for label, first, second in (0, 1, 2), (2, 0, 1):
         fitting = [len(row.filled()) == 3 and _label(row.cell(label)) is not None for row in rows]
-        if fitting and fitting[0] and sum(fitting) * 2 >= len(rows):
+        if fitting and sum(fitting) * 2 >= len(rows):
             return label, first, second
     return None
 

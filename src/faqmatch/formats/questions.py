@@ -7,20 +7,20 @@ _OPENING = re.compile(
     r"(?:how|what|why|when|where|which|who|can|cannot|unable|error|is|are|does|i|my)\b|.*[?？؟]", re.IGNORECASE
 )
 _NUMBER = r"\d{1,3}(?:\.\d{1,3})*"
-_NUMBERING = re.compile(
+NUMBERING = re.compile(
     rf"""(?:{_NUMBER}[.)]|[(\[]{_NUMBER}[)\]]|(?:\#|FAQ\ \#?){_NUMBER}[.:]?)\s+
     |(?:\d+(?:\.\d+)+|\d{{1,2}}(?::|\ [-–—]))\s+(?=[A-Z])  # not "3.11 is out" or "404: Not found"
     |\d{{1,3}}(?:、|[.．](?=[\u3040-\ud7af]|[A-Z][a-z]))""",
     re.VERBOSE,
 )
 _AFTER_THE_MARK = re.compile(r"(?<=[?？]) ?[:+¶›»▼]$")  # an accordion's sign, or a permalink's
-_QUESTION_WORD = "Q|Question|Frage|Pregunta|Pergunta|Domanda|Vraag|Вопрос|问|問"
+_QUESTION_WORD = "Q|Que|Ques|Question|Frage|Pregunta|Pergunta|Domanda|Vraag|Вопрос|问|問"
 _ANSWER_WORD = "A|Ans|Answer|Antwort|Respuesta|Resposta|Réponse|Risposta|Antwoord|Ответ|答"
 
 QUESTION_LABEL = re.compile(
-    rf"""(?:(?:{_QUESTION_WORD})\s?(?:{_NUMBER})?\s?(?:[:：)]|[.．](?![^\W\d]\.)|\s[-–—]\s)
+    rf"""(?:Q\.{_NUMBER}[.:)]?\s|(?:{_QUESTION_WORD})\s?(?:{_NUMBER})?\s?(?:[:：)]|[.．](?![^\W\d]\.)|\s[-–—]\s)
     |Q{_NUMBER}\s|\[Q\]:?
-    |[PF]:\s(?=.*\?))\s*  # pregunta, Frage: without a question mark these are drives""",
+    |P:\s|F:\s(?=.*\?))\s*  # pregunta, and Frage, which without a question mark is a drive""",
     re.IGNORECASE | re.VERBOSE,
 )
 LABEL_ALONE = re.compile(rf"(?=\w\w)(?:{_QUESTION_WORD}|{_ANSWER_WORD}) ?(?:{_NUMBER})?:?", re.IGNORECASE)
@@ -35,7 +35,7 @@ def _answer_label(words: str) -> re.Pattern[str]:
     return re.compile(
         rf"""\A(?:>\ ?|[-*+]\ |\#+\ )?(?P<emphasis>\*\*|__|\*|_|)
         (?:\[A\]:?(?P=emphasis)\s|(?:{words})\ ?(?:{_NUMBER})?\ ?(?:
-            [:：](?P=emphasis)|(?P=emphasis)[:：]|[:：](?=.*(?P=emphasis))
+            [:：](?:-(?=\s))?(?P=emphasis)|(?P=emphasis)[:：]|[:：](?=.*(?P=emphasis))
             |(?:[.)](?P=emphasis)|(?P=emphasis)(?:[.)]|\ [-–—]))(?=\s)(?![\s\S]*\n\W*B\ ?[-.)*])  # not a list A, B, C
         ))\s*""",
         re.IGNORECASE | re.VERBOSE,
@@ -58,7 +58,7 @@ def may_ask(text: str) -> bool:
 def bare_question(text: str) -> str:
     """One line, without "Q:" or "3."."""
     text = " ".join(text.split())
-    for prefix in _NUMBERING, QUESTION_LABEL:
+    for prefix in NUMBERING, QUESTION_LABEL:
         if found := prefix.match(text):
             text = text[found.end() :]
     return _AFTER_THE_MARK.sub("", text)

@@ -63,7 +63,7 @@ class _Walk:
         if items and all(isinstance(item, list) and not any(map(_is_nested, item)) for item in items):
             self._add_table(items)
             return
-        items = [_by_language(item) if isinstance(item, dict) else item for item in items]
+        items = [_by_language(self._unwrapped(item)) if isinstance(item, dict) else item for item in items]
         records = [isinstance(item, dict) and self._is_record(item) for item in items]
         has_records = any(records)
         for item, is_record in zip(items, records, strict=True):
@@ -102,13 +102,26 @@ class _Walk:
                 section = {"section": [key]} if len(filled) > 1 and key.strip() else {}
                 self.visit(value, context | section, depth + 1)
 
+    def _unwrapped(self, item: _Record) -> _Record:
+        """An API lists its records in envelopes, such as {"id": 1, "fields": record}."""
+        nested = [key for key, value in item.items() if _is_nested(value)]
+        if len(nested) != 1 or not isinstance(inner := item[nested[0]], dict) or self._columns_of(item).complete:
+            return item
+        outer = {key: value for key, value in item.items() if key not in nested}
+        return outer | inner if self._is_record(inner) else item
+
     def _holds_records(self, node: object) -> bool:
         if isinstance(node, list):
             return any(
                 (isinstance(item, dict) and self._columns_of(item).complete) or self._holds_records(item)
                 for item in node[:10]
             )
-        return isinstance(node, dict) and any(asks(key) or self._holds_records(value) for key, value in node.items())
+        if not isinstance(node, dict):
+            return False
+        columns = self._columns_of(node)
+        if (columns.complete and columns.doubt == CERTAIN) or any(map(asks, node)):
+            return True
+        return any(map(self._holds_records, node.values()))
 
     def _columns_of(self, record: _Record) -> Columns:
         keys = tuple(record)

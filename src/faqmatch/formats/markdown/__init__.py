@@ -64,6 +64,7 @@ def _drafts(
     definitions = set(links.values())
     ends = [mark.start for mark, _ in sections[1:]] + [len(outline.text)]
     groups: list[Mark] = []
+    has_chapters = sum(mark.rank == 1 for mark, _ in sections) > 1
     in_preamble = True
     for (mark, role), end in zip(sections, ends, strict=True):
         if mark.style == "heading":
@@ -77,6 +78,8 @@ def _drafts(
         elif not (in_preamble and (mark.rank == 1 or is_title(mark))):
             groups.append(mark)
             unused = answer
+        elif has_chapters and not is_title(mark):
+            groups.append(mark)
         if re.search(r"\w", _CONTENTS_LINE.sub("", answer_in(unused, definitions))):
             where = "after" if role == "question" else "under"
             message = f"Text {where} {quoted(mark.text)} answers no question, and was skipped."

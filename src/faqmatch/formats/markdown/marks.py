@@ -14,6 +14,7 @@ from markdown_it.token import Token
 from faqmatch.formats.questions import (
     FOLD_LABEL,
     LABEL_ALONE,
+    NUMBERING,
     PAIRED_ANSWER_LABEL,
     QUESTION_LABEL,
     asks,
@@ -46,6 +47,7 @@ _INLINE_ANSWER = re.compile(r"(?<=[?？])[*_]*\s*(?:<br\s*/?>\s*)?(?=[*_]*(?:A|A
 _OWN_PAGE_LINK = re.compile(r"[\W\d]*\[.*\]\([^()\s]*#[^()]*\)\W*")
 _HEADING_ATTRIBUTES = re.compile(r"\s*\{[:#/ ][^{}]*\}\s*$|\s*(?:[¶🔗]|\[#[\w-]+\]|<su[bp]>.*#.*</su[bp]>)\s*$")
 _KNOWN_TAG = re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|code|kbd|br|img|font|sup|small|h[1-6])[\s/>]|<!--")
+_NO_TEXT = re.compile(r"(?:\s|</?details[^<>]*>)*+")
 _DECORATION = re.compile(r"^(?:[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]|:[a-z_]+:|[>»•]+\s|\s)+")
 
 
@@ -58,7 +60,7 @@ class Mark:
     text: str
     labelled: bool
     rank: int = BELOW_HEADINGS
-    bullet: str = ""  # the marker of the top-level list whose item it opens
+    bullet: str = ""  # how it is listed: the marker of an item that also holds its answer, or "1" for a number in bold
     answered: bool = False  # whether any text stands between it and the next mark
 
     @cached_property
@@ -94,7 +96,7 @@ class Outline:
                 kept.append(mark)
         end = len(self.text)
         for mark in reversed(kept):
-            mark.answered, end = bool(self.text[mark.end : end].strip()), mark.start
+            mark.answered, end = not _NO_TEXT.fullmatch(self.text, mark.end, end), mark.start
         return kept
 
     def _tagged(self) -> Iterator[Mark]:
@@ -126,8 +128,9 @@ class Outline:
                 heads_its_item = style == "item" and self.tokens[at + 3].type != "list_item_close"
                 if not marks and heads_its_item and not _OWN_PAGE_LINK.fullmatch(inline.content[:500]):
                     marks = [self._mark("item", self.span(token.map), inline.content[:_MAX_MARK_CHARS])]
-                if marks and style == "item":
-                    marks[0].bullet = self.tokens[at - 1].markup
+                item = self.tokens[at - 1]
+                if marks and style == "item" and self.text[marks[0].end : self.span(item.map)[1]].strip():
+                    marks[0].bullet = item.markup
                 yield from marks
 
     def _in_paragraph(self, inline: Token, style: Style | None) -> Iterator[Mark]:
@@ -151,7 +154,8 @@ class Outline:
     def _mark(self, style: Style, span: tuple[int, int], source: str, rank: int = BELOW_HEADINGS) -> Mark:
         text = _DECORATION.sub("", _plain(source, self._env))
         line = bisect(self._starts, span[0])
-        return Mark(style, *span, line, bare_question(text), bool(QUESTION_LABEL.match(text)), rank)
+        bullet = "1" if style == "bold" and NUMBERING.match(text) else ""
+        return Mark(style, *span, line, bare_question(text), bool(QUESTION_LABEL.match(text)), rank, bullet)
 
 
 def _is_label(mark: Mark) -> bool:

@@ -16,6 +16,8 @@ _TITLE = re.compile(
     |troubleshooting|(?:table[ ]of[ ])?contents|常见问题)\W*(?:faqs?\W*)?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_README_HEADING = re.compile(r"\W*(?:install(?:ation|ing)?|usage|features|contributing|licen[cs]e|credits)", re.I)
+_ASIDE = re.compile(r"(?:note|warning|important|caution|tip|example|solution|update|step \d+)s?\W*", re.IGNORECASE)
 
 
 def find_sections(marks: list[Mark]) -> list[tuple[Mark, Role]]:
@@ -44,7 +46,7 @@ class _Convention:
         self._rank = _usual_rank(styled)
         self._any_ask = bool(asking)
         self._most_ask = len(asking) * 2 > len(styled)
-        self._bullets = {mark.bullet for mark in asking if mark.answered} - {""}
+        self._bullets = {mark.bullet for mark in asking if self._style != "heading"} - {""}
         self._lone_title = sum(mark.rank == 1 for mark in marks) == 1
 
     def roles(self) -> list[tuple[Mark, Role]]:
@@ -67,30 +69,33 @@ class _Convention:
         return found
 
     def _heading_role(self, mark: Mark, children: list[Mark], style: Style) -> Role:
-        subheadings = sum(child.style == "heading" for child in children)
+        subheadings = any(child.style == "heading" for child in children)
         holds_questions = any(_plainly_asks(child, style) for child in children)
-        if is_title(mark) or (mark.rank == 1 and self._lone_title and subheadings > 1):
+        if is_title(mark) or (mark.rank == 1 and self._lone_title and holds_questions):
             is_question = False
         elif mark.asks:
             is_question = mark.answered or not holds_questions
         elif style != "heading":
             is_question = False
         elif mark.rank < self._rank:
-            is_question = not self._any_ask and mark.rank > 1 and not subheadings
+            is_topic = self._any_ask and len(mark.text.split()) < 4  # "Licence", after the questions
+            is_question = mark.rank > 1 and not (subheadings or holds_questions or is_topic)
         else:
             is_question = mark.answered or not holds_questions
         return "question" if is_question else "group"
 
     def _line_role(self, mark: Mark, style: Style, question: Mark | None) -> Role | None:
-        if _plainly_asks(mark, style):
+        if _plainly_asks(mark, style) or mark.bullet in self._bullets:
             return "question"
-        if mark.style == "bold" and style != "heading" and _names_a_group(mark, question):
+        if (mark.style == "summary" or (mark.style == "bold" and style != "heading")) and _names_a_group(
+            mark, question
+        ):
             return "group"
-        if mark.style != style or (mark.text.endswith(":") and not mark.bullet):
+        if mark.style != style or mark.text.endswith(":") or _ASIDE.fullmatch(mark.text):
             return None
         # "**Note**" in an answer looks just like a question in bold, and a step like a question in a list.
         in_doubt = style in LOOSE_STYLES or (style == "bold" and self._most_ask)
-        return "question" if not in_doubt or mark.bullet in self._bullets or may_ask(mark.text) else None
+        return "question" if not in_doubt or may_ask(mark.text) else None
 
 
 def _without_answer_parts(marks: list[Mark]) -> list[Mark]:
@@ -109,8 +114,8 @@ def _without_answer_parts(marks: list[Mark]) -> list[Mark]:
 
 
 def _faq_part(marks: list[Mark]) -> list[Mark]:
-    """The marks under headings such as "FAQ", if the document is about other things and asks nothing elsewhere."""
-    if not marks or is_title(marks[0]):
+    """Of a README, the marks under its heading "FAQ". Of any other document, all of them."""
+    if sum(bool(_README_HEADING.fullmatch(mark.text)) for mark in marks) < 2 or is_title(marks[0]):
         return marks
     part = {child.start: child for at, mark in enumerate(marks) if is_title(mark) for child in _children(marks, at)}
     elsewhere = sum(mark.asks for mark in marks if mark.start not in part and mark.style not in LOOSE_STYLES)
@@ -157,10 +162,10 @@ def _heads_bold_questions(heading: Mark, children: list[Mark]) -> bool:
     return opening == [True, True] and not (heading.answered or heading.asks or may_ask(heading.text))
 
 
-def _names_a_group(bold: Mark, question: Mark | None) -> bool:
-    """A bold line with nothing under it, such as "**Billing**", unless it is the answer itself or a sentence."""
+def _names_a_group(mark: Mark, question: Mark | None) -> bool:
+    """A line with nothing under it, such as "**Billing**", unless it is the answer itself or a sentence."""
     is_answer = question is not None and not question.answered
-    return not (bold.answered or is_answer or may_ask(bold.text)) and bold.text[-1].isalpha()
+    return not (mark.answered or is_answer or may_ask(mark.text)) and mark.text[-1].isalpha()
 
 
 def _children(marks: list[Mark], at: int) -> Iterator[Mark]:
