@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 
 import pytest
 
@@ -12,6 +13,14 @@ JSON_SHAPES = {
     "grouped": [{"title": "Money", "content": RECORDS}],
     "by section": {"Money": RECORDS[:1], "Other": RECORDS[1:]},
     "by id": dict(zip("ab", RECORDS, strict=True)),
+    "page with its own fields": {
+        "title": "Help",
+        "description": "Ours",
+        "metadata": {"title": "Help", "description": "Ours"},
+        "about": {"last updated": "May"},
+        "sections": [{"name": "Money", "questions": RECORDS}],
+    },
+    "envelopes": {"data": [{"id": number, "fields": record} for number, record in enumerate(RECORDS)]},
     "map": dict(PAIRS),
     "rows": PAIRS,
     "columns": {"question": {"0": PAIRS[0][0], "1": PAIRS[1][0]}, "answer": {"0": PAIRS[0][1], "1": PAIRS[1][1]}},
@@ -57,6 +66,11 @@ TEXTS = {
         '<div itemscope itemprop="acceptedAnswer"><p itemprop="text">{a}</p></div></div>'
     ),
     "headings.html": "<html><nav>Lost?</nav><h1>Help</h1>" + each("<h2>{q}</h2><p>{a}</p>") + "</html>",
+    "icons.html": each(
+        '<div itemscope itemtype="http://schema.org/Question/"><b itemprop="name">{q}<i class="material-icons">add</i>'
+        '</b><div itemscope itemprop="acceptedAnswer"><meta itemprop="text" content="{a}"></div></div>'
+    ),
+    "unclosed.html": "<dl>" + each("<dt>{q}<dd>{a}") + "</dl>",
     "accordion.html": each("<details><summary>{q}</summary><p>{a}</p></details>"),
 }
 
@@ -101,6 +115,42 @@ def test_html_in_an_answer_becomes_markdown(pairs):
     assert pairs(json.dumps(node), "") == [("How do I pay?", "See [fees](/fees) & more.")]
 
 
+def test_broken_json_ld_is_reported_and_refused_only_if_the_page_shows_nothing(read, pairs, refusal):
+    script = f'<html><script type="application/ld+json">{json.dumps(PAGE).replace("}]", "},]")}</script>'
+    page = script + each("<h2>{q}</h2><p>{a}</p>")
+    assert pairs(page, "faq.html") == PAIRS
+    assert "JSON-LD" in read(page, "faq.html").problems[-1].message
+    assert refusal(script, "faq.html").code == "invalid_json"
+
+
+def test_an_answer_given_as_a_list_or_an_object(read):
+    records = [{"q": "A?", "answer": ["One.", "Two."]}, {"q": "B?", "answers": ["Yes.", "Sure."]}]
+    records += [{"q": "C?", "a": {"text": "Here.", "link": "/c"}}, {"q": "D?", "responses": {"correct": "Good"}}]
+    reading = read(json.dumps(records), "")
+    assert [(entry.answer, entry.metadata) for entry in reading.entries] == [
+        ("One.\n\nTwo.", {}),
+        ("Yes.", {"other_answers": ["Sure."]}),
+        ("Here.", {"a.link": ["/c"]}),
+    ]
+    assert [(problem.code, problem.row) for problem in reading.problems] == [("missing_answer", 4)]
+
+
+def test_one_language_of_several_is_chosen_by_a_mapping(refusal, pairs):
+    content = json.dumps([{"question": {"en": "Pay?", "de": "Zahlen?"}, "answer": {"en": "Card", "de": "Karte"}}])
+    assert "question.de" in refusal(content, "").headers
+    assert pairs(content, "", columns={"question": "question.de", "answer": "answer.de"}) == [("Zahlen?", "Karte")]
+
+
+def test_what_check_prints_reads_back(read):
+    reading = read("question,answer,Topic,active\nFee?,5,a,no\nfee,7,b,yes\nWhy?,,c,\n")
+    printed = {
+        "entries": [asdict(entry) for entry in reading.entries],
+        "warnings": [problem.model_dump() for problem in reading.problems],
+    }
+    again = read(json.dumps(printed), "kb.json")
+    assert (again.entries, again.problems) == (reading.entries, [])
+
+
 def test_numbers_stay_as_typed(pairs):
     assert (
         pairs('[{"q": "Version?", "a": 1.10}]', "") == pairs("- q: Version?\n  a: 1.10", "") == [("Version?", "1.10")]
@@ -131,6 +181,13 @@ def test_azure_json(read):
     assert (reading.entries[0].id, reading.synonyms) == ("7", [("DD", "debit")])
 
 
+def test_a_request_to_create_an_azure_kb(read):
+    records = [{"id": 0, "questions": [q], "answer": a, "source": "", "metadata": []} for q, a in PAIRS]
+    reading = read(json.dumps({"qnaList": records, "urls": ["https://example.com/faq"]}), "")
+    assert [entry.id for entry in reading.entries] == ["how-do-i-pay", "is-it-free"]
+    assert [problem.code for problem in reading.problems] == ["link_not_followed"]
+
+
 def test_kendra_access_lists_are_kept_and_reported(read):
     rules = [{"Name": "staff", "Type": "GROUP", "Access": "DENY"}]
     reading = read(json.dumps([{"Question": "Pay?", "Answer": "Yes", "AccessControlList": rules}]), "")
@@ -148,10 +205,16 @@ def test_qna(read):
     assert [problem.code for problem in reading.problems] == ["link_not_followed"]
 
 
+def test_qna_synonyms(read):
+    reading = read("# ?Hi\n```\nHello\n```\n$DD : qna-alterations =\n- direct debit\n- debit\n", "a.qna")
+    assert (reading.synonyms, reading.problems) == ([("DD", "direct debit", "debit")], [])
+
+
 NLU = """nlu:
 - intent: faq/pay
   examples: |
     - can I pay by [card](method)?
+    # a comment
     - is [cash]{"entity": "method"} ok
 - intent: bye
   examples: |

@@ -11,20 +11,8 @@ from faqmatch.errors import InvalidInputError
 from faqmatch.formats import read_file, write_file
 
 AWKWARD = ["007", "=1+1", "+44 20", "-1", "@x", "'", "'=1", "\\n", "\r\n", "\r", "\t", " ", '"', ', "', ";", "|", "é"]
-AWKWARD += [
-    "_x000D_",
-    "_x005F",
-    "#N/A",
-    "\x0b",
-    "\x1b",
-    "\ufeff",
-    "\uffff",
-    '["a"]',
-    "question",
-    "answer",
-    "TRUE",
-    "😀",
-]
+AWKWARD += ["_x000D_", "_x005F", "#N/A", "\x0b", "\x1b", "\ufeff", "\uffff", "😀"]
+AWKWARD += ['["a"]', "question", "answer", "TRUE", "Why?", "two words", "+ADw-", "~{", "\x1a"]
 characters = st.characters(exclude_categories=["Cs"], exclude_characters="\x00")
 texts = st.lists(st.sampled_from(AWKWARD) | st.text(characters, max_size=4), max_size=4).map("".join)
 filled = texts.filter(str.strip)

@@ -24,6 +24,7 @@ def test_queries(text):
     "text",
     [
         '1\t"Hi" there\tHello, you\n0\tA 5" screen\tBye\n',
+        '1\t"""Hi"" there"\tHello, you\n0\t"A 5"" screen"\tBye\n',
         'id,qid1,qid2,question1,question2,is_duplicate\n1,1,2,"""Hi"" there","Hello, you",1\n2,3,4,A 5" screen,Bye,0\n',
         'sentence_a\tsentence_b\tlabel\n"Hi" there\tHello, you\ttrue\nA 5" screen\tBye\t0,0\n',
     ],
@@ -44,6 +45,7 @@ def test_workbooks(xlsx):
         (read_queries, "query,id\n,pay\n", "row 2"),
         (read_queries, "query,id\nhi, you,pay\n", "row 2"),
         (read_pairs, "1\ta\tb\nnan\tc\td\n", "row 2.*not a number"),
+        (read_pairs, "n/a\ta\tb\n1\tc\td\n", "row 1.*not a number"),
         (read_pairs, "1\ta\tb\n0\tc\t\n", "row 2.*blank"),
         (read_pairs, "just some text\n", "no pairs"),
     ],

@@ -33,7 +33,7 @@ BAD = [
     ("[" * 100_000, "a.json", "too_large", "nested"),
     ("[" * 100 + "]" * 100, "a.json", "too_large", "nested"),
     ("a: " + "[" * 100_000, "a.yml", "too_large", "nested"),
-    ("<div>" * 5_000 + "Why?", "a.html", "too_large", "nested"),
+    ("<div>Why?" * 50_000, "a.html", "too_large", "nested"),
     (ALIASES, "a.yml", "too_large", "aliases"),
     ("a: &a [*a]", "a.yml", "too_large", "aliases"),
 ]

@@ -25,6 +25,11 @@ SAVED = {
     "synonyms": "Customer Query,Response\n" + BODY,
     "french": "Question,Réponse\n" + BODY,
     "chinese": "问题,答案\n" + BODY,
+    "question mark": "Question?,Answer\n" + BODY,
+    "stray semicolons": CLEAN.replace("answer\n", "answer;;\n").replace('"\n', '";;\n'),
+    "saved as one column": "".join(
+        '"' + row.replace('"', '""') + '"\n' for row in ["question,answer", *(f'{q},"{a}"' for q, a in ROWS)]
+    ),
     "no header": BODY,
     "title": "Our FAQ,\nUpdated in May\n\n" + CLEAN,
     "empty rows and columns": ",question,,answer,\n,,,,\n" + "".join(f',{q},,"{a}",\n\n' for q, a in ROWS),
@@ -150,6 +155,23 @@ def test_incomplete_rows_are_skipped_with_their_place(read):
 def test_csv_typed_by_hand_is_kept_and_reported(read, row, answer, code):
     reading = read(f"question,answer\n{row}\n")
     assert (reading.entries[0].answer, reading.problems[0].code) == (answer, code)
+
+
+def test_an_unquoted_comma_in_a_question_stays_in_it(pairs):
+    assert pairs("question,answer\nHi, can I pay?,Yes, by card\n") == [("Hi, can I pay?", "Yes, by card")]
+
+
+def test_headers_down_the_side_are_not_taken_for_questions(refusal):
+    assert refusal("Q,How do I pay?\nA,By card.\nQ,Is it free?\nA,No.\n").code == "ambiguous_columns"
+
+
+def test_a_link_behind_a_cell_is_reported(read, xlsx):
+    def link(book):
+        book["FAQ"]["B2"].hyperlink = "https://example.com"
+
+    assert [problem.code for problem in read(xlsx(link, FAQ=[["q", "a"], ["Where?", "Here"]]), "").problems] == [
+        "link_not_kept"
+    ]
 
 
 @pytest.mark.parametrize("header", ["foo,bar,baz", "question,answer,reply", "question_en,question_de,answer"])

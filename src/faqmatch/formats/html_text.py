@@ -2,22 +2,32 @@
 
 import re
 from copy import copy
+from typing import Any
 
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
-_SELF_CLOSING = ("li", "dt", "dd")  # the next one ends each, which html.parser does not know
+from faqmatch.formats.report import too_deep
+
+_LIST_ITEMS = ("li", "dt", "dd")
+_MAX_OPEN_TAGS = 1_000  # parsing a tag costs as much as all those round it
 _CONVERTER = MarkdownConverter(
     heading_style="atx", bullets="-", escape_asterisks=False, escape_underscores=False, table_infer_header=True
 )
 
 
+class _Page(BeautifulSoup):
+    def handle_starttag(self, name: str, *args: Any, **options: Any) -> Tag | None:
+        """An item ends where the next begins, which html.parser does not know."""
+        if name in _LIST_ITEMS and self.tagStack[-1].name in _LIST_ITEMS:
+            self.handle_endtag(self.tagStack[-1].name)
+        if len(self.tagStack) > _MAX_OPEN_TAGS:
+            raise too_deep()
+        return super().handle_starttag(name, *args, **options)
+
+
 def parse_html(text: str) -> BeautifulSoup:
-    page = BeautifulSoup(f"<div>{text}", "html.parser")  # the tag stops it from warning that a short text is a URL
-    for item in page.find_all(_SELF_CLOSING):
-        if item.parent and item.parent.name in _SELF_CLOSING:
-            item.parent.insert_after(item)
-    return page
+    return _Page(f"<div>{text}", "html.parser")  # the tag stops it from warning that a short text is a URL
 
 
 def to_markdown(element: Tag) -> str:

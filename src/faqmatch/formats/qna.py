@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from faqmatch.formats.harvest import Draft, Harvest, tidy
-from faqmatch.formats.report import Place, check_parts, quoted
+from faqmatch.formats.report import Place, check_parts, check_rows, quoted
 from faqmatch.formats.unpacking import damaged
 
 _QUESTION = re.compile(r"#+ *\?(.*)")
@@ -22,6 +22,7 @@ _Lines = Iterator[tuple[int, str]]
 
 def read_qna(text: str, sheet: str | None, harvest: Harvest) -> None:
     check_parts(text.count("\n"), "lines", harvest.limits, per_row=5)
+    check_rows(text.count(_FENCE) // 2, harvest.limits)
     lines = enumerate(_without_synonyms(re.sub(r"\r\n?", "\n", text), sheet, harvest).split("\n"), 1)
     upcoming = Draft(Place(), [], "")  # an id and a source stand before their question
     pairs: list[Draft] = []
