@@ -11,11 +11,10 @@ from faqmatch.matching.weights import SIGNALS
 from faqmatch.soft_cardinality.corpus import RowSource
 from faqmatch.soft_cardinality.formulas import Floats, Ints
 from faqmatch.soft_cardinality.lexicon import Comparison
-from faqmatch.soft_cardinality.measures import WORDING, paper_average
+from faqmatch.soft_cardinality.measures import paper_average
 
 _KERNEL_SHARPNESS = 2
 _RIDGE = 0.1
-_COSINES = [SIGNALS.index(name) for name in ("cosine", "nearest", "centroid", "answer")]
 
 
 class Evidence(NamedTuple):
@@ -39,35 +38,32 @@ class Evidence(NamedTuple):
     def row(self, phrasing: int) -> int:
         return int(self.near.rows[self.near.compared[phrasing]])
 
+    def cosine(self, phrasing: int) -> float:
+        return float(self.near.cosines[self.near.compared[phrasing]])
+
 
 def weigh(snapshot: Snapshot, query: Query, near: Shortlist, similarity_rows: RowSource) -> Evidence:
-    geometry, roster = snapshot.geometry, snapshot.roster
+    geometry, roster, rescaled = snapshot.geometry, snapshot.roster, snapshot.weights.rescaled
     rows, answers = near.rows[near.compared], roster.answer_hashes[near.slots]
     dual = geometry.dual(query.vector)
     whitened = (near.vectors @ dual)[near.compared] / geometry.lengths[rows]
+    votes = _ridge_votes(rescaled(near.vectors @ near.vectors.T), rescaled(near.cosines))
     words = snapshot.lexicon.compare(query.terms, rows, similarity_rows)
     soft = paper_average(words.scores)
-    best = np.maximum.reduceat([near.cosines[near.compared], whitened, soft, words.scores[WORDING]], near.starts, 1)
     signals = {
-        "cosine": best[0],
-        "nearest": best[1],
-        "centroid": geometry.centroids.take(near.slots) @ dual,
-        "vote": (answers[:, None] == roster.answer_hashes[roster.owners[near.rows]]) @ _ridge_votes(near),
-        "answer": geometry.answers.take(near.slots) @ query.vector,
-        "soft_cardinality": best[2],
-        "wording": best[3],
+        "nearest": rescaled(np.maximum.reduceat(whitened, near.starts)),
+        "centroid": rescaled(geometry.centroids.take(near.slots) @ dual),
+        "vote": (answers[:, None] == roster.answer_hashes[roster.owners[near.rows]]) @ votes,
+        "answer": rescaled(geometry.answers.take(near.slots) @ query.vector),
+        "soft_cardinality": np.maximum.reduceat(soft, near.starts),
         "coverage": np.maximum.reduceat(words.present, near.starts) @ words.weights / (words.weights.sum() or 1),
-        "size": np.log(roster.sizes[near.slots]),
     }
-    table = np.array([signals[name] for name in SIGNALS])
-    if floor := snapshot.weights.cosine_floor:
-        table[_COSINES] = (table[_COSINES] - floor) / (1 - floor)
-    return Evidence(near, table, answers, words, soft)
+    return Evidence(near, np.array([signals[name] for name in SIGNALS]), answers, words, soft)
 
 
-def _ridge_votes(near: Shortlist) -> Floats:
-    """Kernel ridge regression on the neighbours alone: phrasings that say the same thing share one vote."""
-    kernel = np.exp(_KERNEL_SHARPNESS * (near.vectors @ near.vectors.T - 1))
+def _ridge_votes(between_phrasings: Floats, to_query: Floats) -> Floats:
+    """Kernel ridge regression on the neighbours' cosines: phrasings that say the same thing share one vote."""
+    kernel = np.exp(_KERNEL_SHARPNESS * (between_phrasings - 1))
     kernel.flat[:: len(kernel) + 1] += _RIDGE
-    votes: Floats = np.linalg.solve(kernel, np.exp(_KERNEL_SHARPNESS * (near.cosines - 1)))
+    votes: Floats = np.linalg.solve(kernel, np.exp(_KERNEL_SHARPNESS * (to_query - 1)))
     return votes

@@ -27,6 +27,7 @@ VectorSource = Callable[[Sequence[str]], StoredVectors]
 _ANSWER_CHARS_ENCODED = 400
 _ANSWER_CHARS_COUNTED = 2_000
 _SHORTEST_ANSWER_ENCODED = 25
+_DEFAULT_THRESHOLDS = {"blend": 0.7, "soft_cardinality": 0.65}
 
 
 class Models(NamedTuple):
@@ -68,6 +69,13 @@ class Roster:
             _with_hashes(self.key_hashes, map(question_key, questions)),
             None if live.all() else live,
         )
+
+    def rows_asking(self, message: str, allowed: Mask | None) -> list[int]:
+        """The rows that store this very question, but for its case, spacing and punctuation."""
+        key = question_key(message)
+        rows = np.flatnonzero(self.key_hashes == hash(key)).tolist()
+        same = [row for row in rows if (allowed is None or allowed[row]) and question_key(self.questions[row]) == key]
+        return [row for row in same if self.questions[row] == message.strip()] or same
 
 
 @dataclass(frozen=True)
@@ -134,6 +142,11 @@ class Snapshot:
     @property
     def calibrated(self) -> bool:
         return self.settings.ranker == "blend" and self.weights.fitted
+
+    @property
+    def threshold(self) -> float:
+        own = self.settings.threshold
+        return _DEFAULT_THRESHOLDS[self.settings.ranker] if own is None else own
 
 
 class _Texts(NamedTuple):

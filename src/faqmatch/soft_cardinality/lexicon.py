@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from faqmatch.kb_settings import SoftParameters
 from faqmatch.soft_cardinality import measures
@@ -20,6 +21,7 @@ class Comparison(NamedTuple):
 
     scores: Floats  # a row a measure, a column a text
     weights: Floats  # of the query's terms
+    is_stem: NDArray[np.bool_]  # likewise
     present: Floats  # 1 where a text (row) has a term of the query (column)
 
 
@@ -66,6 +68,9 @@ class Lexicon:
             _sums=np.concatenate([self._sums, sums], axis=1, dtype=np.float32),
         )
 
+    def without_texts(self) -> Self:
+        return replace(self, texts=Bags.of([]), _sums=self._sums[:, :0])
+
     @property
     def unseen_weight(self) -> float:
         return float(idf(np.zeros(1), self.corpus.sentence_count)[0])
@@ -73,7 +78,7 @@ class Lexicon:
     def compare(self, terms: Sequence[str], texts: Ints, rows: RowSource = computed_rows) -> Comparison:
         """Score a query's distinct terms against the texts with these numbers."""
         size = len(terms)
-        numbers = np.array([self.vocabulary.numbers.get(term, -1 - i) for i, term in enumerate(terms)], dtype=np.int32)
+        numbers = self._numbers(terms)
         places, lengths = self.texts.places(texts)
 
         # The columns are the query's words, then the other words of the texts.
@@ -112,14 +117,24 @@ class Lexicon:
         unshared = lacking @ weights[:, 0, :size].T + members[:, size:] @ weights[:, 0, size:].T
         sizes = measures.Cardinalities(query_size, text_sizes, union_sizes, unshared.T == 0)
         scores = measures.text_similarities(sizes, self.parameters)
-        return Comparison(scores, word_weights[:size], 1 - lacking)
+        return Comparison(scores, word_weights[:size], is_stem[:size], 1 - lacking)
+
+    def word_similarities(self, terms: Sequence[str], text: int) -> Floats:
+        """How like each term (row) is to each term of a text (column), by the measure that finds them most alike."""
+        words = np.concatenate([self._numbers(terms), self.texts[text]])
+        best: Floats = self._similarities(terms, words, computed_rows).max(axis=0)[:, len(terms) :]
+        return best
+
+    def _numbers(self, terms: Sequence[str]) -> Ints:
+        """Terms that the vocabulary lacks get negative numbers of their own."""
+        return np.array([self.vocabulary.numbers.get(term, -1 - i) for i, term in enumerate(terms)], dtype=np.int32)
 
     def _similarities(self, terms: Sequence[str], words: Ints, rows: RowSource) -> Floats:
         """sim(a, b)ᵖ by measure, for each term of the query and each of `words`, which begin with those terms."""
         size, given = len(terms), self.parameters
         grams = [qgrams(term, given.q1, given.q2) for term in terms]
         shared = np.empty((size, len(words)))
-        shared[:, :size] = [[len(one & other) for other in grams] for one in grams]
+        shared[:, :size] = np.reshape([len(one & other) for other in grams for one in grams], (size, size))
         shared[:, size:] = self.vocabulary.shared_grams_with(grams, words[size:])
         counts = np.concatenate([shared.diagonal(), self.vocabulary.gram_counts[words[size:]]])
 

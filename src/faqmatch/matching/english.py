@@ -1,0 +1,94 @@
+"""What an English sentence denies, which side of an opposition it takes, and which way it goes."""
+
+import re
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from faqmatch.soft_cardinality.words import analyser_for
+
+_DENIAL = re.compile(r"not|no|never|cannot|\w+n't|(?:do|does|did|is|was|are|has|have|ca|wo)nt")
+_NEGATIVE_PREFIX = re.compile(r"(?:un|de|dis|non|in|im|ir)(\w{4,})")
+# "On" and "out" mean a side only after one of these verbs.
+_PHRASAL_VERBS = {"turn": "turn", "switch": "turn", "log": "log", "sign": "log", "check": "log", "opt": "opt"}
+_PARTICLES = {"turn": {"on", "off"}, "log": {"in", "out"}, "opt": {"in", "out"}}
+_ASKING = frozenset(
+    {"how", "what", "when", "where", "why", "which", "who", "can", "could", "do", "does", "did", "is", "are", "will"}
+)
+_DETERMINERS = frozenset({"my", "a", "an", "the", "your", "our", "another", "this", "that"})
+
+
+class Sense(NamedTuple):
+    """All sets hold stems."""
+
+    stems: frozenset[str]
+    asks: str  # its question word, or nothing for a statement
+    denied: frozenset[str]
+    sides: frozenset[int]  # side n is opposed to side -n
+    undone: frozenset[str]  # "lock" for "unlock"
+    sources: frozenset[str]
+    targets: frozenset[str]
+    says_from: bool
+
+
+@lru_cache(maxsize=1_024)
+def sense_of(text: str) -> Sense:
+    analyser = analyser_for("en")
+    words = analyser.words(text)
+    terms = list(map(analyser.term, words))
+    stems = [None if term in analyser.stop_words else term for term in terms]
+    denied = (_first(stems[place + 1 : place + 4]) for place, word in enumerate(words) if _DENIAL.fullmatch(word))
+    undone = (analyser.term(found[1]) for word in words if (found := _NEGATIVE_PREFIX.fullmatch(word)))
+    sources, targets = _after(("from",), words, stems), _after(("to", "into"), words, stems)
+    before_to = (stem for stem, following in zip(stems, words[1:], strict=False) if following in ("to", "into"))
+    return Sense(
+        _known(stems),
+        words[0] if words and words[0] in _ASKING else "",
+        _known(denied),
+        frozenset(side for term in [*terms, *_phrasal_verbs(terms)] for side in _sides().get(term, ())),
+        _known(undone),
+        sources or _known(before_to),
+        targets,
+        bool(sources),
+    )
+
+
+def _first(stems: Iterable[str | None]) -> str | None:
+    return next(filter(None, stems), None)
+
+
+def _known(stems: Iterable[str | None]) -> frozenset[str]:
+    return frozenset(filter(None, stems))
+
+
+def _after(markers: tuple[str, ...], words: list[str], stems: list[str | None]) -> frozenset[str]:
+    """The stems of the noun phrase that follows each marker."""
+    found, inside = [], False
+    for word, stem in zip(words, stems, strict=True):
+        if inside and stem:
+            found.append(stem)
+        else:
+            inside = word in markers or (inside and word in _DETERMINERS)
+    return _known(found)
+
+
+def _phrasal_verbs(terms: list[str]) -> list[str]:
+    found = []
+    for place, term in enumerate(terms):
+        if verb := _PHRASAL_VERBS.get(term):
+            reach = 5 if verb == "turn" else 2  # "turn my weekly alerts off", but not "check the date in the app"
+            if particle := _first(word for word in terms[place + 1 : place + reach] if word in _PARTICLES[verb]):
+                found.append(f"{verb}_{particle}")
+    return found
+
+
+@cache
+def _sides() -> dict[str, list[int]]:
+    """The sides of each term. A line of the file is two opposed groups of words."""
+    sides: dict[str, list[int]] = {}
+    for number, line in enumerate((files(__package__) / "opposites.txt").read_text("utf-8").splitlines(), 1):
+        for side, group in zip((number, -number), line.split("|"), strict=True):
+            for word in group.split():
+                sides.setdefault(word if "_" in word else analyser_for("en").term(word), []).append(side)
+    return sides

@@ -1,0 +1,128 @@
+"""Near misses: an entry that is worded like the query and yet is about something else.
+
+Each guard is narrow, as most differences between two wordings are harmless. An entry is held back only when every
+one of its phrasings near the query contradicts it.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from faqmatch.matching.english import Sense, sense_of
+from faqmatch.matching.query import Query
+from faqmatch.matching.snapshot import Snapshot
+from faqmatch.soft_cardinality.words import Analyser
+from faqmatch_index.models import Encoder, Vector
+
+_NUMBER_WORDS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_DIGITS_OF = {word: str(number) for number, word in enumerate(_NUMBER_WORDS, 2)}
+_CODE = re.compile(r"(?<![^\W\d_])([^\W\d_]*)(\d+(?:[.,]\d+)*)")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_UNRELATED_WORDS = 0.5
+_KEY_WORD = 0.45
+
+_Codes = frozenset[tuple[str, str]]
+
+
+def objection(snapshot: Snapshot, query: Query, phrasings: Sequence[str]) -> str | None:
+    """The reason not to give this entry's answer, if there is one. `phrasings` come nearest first."""
+    analyser = snapshot.lexicon.analyser
+    if _other_number(analyser, query, phrasings):
+        return "other_number"
+    if analyser.language == "en":
+        asked = sense_of(query.text)
+        for reason, contradicts in _ENGLISH_GUARDS.items():
+            if all(contradicts(asked, sense_of(phrasing)) for phrasing in phrasings):
+                return reason
+    return "other_subject" if _other_subject(snapshot, query, phrasings) else None
+
+
+@lru_cache(maxsize=1_024)
+def _codes(analyser: Analyser, text: str) -> _Codes:
+    """Each number with the letters before it: ("e", "104") for E104, and ("", "3.0") for 3.0."""
+    words = analyser.words(_THOUSANDS.sub("", text))
+    if analyser.language == "en":
+        words = [_DIGITS_OF.get(word, word) for word in words]
+    return frozenset(_CODE.findall(" ".join(words)))
+
+
+def _other_number(analyser: Analyser, query: Query, phrasings: Sequence[str]) -> bool:
+    """The entry is about one code, and the query about another. Where its phrasings vary, a number is a detail."""
+    asked = _codes(analyser, query.text)
+    if not asked:
+        return False
+    stored = [_codes(analyser, phrasing) for phrasing in phrasings]
+    missed = _lacked(frozenset.intersection(*stored), asked)
+    if not missed or not _lacked(asked, frozenset.union(*stored)):
+        return False
+    subject = {stem for stem in analyser.stems(phrasings[0]) if stem.isalpha()}
+    return any(letters for letters, _ in missed) or 2 * len(subject.intersection(query.terms)) >= len(subject)
+
+
+def _lacked(codes: _Codes, by: _Codes) -> _Codes:
+    """A bare 104 may be E104, but A104 is not."""
+    return frozenset(
+        (letters, number)
+        for letters, number in codes
+        if not any(number == other and (letters == own or not letters or not own) for own, other in by)
+    )
+
+
+def _negated(one: Sense, other: Sense) -> bool:
+    """One denies what the other says. "Why has it not come?" is still a way of asking "When will it come?"."""
+    if bool(one.denied) == bool(other.denied) or one.asks != other.asks:
+        return False
+    shared = one.stems & other.stems
+    return bool(shared & (one.denied | other.denied)) and len(one.stems ^ other.stems) <= max(len(shared) - 1, 1)
+
+
+def _opposite(one: Sense, other: Sense) -> bool:
+    """Each takes its own side only, of the same thing. A denial turns a side round, so it settles nothing."""
+    if bool(one.denied) != bool(other.denied):
+        return False
+    only_one, only_other = one.stems - other.stems, other.stems - one.stems
+    opposed = any(-side in other.sides - one.sides for side in one.sides - other.sides)
+    undone = (one.undone - other.undone) & only_other or (other.undone - one.undone) & only_one
+    return bool(opposed or undone) and 2 * len(one.stems & other.stems) + 1 >= min(len(only_one), len(only_other))
+
+
+def _reversed(one: Sense, other: Sense) -> bool:
+    """What is the source in one is the target in the other. With no "from" to go by, both ends must swap."""
+    forth = (one.sources - one.targets) & (other.targets - other.sources)
+    back = (other.sources - other.targets) & (one.targets - one.sources)
+    return bool((forth and (back or one.says_from)) or (back and other.says_from))
+
+
+_ENGLISH_GUARDS: dict[str, Callable[[Sense, Sense], bool]] = {
+    "negation": _negated,
+    "opposite_word": _opposite,
+    "reversed_direction": _reversed,
+}
+
+
+def _other_subject(snapshot: Snapshot, query: Query, phrasings: Sequence[str]) -> bool:
+    """The query is a phrasing with its key word swapped, for an unrelated one that the knowledge base lacks."""
+    lexicon, analyser = snapshot.lexicon, snapshot.lexicon.analyser
+    stems = [term for term in query.terms if term not in analyser.stop_words]
+    unknown = [stem for stem in stems if stem not in lexicon.vocabulary.numbers]
+    if not 0 < len(unknown) <= 2 or len(unknown) == len(stems):
+        return False
+    stored = analyser.stems(phrasings[0])
+    dropped = [stem for stem in stored if stem not in stems]
+    if not 0 < len(dropped) <= 2 or len(stems) - len(unknown) != len(stored) - len(dropped):
+        return False
+    swapped = _swapped_words(analyser, query.text, unknown), _swapped_words(analyser, phrasings[0], dropped)
+    encoder = snapshot.models.encoder
+    u, d, p = encoder.encode(swapped[0]), encoder.encode(swapped[1]), encoder.encode(phrasings[0])
+    qw, pw = analyser.words(query.text), analyser.words(phrasings[0])
+    def ctx(ws, st):
+        pl=[i for i,w in enumerate(ws) if analyser.term(w) in st]
+        return (['^']+ws)[pl[0]], (ws+['$'])[pl[-1]+1], [analyser.term(w) for w in ws[:pl[0]] if analyser.term(w) not in analyser.stop_words]
+    a,b=ctx(qw,unknown),ctx(pw,dropped)
+    DEBUG.append(dict(sw=swapped,ud=float(u@d),uq=float(u@query.vector),dp=float(d@p),up=float(u@p),dq=float(d@query.vector),qp=float(p@query.vector),pre=a[0]==b[0],post=a[1]==b[1],order=a[2]==b[2],
+       allp=all(set(dropped)&set(analyser.stems(x)) for x in phrasings),nu=len(unknown),nd=len(dropped),q=query.text,p=phrasings[0],side=bool(sense_of(swapped[0]).sides)))
+    return False
+
+DEBUG=[]
+def _swapped_words(analyser: Analyser, text: str, stems: Sequence[str]) -> str:
+    return " ".join(word for word in analyser.words(text) if analyser.term(word) in stems)

@@ -1,0 +1,25 @@
+"""Every score of two texts, under a knowledge base's models, synonyms and word statistics."""
+
+import math
+
+import numpy as np
+
+from faqmatch.matching.snapshot import Snapshot
+from faqmatch.results import Similarity
+from faqmatch.soft_cardinality.measures import MEASURES, paper_average
+
+
+def similarity(snapshot: Snapshot, first: str, second: str) -> Similarity:
+    first, second = snapshot.thesaurus.rewrite(first), snapshot.thesaurus.rewrite(second)
+    encoder, cross_encoder = snapshot.models
+    lexicon = snapshot.lexicon.without_texts().extended([second])
+    scores = lexicon.compare(lexicon.analyser.terms(first), np.array([0])).scores
+    measures = dict(zip(MEASURES, scores[:, 0].tolist(), strict=True))
+    return Similarity(
+        embedding=min(float(encoder.encode(first) @ encoder.encode(second)), 1),
+        soft_cardinality=paper_average(scores).item(),
+        cross_encoder=(1 + math.tanh(cross_encoder.logit(first, second) / 2)) / 2 if cross_encoder else None,
+        qgrams=measures["qgrams"],
+        csds=measures["csds"],
+        npmi=measures["npmi"],
+    )
