@@ -20,6 +20,7 @@ from faqmatch.errors import InvalidInputError
 from faqmatch.formats import read_file, write_file
 
 SIZES = (10_000, 100_000)
+RUNS = 3  # the one with the median time is shown
 FORMATS = ("csv", "xlsx", "json", "yaml", "md")
 RASA_FILES = ("rasa_faq_nlu.yml", "rasa_responses.yml")
 
@@ -85,7 +86,11 @@ def show_growth() -> None:
     print("\n| format | 10,000 rows | 100,000 rows | time grows | memory grows |\n|---|---|---|---|---|")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh_process:
         for format in FORMATS:
-            small, large = (fresh_process.submit(measure, format, made_up_file(format, n), n).result() for n in SIZES)
+            files = {rows: made_up_file(format, rows) for rows in SIZES}
+            small, large = (
+                sorted(fresh_process.submit(measure, format, data, rows).result() for _ in range(RUNS))[RUNS // 2]
+                for rows, data in files.items()
+            )
             cells = " | ".join(f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in (small, large))
             print(f"| {format} | {cells} | {large[0] / small[0]:.1f}× | {large[1] / small[1]:.1f}× |", flush=True)
 

@@ -151,6 +151,15 @@ def test_what_check_prints_reads_back(read):
     assert (again.entries, again.problems) == (reading.entries, [])
 
 
+def test_yaml_anchors_merges_and_several_documents(read):
+    text = "- &base {q: Pay, a: &card By card, team: x}\n- {<<: *base, q: Cost}\n---\n- {q: Refund, a: *card}\n---\n"
+    assert [(entry.id, entry.answer, entry.metadata) for entry in read(text, "a.yml").entries] == [
+        ("pay", "By card", {"team": ["x"]}),
+        ("cost", "By card", {"team": ["x"]}),
+        ("refund", "By card", {}),
+    ]
+
+
 def test_numbers_stay_as_typed(pairs):
     assert (
         pairs('[{"q": "Version?", "a": 1.10}]', "") == pairs("- q: Version?\n  a: 1.10", "") == [("Version?", "1.10")]

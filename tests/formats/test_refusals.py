@@ -34,6 +34,7 @@ BAD = [
     ("[" * 100 + "]" * 100, "a.json", "too_large", "nested"),
     ("a: " + "[" * 100_000, "a.yml", "too_large", "nested"),
     ("<div>Why?" * 50_000, "a.html", "too_large", "nested"),
+    ("- q: Why?\n  a: *so", "a.yml", "invalid_yaml", "no anchor"),
     (ALIASES, "a.yml", "too_large", "aliases"),
     ("a: &a [*a]", "a.yml", "too_large", "aliases"),
 ]
