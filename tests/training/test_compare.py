@@ -12,7 +12,7 @@ from faqmatch.training.compare import Comparison
 from faqmatch_api.cli.training import compare
 
 GRADED = """5\tI lost my card\tMy card is lost
-4\tHow do I reset my password?\tI forgot my password
+4\tHow do I reset my online savings account password?\tI forgot my online savings account password
 2\tWhere is my parcel?\tHow much does a parcel cost?
 0\tWhen do you open?\tCan I pay in euros?
 """

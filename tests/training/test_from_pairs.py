@@ -48,8 +48,8 @@ def test_an_encoder_learns_and_one_seed_gives_one_model(run, tiny_bert, pair_fil
     assert asked @ alike > asked @ unlike
 
 
-def test_the_best_epoch_is_kept():
-    model, scores, weights = torch.nn.Linear(1, 1), iter([0.5, 0.9, 0.7]), []
+def test_the_last_of_the_best_epochs_is_kept():
+    model, scores, weights = torch.nn.Linear(1, 1), iter([0.9, 0.9, 0.7]), []
 
     def score():
         weights.append(model.weight.item())

@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import numpy as np
 import pytest
@@ -26,12 +27,18 @@ def test_the_climb_stays_within_what_a_knowledge_base_accepts():
     assert (found.npmi.p, found.q1) == (0.01, found.q2)
 
 
-def test_tuned_parameters_are_settings_that_score_unseen_pairs_better(run, pair_files, tmp_path):
-    result = run(tune, pair_files[0], "--out", tmp_path / "tuned.json")
+def test_tuned_parameters_are_settings_that_score_unseen_pairs_better(run, tmp_path):
+    # In texts this short, the published bias outweighs the one word that the alike pairs share.
+    for name, words in ("train.tsv", "card loan parcel"), ("test.tsv", "phone ticket invoice"):
+        rows = [
+            f"{int(a == b)}\t{a} {n}\t{b} {n + 10}\n" for a, b in product(words.split(), repeat=2) for n in range(5)
+        ]
+        (tmp_path / name).write_text("".join(rows))
+    result = run(tune, tmp_path / "train.tsv", "--out", tmp_path / "tuned.json")
     assert "npmi: held-out r" in result.stderr
     assert KbSettings.model_validate_json((tmp_path / "tuned.json").read_text()) != KbSettings()
     published, tuned = (
-        json.loads(run(compare, pair_files[1], "--json", *options).stdout)["npmi"]["auc"]
+        json.loads(run(compare, tmp_path / "test.tsv", "--json", *options).stdout)["npmi"]["auc"]
         for options in ([], ["--parameters", tmp_path / "tuned.json"])
     )
     assert tuned > published

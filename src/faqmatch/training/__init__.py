@@ -1,1 +1,6 @@
 """Fine-tuning, conversion to ONNX and the two papers' studies. All but `tuning` needs the train extra."""
+
+import os
+
+# Torch's threads spin while they wait for each other. Beside any other busy program, that wastes most of the CPU.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

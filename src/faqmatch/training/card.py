@@ -40,8 +40,8 @@ class Change:
         return "worse" if self.gain < 0 else "did not help"
 
     def __str__(self) -> str:
-        low, high = self.interval
-        return f"{self.figure} changed by {100 * self.gain:+.1f} points (90% interval {100 * low:+.1f} to {100 * high:+.1f})"
+        gain, low, high = (f"{100 * share:+.1f}" for share in (self.gain, *self.interval))
+        return f"{self.figure} changed by {gain} points (90% interval {low} to {high})"
 
 
 @dataclass(frozen=True)

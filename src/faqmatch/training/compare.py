@@ -25,7 +25,7 @@ DISTILUSE = "sentence-transformers/distiluse-base-multilingual-cased-v2"
 
 @dataclass(frozen=True)
 class Study:
-    """Which scorers take part. `settings` gives the language, the blend's encoder and the soft-cardinality parameters."""
+    """Which scorers take part. `settings` gives the language, the two models and the soft-cardinality parameters."""
 
     settings: KbSettings = field(default_factory=KbSettings)
     other_encoders: Sequence[str] = ()

@@ -33,7 +33,7 @@ def train_on_pairs(pairs: Sequence[Pair], options: TrainingOptions) -> Card:
             pair_lesson(network, training, held_out),
             options.schedule(network, default_epochs=3 if len(training) < _MANY_PAIRS else 1),
             folder=folder,
-            name=options.out.resolve().name,
+            name=options.name,
             probes=inputs_of(held_out, network),
         )
         after = pair_scores(held_out, network, partial(serve, folder))

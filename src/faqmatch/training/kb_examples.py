@@ -26,7 +26,10 @@ class KbSplit:
 
 
 def split_kb(entries: Sequence[Entry], queries: Sequence[LabelledQuery], seed: int) -> KbSplit:
-    """Hold out a fifth of the questions that can be spared, evenly over the entries. Each entry keeps its first."""
+    """Hold out a fifth of the questions that can be spared, evenly over the entries. Each entry keeps its first.
+
+    A fifth of the queries that no entry fits is held out too.
+    """
     known = {entry.id for entry in entries}
     if unknown := [entry_id for query in queries for entry_id in query.ids if entry_id not in known]:
         raise InvalidInputError(
@@ -53,7 +56,10 @@ def split_kb(entries: Sequence[Entry], queries: Sequence[LabelledQuery], seed: i
         for key, turn in zip(keys, random.permutation(len(keys)) + random.random(), strict=True)
     }
     chosen = sorted(turns, key=turns.__getitem__)[: int(np.clip(_HELD_OUT_SHARE * len(spare), *_HELD_OUT_RANGE))]
-    hidden = set(chosen)
+    unfit = {question_key(query.query): query for query in queries if not query.ids}
+    taken = {question_key(text) for entry in entries for text in entry.questions} | spare.keys()
+    chosen_unfit = [key for key in unfit if key not in taken][:: round(1 / _HELD_OUT_SHARE)][: _HELD_OUT_RANGE[1]]
+    hidden = {*chosen, *chosen_unfit}
 
     def kept(texts: Sequence[str]) -> tuple[str, ...]:
         return tuple(text for text in texts if question_key(text) not in hidden)
@@ -61,7 +67,7 @@ def split_kb(entries: Sequence[Entry], queries: Sequence[LabelledQuery], seed: i
     return KbSplit(
         [replace(e, questions=kept(e.questions), counter_examples=kept(e.counter_examples)) for e in entries],
         [query for query in queries if kept([query.query])],
-        [spare[key] for key in chosen],
+        [spare[key] for key in chosen] + [unfit[key] for key in chosen_unfit],
     )
 
 

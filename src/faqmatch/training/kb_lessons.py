@@ -30,16 +30,18 @@ def mine_pairs(
 ) -> list[Pair]:
     """The pairs that a match would put to a cross-encoder: a query, and the closest phrasing of an entry.
 
-    Each query gets its right entry, unless it is that entry's only phrasing, and the wrong ones that come nearest.
+    Each query gets its right entry, unless it is that entry's only phrasing, and the nearest with another answer.
     """
     texts, owners = zip(*((text, entry.id) for entry in entries for text in entry.questions), strict=True)
     index, owner_of = VectorIndex.of(vectors(texts)), np.array(owners)
+    answers = {entry.id: hash(entry.answer.strip()) for entry in entries}
+    answer_of = np.array([answers[owner] for owner in owners])
     pairs = []
     for query, vector in zip(queries, vectors([query.query for query in queries]).astype(np.float32), strict=True):
         right = np.isin(owner_of, query.ids)
         own = [texts[row] for row in index.nearest(vector, POSITIVES + 1, right) if texts[row] != query.query]
         rivals: dict[str, str] = {}
-        for row in index.nearest(vector, _NEIGHBOURS, ~right):
+        for row in index.nearest(vector, _NEIGHBOURS, ~np.isin(answer_of, answer_of[right])):
             if texts[row] != query.query:
                 rivals.setdefault(owners[row], texts[row])
         pairs += [Pair(1.0, query.query, text) for text in own[:POSITIVES]]

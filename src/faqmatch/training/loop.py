@@ -51,7 +51,8 @@ def fit(model: nn.Module, lesson: Lesson, schedule: Schedule) -> list[float]:
     scores: list[float] = []
     best = model.state_dict()
     # A log file gets a line now and then, not ten a second. Batches differ in length, so the rate is not smoothed.
-    with tqdm(total=steps, unit="batch", smoothing=0, mininterval=0.5 if sys.stderr.isatty() else 15) as progress:
+    interval = 0.5 if sys.stderr.isatty() else 15
+    with tqdm(total=steps, unit="batch", smoothing=0, mininterval=interval, maxinterval=4 * interval) as progress:
         for epoch in range(1, schedule.epochs + 1):
             progress.set_description(f"epoch {epoch}/{schedule.epochs}", refresh=False)
             model.train()
@@ -70,10 +71,15 @@ def fit(model: nn.Module, lesson: Lesson, schedule: Schedule) -> list[float]:
                 progress.update()
             scores.append(lesson.score())
             progress.set_postfix_str(f"held-out {scores[-1]:.3f}", refresh=False)
-            if np.argmax(scores) == epoch - 1:
+            if best_epoch(scores) == epoch:
                 best = copy.deepcopy(model.state_dict())
     model.load_state_dict(best)
     return scores
+
+
+def best_epoch(scores: Sequence[float]) -> int:
+    """Counted from 1. Of equals the last: a small held-out part is ranked perfectly long before the model is sure."""
+    return len(scores) - int(np.argmax(scores[::-1]))
 
 
 def _batches(lengths: Sequence[int], size: int, random: np.random.Generator) -> list[list[int]]:
@@ -88,5 +94,5 @@ def _batches(lengths: Sequence[int], size: int, random: np.random.Generator) -> 
 def _has_bfloat16(device: torch.device) -> bool:
     """In hardware: emulated, it is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from transformers.utils.hub import cached_file
 
 from faqmatch.errors import InvalidInputError, UnavailableError
 from faqmatch_index.cpus import usable_cpus
@@ -175,7 +176,7 @@ class EncoderNetwork(Network):
 
     def _file(self, name: str) -> Path:
         local = Path(self._source).is_dir()
-        file = Path(self._source, name) if local else Path(str(transformers.utils.cached_file(self._source, name)))
+        file = Path(self._source, name) if local else Path(str(cached_file(self._source, name)))
         self._module_files[name] = file.resolve(strict=True)
         return file
 
@@ -192,5 +193,5 @@ def length_of(item: Input) -> int:
 @cache
 def configure_libraries() -> None:
     torch.set_num_threads(usable_cpus())  # faqmatch_index has set every pool to one thread, for serving
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity(transformers.logging.ERROR)
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]

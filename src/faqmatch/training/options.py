@@ -28,6 +28,11 @@ class TrainingOptions:
     seed: int = 0
     settings: KbSettings = field(default_factory=KbSettings)
 
+    @property
+    def name(self) -> str:
+        """The new model's. It has no slash, so it is never taken for a model whose confidence is calibrated."""
+        return self.out.resolve().name
+
     def network(self) -> Network:
         if self.kind == "encoder":
             default = self.settings.encoder_name

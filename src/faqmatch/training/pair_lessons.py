@@ -72,7 +72,7 @@ def ranking_loss(cosines: Tensor, labels: Tensor) -> Tensor:
     return torch.logsumexp(torch.cat([excesses, excesses.new_zeros(1)]), dim=0)
 
 
-def inputs_of(pairs: Sequence[Pair], network: Network) -> list[Input]:
+def inputs_of(pairs: Sequence[Pair], network: Network) -> Sequence[Input]:
     if network.kind == "encoder":
         return [pair.first for pair in pairs] + [pair.second for pair in pairs]
     return [(pair.first, pair.second) for pair in pairs]

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-
 from faqmatch.training.card import Run
 from faqmatch.training.export import write_model
-from faqmatch.training.loop import Lesson, Schedule, fit
+from faqmatch.training.loop import Lesson, Schedule, best_epoch, fit
 from faqmatch.training.networks import CHECKPOINT, Input, Network
 
 _PROBES = 64
@@ -31,6 +29,6 @@ def fit_and_export(
         device=device,
         seconds=seconds,
         epoch_scores=scores,
-        best_epoch=int(np.argmax(scores)) + 1,
+        best_epoch=best_epoch(scores),
         deviation=deviation,
     )

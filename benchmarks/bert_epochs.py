@@ -1,0 +1,37 @@
+"""Table 2 of Prashanth (2019) on mqp: one run of bert-base-uncased, scored after 3, 5 and 10 epochs.
+
+Usage: python -m benchmarks.bert_epochs DATA [CHECKPOINT]. It wants a GPU.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.pairs import print_table, training_and_test
+from faqmatch.training.figures import classification
+from faqmatch.training.from_pairs import pair_lesson
+from faqmatch.training.labels import labels_of
+from faqmatch.training.loop import fit
+from faqmatch.training.options import TrainingOptions
+from faqmatch.training.pair_lessons import pair_scores, split_pairs
+
+EPOCHS = (3, 5, 10)
+
+
+def main(data: Path, base: str = "google-bert/bert-base-uncased") -> None:
+    pairs, test = training_and_test(data, "mqp")
+    options = TrainingOptions(out=Path(), base=base)
+    network = options.network()
+    lesson = pair_lesson(network, *split_pairs(pairs, options.seed))
+    on_test = []
+
+    def score() -> float:
+        on_test.append(classification(labels_of(test), pair_scores(test, network)))
+        return lesson.score()
+
+    held_out = fit(network, replace(lesson, score=score), options.schedule(network, max(EPOCHS)))
+    print_table("epochs", {str(n): on_test[n - 1] | {"held-out auc": held_out[n - 1]} for n in EPOCHS})
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), *sys.argv[2:])
