@@ -2,17 +2,20 @@
 
 import csv
 import random
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from faqmatch.entries import Entry, LabelledQuery
-from faqmatch.formats import read_file, read_pairs, read_queries
+from faqmatch.formats import read_file, read_queries
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.snapshot import Models, Snapshot
 from faqmatch_index.hub import locate
 from faqmatch_index.models import Encoder, Vector
+
+DEFAULTS = KbSettings()
 
 
 class Task(NamedTuple):
@@ -21,7 +24,7 @@ class Task(NamedTuple):
     entries: list[Entry]
     queries: list[LabelledQuery]
 
-    def snapshot(self, settings: KbSettings = KbSettings()) -> Snapshot:  # noqa: B008
+    def snapshot(self, settings: KbSettings = DEFAULTS) -> Snapshot:
         encoder = remembering_encoder(settings.encoder_name)
         return Snapshot.build(self.entries, settings, Models(encoder), encoder.encode_many)
 
@@ -56,19 +59,20 @@ def suite(data: Path, split: str = "test") -> list[Task]:
     return [read_task(row["task"], row["family"], data / "faq" / row["kb"], q) for row, q in rows if q.exists()]
 
 
-def pair_task(data: Path, family: str, size: int) -> Task:
-    """A KB of one phrasing an entry: the pairs' first texts. The second are queries, and a 0 is a near miss."""
-    file = data / "pairs" / family / "train.tsv"
-    pairs = read_pairs(file.read_bytes(), file.name)
-    firsts = random.Random(0).sample(sorted({pair.first for pair in pairs}), size)
-    ids = {text: str(number) for number, text in enumerate(firsts)}
-    queries = [LabelledQuery(p.second, (ids[p.first],) if p.label else ()) for p in pairs if p.first in ids]
-    return Task(family, family, [Entry(number, (text,), f"#{number}") for text, number in ids.items()], queries)
-
-
 def with_entries(task: Task, count: int, seed: int) -> Task:
     """A random few of the entries. The queries of the others now have no right entry."""
     entries = random.Random(seed).sample(task.entries, count)
     kept = {entry.id for entry in entries}
     queries = [replace(query, ids=tuple(kept.intersection(query.ids))) for query in task.queries]
     return task._replace(entries=entries, queries=queries)
+
+
+def with_queries(task: Task, count: int) -> Task:
+    return task._replace(queries=random.Random(0).sample(task.queries, min(count, len(task.queries))))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """As Markdown, ready for the docs."""
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
+    print()

@@ -39,6 +39,30 @@ class ConflictError(FaqmatchError):
     code = "conflict"
 
 
+class StaleError(ConflictError):
+    """An entry is no longer the version that the writer has read."""
+
+    code = "stale_entry"
+
+
+class UnauthorizedError(FaqmatchError):
+    """A key is missing or wrong."""
+
+    code = "unauthorized"
+
+
+class ForbiddenError(FaqmatchError):
+    """A key is valid, but not for this."""
+
+    code = "forbidden"
+
+
+class OverloadedError(FaqmatchError):
+    """There is too much work waiting already."""
+
+    code = "overloaded"
+
+
 class UnavailableError(FaqmatchError):
     """A database, a model or a revision cannot be had right now."""
 

@@ -1,5 +1,6 @@
 """The settings that a knowledge base carries with it."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -70,6 +71,10 @@ class KbSettings(_Frozen):
     synonyms: Synonyms = Field((), description='Groups of terms that mean the same, such as ["DD", "direct debit"].')
     soft_cardinality: SoftParameters = Field(SoftParameters(), description="What `faqmatch tune` prints.")
     keep_queries: bool = Field(False, description="Keep masked query text, for the inbox and feedback by request id.")
+
+    def with_synonyms(self, groups: Iterable[tuple[str, ...]]) -> Self:
+        """With a file's synonyms too."""
+        return self.model_copy(update={"synonyms": tuple(dict.fromkeys([*self.synonyms, *groups]))})
 
     @property
     def encoder_name(self) -> str:

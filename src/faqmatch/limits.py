@@ -1,6 +1,9 @@
 """How much input is accepted. Each limit is a setting, FAQMATCH_MAX_<NAME>."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
 
 from faqmatch.entries import Entry
 from faqmatch.errors import InvalidInputError
@@ -19,6 +22,26 @@ class Limits:
     unpacked_bytes: int = 500 * MEGABYTE
     upload_rows: int = 1_000_000
     model_bytes: int = 500 * MEGABYTE
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        given = {}
+        for limit in fields(cls):
+            if value := os.environ.get(variable := f"FAQMATCH_MAX_{limit.name.upper()}"):
+                if not value.isdecimal() or not int(value):
+                    raise InvalidInputError(f"{variable} is {value!r}.", "Set it to a whole number above 0.")
+                given[limit.name] = int(value)
+        return cls(**given)
+
+    def check_batch(self, queries: Sequence[str]) -> None:
+        if len(queries) > self.batch_queries:
+            raise InvalidInputError(
+                f"The batch has {len(queries):,} queries, and the limit is {self.batch_queries:,}.",
+                "Split it, or raise FAQMATCH_MAX_BATCH_QUERIES.",
+                code="batch_too_large",
+            )
+        for query in queries:
+            self.check_query(query)
 
     def check_query(self, query: str) -> None:
         _check_length("The query", query, self.query_chars, "QUERY_CHARS")

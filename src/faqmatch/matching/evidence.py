@@ -12,6 +12,7 @@ from faqmatch.soft_cardinality.corpus import RowSource
 from faqmatch.soft_cardinality.formulas import Floats, Ints
 from faqmatch.soft_cardinality.lexicon import Comparison
 from faqmatch.soft_cardinality.measures import paper_average
+from faqmatch_index.models import Vector
 
 _KERNEL_SHARPNESS = 2
 _RIDGE = 0.1
@@ -37,6 +38,10 @@ class Evidence(NamedTuple):
 
     def row(self, phrasing: int) -> int:
         return int(self.near.rows[self.near.compared[phrasing]])
+
+    def vector(self, phrasing: int) -> Vector:
+        vector: Vector = self.near.vectors[self.near.compared[phrasing]]
+        return vector
 
     def cosine(self, phrasing: int) -> float:
         return float(self.near.cosines[self.near.compared[phrasing]])

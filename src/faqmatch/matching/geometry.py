@@ -28,22 +28,24 @@ class Geometry:
     lengths: Vector  # of each phrasing, in the metric
     centroids: VectorTable  # of length 1 in the metric
     answers: VectorTable
+    tightness: Vector  # the mean cosine between an entry's phrasings, each with itself too
 
     @classmethod
     def of(cls, phrasings: StoredVectors, sizes: Ints, answers: StoredVectors, has_answer: Ints) -> Self:
         """`sizes` counts each entry's rows in `phrasings`. `answers` has a row for each entry in `has_answer`."""
         metric = _whitening_metric(phrasings, sizes)
-        lengths, centroids, all_answers = _summarise(metric, phrasings, sizes, answers, has_answer)
-        return cls(metric, lengths, VectorTable.of(centroids), VectorTable.of(all_answers))
+        lengths, centroids, all_answers, tightness = _summarise(metric, phrasings, sizes, answers, has_answer)
+        return cls(metric, lengths, VectorTable.of(centroids), VectorTable.of(all_answers), tightness)
 
     def extended(self, phrasings: StoredVectors, sizes: Ints, answers: StoredVectors, has_answer: Ints) -> Self:
         """With more entries, in the same metric."""
-        lengths, centroids, all_answers = _summarise(self.metric, phrasings, sizes, answers, has_answer)
+        lengths, centroids, all_answers, tightness = _summarise(self.metric, phrasings, sizes, answers, has_answer)
         return replace(
             self,
             lengths=np.concatenate([self.lengths, lengths]),
             centroids=self.centroids.extended(centroids),
             answers=self.answers.extended(all_answers),
+            tightness=np.concatenate([self.tightness, tightness]),
         )
 
     def dual(self, query: Vector) -> Vector:
@@ -80,17 +82,18 @@ def _whitening_metric(phrasings: StoredVectors, sizes: Ints) -> Vector:
 
 def _summarise(
     metric: Vector, phrasings: StoredVectors, sizes: Ints, answers: StoredVectors, has_answer: Ints
-) -> tuple[Vector, StoredVectors, StoredVectors]:
+) -> tuple[Vector, StoredVectors, StoredVectors, Vector]:
     def length(rows: Vector) -> Vector:
         lengths: Vector = np.sqrt(np.einsum("ij,ij->i", rows @ metric, rows))
         return lengths
 
-    lengths = [np.empty(0, dtype=np.float32)]
+    lengths, tightness = [np.empty(0, dtype=np.float32)], np.empty(len(sizes), dtype=np.float32)
     centroids, all_answers = (np.empty((len(sizes), len(metric)), dtype=np.float16) for _ in range(2))
     for slots, rows, starts in _blocks(phrasings, sizes):
         lengths.append(length(rows))
         sums = np.add.reduceat(rows / lengths[-1][:, None], starts)
         centroids[slots] = sums / length(sums)[:, None]
         all_answers[slots] = _USUAL_ANSWER_SHARE * sums / np.linalg.norm(sums, axis=1, keepdims=True)
+        tightness[slots] = np.square(np.add.reduceat(rows, starts)).sum(axis=1) / sizes[slots] ** 2
     all_answers[has_answer] = answers
-    return np.concatenate(lengths), centroids, all_answers
+    return np.concatenate(lengths), centroids, all_answers, tightness

@@ -8,24 +8,27 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+import numpy as np
+from rapidfuzz.distance import OSA
+
 from faqmatch.matching.english import Sense, sense_of
 from faqmatch.matching.query import Query
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.soft_cardinality.words import Analyser
-from faqmatch_index.models import Encoder, Vector
+from faqmatch_index.models import Vector
 
 _NUMBER_WORDS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _DIGITS_OF = {word: str(number) for number, word in enumerate(_NUMBER_WORDS, 2)}
 _CODE = re.compile(r"(?<![^\W\d_])([^\W\d_]*)(\d+(?:[.,]\d+)*)")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_UNRELATED_WORDS = 0.5
-_KEY_WORD = 0.45
+_SWAPPED_WORDS = 2
+_FOREIGN_SUBJECT = 0.3
 
 _Codes = frozenset[tuple[str, str]]
 
 
-def objection(snapshot: Snapshot, query: Query, phrasings: Sequence[str]) -> str | None:
-    """The reason not to give this entry's answer, if there is one. `phrasings` come nearest first."""
+def objection(snapshot: Snapshot, query: Query, phrasings: Sequence[str], nearest: Vector) -> str | None:
+    """The reason not to give this entry's answer, if there is one. `nearest` is the first phrasing's vector."""
     analyser = snapshot.lexicon.analyser
     if _other_number(analyser, query, phrasings):
         return "other_number"
@@ -34,7 +37,7 @@ def objection(snapshot: Snapshot, query: Query, phrasings: Sequence[str]) -> str
         for reason, contradicts in _ENGLISH_GUARDS.items():
             if all(contradicts(asked, sense_of(phrasing)) for phrasing in phrasings):
                 return reason
-    return "other_subject" if _other_subject(snapshot, query, phrasings) else None
+    return "other_subject" if _other_subject(snapshot, query, phrasings, nearest) else None
 
 
 @lru_cache(maxsize=1_024)
@@ -100,29 +103,24 @@ _ENGLISH_GUARDS: dict[str, Callable[[Sense, Sense], bool]] = {
 }
 
 
-def _other_subject(snapshot: Snapshot, query: Query, phrasings: Sequence[str]) -> bool:
-    """The query is a phrasing with its key word swapped, for an unrelated one that the knowledge base lacks."""
+def _other_subject(snapshot: Snapshot, query: Query, phrasings: Sequence[str], nearest: Vector) -> bool:
+    """The query is a phrasing with its key word swapped for one that the knowledge base lacks.
+
+    A synonym would be about as close to the phrasing as to the query. Another subject is close to the query alone.
+    """
     lexicon, analyser = snapshot.lexicon, snapshot.lexicon.analyser
     stems = [term for term in query.terms if term not in analyser.stop_words]
     unknown = [stem for stem in stems if stem not in lexicon.vocabulary.numbers]
-    if not 0 < len(unknown) <= 2 or len(unknown) == len(stems):
+    if not 0 < len(unknown) <= _SWAPPED_WORDS or len(unknown) == len(stems):
         return False
-    stored = analyser.stems(phrasings[0])
-    dropped = [stem for stem in stored if stem not in stems]
-    if not 0 < len(dropped) <= 2 or len(stems) - len(unknown) != len(stored) - len(dropped):
+    stored = set(analyser.stems(phrasings[0]))
+    dropped = stored.difference(stems)
+    if not 0 < len(dropped) <= _SWAPPED_WORDS or len(stems) - len(unknown) != len(stored) - len(dropped):
         return False
-    swapped = _swapped_words(analyser, query.text, unknown), _swapped_words(analyser, phrasings[0], dropped)
-    encoder = snapshot.models.encoder
-    u, d, p = encoder.encode(swapped[0]), encoder.encode(swapped[1]), encoder.encode(phrasings[0])
-    qw, pw = analyser.words(query.text), analyser.words(phrasings[0])
-    def ctx(ws, st):
-        pl=[i for i,w in enumerate(ws) if analyser.term(w) in st]
-        return (['^']+ws)[pl[0]], (ws+['$'])[pl[-1]+1], [analyser.term(w) for w in ws[:pl[0]] if analyser.term(w) not in analyser.stop_words]
-    a,b=ctx(qw,unknown),ctx(pw,dropped)
-    DEBUG.append(dict(sw=swapped,ud=float(u@d),uq=float(u@query.vector),dp=float(d@p),up=float(u@p),dq=float(d@query.vector),qp=float(p@query.vector),pre=a[0]==b[0],post=a[1]==b[1],order=a[2]==b[2],
-       allp=all(set(dropped)&set(analyser.stems(x)) for x in phrasings),nu=len(unknown),nd=len(dropped),q=query.text,p=phrasings[0],side=bool(sense_of(swapped[0]).sides)))
-    return False
-
-DEBUG=[]
-def _swapped_words(analyser: Analyser, text: str, stems: Sequence[str]) -> str:
-    return " ".join(word for word in analyser.words(text) if analyser.term(word) in stems)
+    if any(dropped.isdisjoint(analyser.stems(phrasing)) for phrasing in phrasings):
+        return False
+    if all(any(len(stem) > 3 and OSA.distance(stem, other) == 1 for other in dropped) for stem in unknown):
+        return False  # a typo that happens to be a word
+    words = " ".join(word for word in analyser.words(query.text) if analyser.term(word) in unknown)
+    to_query, to_phrasing = snapshot.weights.rescaled(np.array([query.vector, nearest]) @ snapshot.models.encoder.encode(words))
+    return bool(to_query - to_phrasing > _FOREIGN_SUBJECT)

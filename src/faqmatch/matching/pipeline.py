@@ -6,7 +6,7 @@ from typing import NamedTuple
 from faqmatch.matching.evidence import weigh
 from faqmatch.matching.explanation import explain
 from faqmatch.matching.message import questions_in
-from faqmatch.matching.query import Query, tidy
+from faqmatch.matching.query import Query, read_query
 from faqmatch.matching.ranking import Contender, guarded, ranked, rescored, with_confidence
 from faqmatch.matching.shortlist import shortlist, without_entries
 from faqmatch.matching.snapshot import Snapshot
@@ -56,8 +56,7 @@ def match(snapshot: Snapshot, message: str, options: MatchOptions, context: Cont
 
 def _rank(snapshot: Snapshot, message: str, allowed: Mask | None, context: Context) -> tuple[Query, Ranking]:
     stored = snapshot.roster.rows_asking(message, allowed)
-    text = tidy(snapshot, message)
-    query = Query(text, snapshot.lexicon.analyser.terms(text), snapshot.models.encoder.encode(text))
+    query = read_query(snapshot, message)
     context.lap("encode")
     near = shortlist(snapshot, query, allowed, stored[:MAX_TOP_K])
     context.lap("search")

@@ -13,7 +13,12 @@ class Query(NamedTuple):
     vector: Vector
 
 
-def tidy(snapshot: Snapshot, message: str) -> str:
+def read_query(snapshot: Snapshot, message: str) -> Query:
+    text = _tidy(snapshot, message)
+    return Query(text, snapshot.lexicon.analyser.terms(text), snapshot.models.encoder.encode(text))
+
+
+def _tidy(snapshot: Snapshot, message: str) -> str:
     """The message in the knowledge base's own words: no greeting, its synonyms, and typos corrected."""
     analyser, vocabulary = snapshot.lexicon.analyser, snapshot.lexicon.vocabulary.numbers
 

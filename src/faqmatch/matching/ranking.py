@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -16,10 +17,11 @@ from faqmatch.matching.weights import CUES
 _OUT_OF_THE_RUNNING = 3.0
 _CLEAR_LEAD = 2.0
 _RESCORED = 3
-_OBJECTION_PENALTY = 2.5
-# A guard is sometimes wrong, so its entry can still be suggested. An admin's counter-example is not.
-_CHANCE_DESPITE = {None: 1.0, "counter_example": 0.0}
-_CHANCE_DESPITE_GUARD = 0.45
+_TWIN = 1.5
+_BEHIND_ITS_TWIN = 3.0
+_RULED_OUT = 30.0
+# A guard is sometimes wrong, so its entry can still be suggested.
+_CHANCE_DESPITE_OBJECTION = 0.5
 
 
 @dataclass(slots=True)
@@ -62,7 +64,10 @@ def ranked(snapshot: Snapshot, evidence: Evidence) -> list[Contender]:
 
 
 def guarded(snapshot: Snapshot, query: Query, contenders: list[Contender]) -> list[Contender]:
-    """Note the objections to every entry that is in the running, and move those entries down."""
+    """Note the objections to every entry that is in the running.
+
+    Such an entry gives way to a twin that has none ("turn on" to "turn off"), but not to a much worse entry.
+    """
     questions, is_blend = snapshot.roster.questions, snapshot.settings.ranker == "blend"
     best = -math.inf
     for contender in contenders:
@@ -72,11 +77,14 @@ def guarded(snapshot: Snapshot, query: Query, contenders: list[Contender]) -> li
         elif is_blend and contender.score > best - _OUT_OF_THE_RUNNING:
             evidence = contender.evidence
             phrasings = [questions[evidence.row(phrasing)] for phrasing in evidence.phrasings(contender.place)]
-            contender.objection = objection(snapshot, query, phrasings)
-        if contender.objection:
-            contender.score -= _OBJECTION_PENALTY
-        else:
+            contender.objection = objection(snapshot, query, phrasings, evidence.vector(contender.phrasing))
+        if not contender.objection:
             best = max(best, contender.score)
+    for contender in filter(lambda contender: contender.objection, contenders):
+        if contender.objection == "counter_example":
+            contender.score -= _RULED_OUT
+        elif contender.objection != "other_subject" and contender.score < best + _TWIN:
+            contender.score = min(contender.score, best) - _BEHIND_ITS_TWIN
     return sorted(contenders, key=lambda contender: -contender.score)
 
 
@@ -92,7 +100,7 @@ def rescored(snapshot: Snapshot, query: Query, contenders: list[Contender]) -> l
     phrasings = (snapshot.thesaurus.rewrite(snapshot.roster.questions[contender.row]) for contender in first)
     logits = [model.logit(query.text, phrasing) for phrasing in phrasings]
     for contender, logit in zip(first, logits, strict=True):
-        contender.cross_encoder = _logistic(logit)
+        contender.cross_encoder = logistic(logit)
         if is_blend:
             contender.score += model.spec.weight * (logit - sum(logits) / len(logits))
         else:
@@ -101,38 +109,37 @@ def rescored(snapshot: Snapshot, query: Query, contenders: list[Contender]) -> l
 
 
 def with_confidence(snapshot: Snapshot, contenders: list[Contender]) -> list[Contender]:
-    """The chance that any entry fits, times each answer's share of a softmax. The most confident comes first."""
+    """The chance that any entry fits, times each answer's share of a softmax. The paper's ranker gives its score."""
     if snapshot.settings.ranker == "soft_cardinality":
-        ceiling = 1.0
-        for contender in contenders:
-            contender.confidence = ceiling = min(max(contender.score, 0), ceiling)
+        # The cross-encoder may have lowered the first few, and the rest stay behind them.
+        for contender, score in zip(contenders, accumulate((one.score for one in contenders), min), strict=True):
+            contender.confidence = max(score, 0)
         return contenders
-    leader = max(contenders, key=lambda contender: contender.score)
-    odds: dict[int, float] = {}
+    leader, odds = contenders[0], dict[int, float]()
     for contender in contenders:
         odds.setdefault(contender.answer, math.exp(contender.score - leader.score))
-    in_scope = _logistic(float(snapshot.weights.scope @ np.array(cues(snapshot, leader))))
-    scale = in_scope / sum(odds.values())
+    in_scope = logistic(float(snapshot.weights.scope @ np.array(cues(snapshot, leader))))
+    scale = in_scope * (_CHANCE_DESPITE_OBJECTION if leader.objection else 1) / sum(odds.values())
     for contender in contenders:
-        despite = _CHANCE_DESPITE.get(contender.objection, _CHANCE_DESPITE_GUARD)
-        contender.confidence = scale * odds[contender.answer] * despite
+        contender.confidence = 0 if contender.objection == "counter_example" else scale * odds[contender.answer]
     return sorted(contenders, key=lambda contender: -contender.confidence)
 
 
 def cues(snapshot: Snapshot, leader: Contender) -> list[float]:
     """What says whether any entry fits, in the order of CUES.
 
-    An entry with few phrasings is further from its own queries, and a small KB has less chance to hold the answer.
+    An entry with few or loose phrasings is further from its own queries, and a small KB has fewer answers to give.
     """
     named = {
         "constant": 1.0,
         "centroid": leader.evidence.signal("centroid").item(leader.place),
         "vote": leader.evidence.signal("vote").item(leader.place),
+        "tightness": snapshot.geometry.tightness.item(leader.slot),
         "few_phrasings": 1 / snapshot.roster.sizes.item(leader.slot),
         "few_entries": len(snapshot.roster.slots) ** -0.5,
     }
     return [named[name] for name in CUES]
 
 
-def _logistic(logit: float) -> float:
+def logistic(logit: float) -> float:
     return (1 + math.tanh(logit / 2)) / 2

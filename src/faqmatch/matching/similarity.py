@@ -1,9 +1,8 @@
 """Every score of two texts, under a knowledge base's models, synonyms and word statistics."""
 
-import math
-
 import numpy as np
 
+from faqmatch.matching.ranking import logistic
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.results import Similarity
 from faqmatch.soft_cardinality.measures import MEASURES, paper_average
@@ -18,7 +17,7 @@ def similarity(snapshot: Snapshot, first: str, second: str) -> Similarity:
     return Similarity(
         embedding=min(float(encoder.encode(first) @ encoder.encode(second)), 1),
         soft_cardinality=paper_average(scores).item(),
-        cross_encoder=(1 + math.tanh(cross_encoder.logit(first, second) / 2)) / 2 if cross_encoder else None,
+        cross_encoder=logistic(cross_encoder.logit(first, second)) if cross_encoder else None,
         qgrams=measures["qgrams"],
         csds=measures["csds"],
         npmi=measures["npmi"],

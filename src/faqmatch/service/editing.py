@@ -1,0 +1,140 @@
+"""Reading and changing a knowledge base's entries and settings. A plan raises if its edit may not be made."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from faqmatch.entries import Entry
+from faqmatch.errors import ConflictError, NotFoundError, StaleError
+from faqmatch.kb_settings import KbSettings
+from faqmatch.service.knowledge_bases import Plan
+from faqmatch.service.live import Edit, Live
+from faqmatch.service.matcher import settings_of
+
+_ENTRY = TypeAdapter(Entry)
+_MODEL_SETTINGS = ("encoder_name", "cross_encoder", "ranker")
+
+
+class KbInfo(BaseModel):
+    name: str
+    revision: int
+    entries: int
+    phrasings: int
+    settings: KbSettings
+    threshold: float | None = Field(description="The one in force: the setting, or else the ranker's default.")
+    calibrated: bool
+    problem: str | None = Field(description="Why this instance cannot serve the knowledge base, if it cannot.")
+
+
+class EntryPage(BaseModel):
+    entries: list[Entry]
+    total: int = Field(description="How many entries the search finds, on all pages.")
+    revision: int
+
+
+def describe(live: Live) -> KbInfo:
+    return KbInfo(
+        name=live.head.name,
+        revision=live.head.revision,
+        entries=len(live.entries),
+        phrasings=sum(len(entry.questions) for entry in live.entries.values()),
+        settings=live.head.settings,
+        threshold=live.built and live.built.threshold,
+        calibrated=bool(live.built and live.built.calibrated),
+        problem=live.failure and str(live.failure),
+    )
+
+
+def page(live: Live, search: str, offset: int, limit: int) -> EntryPage:
+    """By id. An entry is found if every word of the search is in its id, its questions or its answer."""
+    ids = live.sorted_ids
+    if words := search.casefold().split():
+        entries = map(live.entries.__getitem__, ids)
+        texts = ((entry.id, "\n".join((entry.id, *entry.questions, entry.answer)).casefold()) for entry in entries)
+        ids = [entry_id for entry_id, text in texts if all(map(text.__contains__, words))]
+    found = [live.entries[entry_id] for entry_id in ids[offset : offset + limit]]
+    return EntryPage(entries=found, total=len(ids), revision=live.head.revision)
+
+
+def entry_of(live: Live, entry_id: str) -> Entry:
+    if entry_id not in live.entries:
+        raise NotFoundError(
+            f"The knowledge base {live.head.name!r} has no entry {entry_id[:256]!r}.",
+            "List its entries to see their ids.",
+            code="unknown_entry",
+        )
+    return live.entries[entry_id]
+
+
+def etag(entry: Entry) -> str:
+    return f'"{hashlib.blake2b(_ENTRY.dump_json(entry), digest_size=12).hexdigest()}"'
+
+
+def add_entry(entry: Entry) -> Plan:
+    def plan(live: Live) -> Edit:
+        if entry.id in live.entries:
+            raise ConflictError(f"The entry {entry.id!r} exists already.", "Change it with PUT, or choose another id.")
+        return Edit(f"Added {entry.id}", {entry.id: entry})
+
+    return plan
+
+
+def put_entry(entry: Entry, if_match: str | None) -> Plan:
+    def plan(live: Live) -> Edit:
+        old = live.entries.get(entry.id)
+        _check_unchanged(entry.id, old, if_match)
+        return Edit(f"{'Changed' if old else 'Added'} {entry.id}", {} if entry == old else {entry.id: entry})
+
+    return plan
+
+
+def delete_entry(entry_id: str, if_match: str | None) -> Plan:
+    def plan(live: Live) -> Edit:
+        _check_unchanged(entry_id, entry_of(live, entry_id), if_match)
+        return Edit(f"Deleted {entry_id}", {entry_id: None})
+
+    return plan
+
+
+def put_settings(settings: KbSettings) -> Plan:
+    return lambda live: _settings_edit(live, settings)
+
+
+def patch_settings(patch: Mapping[str, Any]) -> Plan:
+    def plan(live: Live) -> Edit:
+        old = live.head.settings
+        new = settings_of({**old.model_dump(), **patch})
+        # A threshold belongs to the models that it was chosen for.
+        if "threshold" not in patch and any(getattr(old, name) != getattr(new, name) for name in _MODEL_SETTINGS):
+            new = new.model_copy(update={"threshold": None})
+        return _settings_edit(live, new)
+
+    return plan
+
+
+def check_revision(live: Live, base_revision: int | None) -> None:
+    if base_revision not in (None, live.head.revision):
+        raise ConflictError(
+            f"The knowledge base is at revision {live.head.revision}, not {base_revision}: someone has changed it.",
+            "Look at the changes since, and try again from the present revision.",
+            code="stale_revision",
+        )
+
+
+def _settings_edit(live: Live, settings: KbSettings) -> Edit:
+    changed = ", ".join(name for name, value in settings if value != getattr(live.head.settings, name))
+    return Edit(f"Set {changed}" if live.head.revision else "Created", settings=settings)
+
+
+def _check_unchanged(entry_id: str, entry: Entry | None, if_match: str | None) -> None:
+    if if_match is None:
+        return
+    # Proxies that compress a response mark its tag as weak.
+    tags = {tag.strip().removeprefix("W/") for tag in if_match.split(",")}
+    if entry is None or not tags & {"*", etag(entry)}:
+        raise StaleError(
+            f"The entry {entry_id!r} has been {'changed' if entry else 'deleted'} since it was read.",
+            "Read it again, and send its new ETag as If-Match.",
+        )

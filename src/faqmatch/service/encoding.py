@@ -1,0 +1,61 @@
+"""Vectors for a knowledge base's texts: from the store where it has them, and else from the encoder."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import numpy as np
+from tqdm import tqdm
+
+from faqmatch_index.cpus import usable_cpus
+from faqmatch_index.models import Encoder, StoredVectors
+
+if TYPE_CHECKING:
+    from faqmatch.store.vectors import VectorStore
+
+Progress = Callable[[int, int], object]  # how many are done, and of how many
+
+_TEXTS_A_COMMIT = 2_048
+
+
+def no_progress(_done: int, _total: int) -> None:
+    pass
+
+
+@contextmanager
+def progress_bar(description: str, unit: str) -> Iterator[Progress]:
+    """A bar on stderr, which appears only if the work takes more than a second."""
+    with tqdm(desc=description, unit=f" {unit}", delay=1, mininterval=0.5, leave=False) as bar:
+
+        def show(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield show
+
+
+def vectors_of(
+    texts: Sequence[str], encoder: Encoder, store: "VectorStore | None", progress: Progress = no_progress
+) -> StoredVectors:
+    """New vectors are stored as they are made, so an import that is cut short does not start again."""
+    places: dict[str, int] = {}
+    order = [places.setdefault(text, len(places)) for text in texts]
+    distinct = list(places)
+    vectors = np.empty((len(distinct), encoder.dimensions), dtype=np.float16)
+    is_missing = np.ones(len(distinct), dtype=bool)
+    for found, stored in store.find(distinct) if store else ():
+        vectors[found], is_missing[found] = stored, False
+
+    missing, done = np.flatnonzero(is_missing), 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        progress(done := done + count, len(missing))
+
+    for start in range(0, len(missing), _TEXTS_A_COMMIT):
+        part = missing[start : start + _TEXTS_A_COMMIT]
+        new = [distinct[place] for place in part]
+        vectors[part] = encoder.encode_many(new, usable_cpus(), advance)
+        if store:
+            store.add(new, vectors[part])
+    return vectors if len(distinct) == len(texts) else vectors[order]

@@ -1,0 +1,99 @@
+"""A file into a knowledge base: whole or not at all, with a report, and with a preview before."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import Field
+
+from faqmatch.formats import Problem, Reading, read_file
+from faqmatch.limits import Limits
+from faqmatch.service.advice import warnings_about
+from faqmatch.service.editing import check_revision
+from faqmatch.service.encoding import Progress, no_progress
+from faqmatch.service.history import Diff
+from faqmatch.service.knowledge_bases import KnowledgeBases, Written
+from faqmatch.service.live import Edit, Live
+from faqmatch.service.matcher import settings_of
+from faqmatch.service.preview import Replay, replay
+from faqmatch.store.kbs import Change
+from faqmatch.store.queries import read_labelled
+
+Mode = Literal["merge", "replace"]
+
+
+class ImportReport(Diff):
+    kb: str
+    revision: int = Field(description="The one now live. After a dry run, send it as `base_revision`.")
+    dry_run: bool
+    format: str
+    unchanged: int
+    warnings: list[Problem]
+    answers: Replay | None = Field(description="On a dry run, the answers that would change.")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A seed is merged only if it differs from the last one, so that a restart undoes no edit."""
+
+    kb: str
+    data: bytes
+    name: str
+    key_name: str
+    mode: Mode = "merge"
+    columns: Mapping[str, str] = field(default_factory=dict)
+    base_revision: int | None = None
+    dry_run: bool = False
+    is_seed: bool = False
+    settings: Mapping[str, object] = field(default_factory=dict)
+
+
+def import_file(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: Progress = no_progress) -> ImportReport:
+    reading = read_file(upload.data, upload.name, columns=upload.columns, limits=limits)
+
+    def plan(live: Live) -> Edit:
+        check_revision(live, upload.base_revision)
+        return _edit(live, upload, reading)
+
+    if upload.dry_run:
+        written = kbs.preview(upload.kb, plan, create=True, progress=progress)
+    else:
+        written = kbs.write(upload.kb, plan, upload.key_name, create=True, progress=progress)
+    before, edit, after = written
+    changes = {entry_id: Change(before.entries.get(entry_id), entry) for entry_id, entry in edit.changes.items()}
+    diff = Diff.of(changes, before.head.settings, after.head.settings)
+    return ImportReport(
+        **dict(diff),
+        kb=upload.kb,
+        revision=(before if upload.dry_run else after).head.revision,
+        dry_run=upload.dry_run,
+        format=reading.format,
+        unchanged=len(reading.entries) - diff.added - diff.changed,
+        warnings=reading.problems + (warnings_about(after.built, edit.changes) if after.built else []),
+        answers=_answers(kbs, written) if upload.dry_run else None,
+    )
+
+
+def _edit(live: Live, upload: Upload, reading: Reading) -> Edit:
+    seed = hashlib.sha256(upload.data + repr((upload.columns, upload.settings)).encode()).hexdigest()
+    if upload.is_seed and seed == live.head.seed:
+        return Edit("")
+    entries = {entry.id: entry for entry in reading.entries}
+    written = {entry_id: entry for entry_id, entry in entries.items() if live.entries.get(entry_id) != entry}
+    removed = [entry_id for entry_id in live.entries if entry_id not in entries] if upload.mode == "replace" else []
+    added = sum(entry_id not in live.entries for entry_id in written)
+    return Edit(
+        f"Imported {upload.name[:100]!r}: {added:,} added, {len(written) - added:,} changed, {len(removed):,} removed",
+        {**written, **dict.fromkeys(removed)},
+        settings_of({**live.head.settings.model_dump(), **upload.settings}).with_synonyms(reading.synonyms),
+        seed if upload.is_seed else None,
+    )
+
+
+def _answers(kbs: KnowledgeBases, written: Written) -> Replay:
+    if not written.before.head.revision:
+        return replay(written, [])
+    with kbs.store.reading(written.before.head.name) as stored:
+        labelled = read_labelled(stored)
+    return replay(written, labelled)

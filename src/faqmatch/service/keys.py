@@ -1,0 +1,94 @@
+"""Who may do what. Keys are checked in memory, so matching goes on while the database is down."""
+
+import hashlib
+import secrets
+import threading
+import time
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from faqmatch.errors import ForbiddenError, NotFoundError, UnauthorizedError
+from faqmatch.store.keys import KeyStore, StoredKey
+
+Role = Literal["admin", "match"]
+
+
+class KeyInfo(BaseModel):
+    id: str
+    name: str
+    role: Role
+    kb: str | None = Field(description="The one knowledge base that it opens. Null opens all.")
+    time: datetime
+
+
+class NewKey(KeyInfo):
+    key: str = Field(description="Shown this once: only its hash is stored.")
+
+
+class Access(NamedTuple):
+    name: str
+    role: str
+    kb: str | None = None
+
+    def check_kb(self, kb: str | None) -> None:
+        """None stands for the whole service."""
+        if self.kb not in (None, kb):
+            raise ForbiddenError(f"This key opens only the knowledge base {self.kb!r}.", "Use a wider key.")
+
+
+_ANYONE = Access("anonymous", "match")
+
+
+def new_secret() -> str:
+    return "fm_" + secrets.token_urlsafe(32)
+
+
+def _hashed(key: str) -> str:
+    """A made key is 256 random bits, so it needs neither salt nor stretching."""
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
+
+
+class Keyring:
+    """`open_match` lets anyone match. When it is None, anyone may until there is a match key."""
+
+    def __init__(self, store: KeyStore, admin_key: str, match_key: str | None, open_match: bool | None) -> None:
+        self._store = store
+        self._configured = {_hashed(match_key): Access("match", "match")} if match_key else {}
+        self._configured[_hashed(admin_key)] = Access("admin", "admin")
+        self._open_match = open_match
+        self._refreshing = threading.Lock()
+        self.refresh()
+
+    def refresh(self) -> None:
+        with self._refreshing:
+            stored = {key.hash: Access(key.name, key.role, key.kb) for key in self._store.all()}
+            self._access = stored | self._configured
+            has_match_key = any(access.role == "match" for access in self._access.values())
+            self.is_match_open = not has_match_key if self._open_match is None else self._open_match
+
+    def admit(self, key: str | None, role: Role) -> Access:
+        if key is None and role == "match" and self.is_match_open:
+            return _ANYONE
+        if key is None or (access := self._access.get(_hashed(key))) is None:
+            cause = "This route needs a key." if key is None else "The key is wrong, or has been revoked."
+            raise UnauthorizedError(cause, f"Send the {role} key in the header `Authorization: Bearer KEY`.")
+        if role == "admin" and access.role != "admin":
+            raise ForbiddenError("This key may only match.", "Use an admin key.")
+        return access
+
+    def listed(self) -> list[KeyInfo]:
+        return [KeyInfo(**key._asdict()) for key in self._store.all()]
+
+    def create(self, name: str, role: Role, kb: str | None) -> NewKey:
+        secret = new_secret()
+        key = StoredKey(secrets.token_hex(8), _hashed(secret), name, role, kb, time.time())
+        self._store.add(key)
+        self.refresh()
+        return NewKey(key=secret, **key._asdict())
+
+    def revoke(self, key_id: str) -> None:
+        if not self._store.remove(key_id):
+            raise NotFoundError(f"There is no key {key_id!r}.", "GET /keys lists their ids.", code="unknown_key")
+        self.refresh()

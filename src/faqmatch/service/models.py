@@ -1,0 +1,115 @@
+"""From the names in a knowledge base's settings to models that run. KBs that name the same model share it."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from faqmatch.errors import InvalidInputError, UnavailableError, invalid
+from faqmatch.kb_settings import KbSettings
+from faqmatch.matching.snapshot import Models
+from faqmatch.text import Text
+from faqmatch_index.hub import locate
+from faqmatch_index.model_folder import MODEL_FILES, SPEC, Kind, ModelError, ModelSpec
+from faqmatch_index.models import CrossEncoder, Encoder
+
+if TYPE_CHECKING:
+    from faqmatch.store.models import ModelStore
+
+PUSHED = "sha256:"
+
+_Model = TypeVar("_Model", Encoder, CrossEncoder)
+
+
+class PushedModel(BaseModel):
+    name: str = Field(description="What the settings `encoder` and `cross_encoder` take.")
+    kind: Kind
+    label: str
+    bytes: int
+    time: datetime
+
+
+class _CheckedSpec(BaseModel, extra="ignore", allow_inf_nan=False):
+    kind: Kind
+    name: Text = Field(max_length=500)
+    max_tokens: int = Field(128, ge=8, le=8192, strict=True)
+    weight: float = Field(0, ge=0, le=10, strict=True)
+
+
+class ModelLibrary:
+    """A model is dropped when no snapshot uses it any more."""
+
+    def __init__(self, store: "ModelStore | None" = None) -> None:
+        self._store = store
+        self._loaded: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
+        self._loading = threading.Lock()
+
+    def models(self, settings: KbSettings) -> Models:
+        encoder = self._model(Encoder, settings.encoder_name)
+        return Models(encoder, self._model(CrossEncoder, settings.cross_encoder) if settings.cross_encoder else None)
+
+    def _model(self, kind: type[_Model], name: str) -> _Model:
+        model: _Model | None = self._loaded.get((kind.kind, name))
+        if model is None:
+            with self._loading, _errors_explained():
+                model = self._loaded[kind.kind, name] = self._loaded.get((kind.kind, name)) or self._load(kind, name)
+        return model
+
+    def _load(self, kind: type[_Model], name: str) -> _Model:
+        if not name.startswith(PUSHED):
+            return kind(locate(name, kind.kind))
+        with _scratch_folder() as folder:
+            if not (self._store and self._store.write_to(name.removeprefix(PUSHED), folder)):
+                raise ModelError(f"No model {name!r} has been pushed.", "Send it with `faqmatch model push`.")
+            return kind(folder)
+
+
+def pushed_models(store: "ModelStore") -> list[PushedModel]:
+    return [PushedModel(name=PUSHED + model.hash, **model._asdict()) for model in store.all()]
+
+
+def push_model(store: "ModelStore", files: Mapping[str, IO[bytes]]) -> PushedModel:
+    """Store a model, once it has been seen to run. Only ONNX and JSON are ever read."""
+    if sorted(files) != sorted(MODEL_FILES):
+        raise InvalidInputError(
+            f"A model is exactly the files {', '.join(MODEL_FILES)}.",
+            "Make them with `faqmatch export-model` or `faqmatch train`, and send no others.",
+            code="invalid_model",
+        )
+    with _scratch_folder() as folder, _errors_explained():
+        for name in MODEL_FILES:
+            with (folder / name).open("wb") as copy:
+                copyfileobj(files[name], copy)
+        try:
+            spec = TypeAdapter(_CheckedSpec).validate_json((folder / SPEC).read_bytes())
+        except ValidationError as error:
+            raise invalid(SPEC, error) from error
+        fingerprint = (Encoder if spec.kind == "encoder" else CrossEncoder)(folder).fingerprint
+        store.add(fingerprint, ModelSpec.read(folder), folder)
+    return next(model for model in pushed_models(store) if model.name == PUSHED + fingerprint)
+
+
+@contextmanager
+def _errors_explained() -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise InvalidInputError(error.cause, error.remedy, code="invalid_model") from error
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    try:
+        with TemporaryDirectory(prefix="faqmatch-") as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise UnavailableError(
+            f"The model cannot be written to the temporary folder: {error.strerror}.", "Give that folder more room."
+        ) from error

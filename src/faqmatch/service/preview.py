@@ -1,0 +1,69 @@
+"""The answers that an edit would change, found by asking the live and the proposed knowledge base."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from faqmatch.entries import LabelledQuery
+from faqmatch.matching.pipeline import match
+from faqmatch.matching.snapshot import Snapshot
+from faqmatch.results import Candidate, MatchOptions, Outcome
+from faqmatch.service.history import LISTED
+from faqmatch.service.knowledge_bases import Written
+
+_REPLAYED = 2_000
+_BEST_ONLY = MatchOptions(top_k=1)
+
+
+class Reply(BaseModel):
+    outcome: Outcome
+    best: Candidate | None = Field(description="The first candidate. It is the answer if the outcome is `answer`.")
+
+    @property
+    def given(self) -> tuple[str, str] | None:
+        return (self.best.id, self.best.answer) if self.best and self.outcome == "answer" else None
+
+
+class AnswerChange(BaseModel):
+    query: str
+    before: Reply
+    after: Reply
+    effect: Literal["better", "worse"] | None = Field(description="For a labelled query, judged by its label.")
+
+
+class Replay(BaseModel):
+    queries: int = Field(description="The labelled queries, and the questions whose answer the edit can change.")
+    replayed: int = Field(description=f"At most {_REPLAYED:,} of them.")
+    changed: int
+    changes: list[AnswerChange] = Field(description=f"The first {LISTED}, those for the worse first.")
+
+
+def replay(written: Written, labelled: Sequence[LabelledQuery]) -> Replay:
+    """A stored question is matched exactly, so only those of the entries in the edit can get another answer."""
+    before, edit, after = written
+    labels = {one.query: one.ids for one in labelled}
+    old = [text for entry_id in edit.changes if entry_id in before.entries for text in before.entries[entry_id].questions]
+    new = [text for entry in edit.changes.values() if entry for text in entry.questions]
+    queries = list(dict.fromkeys([*labels, *old, *new])) if before.entries else []
+    changes = []
+    for query in queries[:_REPLAYED]:
+        was, now = _reply(before.snapshot, query), _reply(after.snapshot, query)
+        if was.given != now.given:
+            gain = _worth(now, labels[query]) - _worth(was, labels[query]) if query in labels else 0
+            effect: Literal["better", "worse"] | None = "better" if gain > 0 else "worse" if gain < 0 else None
+            changes.append(AnswerChange(query=query, before=was, after=now, effect=effect))
+    changes.sort(key=lambda change: change.effect != "worse")
+    return Replay(
+        queries=len(queries), replayed=min(len(queries), _REPLAYED), changed=len(changes), changes=changes[:LISTED]
+    )
+
+
+def _reply(snapshot: Snapshot, query: str) -> Reply:
+    result = match(snapshot, query, _BEST_ONLY)
+    return Reply(outcome=result.outcome, best=result.candidates[0] if result.candidates else None)
+
+
+def _worth(reply: Reply, right_ids: Sequence[str]) -> int:
+    """A right answer beats none, which beats a wrong one."""
+    return 0 if reply.given is None else 1 if reply.given[0] in right_ids else -1

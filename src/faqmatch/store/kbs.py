@@ -1,0 +1,140 @@
+"""Knowledge bases and their history. A revision stores only the entries that it changes."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Row, bindparam, delete, insert, or_, select, update
+
+from faqmatch.entries import Entry
+from faqmatch.errors import NotFoundError
+from faqmatch.kb_settings import KbSettings
+from faqmatch.store.database import Database
+from faqmatch.store.tables import entry_versions, kbs, revisions
+
+Changes = Mapping[str, Entry | None]
+
+_ENTRY = TypeAdapter(Entry)
+
+
+@dataclass(frozen=True)
+class Head:
+    """A KB's latest revision. Its word statistics and its metric are those of the revision `checkpoint`."""
+
+    id: str
+    name: str
+    revision: int = 0
+    checkpoint: int = 0
+    settings: KbSettings = KbSettings()  # noqa: RUF009
+    seed: str | None = None  # a digest of the file that `serve` last merged
+
+
+class Change(NamedTuple):
+    before: Entry | None
+    after: Entry | None
+
+
+class Logged(NamedTuple):
+    number: int
+    time: float
+    key_name: str
+    summary: str
+
+
+def unknown_kb(name: str) -> NotFoundError:
+    return NotFoundError(
+        f"There is no knowledge base {name!r}.",
+        f"GET /kbs lists them, and POST /kbs/{name}/import creates this one from a file.",
+        code="unknown_kb",
+    )
+
+
+class StoredKb:
+    """One knowledge base, within one transaction."""
+
+    def __init__(self, connection: Connection, row: Row[Any]) -> None:
+        self.connection = connection
+        self.head = Head(**{**row._asdict(), "settings": KbSettings.model_validate_json(row.settings)})
+
+    def changes(self, older: int, newer: int) -> dict[str, Change]:
+        """The entries that differ between two revisions. Revision 0 is empty."""
+        since, until = entry_versions.c.since, entry_versions.c.until
+        ended = self._versions(until > older, until <= newer, since <= older)
+        begun = self._versions(since > older, since <= newer, or_(until.is_(None), until > newer))
+        changes = ((entry_id, Change(ended.get(entry_id), begun.get(entry_id))) for entry_id in begun | ended)
+        return {entry_id: change for entry_id, change in changes if change.before != change.after}
+
+    def settings_at(self, revision: int) -> KbSettings:
+        found = self.connection.scalar(
+            select(revisions.c.settings)
+            .where(revisions.c.kb_id == self.head.id, revisions.c.number <= revision, revisions.c.settings.is_not(None))
+            .order_by(revisions.c.number.desc())
+            .limit(1)
+        )
+        return KbSettings.model_validate_json(found or "{}")
+
+    def log(self, offset: int, limit: int) -> list[Logged]:
+        """The newest first."""
+        columns = select(*revisions.c["number", "time", "key_name", "summary"]).where(revisions.c.kb_id == self.head.id)
+        rows = self.connection.execute(columns.order_by(revisions.c.number.desc()).offset(offset).limit(limit))
+        return [Logged(*row) for row in rows]
+
+    def advance(self, head: Head, changes: Changes, key_name: str, summary: str) -> None:
+        """Make `head` the latest. One with the present number stores only its seed."""
+        kb, settings, versions = {"kb_id": head.id}, head.settings.model_dump_json(), entry_versions.c
+        moved = {"revision": head.revision, "checkpoint": head.checkpoint, "settings": settings, "seed": head.seed}
+        self.connection.execute(update(kbs).where(kbs.c.id == head.id).values(moved))
+        if head.revision == self.head.revision:
+            return
+        logged = Logged(head.revision, time.time(), key_name, summary)._asdict()
+        new_settings = settings if head.settings != self.head.settings or head.revision == 1 else None
+        self.connection.execute(insert(revisions).values(**kb, **logged, settings=new_settings))
+        if changes and self.head.revision:
+            # With `until + 0`, a planner that has no statistics yet cannot pick the index of all live versions.
+            live = versions.kb_id == head.id, versions.entry_id == bindparam("id"), (versions.until + 0).is_(None)
+            ending = update(entry_versions).where(*live).values(until=head.revision)
+            self.connection.execute(ending, [{"id": entry_id} for entry_id in changes])
+        begun = [{"entry_id": one.id, "entry": _ENTRY.dump_json(one).decode()} for one in changes.values() if one]
+        if begun:
+            self.connection.execute(insert(entry_versions).values(**kb, since=head.revision), begun)
+
+    def delete(self) -> None:
+        self.connection.execute(delete(kbs).where(kbs.c.id == self.head.id))
+
+    def _versions(self, *conditions: Any) -> dict[str, Entry]:
+        query = select(entry_versions.c.entry).where(entry_versions.c.kb_id == self.head.id, *conditions)
+        return {entry.id: entry for entry in map(_ENTRY.validate_json, self.connection.scalars(query))}
+
+
+class KbStore:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def latest(self) -> dict[str, tuple[str, int]]:
+        """Each KB's id and revision, by name."""
+        with self.database.reading() as connection:
+            rows = connection.execute(select(*kbs.c["name", "id", "revision"]))
+            return {row.name: (row.id, row.revision) for row in rows}
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[StoredKb]:
+        with self.database.reading() as connection:
+            if (row := connection.execute(select(kbs).where(kbs.c.name == name)).first()) is None:
+                raise unknown_kb(name)
+            yield StoredKb(connection, row)
+
+    @contextmanager
+    def writing(self, name: str, *, create: bool = False) -> Iterator[StoredKb]:
+        """Other writers of this KB wait until the block ends, so revisions commit in the order of their numbers."""
+        with self.database.writing() as connection:
+            if create:
+                blank = {"id": uuid4().hex, "name": name, "revision": 0, "checkpoint": 0, "settings": "{}"}
+                connection.execute(self.database.insert(kbs).values(blank).on_conflict_do_nothing())
+            locked = select(kbs).where(kbs.c.name == name).with_for_update(key_share=True)
+            if (row := connection.execute(locked).first()) is None:
+                raise unknown_kb(name)
+            yield StoredKb(connection, row)

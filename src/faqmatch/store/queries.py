@@ -1,0 +1,28 @@
+"""A knowledge base's labelled queries. They are evidence about it, not part of it, so they make no revision."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import bindparam, delete, insert, select
+
+from faqmatch.entries import LabelledQuery
+from faqmatch.store.kbs import StoredKb
+from faqmatch.store.tables import labelled_queries
+from faqmatch.store.vectors import digest
+
+
+def read_labelled(kb: StoredKb) -> list[LabelledQuery]:
+    own = select(*labelled_queries.c["query", "ids"]).where(labelled_queries.c.kb_id == kb.head.id)
+    return [LabelledQuery(query, ids) for query, ids in sorted(map(tuple, kb.connection.execute(own)))]
+
+
+def add_labelled(kb: StoredKb, queries: Iterable[LabelledQuery]) -> None:
+    """A query that is stored already gets its new label."""
+    rows = {one.query: {"digest": digest(one.query), "query": one.query, "ids": one.ids} for one in queries}
+    if rows:
+        same = labelled_queries.c.kb_id == kb.head.id, labelled_queries.c.digest == bindparam("old")
+        kb.connection.execute(delete(labelled_queries).where(*same), [{"old": row["digest"]} for row in rows.values()])
+        kb.connection.execute(insert(labelled_queries).values(kb_id=kb.head.id), list(rows.values()))
+
+
+def clear_labelled(kb: StoredKb) -> None:
+    kb.connection.execute(delete(labelled_queries).where(labelled_queries.c.kb_id == kb.head.id))

@@ -1,0 +1,101 @@
+"""The schema as it is now. A change here needs a migration, and a test compares the two."""
+
+from sqlalchemy import JSON, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+
+def kb_column() -> Column[str]:
+    return Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True)
+
+
+kbs = Table(
+    "kbs",
+    metadata,
+    Column("id", Text, primary_key=True),  # new for each KB, so that a name used again is not mistaken for the old KB
+    Column("name", Text, nullable=False, unique=True),
+    Column("revision", Integer, nullable=False),
+    Column("checkpoint", Integer, nullable=False),
+    Column("settings", Text, nullable=False),
+    Column("seed", Text),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    kb_column(),
+    Column("number", Integer, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("key_name", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("settings", Text),  # null where the revision left them as they were
+)
+
+# A version belongs to the revisions from `since` up to, but not including, `until`.
+entry_versions = Table(
+    "entry_versions",
+    metadata,
+    kb_column(),
+    Column("entry_id", Text, primary_key=True),
+    Column("since", Integer, primary_key=True),
+    Column("until", Integer),
+    Column("entry", Text, nullable=False),
+    Index("entry_versions_since", "kb_id", "since"),
+    Index("entry_versions_until", "kb_id", "until"),
+)
+
+labelled_queries = Table(
+    "labelled_queries",
+    metadata,
+    kb_column(),
+    Column("digest", LargeBinary, primary_key=True),
+    Column("query", Text, nullable=False),
+    Column("ids", JSON, nullable=False),
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("model", LargeBinary, primary_key=True),
+    Column("digest", LargeBinary, primary_key=True),
+    Column("vector", LargeBinary, nullable=False),  # little-endian float16
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("bytes", Integer, nullable=False),
+    Column("time", Double, nullable=False),
+)
+
+model_chunks = Table(
+    "model_chunks",
+    metadata,
+    Column("hash", Text, ForeignKey("models.hash", ondelete="CASCADE"), primary_key=True),
+    Column("file", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("hash", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("kb", Text),
+    Column("time", Double, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("kb", Text, nullable=False),
+    Column("time", Double, nullable=False),
+    Column("job", Text, nullable=False),
+)
