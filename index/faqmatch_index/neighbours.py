@@ -11,7 +11,7 @@ from faqmatch_index.models import StoredVectors, Vector
 
 EXACT_LIMIT = 10_000
 
-Rows = NDArray[np.intp]
+Rows = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 _PROBED_LISTS = 48
@@ -81,7 +81,7 @@ class VectorIndex:
         parameters = faiss.SearchParametersIVF(nprobe=_PROBED_LISTS)
         if allowed is not None:
             # A narrow filter thins out every list, so as many more are probed to look at as many vectors.
-            share = max(np.count_nonzero(allowed), 1) / len(allowed)
+            share = max(int(np.count_nonzero(allowed)), 1) / len(allowed)
             selector = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))
             parameters = faiss.SearchParametersIVF(sel=selector, nprobe=round(_PROBED_LISTS / share))
         scores, rows = self._lists.search(query[None], count, params=parameters)

@@ -1,5 +1,8 @@
 """The errors that a caller can act on. Each names its cause and its remedy, and knows nothing of HTTP."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from pydantic import ValidationError
 
 
@@ -70,10 +73,14 @@ class UnavailableError(FaqmatchError):
 
 
 def invalid(subject: str, error: ValidationError) -> InvalidInputError:
+    return invalid_by(subject, error.errors(include_input=False))
+
+
+def invalid_by(subject: str, findings: Sequence[Mapping[str, Any]]) -> InvalidInputError:
     """Put pydantic's first findings on one line, without echoing the input, which may be huge or unprintable."""
-    findings = [
+    lines = [
         f"{'.'.join(ascii(part).strip(chr(39))[:60] for part in finding['loc']) or 'value'}: "
-        f"{finding['msg'].removeprefix('Value error, ')}"
-        for finding in error.errors(include_input=False)[:3]
+        f"{finding['msg'].removeprefix('Value error, ')[:200].encode(errors='replace').decode()}"
+        for finding in findings[:3]
     ]
-    return InvalidInputError(f"{subject} is not valid ({'; '.join(findings)}).", "Correct it and try again.")
+    return InvalidInputError(f"{subject} is not valid ({'; '.join(lines)}).", "Correct it and try again.")

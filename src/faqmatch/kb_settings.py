@@ -1,10 +1,11 @@
 """The settings that a knowledge base carries with it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from faqmatch.errors import invalid
 from faqmatch.text import FilledText
 
 ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -79,3 +80,10 @@ class KbSettings(_Frozen):
     @property
     def encoder_name(self) -> str:
         return self.encoder or (ENGLISH_ENCODER if self.language == "en" else MULTILINGUAL_ENCODER)
+
+
+def settings_of(given: Mapping[str, object]) -> KbSettings:
+    try:
+        return KbSettings.model_validate(given)
+    except ValidationError as error:
+        raise invalid("A setting", error) from error

@@ -1,6 +1,6 @@
 """How well a knowledge base answers labelled queries."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from faqmatch.entries import LabelledQuery
 from faqmatch.matching.pipeline import match
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.results import MatchOptions, MatchResult
+from faqmatch.service.progress import Progress, no_progress
 
 _BINS = 10
 _OPTIONS = MatchOptions()
@@ -117,15 +118,12 @@ class Evaluation:
         )
 
 
-def evaluate(
-    snapshot: Snapshot, queries: Sequence[LabelledQuery], advance: Callable[[int], object] | None = None
-) -> Evaluation:
-    """`queries` must not be empty. `advance` is told how many more are done, as they are."""
+def evaluate(snapshot: Snapshot, queries: Sequence[LabelledQuery], progress: Progress = no_progress) -> Evaluation:
+    """`queries` must not be empty."""
     trials = []
     for query in queries:
         trials.append(Trial(query, match(snapshot, query.query, _OPTIONS)))
-        if advance:
-            advance(1)
+        progress(len(trials), len(queries))
     return Evaluation(trials, snapshot.threshold)
 
 

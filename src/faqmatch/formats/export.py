@@ -3,12 +3,12 @@
 import csv
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any, Literal
 
-from faqmatch.entries import Entry
+from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.escapes import EXPORT_MARK, XLSX_CELL_CHARS, XLSX_ROWS, to_csv, to_xlsx
 from faqmatch.formats.report import quoted
@@ -23,13 +23,18 @@ def write_file(entries: Sequence[Entry], format: ExportFormat, synonyms: Sequenc
     """CSV has no place for synonyms. Text that xlsx cannot hold raises InvalidInputError."""
     match format:
         case "csv":
-            return _csv(entries)
+            return _csv(_HEADER, _rows(entries))
         case "xlsx":
             return _xlsx(entries, synonyms)
         case "json":
             document = {"entries": [asdict(entry) for entry in entries], "synonyms": [list(g) for g in synonyms]}
             return (json.dumps(document, ensure_ascii=False, indent=2) + "\n").encode()
     raise InvalidInputError(f"{quoted(format)} is not an export format.", "Choose csv, xlsx or json.")
+
+
+def write_queries(queries: Sequence[LabelledQuery]) -> bytes:
+    """CSV for `read_queries`. Customers wrote these, so one that could run as a formula gets an apostrophe."""
+    return _csv(["query", "id"], ([one.query, "|".join(one.ids)] for one in queries))
 
 
 def _rows(entries: Sequence[Entry]) -> Iterator[list[str]]:
@@ -42,10 +47,10 @@ def _rows(entries: Sequence[Entry]) -> Iterator[list[str]]:
             shared = ["", "", ""]
 
 
-def _csv(entries: Sequence[Entry]) -> bytes:
+def _csv(header: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
     out = io.StringIO()
-    csv.writer(out).writerow(_HEADER)
-    csv.writer(out, quoting=csv.QUOTE_ALL).writerows(map(to_csv, row) for row in _rows(entries))
+    csv.writer(out).writerow(header)
+    csv.writer(out, quoting=csv.QUOTE_ALL).writerows(map(to_csv, row) for row in rows)
     return out.getvalue().encode("utf-8-sig")  # without the mark, Excel assumes the local code page
 
 

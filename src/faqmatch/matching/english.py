@@ -13,6 +13,8 @@ _NEGATIVE_PREFIX = re.compile(r"(?:un|de|dis|non|in|im|ir)(\w{4,})")
 # "On" and "out" mean a side only after one of these verbs.
 _PHRASAL_VERBS = {"turn": "turn", "switch": "turn", "log": "log", "sign": "log", "check": "log", "opt": "opt"}
 _PARTICLES = {"turn": {"on", "off"}, "log": {"in", "out"}, "opt": {"in", "out"}}
+# The stems of verbs that change sides with their subject: "do you sell it?" asks the same as "can I buy it?".
+_CONVERSES = frozenset({"buy", "bought", "purchas", "sell", "sold", "borrow", "lend", "send", "sent", "receiv"})
 _ASKING = frozenset(
     {"how", "what", "when", "where", "why", "which", "who", "can", "could", "do", "does", "did", "is", "are", "will"}
 )
@@ -46,7 +48,7 @@ def sense_of(text: str) -> Sense:
         _known(stems),
         words[0] if words and words[0] in _ASKING else "",
         _known(denied),
-        frozenset(side for term in [*terms, *_phrasal_verbs(terms)] for side in _sides().get(term, ())),
+        _sides_taken(terms),
         _known(undone),
         sources or _known(before_to),
         targets,
@@ -71,6 +73,15 @@ def _after(markers: tuple[str, ...], words: list[str], stems: list[str | None]) 
         else:
             inside = word in markers or (inside and word in _DETERMINERS)
     return _known(found)
+
+
+def _sides_taken(terms: list[str]) -> frozenset[int]:
+    is_about_you = _first(term for term in terms if term in ("i", "we", "you")) == "you"
+    return frozenset(
+        -side if is_about_you and term in _CONVERSES else side
+        for term in [*terms, *_phrasal_verbs(terms)]
+        for side in _sides().get(term, ())
+    )
 
 
 def _phrasal_verbs(terms: list[str]) -> list[str]:

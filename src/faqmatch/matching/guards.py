@@ -122,5 +122,7 @@ def _other_subject(snapshot: Snapshot, query: Query, phrasings: Sequence[str], n
     if all(any(len(stem) > 3 and OSA.distance(stem, other) == 1 for other in dropped) for stem in unknown):
         return False  # a typo that happens to be a word
     words = " ".join(word for word in analyser.words(query.text) if analyser.term(word) in unknown)
-    to_query, to_phrasing = snapshot.weights.rescaled(np.array([query.vector, nearest]) @ snapshot.models.encoder.encode(words))
+    to_query, to_phrasing = snapshot.weights.rescaled(
+        np.array([query.vector, nearest]) @ snapshot.models.encoder.encode(words)
+    )
     return bool(to_query - to_phrasing > _FOREIGN_SUBJECT)

@@ -81,7 +81,12 @@ def _allowed_rows(snapshot: Snapshot, options: MatchOptions) -> Mask | None:
 
 
 def _first(
-    count: int, snapshot: Snapshot, query: Query, contenders: Sequence[Contender], allowed: Mask | None, context: Context
+    count: int,
+    snapshot: Snapshot,
+    query: Query,
+    contenders: Sequence[Contender],
+    allowed: Mask | None,
+    context: Context,
 ) -> list[Contender]:
     """Past the shortlist come the next nearest entries, with no confidence, so that `top_k` changes no result."""
     shown = list(contenders[:count])

@@ -12,6 +12,7 @@ from faqmatch.matching.guards import objection
 from faqmatch.matching.query import Query
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.matching.weights import CUES
+from faqmatch.soft_cardinality.formulas import Floats
 
 # Scores are logits: an entry this far behind has a twentieth of the leader's chance.
 _OUT_OF_THE_RUNNING = 3.0
@@ -54,7 +55,7 @@ def ranked(snapshot: Snapshot, evidence: Evidence) -> list[Contender]:
     """The best score first. Under the paper's ranker, an entry's closest phrasing is the one with most like words."""
     phrasings: Sequence[int] = evidence.near.starts.tolist()
     if snapshot.settings.ranker == "blend":
-        scores = snapshot.weights.rank @ evidence.signals
+        scores: Floats = snapshot.weights.rank @ evidence.signals
     else:
         scores = evidence.signal("soft_cardinality")
         phrasings = [max(evidence.phrasings(place), key=evidence.soft.item) for place in range(len(scores))]

@@ -33,7 +33,9 @@ def of_stored_question(snapshot: Snapshot, contenders: list[Contender], rows: Se
     storing, others = [], []
     for contender in contenders:
         evidence = contender.evidence
-        own = [place for place in evidence.phrasings(contender.place) if evidence.row(place) == row_of.get(contender.slot)]
+        own = [
+            place for place in evidence.phrasings(contender.place) if evidence.row(place) == row_of.get(contender.slot)
+        ]
         if own:
             contender.phrasing, contender.objection = own[0], None
             contender.confidence = 1 / answers if snapshot.settings.ranker == "blend" else 1.0

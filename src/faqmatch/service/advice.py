@@ -37,25 +37,30 @@ def look_alikes(snapshot: Snapshot, questions: Sequence[str], own_id: str | None
     for question in questions:
         for row, cosine in _close_rows(snapshot, snapshot.models.encoder.encode(snapshot.thesaurus.rewrite(question))):
             if (entry_id := roster.entries[roster.owners[row]].id) != own_id and entry_id not in found:
-                found[entry_id] = LookAlike(question=question, id=entry_id, phrasing=roster.questions[row], similarity=cosine)
+                found[entry_id] = LookAlike(
+                    question=question, id=entry_id, phrasing=roster.questions[row], similarity=cosine
+                )
     return list(found.values())
 
 
-def warnings_about(snapshot: Snapshot, entry_ids: Collection[str]) -> list[Problem]:
-    """About these entries, which the snapshot holds."""
+def warnings_about(snapshot: Snapshot, entry_ids: Collection[str], of_the_file: Sequence[Problem]) -> list[Problem]:
+    """About these entries, which the snapshot holds: the gravest first."""
     roster = snapshot.roster
     rows = np.flatnonzero(np.isin(roster.owners, [roster.slots[one] for one in entry_ids if one in roster.slots]))
-    warnings = list(islice(_look_alike_warnings(snapshot, rows[:_CHECKED].tolist()), _REPORTED))
-    if len(warnings) == _REPORTED or len(rows) > _CHECKED:
+    alike = list(islice(_look_alike_warnings(snapshot, rows[:_CHECKED].tolist()), _REPORTED))
+    if len(alike) == _REPORTED or len(rows) > _CHECKED:
         message = f"The search for look-alikes stops after {_REPORTED} pairs or {_CHECKED:,} new questions."
         remedy = "`faqmatch evaluate --report` shows which entries are confused in practice."
-        warnings.append(Problem(code="look_alikes_cut", message=message, remedy=remedy))
-    sample = [roster.questions[row] for row in rows[:: len(rows) // _SAMPLED + 1]]
-    if _is_foreign(snapshot, sample):
-        message = f"The questions do not seem to be in a language that {snapshot.models.encoder.spec.name} reads."
-        remedy = 'Set the language: PATCH /kbs/{kb} with {"language": "de"}, or --language de on the command line.'
-        warnings.insert(0, Problem(code="unsuitable_encoder", message=message, remedy=remedy))
-    return warnings
+        alike.append(Problem(code="look_alikes_cut", message=message, remedy=remedy))
+    return [*encoder_warnings(snapshot, [roster.questions[row] for row in rows.tolist()]), *of_the_file, *alike]
+
+
+def encoder_warnings(snapshot: Snapshot, questions: Sequence[str]) -> list[Problem]:
+    if not _is_foreign(snapshot, questions[:: len(questions) // _SAMPLED + 1]):
+        return []
+    message = f"The questions do not seem to be in a language that {snapshot.models.encoder.spec.name} reads."
+    remedy = 'Set the language: PATCH /kbs/{kb} with {"language": "de"}, or --language de on the command line.'
+    return [Problem(code="unsuitable_encoder", message=message, remedy=remedy)]
 
 
 def _close_rows(snapshot: Snapshot, vector: Vector) -> list[tuple[int, float]]:

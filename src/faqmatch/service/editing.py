@@ -8,13 +8,11 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from faqmatch.entries import Entry
 from faqmatch.errors import ConflictError, NotFoundError, StaleError
-from faqmatch.kb_settings import KbSettings
+from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.service.knowledge_bases import Plan
 from faqmatch.service.live import Edit, Live
-from faqmatch.service.matcher import settings_of
 
 _ENTRY = TypeAdapter(Entry)
-_MODEL_SETTINGS = ("encoder_name", "cross_encoder", "ranker")
 
 
 class KbInfo(BaseModel):
@@ -103,13 +101,20 @@ def put_settings(settings: KbSettings) -> Plan:
 
 
 def patch_settings(patch: Mapping[str, Any]) -> Plan:
+    return lambda live: _settings_edit(live, patched(live.head.settings, patch))
+
+
+def patched(old: KbSettings, patch: Mapping[str, Any]) -> KbSettings:
+    """A threshold belongs to the models that it was chosen for, and goes with them."""
+    new = settings_of({**old.model_dump(), **patch})
+    return new if "threshold" in patch or _same_models(old, new) else new.model_copy(update={"threshold": None})
+
+
+def set_threshold(threshold: float, chosen_for: KbSettings) -> Plan:
     def plan(live: Live) -> Edit:
-        old = live.head.settings
-        new = settings_of({**old.model_dump(), **patch})
-        # A threshold belongs to the models that it was chosen for.
-        if "threshold" not in patch and any(getattr(old, name) != getattr(new, name) for name in _MODEL_SETTINGS):
-            new = new.model_copy(update={"threshold": None})
-        return _settings_edit(live, new)
+        if not _same_models(live.head.settings, chosen_for):
+            raise ConflictError("The models were changed while the threshold was being found.", "Calibrate again.")
+        return _settings_edit(live, patched(live.head.settings, {"threshold": threshold}))
 
     return plan
 
@@ -121,6 +126,10 @@ def check_revision(live: Live, base_revision: int | None) -> None:
             "Look at the changes since, and try again from the present revision.",
             code="stale_revision",
         )
+
+
+def _same_models(old: KbSettings, new: KbSettings) -> bool:
+    return (old.encoder_name, old.cross_encoder, old.ranker) == (new.encoder_name, new.cross_encoder, new.ranker)
 
 
 def _settings_edit(live: Live, settings: KbSettings) -> Edit:

@@ -1,37 +1,18 @@
 """Vectors for a knowledge base's texts: from the store where it has them, and else from the encoder."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from tqdm import tqdm
 
+from faqmatch.service.progress import Progress, no_progress
 from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.models import Encoder, StoredVectors
 
 if TYPE_CHECKING:
     from faqmatch.store.vectors import VectorStore
 
-Progress = Callable[[int, int], object]  # how many are done, and of how many
-
 _TEXTS_A_COMMIT = 2_048
-
-
-def no_progress(_done: int, _total: int) -> None:
-    pass
-
-
-@contextmanager
-def progress_bar(description: str, unit: str) -> Iterator[Progress]:
-    """A bar on stderr, which appears only if the work takes more than a second."""
-    with tqdm(desc=description, unit=f" {unit}", delay=1, mininterval=0.5, leave=False) as bar:
-
-        def show(done: int, total: int) -> None:
-            bar.total = total
-            bar.update(done - bar.n)
-
-        yield show
 
 
 def vectors_of(

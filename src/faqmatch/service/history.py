@@ -63,7 +63,9 @@ class Diff(BaseModel):
             changed=counts["changed"],
             removed=counts["removed"],
             differences=[Difference(id=one, change=kinds[one], **changes[one]._asdict()) for one in shown],
-            settings=[SettingDifference(name=n, before=before[n], after=after[n]) for n in after if before[n] != after[n]],
+            settings=[
+                SettingDifference(name=n, before=before[n], after=after[n]) for n in after if before[n] != after[n]
+            ],
         )
 
 

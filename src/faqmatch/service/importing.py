@@ -2,23 +2,24 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pydantic import Field
 
+from faqmatch.errors import NotFoundError
 from faqmatch.formats import Problem, Reading, read_file
 from faqmatch.limits import Limits
 from faqmatch.service.advice import warnings_about
-from faqmatch.service.editing import check_revision
-from faqmatch.service.encoding import Progress, no_progress
+from faqmatch.service.editing import check_revision, patched
 from faqmatch.service.history import Diff
-from faqmatch.service.knowledge_bases import KnowledgeBases, Written
+from faqmatch.service.knowledge_bases import KnowledgeBases
+from faqmatch.service.labelled import listed
 from faqmatch.service.live import Edit, Live
-from faqmatch.service.matcher import settings_of
 from faqmatch.service.preview import Replay, replay
+from faqmatch.service.progress import Progress, no_progress
 from faqmatch.store.kbs import Change
-from faqmatch.store.queries import read_labelled
 
 Mode = Literal["merge", "replace"]
 
@@ -35,8 +36,6 @@ class ImportReport(Diff):
 
 @dataclass(frozen=True)
 class Upload:
-    """A seed is merged only if it differs from the last one, so that a restart undoes no edit."""
-
     kb: str
     data: bytes
     name: str
@@ -45,8 +44,8 @@ class Upload:
     columns: Mapping[str, str] = field(default_factory=dict)
     base_revision: int | None = None
     dry_run: bool = False
-    is_seed: bool = False
     settings: Mapping[str, object] = field(default_factory=dict)
+    seed: str | None = None
 
 
 def import_file(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: Progress = no_progress) -> ImportReport:
@@ -70,14 +69,23 @@ def import_file(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: P
         dry_run=upload.dry_run,
         format=reading.format,
         unchanged=len(reading.entries) - diff.added - diff.changed,
-        warnings=reading.problems + (warnings_about(after.built, edit.changes) if after.built else []),
-        answers=_answers(kbs, written) if upload.dry_run else None,
+        warnings=warnings_about(after.built, edit.changes, reading.problems) if after.built else reading.problems,
+        answers=replay(written, listed(kbs.store, upload.kb) if before.entries else []) if upload.dry_run else None,
     )
 
 
+def seed(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: Progress) -> ImportReport | None:
+    """Import the file only if it is not the one last seeded, so that a restart undoes no edit."""
+    digest = hashlib.sha256(upload.data)
+    digest.update(repr((sorted(upload.columns.items()), sorted(upload.settings.items()))).encode())
+    with suppress(NotFoundError), kbs.store.reading(upload.kb) as stored:
+        if stored.head.seed == digest.hexdigest():
+            return None
+    return import_file(kbs, replace(upload, seed=digest.hexdigest()), limits, progress)
+
+
 def _edit(live: Live, upload: Upload, reading: Reading) -> Edit:
-    seed = hashlib.sha256(upload.data + repr((upload.columns, upload.settings)).encode()).hexdigest()
-    if upload.is_seed and seed == live.head.seed:
+    if upload.seed and upload.seed == live.head.seed:  # another replica has just merged it
         return Edit("")
     entries = {entry.id: entry for entry in reading.entries}
     written = {entry_id: entry for entry_id, entry in entries.items() if live.entries.get(entry_id) != entry}
@@ -86,14 +94,6 @@ def _edit(live: Live, upload: Upload, reading: Reading) -> Edit:
     return Edit(
         f"Imported {upload.name[:100]!r}: {added:,} added, {len(written) - added:,} changed, {len(removed):,} removed",
         {**written, **dict.fromkeys(removed)},
-        settings_of({**live.head.settings.model_dump(), **upload.settings}).with_synonyms(reading.synonyms),
-        seed if upload.is_seed else None,
+        patched(live.head.settings, upload.settings).with_synonyms(reading.synonyms),
+        upload.seed,
     )
-
-
-def _answers(kbs: KnowledgeBases, written: Written) -> Replay:
-    if not written.before.head.revision:
-        return replay(written, [])
-    with kbs.store.reading(written.before.head.name) as stored:
-        labelled = read_labelled(stored)
-    return replay(written, labelled)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from faqmatch.errors import InvalidInputError, NotFoundError
-from faqmatch.service.encoding import Progress, no_progress
 from faqmatch.service.live import Builder, Edit, Live
+from faqmatch.service.progress import Progress, no_progress
 from faqmatch.store.kbs import Changes, Head, KbStore, StoredKb, unknown_kb
 
 _log = logging.getLogger(__name__)
@@ -39,6 +39,9 @@ class KnowledgeBases:
         if (live := self._served.get(name)) is None:
             raise unknown_kb(name)
         return live
+
+    def revision_served(self, name: str) -> int:
+        return live.head.revision if (live := self._served.get(name)) else 0
 
     def all_served(self) -> dict[str, Live]:
         return self._served.copy()
@@ -75,7 +78,10 @@ class KnowledgeBases:
         before, edit, proposed = self.preview(name, plan, create=create, progress=progress)
         with self._locked(name):
             with self.store.writing(name, create=create) as stored:
-                is_overtaken = stored.head.revision != before.head.revision or before.head.id not in ("", stored.head.id)
+                is_overtaken = stored.head.revision != before.head.revision or before.head.id not in (
+                    "",
+                    stored.head.id,
+                )
                 if is_overtaken:
                     before = self._rebased(before, stored)
                     edit = plan(before)

@@ -9,8 +9,9 @@ from faqmatch.entries import Entry
 from faqmatch.errors import FaqmatchError, UnavailableError
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.snapshot import Snapshot
-from faqmatch.service.encoding import Progress, vectors_of
+from faqmatch.service.encoding import vectors_of
 from faqmatch.service.models import ModelLibrary
+from faqmatch.service.progress import Progress
 from faqmatch.store.database import Database
 from faqmatch.store.kbs import Changes, Head
 from faqmatch.store.vectors import VectorStore

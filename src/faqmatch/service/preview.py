@@ -43,7 +43,9 @@ def replay(written: Written, labelled: Sequence[LabelledQuery]) -> Replay:
     """A stored question is matched exactly, so only those of the entries in the edit can get another answer."""
     before, edit, after = written
     labels = {one.query: one.ids for one in labelled}
-    old = [text for entry_id in edit.changes if entry_id in before.entries for text in before.entries[entry_id].questions]
+    old = [
+        text for entry_id in edit.changes if entry_id in before.entries for text in before.entries[entry_id].questions
+    ]
     new = [text for entry in edit.changes.values() if entry for text in entry.questions]
     queries = list(dict.fromkeys([*labels, *old, *new])) if before.entries else []
     changes = []

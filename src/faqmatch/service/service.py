@@ -11,13 +11,13 @@ from faqmatch.limits import Limits
 from faqmatch.matching.pipeline import match
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.results import MatchOptions
-from faqmatch.service.encoding import Progress, no_progress
 from faqmatch.service.follower import Follower
 from faqmatch.service.jobs import Jobs
 from faqmatch.service.keys import Keyring
 from faqmatch.service.knowledge_bases import KnowledgeBases
 from faqmatch.service.live import Builder
 from faqmatch.service.models import ModelLibrary
+from faqmatch.service.progress import Progress, no_progress
 from faqmatch.store.database import Database
 from faqmatch.store.jobs import JobStore
 from faqmatch.store.kbs import KbStore

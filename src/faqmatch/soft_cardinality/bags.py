@@ -15,7 +15,8 @@ _PAIRS_AT_ONCE = 100_000
 def _spans(starts: Ints, lengths: Ints) -> Ints:
     """range(start, start + length) for each, end to end."""
     ends = lengths.cumsum()
-    return np.arange(ends[-1] if len(ends) else 0) + (starts - ends + lengths).repeat(lengths)
+    spans: Ints = np.arange(ends[-1] if len(ends) else 0) + (starts - ends + lengths).repeat(lengths)
+    return spans
 
 
 @dataclass(frozen=True)

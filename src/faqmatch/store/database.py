@@ -43,7 +43,10 @@ class Database:
         else:
             given = {name: value for name, value in _POSTGRESQL_TIMEOUTS.items() if name not in parsed.query}
             self._engine = create_engine(
-                parsed.set(drivername="postgresql+psycopg"), connect_args=given, pool_pre_ping=True, hide_parameters=True
+                parsed.set(drivername="postgresql+psycopg"),
+                connect_args=given,
+                pool_pre_ping=True,
+                hide_parameters=True,
             )
 
     @contextmanager

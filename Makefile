@@ -1,0 +1,47 @@
+FILE ?= examples/bank.csv
+PORT ?= 8000
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# The example keeps query text, so that its inbox has something to show.
+SEED := "$(FILE)" $(if $(filter examples/bank.csv,$(FILE)),--keep-queries)
+# Another file gets a database of its own, or it would be merged with the example.
+DATA_DIR ?= faqmatch-data$(if $(filter examples/bank.csv,$(FILE)),,/$(notdir $(FILE)))
+
+.PHONY: run test lint docs bench bench-speed weights
+
+run: $(VENV)/.serving
+	$(BIN)/faqmatch serve $(SEED) --port $(PORT) --data-dir "$(DATA_DIR)"
+
+test: $(VENV)/.testing
+	scripts/install-test-servers
+	$(BIN)/pytest
+
+lint: $(VENV)/.testing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(VENV)/.testing
+	$(BIN)/python scripts/generate_reference.py
+
+# DATA is the folder of evaluation data that docs/contribute.md describes.
+bench: $(VENV)/.testing
+	$(BIN)/python -m benchmarks.sts "$(DATA)"
+	$(BIN)/python -m benchmarks.quality "$(DATA)"
+
+bench-speed: $(VENV)/.testing
+	$(BIN)/python -m benchmarks.speed "$(DATA)"
+
+weights: $(VENV)/.testing
+	$(BIN)/python -m benchmarks.refit "$(DATA)"
+
+$(VENV)/.serving: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/.testing: $(VENV)/.serving
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0 --editable '.[train,test]'
+	touch $@

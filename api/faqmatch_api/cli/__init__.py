@@ -1,0 +1,52 @@
+"""The command line. A command imports its libraries only when it runs, so that --help is quick."""
+
+from typing import Any
+
+import click
+
+from faqmatch.errors import FaqmatchError
+from faqmatch_api.cli import local, remote, serving, training
+from faqmatch_index.model_folder import ModelError
+
+
+class _OneLineErrors(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except (FaqmatchError, ModelError) as error:
+            raise click.ClickException(str(error)) from error
+        except click.UsageError as error:
+            if isinstance(error, click.exceptions.NoArgsIsHelpError):
+                raise
+            hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
+            raise click.UsageError(error.format_message() + hint) from error
+
+
+@click.group(
+    "faqmatch", cls=_OneLineErrors, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="faqmatch")
+def main() -> None:
+    """Match a customer's question to the right FAQ answer, or say that none fits.
+
+    \b
+    faqmatch serve faq.csv
+    faqmatch ask faq.csv "i lost my card"
+    """
+
+
+for command in (
+    serving.serve,
+    local.ask,
+    local.check,
+    local.evaluate,
+    remote.calibrate,
+    remote.import_file,
+    remote.export,
+    remote.model,
+    training.train,
+    training.export_model,
+    training.compare,
+    training.tune,
+):
+    main.add_command(command)

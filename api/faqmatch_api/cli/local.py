@@ -1,0 +1,134 @@
+"""The commands that work on a file, with no server."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from faqmatch_api.cli import options
+from faqmatch_api.cli.options import FILE, NEW_FILE, say
+
+if TYPE_CHECKING:
+    from faqmatch.evaluation.figures import Evaluation
+    from faqmatch.formats import Reading
+    from faqmatch.matching.snapshot import Snapshot
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.argument("question")
+@options.as_json
+@click.option("--explain", is_flag=True, help="With --json, add why each candidate scored as it did.")
+@options.columns
+@options.kb_settings
+def ask(file: Path, question: str, as_json: bool, explain: bool, columns: dict[str, str], **settings: Any) -> None:
+    """Match one question against a FAQ file, with no server.
+
+    \b
+    faqmatch ask examples/bank.csv "i lost my card"
+    faqmatch ask examples/bank.de.csv "meine Karte ist weg" --language de --json
+    """
+    from faqmatch.limits import Limits
+    from faqmatch.service.files import read_faq
+    from faqmatch.service.matcher import ask, checked_question
+
+    asked = checked_question(Limits.from_environment(), query=question, explain=explain)
+    result = ask(_snapshot(read_faq(file, columns), settings), asked)
+    if as_json:
+        click.echo(result.model_dump_json(indent=2))
+    elif result.match:
+        say(f"{result.match.answer}\n\n{result.match.confidence:.0%}  {result.match.question}  [{result.match.id}]")
+    elif result.outcome == "suggest":
+        say(f"No answer ({result.reason}). Did you mean:")
+        for candidate in result.candidates:
+            say(f"{candidate.confidence:5.0%}  {candidate.question}  [{candidate.id}]")
+    else:
+        say(f"No answer ({result.reason}).")
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@options.as_json
+@options.columns
+def check(file: Path, as_json: bool, columns: dict[str, str]) -> None:
+    """Read a FAQ file and report its entries and problems. It needs no model.
+
+    \b
+    faqmatch check faq.xlsx
+    faqmatch check faq.csv --column question=Frage --column answer=2 --json
+    """
+    from faqmatch.service.files import read_faq
+
+    reading = read_faq(file, columns)
+    if as_json:
+        document = {
+            "entries": [asdict(entry) for entry in reading.entries],
+            "warnings": [problem.model_dump() for problem in reading.problems],
+            "synonyms": reading.synonyms,
+        }
+        click.echo(json.dumps(document, ensure_ascii=False, indent=2).encode())
+        return
+    options.warn(reading.problems, most=None)
+    phrasings = sum(len(entry.questions) for entry in reading.entries)
+    click.echo(
+        f"Read as {reading.format}. Entries: {len(reading.entries):,}. Phrasings: {phrasings:,}. "
+        f"Warnings: {len(reading.problems):,}."
+    )
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.argument("queries", type=FILE)
+@options.as_json
+@click.option("--report", type=NEW_FILE, help="Also write an HTML page: curves, confused entries and wrong answers.")
+@options.columns
+@options.kb_settings
+def evaluate(
+    file: Path, queries: Path, as_json: bool, report: Path | None, columns: dict[str, str], **settings: Any
+) -> None:
+    """Score a FAQ file on labelled queries.
+
+    QUERIES has the columns query and id. An empty id means that no entry fits, and | separates ids that are all right.
+
+    \b
+    faqmatch evaluate examples/bank.csv examples/bank.queries.csv
+    faqmatch evaluate faq.csv queries.csv --report report.html
+    """
+    from faqmatch.evaluation.report import figure_rows, html_report
+
+    evaluation = evaluate_file(file, queries, columns, settings)
+    if as_json:
+        click.echo(evaluation.figures().model_dump_json(indent=2))
+    else:
+        options.say_rows(figure_rows(evaluation.figures()))
+    if report:
+        options.write(report, html_report(evaluation, f"{file.name} on {queries.name}").encode(errors="replace"))
+
+
+def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: dict[str, Any]) -> "Evaluation":
+    from faqmatch.evaluation.figures import evaluate
+    from faqmatch.service.files import read_faq, read_labelled_queries
+    from faqmatch.service.progress import progress_bar
+
+    reading, labelled = read_faq(file, columns), read_labelled_queries(queries)
+    ids = {entry.id for entry in reading.entries}
+    if unknown := sorted({entry_id for query in labelled for entry_id in query.ids} - ids):
+        say(f"Warning: {file} lacks {len(unknown):,} of the queries' ids, such as {unknown[0]!r}.", err=True)
+    snapshot = _snapshot(reading, settings)
+    with progress_bar("Matching", "queries") as progress:
+        return evaluate(snapshot, labelled, progress)
+
+
+def _snapshot(reading: "Reading", settings: dict[str, Any]) -> "Snapshot":
+    from faqmatch.kb_settings import settings_of
+    from faqmatch.service.advice import encoder_warnings
+    from faqmatch.service.matcher import snapshot_of
+    from faqmatch.service.progress import progress_bar
+
+    with progress_bar("Encoding", "texts") as progress:
+        chosen = settings_of(options.given(settings)).with_synonyms(reading.synonyms)
+        snapshot = snapshot_of(reading.entries, chosen, progress)
+    options.warn(encoder_warnings(snapshot, snapshot.roster.questions))
+    return snapshot

@@ -1,0 +1,209 @@
+"""The commands that work on a running service."""
+
+import json
+import time
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from faqmatch.errors import FaqmatchError
+from faqmatch_api.cli import options
+from faqmatch_api.cli.client import Client, kb_path, with_client
+from faqmatch_api.cli.local import evaluate_file
+from faqmatch_api.cli.options import FILE, NEW_FILE, say
+from faqmatch_index.model_folder import MODEL_FILES, ModelSpec
+
+_POLL_SECONDS = 0.2
+_CHANGES_SHOWN = 20
+
+_kb = click.option("--kb", default="default", show_default=True, help="The knowledge base.")
+
+
+@click.command("import")
+@click.argument("file", type=FILE)
+@_kb
+@click.option(
+    "--mode",
+    type=click.Choice(["merge", "replace"]),
+    default="merge",
+    show_default=True,
+    help="replace also removes the entries that the file lacks.",
+)
+@click.option("--dry-run", is_flag=True, help="Change nothing, and show the answers that would change.")
+@click.option("--base-revision", type=click.IntRange(0), help="Refuse unless this is the latest revision.")
+@click.option("--queries", type=FILE, help="Also store these labelled queries, with the columns query,id.")
+@options.columns
+@options.as_json
+@with_client
+def import_file(
+    client: Client, file: Path, kb: str, queries: Path | None, columns: dict[str, str], as_json: bool, **chosen: Any
+) -> None:
+    """Import a FAQ file into a running service, whole or not at all.
+
+    \b
+    faqmatch import faq.csv --dry-run
+    faqmatch import faq.csv --kb cards --mode replace --url https://faq.example.com
+    """
+    from faqmatch.service.files import read_bytes
+
+    labelled = _labelled(queries)
+    parameters = {**options.given(chosen), "column": [f"{role}={name}" for role, name in columns.items()]}
+    upload = {"file": (file.name, read_bytes(file))}
+    job = client.send("POST", kb_path(kb, "/import"), params={**parameters, "background": True}, files=upload).json()
+    report = _finished(client, job)
+    if as_json:
+        click.echo(json.dumps(report, indent=2))
+    else:
+        _say_report(report)
+    if labelled and not report["dry_run"]:
+        client.send("POST", kb_path(kb, "/queries"), json={"queries": labelled})
+
+
+@click.command()
+@click.argument("file", type=NEW_FILE, required=False)
+@_kb
+@click.option("--format", "kind", type=click.Choice(["csv", "xlsx", "json"]), help="[default: by FILE's name, or json]")
+@click.option("--queries", type=NEW_FILE, help="Write the labelled queries here, as CSV.")
+@with_client
+def export(client: Client, file: Path | None, kb: str, kind: str | None, queries: Path | None) -> None:
+    """Export a knowledge base from a running service, to FILE or to stdout.
+
+    \b
+    faqmatch export faq.xlsx
+    faqmatch export faq.json --kb cards --queries queries.csv
+    """
+    from faqmatch.entries import LabelledQuery
+    from faqmatch.formats import write_queries
+
+    if queries:
+        stored = client.send("GET", kb_path(kb, "/queries")).json()["queries"]
+        options.write(queries, write_queries([LabelledQuery(**query) for query in stored]))
+        if not file:
+            return
+    kind = kind or (file.suffix[1:].lower() if file else "json")
+    if kind not in ("csv", "xlsx", "json"):
+        raise click.UsageError(f"The format of {file} is not plain from its name. Give --format.")
+    data = client.send("GET", kb_path(kb, "/export"), params={"format": kind}).content
+    if file:
+        options.write(file, data)
+    else:
+        click.echo(data, nl=False)
+    if kind == "csv" and client.send("GET", kb_path(kb)).json()["settings"]["synonyms"]:
+        say("Warning: CSV has no place for the synonyms. JSON and xlsx keep them.", err=True)
+
+
+@click.command()
+@click.argument("queries", type=FILE, required=False)
+@click.option(
+    "--max-wrong",
+    type=click.FloatRange(0.0001, 1, max_open=True),
+    metavar="SHARE",
+    help="The share of answers that may be wrong, such as 0.05.",
+)
+@click.option("--youden", is_flag=True, help="Maximise Youden's index instead.")
+@_kb
+@click.option("--dry-run", is_flag=True, help="Do not store the threshold.")
+@click.option("--file", type=FILE, help="Calibrate this FAQ file, with no server. Nothing is stored.")
+@click.option("--language", metavar="CODE", help="With --file, its ISO 639 code. [default: en]")
+@options.as_json
+@with_client
+def calibrate(
+    client: Client, queries: Path | None, kb: str, file: Path | None, language: str | None, as_json: bool, **goal: Any
+) -> None:
+    """Find the threshold that meets a goal, and store it with the knowledge base.
+
+    QUERIES has the columns query and id. Without it, the knowledge base's stored queries are used.
+
+    \b
+    faqmatch calibrate queries.csv --max-wrong 0.05
+    faqmatch calibrate examples/bank.queries.csv --file examples/bank.csv --youden
+    """
+    if goal["youden"] == (goal["max_wrong"] is not None):
+        raise click.UsageError("Give either --max-wrong or --youden.")
+    if file and queries:
+        from faqmatch.evaluation.calibration import calibrate
+
+        found = calibrate(evaluate_file(file, queries, {}, {"language": language}), goal["max_wrong"]).model_dump()
+    elif file:
+        raise click.UsageError("--file needs QUERIES.")
+    else:
+        found = client.send("POST", kb_path(kb, "/calibrate"), json={"queries": _labelled(queries), **goal}).json()
+    if as_json:
+        click.echo(json.dumps(found, indent=2))
+        return
+    estimate = "{value:.1%} (95% interval: {low:.1%} to {high:.1%})".format_map
+    rows = [("Threshold", f"{found['threshold']:g}"), ("Queries", f"{found['queries']:,}")]
+    rows += [("Expected precision", estimate(found["precision"])), ("Expected coverage", estimate(found["coverage"]))]
+    options.say_rows([*rows, ("Stored", "no" if file or goal["dry_run"] else f"as revision {found['revision']}")])
+
+
+@click.group()
+def model() -> None:
+    """Manage the models of a running service."""
+
+
+@model.command()
+@click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--kb", help="Also switch this knowledge base to the model.")
+@with_client
+def push(client: Client, folder: Path, kb: str | None) -> None:
+    """Store a model for a service and all its replicas, and print its name.
+
+    DIR comes from `faqmatch train` or `faqmatch export-model`. Only its ONNX and JSON files are sent.
+
+    \b
+    faqmatch model push reranker --kb default
+    """
+    setting = ModelSpec.read(folder).kind.replace("-", "_")
+    if missing := [name for name in MODEL_FILES if not (folder / name).is_file()]:
+        raise FaqmatchError(f"{folder} lacks {missing[0]}.", "Make the model again with `faqmatch export-model`.")
+    with ExitStack() as stack:
+        files = [("files", (name, stack.enter_context((folder / name).open("rb")))) for name in MODEL_FILES]
+        name = client.send("POST", "/models", files=files).json()["name"]
+    click.echo(name)
+    if kb:
+        revision = client.send("PATCH", kb_path(kb), json={setting: name}).json()["revision"]
+        say(f"{kb} uses it as of revision {revision}. A rollback undoes that.", err=True)
+
+
+def _labelled(queries: Path | None) -> list[dict[str, Any]] | None:
+    from faqmatch.service.files import read_labelled_queries
+
+    return [asdict(query) for query in read_labelled_queries(queries)] if queries else None
+
+
+def _finished(client: Client, job: dict[str, Any]) -> dict[str, Any]:
+    from faqmatch.service.progress import progress_bar
+
+    with progress_bar("Encoding", "texts") as progress:
+        while job["status"] == "running":
+            time.sleep(_POLL_SECONDS)
+            job = client.send("GET", kb_path(job["kb"], f"/jobs/{job['id']}")).json()
+            progress(job["done"], job["total"])
+    if job["error"]:
+        raise FaqmatchError(job["error"]["cause"], job["error"]["remedy"])
+    report: dict[str, Any] = job["report"]
+    return report
+
+
+def _say_report(report: dict[str, Any]) -> None:
+    from faqmatch.formats import Problem
+
+    options.warn([Problem(**warning) for warning in report["warnings"]])
+    counts = "{added:,} added, {changed:,} changed, {removed:,} removed, {unchanged:,} unchanged".format_map(report)
+    if not report["dry_run"]:
+        say(f"{report['kb']} is at revision {report['revision']}: {counts}.")
+        return
+    answers = report["answers"]
+    say(f"Nothing was changed. From revision {report['revision']}, there would be {counts}.")
+    say(f"Of {answers['replayed']:,} queries replayed, {answers['changed']:,} would get another answer.")
+    for change in answers["changes"][:_CHANGES_SHOWN]:
+        before, after = (_reply(change[side]) for side in ("before", "after"))
+        say(f"  {change['query'][:100]!r}: {before} -> {after} {change['effect'] or ''}".rstrip())
+
+
+def _reply(reply: dict[str, Any]) -> str:
+    return f"[{reply['best']['id']}] {reply['best']['answer'][:40]!r}" if reply["outcome"] == "answer" else "no answer"

@@ -1,0 +1,168 @@
+"""`faqmatch serve`. Each of its options is also a FAQMATCH_* variable."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from ipaddress import ip_address
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from faqmatch.errors import InvalidInputError
+from faqmatch_api.cli import options
+
+if TYPE_CHECKING:
+    from faqmatch.service.service import Service
+
+ADMIN_KEY_FILE = "admin.key"
+
+_log = logging.getLogger(__name__)
+
+
+def _setting(name: str, **details: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    variable = "FAQMATCH_" + name.upper().replace("-", "_")
+    return click.option(f"--{name}", envvar=variable, show_envvar=True, show_default=True, **details)
+
+
+data_dir = _setting(
+    "data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="faqmatch-data",
+    help="Holds the SQLite database and the generated admin key.",
+)
+
+
+@click.command()
+@click.argument("file", type=options.FILE, required=False)
+@_setting("host", default="127.0.0.1", help="On any but a loopback address, /match needs a key.")
+@_setting("port", type=click.IntRange(0, 65535), default=8000, help="0 takes a free one.")
+@data_dir
+@_setting("database-url", metavar="URL", help="postgresql://... for replicas. [default: SQLite in the data folder]")
+@_setting("redis-url", metavar="URL", help="Share cached word similarities between replicas.")
+@_setting("admin-key", metavar="KEY", help="On SQLite, one is generated if this is not set.")
+@_setting("match-key", metavar="KEY", help="A key that may only match and give feedback.")
+@_setting("open-match", is_flag=True, help="Let anyone match without a key, on any address.")
+@_setting("threads", type=click.IntRange(1, 1024), help="Queries matched at once. [default: the CPU limit]")
+@_setting("max-waiting", type=click.IntRange(0), default=64, help="Requests that may queue before others get 429.")
+@_setting("drain-seconds", type=click.IntRange(0), default=0, help="Serve on for this long after SIGTERM.")
+@_setting("log-level", type=click.Choice(["info", "warning", "error"]), default="info", help="info logs each request.")
+@_setting("log-queries", is_flag=True, help="Put the text of queries in the log.")
+@options.columns
+@options.kb_settings
+@click.option("--keep-queries", is_flag=True, default=None, help="Keep masked query text, for the inbox.")
+def serve(
+    file: Path | None,
+    host: str,
+    port: int,
+    data_dir: Path,
+    database_url: str | None,
+    redis_url: str | None,
+    admin_key: str | None,
+    match_key: str | None,
+    open_match: bool,
+    threads: int | None,
+    max_waiting: int,
+    drain_seconds: int,
+    log_level: str,
+    log_queries: bool,
+    columns: dict[str, str],
+    **settings: Any,
+) -> None:
+    """Serve the knowledge bases over HTTP.
+
+    FILE is merged into the knowledge base "default", with the options from --column on. That happens only when the
+    file or those options have changed, so a restart never undoes an edit.
+
+    \b
+    faqmatch serve examples/bank.csv
+    faqmatch serve --host 0.0.0.0 --database-url postgresql://faq@db/faq
+    """
+    from faqmatch.limits import Limits
+    from faqmatch.service.service import Service, ServiceSettings
+    from faqmatch_api.http.app import create_app
+    from faqmatch_api.http.logs import log_as_json
+    from faqmatch_api.http.server import Server, reserve
+    from faqmatch_api.http.workers import Workers
+    from faqmatch_index.cpus import usable_cpus
+
+    if not file and (columns or options.given(settings)):
+        raise click.UsageError("The options from --column on are for FILE. Change a stored KB with PATCH /kbs/{kb}.")
+    log_as_json(log_level)
+    with reserve(host, port) as listener:
+        is_loopback = ip_address(listener.getsockname()[0]).is_loopback
+        database_url = database_url or f"sqlite:///{_made(data_dir).resolve() / 'faqmatch.db'}"
+        shown_key = None if admin_key else _stored_admin_key(data_dir, database_url)
+        keys = admin_key or shown_key or "", match_key, True if open_match else None if is_loopback else False
+        service = Service(ServiceSettings(database_url, *keys, redis_url, Limits.from_environment()))
+        try:
+            _start(service, file, columns, options.given(settings))
+            app = create_app(service, Workers(threads or usable_cpus(), max_waiting), log_queries=log_queries)
+            url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+            Server(app, drain_seconds).serve_on(listener, lambda: _announce(service, url, shown_key, data_dir))
+        finally:
+            service.close()
+
+
+def _start(service: "Service", file: Path | None, columns: dict[str, str], settings: dict[str, Any]) -> None:
+    from faqmatch.service.files import read_bytes
+    from faqmatch.service.importing import Upload, seed
+    from faqmatch.service.progress import progress_bar
+
+    with progress_bar("Encoding", "texts") as progress:
+        if file:
+            upload = Upload("default", read_bytes(file), file.name, "serve", columns=columns, settings=settings)
+            report = seed(service.kbs, upload, service.limits, progress)
+        service.warm_up(progress)
+    if file and report:
+        counts = report.model_dump(include={"added", "changed", "unchanged", "revision"})
+        _log.info("Merged %s", file.name, extra={"fields": counts})
+        if report.warnings:
+            first = report.warnings[0]
+            message = "%s has %d warnings, which `faqmatch check` and a dry run list. The first: %s %s"
+            _log.warning(message, file.name, len(report.warnings), first.message, first.remedy)
+
+
+def _announce(service: "Service", url: str, shown_key: str | None, data_dir: Path) -> None:
+    _log.info("Ready", extra={"fields": {"url": url, "match_needs_key": not service.keys.is_match_open}})
+    lines = [f"faqmatch is ready at {url}", f"  Admin page: {url}/admin", f"  API docs:   {url}/docs"]
+    if shown_key:
+        lines.append(f"  Admin key:  {shown_key}  (kept in {data_dir / ADMIN_KEY_FILE})")
+    if not service.keys.is_match_open:
+        lines.append("  /match needs a key. Set FAQMATCH_MATCH_KEY, use the admin key, or pass --open-match.")
+    if shown_key or sys.stdout.isatty():
+        click.echo("\n".join(lines))
+
+
+def _made(folder: Path) -> Path:
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unusable(folder, error) from error
+    return folder
+
+
+def _stored_admin_key(folder: Path, database_url: str) -> str:
+    from faqmatch.service.keys import new_secret
+
+    if not database_url.startswith("sqlite"):
+        raise InvalidInputError("Replicas cannot share a generated admin key.", "Set FAQMATCH_ADMIN_KEY.")
+    try:
+        with open(_made(folder) / ADMIN_KEY_FILE, "a+", encoding="utf-8", opener=_privately) as file:
+            file.seek(0)
+            if not (key := file.read().strip()):
+                file.write((key := new_secret()) + "\n")
+    except OSError as error:
+        raise _unusable(folder, error) from error
+    return key
+
+
+def _privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _unusable(folder: Path, error: OSError) -> InvalidInputError:
+    return InvalidInputError(
+        f"The data folder {folder} cannot be used: {error.strerror}.", "Set another with --data-dir."
+    )

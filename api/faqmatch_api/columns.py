@@ -1,0 +1,15 @@
+"""`--column question=Frage` and `?column=question=Frage`."""
+
+from collections.abc import Iterable
+
+from faqmatch.errors import InvalidInputError
+
+
+def column_mapping(given: Iterable[str]) -> dict[str, str]:
+    mapping = {}
+    for item in given:
+        role, _, header = item.partition("=")
+        if not header:
+            raise InvalidInputError(f"{item[:60]!r} does not map a column.", "Write ROLE=HEADER, as in question=Frage.")
+        mapping[role] = header
+    return mapping

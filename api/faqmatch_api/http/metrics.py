@@ -1,0 +1,59 @@
+"""Prometheus metrics. A label holds a route's pattern or a stored KB's name, never anything that a caller makes up."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from time import perf_counter
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from faqmatch.service.service import Service
+
+_SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+
+
+class Metrics(Collector):
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        registry.register(self)
+
+        def histogram(name: str, meaning: str, *labels: str) -> Callable[..., Histogram]:
+            return cache(Histogram(name, meaning, labels, registry=registry, buckets=_SECONDS).labels)
+
+        self._requests = histogram("faqmatch_request_seconds", "Time to serve a request.", "route", "status")
+        self._stages = histogram("faqmatch_stage_seconds", "Time in each stage of a match.", "stage")
+        self._outcomes = cache(Counter("faqmatch_matches", "Matches.", ["kb", "outcome"], registry=registry).labels)
+
+    def count_request(self, route: str, status: int, seconds: float) -> None:
+        self._requests(route, status).observe(seconds)
+
+    def count_match(self, kb: str, outcome: str) -> None:
+        self._outcomes(kb, outcome).inc()
+
+    def stopwatch(self) -> Callable[[str], None]:
+        """Each call records the time since the one before, under the name of the stage that has ended."""
+        last = perf_counter()
+
+        def lap(stage: str) -> None:
+            nonlocal last
+            started, last = last, perf_counter()
+            self._stages(stage).observe(last - started)
+
+        return lap
+
+    def collect(self) -> Iterator[Metric]:
+        service = self._service
+        revisions = GaugeMetricFamily("faqmatch_kb_revision", "The revision that is served.", labels=["kb"])
+        for name, live in service.kbs.all_served().items():
+            revisions.add_metric([name], live.head.revision if live.built else 0)
+        yield revisions
+        rows = CounterMetricFamily("faqmatch_cache_rows", "Word similarity rows, by their source.", labels=["source"])
+        for source, count in service.rows.served.items():
+            rows.add_metric([source], count)
+        yield rows
+        yield GaugeMetricFamily("faqmatch_database_up", "1 if the last poll worked.", service.follower.is_database_up)
+        if service.rows.shared:
+            yield GaugeMetricFamily("faqmatch_redis_up", "1 while Redis is in use.", service.rows.shared.is_up)

@@ -1,0 +1,46 @@
+"""The parameters and the models that several routes share."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Path, Query, Request
+from pydantic import BaseModel, ConfigDict, Field
+
+from faqmatch.service.keys import Access
+from faqmatch.service.service import Service
+from faqmatch_api.http.problems import RESPONSES
+
+KB_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
+LARGEST_NUMBER = 2**31 - 1  # what a database's integer holds
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class WriteReceipt(BaseModel):
+    revision: int = Field(description="The revision that holds the write. This instance serves it already.")
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _access(request: Request) -> Access:
+    access: Access = request.state.access
+    return access
+
+
+def keyed_router(tag: str, **options: Any) -> APIRouter:
+    """For routes behind the gate, any of which may answer with a problem."""
+    return APIRouter(tags=[tag], responses=RESPONSES, **options)
+
+
+TheService = Annotated[Service, Depends(_service)]
+Caller = Annotated[Access, Depends(_access)]
+KbName = Annotated[str, Field(pattern=KB_PATTERN)]
+Kb = Annotated[str, Path(pattern=KB_PATTERN, examples=["default"], description="The knowledge base's name.")]
+HexId = Annotated[str, Path(pattern="^[0-9a-f]{1,64}$")]
+RevisionNumber = Annotated[int, Field(ge=0, le=LARGEST_NUMBER, strict=True)]
+Offset = Annotated[int, Query(ge=0, le=LARGEST_NUMBER)]
+Limit = Annotated[int, Query(ge=1, le=1_000)]

@@ -1,0 +1,112 @@
+"""Single entries."""
+
+from typing import Annotated, Any
+
+from fastapi import Header, Path, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from faqmatch.entries import Entry, EntryId, Metadata
+from faqmatch.errors import InvalidInputError
+from faqmatch.formats.ids import question_id
+from faqmatch.service import advice, editing
+from faqmatch.service.service import Service
+from faqmatch.text import FilledText, question_key
+from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt, keyed_router
+
+router = keyed_router("entries", prefix="/kbs/{kb}")
+
+_EXAMPLE: dict[str, Any] = {"id": "card-lost", "questions": ["I lost my card"], "answer": "Freeze it in the app."}
+
+_Id = Annotated[EntryId, Path(alias="id", examples=["card-lost"], description="It may hold `/` and spaces.")]
+_IfMatch = Annotated[str | None, Header(description="The entry's ETag. The write is refused with 412 if it is stale.")]
+
+
+class NewEntry(Body):
+    model_config = ConfigDict(json_schema_extra={"examples": [_EXAMPLE]})
+
+    id: EntryId | None = Field(None, description="By default the one in the path, or one made of the first question.")
+    questions: Annotated[list[FilledText], Field(min_length=1)]
+    answer: FilledText
+    metadata: Metadata = Field(default_factory=dict)
+    enabled: bool = Field(True, strict=True)
+    counter_examples: list[FilledText] = Field([], description="Questions that must not get this answer.")
+
+    def checked(self, entry_id: str, service: Service) -> Entry:
+        entry = Entry(**{**dict(self), "id": entry_id})
+        service.limits.check_entry(entry)
+        return entry
+
+
+class EntryReceipt(WriteReceipt):
+    entry: Entry
+
+
+class Draft(Body):
+    questions: Annotated[list[FilledText], Field(examples=[["I lost my card"]])]
+    id: EntryId | None = Field(None, description="The entry that they are for, which is not compared.")
+
+
+class LookAlikes(BaseModel):
+    look_alikes: list[advice.LookAlike]
+
+
+@router.get("/entries")
+def list_entries(
+    kb: Kb,
+    service: TheService,
+    search: Annotated[str, Query(max_length=200, description="Words in the id, a question or the answer.")] = "",
+    offset: Offset = 0,
+    limit: Limit = 100,
+) -> editing.EntryPage:
+    """List the entries by id, the disabled ones too."""
+    return editing.page(service.kbs.latest(kb), search, offset, limit)
+
+
+@router.post("/entries", status_code=201)
+def add_entry(kb: Kb, new: NewEntry, service: TheService, caller: Caller, response: Response) -> EntryReceipt:
+    """Add an entry. An id that is taken is a 409."""
+    entry = new.checked(new.id or question_id(new.questions[0], question_key(new.questions[0])), service)
+    written = service.kbs.write(kb, editing.add_entry(entry), caller.name)
+    response.headers["ETag"] = editing.etag(entry)
+    return EntryReceipt(revision=written.after.head.revision, entry=entry)
+
+
+@router.get("/entries/{id:path}")
+def read_entry(kb: Kb, entry_id: _Id, service: TheService, response: Response) -> Entry:
+    """Read an entry. Its ETag header is what `If-Match` takes."""
+    entry = editing.entry_of(service.kbs.latest(kb), entry_id)
+    response.headers["ETag"] = editing.etag(entry)
+    return entry
+
+
+@router.put("/entries/{id:path}", responses={201: {"model": EntryReceipt, "description": "Created"}})
+def put_entry(
+    kb: Kb,
+    entry_id: _Id,
+    new: NewEntry,
+    service: TheService,
+    caller: Caller,
+    response: Response,
+    if_match: _IfMatch = None,
+) -> EntryReceipt:
+    """Replace an entry, or create it."""
+    if new.id not in (None, entry_id):
+        raise InvalidInputError(f"The body has the id {new.id!r}, and the path {entry_id!r}.", "Make them the same.")
+    entry = new.checked(entry_id, service)
+    written = service.kbs.write(kb, editing.put_entry(entry, if_match), caller.name)
+    response.status_code = 200 if entry_id in written.before.entries else 201
+    response.headers["ETag"] = editing.etag(entry)
+    return EntryReceipt(revision=written.after.head.revision, entry=entry)
+
+
+@router.delete("/entries/{id:path}")
+def delete_entry(kb: Kb, entry_id: _Id, service: TheService, caller: Caller, if_match: _IfMatch = None) -> WriteReceipt:
+    written = service.kbs.write(kb, editing.delete_entry(entry_id, if_match), caller.name)
+    return WriteReceipt(revision=written.after.head.revision)
+
+
+@router.post("/look-alikes")
+def find_look_alikes(kb: Kb, draft: Draft, service: TheService) -> LookAlikes:
+    """Before saving an entry, find the other entries that ask nearly the same."""
+    service.limits.check_batch(draft.questions)
+    return LookAlikes(look_alikes=advice.look_alikes(service.kbs.latest(kb).snapshot, draft.questions, draft.id))

@@ -1,0 +1,61 @@
+"""Whole files in and out."""
+
+from functools import partial
+from typing import Annotated
+
+from fastapi import Query, Response, UploadFile
+
+from faqmatch.formats import ExportFormat, write_file
+from faqmatch.service.importing import ImportReport, Mode, Upload, import_file
+from faqmatch.service.jobs import Job
+from faqmatch_api.columns import column_mapping
+from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, TheService, keyed_router
+
+router = keyed_router("files", prefix="/kbs/{kb}")
+
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "json": "application/json",
+}
+
+
+@router.post("/import", response_model=ImportReport, responses={202: {"model": Job, "description": "Started"}})
+def import_into(
+    kb: Kb,
+    file: UploadFile,
+    service: TheService,
+    caller: Caller,
+    mode: Annotated[Mode, Query(description="`replace` also removes the entries that the file lacks.")] = "merge",
+    dry_run: Annotated[bool, Query(description="Change nothing, and add the answers that would change.")] = False,
+    column: Annotated[list[str] | None, Query(description="Map a column, as `question=Frage` or `answer=2`.")] = None,
+    base_revision: Annotated[
+        int | None, Query(ge=0, le=LARGEST_NUMBER, description="Refuse with 409 unless this is the latest revision.")
+    ] = None,
+    background: Annotated[bool, Query(description="Answer 202 at once, with a job to follow.")] = False,
+) -> ImportReport | Response:
+    """Import a file of any supported format, whole or not at all. It creates the knowledge base if need be."""
+    columns = column_mapping(column or [])
+    upload = Upload(kb, file.file.read(), file.filename or "", caller.name, mode, columns, base_revision, dry_run)
+    work = partial(import_file, service.kbs, upload, service.limits)
+    if not background:
+        return work()
+    job = service.jobs.start(kb, work)
+    return Response(job.model_dump_json(), 202, {"Location": f"/kbs/{kb}/jobs/{job.id}"}, "application/json")
+
+
+@router.get("/jobs/{id}")
+def read_job(kb: Kb, id: HexId, service: TheService) -> Job:
+    """Follow an import that runs in the background, on any replica."""
+    return service.jobs.read(kb, id)
+
+
+@router.get(
+    "/export", response_class=Response, responses={200: {"content": {one: {} for one in _MEDIA_TYPES.values()}}}
+)
+def export(kb: Kb, service: TheService, format: ExportFormat = "json") -> Response:
+    """Write the entries as a file that an import reads back unchanged. CSV has no place for the synonyms."""
+    live = service.kbs.latest(kb)
+    data = write_file([live.entries[one] for one in live.sorted_ids], format, live.head.settings.synonyms)
+    headers = {"Content-Disposition": f'attachment; filename="{kb}.{format}"', "X-Content-Type-Options": "nosniff"}
+    return Response(data, headers=headers, media_type=_MEDIA_TYPES[format])

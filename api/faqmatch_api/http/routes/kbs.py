@@ -1,0 +1,93 @@
+"""Knowledge bases, their settings and their history."""
+
+from typing import Annotated
+
+from fastapi import Query, Response
+from pydantic import BaseModel, Field
+
+from faqmatch.kb_settings import KbSettings
+from faqmatch.service import editing, history
+from faqmatch.service.editing import KbInfo, describe
+from faqmatch_api.http.parameters import (
+    LARGEST_NUMBER,
+    Body,
+    Caller,
+    Kb,
+    Limit,
+    Offset,
+    RevisionNumber,
+    TheService,
+    WriteReceipt,
+    keyed_router,
+)
+
+router = keyed_router("knowledge bases", prefix="/kbs")
+
+
+class KbList(BaseModel):
+    kbs: list[KbInfo]
+
+
+class Rollback(Body):
+    revision: RevisionNumber = Field(ge=1, examples=[1], description="The revision to go back to.")
+    base_revision: RevisionNumber | None = Field(None, description="Refuse with 409 unless this is the latest.")
+
+
+@router.get("")
+def list_kbs(service: TheService, caller: Caller) -> KbList:
+    """List the knowledge bases that the key opens."""
+    served = sorted(service.kbs.all_served().items())
+    return KbList(kbs=[describe(live) for name, live in served if caller.kb in (None, name)])
+
+
+@router.get("/{kb}")
+def read_kb(kb: Kb, service: TheService) -> KbInfo:
+    return describe(service.kbs.latest(kb))
+
+
+@router.put("/{kb}", responses={201: {"model": KbInfo, "description": "Created"}})
+def put_kb(
+    kb: Kb, service: TheService, caller: Caller, response: Response, settings: KbSettings | None = None
+) -> KbInfo:
+    """Create a knowledge base, or replace all its settings. Its entries stay."""
+    written = service.kbs.write(kb, editing.put_settings(settings or KbSettings()), caller.name, create=True)
+    response.status_code = 200 if written.before.head.revision else 201
+    return describe(written.after)
+
+
+@router.patch("/{kb}")
+def patch_kb(kb: Kb, settings: KbSettings, service: TheService, caller: Caller) -> KbInfo:
+    """Change only the settings that are sent. Another model or ranker also clears the threshold."""
+    patch = settings.model_dump(include=settings.model_fields_set)
+    return describe(service.kbs.write(kb, editing.patch_settings(patch), caller.name).after)
+
+
+@router.delete("/{kb}", status_code=204)
+def delete_kb(kb: Kb, service: TheService) -> None:
+    """Delete a knowledge base with its history. This cannot be undone."""
+    service.kbs.delete(kb)
+
+
+@router.get("/{kb}/revisions")
+def list_revisions(kb: Kb, service: TheService, offset: Offset = 0, limit: Limit = 100) -> history.RevisionPage:
+    return history.revisions(service.kbs.store, kb, offset, limit)
+
+
+@router.get("/{kb}/diff")
+def read_diff(
+    kb: Kb,
+    service: TheService,
+    start: Annotated[int, Query(alias="from", ge=0, le=LARGEST_NUMBER, description="A revision. 0 is empty.")],
+    end: Annotated[int | None, Query(alias="to", ge=0, le=LARGEST_NUMBER, description="By default the latest.")] = None,
+    offset: Offset = 0,
+    limit: Limit = 100,
+) -> history.Diff:
+    """Show what leads from one revision to another."""
+    return history.diff(service.kbs.store, kb, start, end, offset, limit)
+
+
+@router.post("/{kb}/rollback")
+def roll_back(kb: Kb, asked: Rollback, service: TheService, caller: Caller) -> WriteReceipt:
+    """Return to an earlier revision's entries and settings, as a new revision."""
+    plan = history.roll_back(service.kbs.store, asked.revision, asked.base_revision)
+    return WriteReceipt(revision=service.kbs.write(kb, plan, caller.name).after.head.revision)

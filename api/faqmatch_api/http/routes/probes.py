@@ -1,0 +1,33 @@
+"""What an orchestrator and a monitor ask. They read memory alone, so they answer under any load."""
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic import BaseModel
+
+from faqmatch.errors import UnavailableError
+from faqmatch_api.http.problems import RESPONSES
+
+router = APIRouter(tags=["probes"])
+
+
+class Status(BaseModel):
+    status: str
+
+
+@router.get("/healthz")
+async def health() -> Status:
+    """The process is alive."""
+    return Status(status="ok")
+
+
+@router.get("/readyz", responses={503: RESPONSES[503]})
+async def readiness(request: Request) -> Status:
+    """The knowledge bases are loaded and warm. It stays ready while the database is down, as matching goes on."""
+    if not request.app.state.service.is_ready:
+        raise UnavailableError("The service is starting or stopping.", "Ask another instance.", code="not_ready")
+    return Status(status="ready")
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def metrics(request: Request) -> Response:
+    return Response(generate_latest(request.app.state.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,98 @@
+"""Labelled queries, and what they say about a knowledge base."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from faqmatch.entries import LabelledQuery
+from faqmatch.errors import InvalidInputError
+from faqmatch.evaluation.calibration import Calibration, calibrate
+from faqmatch.evaluation.figures import Evaluation, Figures, Point, evaluate
+from faqmatch.service import editing, labelled
+from faqmatch.service.live import Live
+from faqmatch.service.service import Service
+from faqmatch_api.http.parameters import Body, Caller, Kb, TheService, keyed_router
+
+router = keyed_router("quality", prefix="/kbs/{kb}")
+
+_CURVE_POINTS = 200
+
+
+class Queries(Body):
+    queries: list[LabelledQuery] = Field(examples=[[{"query": "my card is gone", "ids": ["card-lost"]}]])
+
+
+class QueryCount(BaseModel):
+    total: int
+
+
+class EvaluationRequest(Body):
+    queries: list[LabelledQuery] | None = Field(None, description="By default, those stored with the knowledge base.")
+
+
+class CalibrationRequest(EvaluationRequest):
+    max_wrong: Annotated[float, Field(ge=0.0001, lt=1, strict=True)] | None = Field(
+        None, examples=[0.05], description="The share of answers that may be wrong."
+    )
+    youden: bool = Field(False, description="Maximise Youden's index instead.")
+    dry_run: bool = Field(False, description="Do not store the threshold.")
+
+    @model_validator(mode="after")
+    def _one_goal(self) -> Self:
+        if self.youden == (self.max_wrong is not None):
+            raise ValueError("give either max_wrong or youden")
+        return self
+
+
+class EvaluationResult(Figures):
+    curve: list[Point] = Field(description=f"About {_CURVE_POINTS} thresholds at most, the highest first.")
+
+
+class CalibrationResult(Calibration):
+    revision: int
+
+
+@router.get("/queries")
+def list_queries(kb: Kb, service: TheService) -> Queries:
+    """List the labelled queries. Calibration and import previews use them."""
+    return Queries(queries=labelled.listed(service.kbs.store, kb))
+
+
+@router.post("/queries")
+def add_queries(kb: Kb, given: Queries, service: TheService) -> QueryCount:
+    """Store labelled queries. No ids means that no entry fits."""
+    labelled.check(given.queries, service.kbs.latest(kb).entries, service.limits)
+    return QueryCount(total=labelled.add(service.kbs.store, kb, given.queries))
+
+
+@router.delete("/queries", status_code=204)
+def clear_queries(kb: Kb, service: TheService) -> None:
+    labelled.clear(service.kbs.store, kb)
+
+
+@router.post("/evaluate")
+def evaluate_kb(kb: Kb, asked: EvaluationRequest, service: TheService) -> EvaluationResult:
+    """Score the knowledge base on labelled queries."""
+    evaluation = _evaluated(service, service.kbs.latest(kb), asked)
+    curve = evaluation.curve()
+    return EvaluationResult(**dict(evaluation.figures()), curve=curve[:: -(len(curve) // _CURVE_POINTS + 1)][::-1])
+
+
+@router.post("/calibrate")
+def calibrate_kb(kb: Kb, asked: CalibrationRequest, service: TheService, caller: Caller) -> CalibrationResult:
+    """Find the threshold that meets a goal, and store it. It holds until the models or the ranker change."""
+    live = service.kbs.latest(kb)
+    found = calibrate(_evaluated(service, live, asked), asked.max_wrong)
+    if not asked.dry_run:
+        live = service.kbs.write(kb, editing.set_threshold(found.threshold, live.head.settings), caller.name).after
+    return CalibrationResult(**dict(found), revision=live.head.revision)
+
+
+def _evaluated(service: Service, live: Live, asked: EvaluationRequest) -> Evaluation:
+    if asked.queries is not None:
+        labelled.check(asked.queries, live.entries, service.limits)
+    queries = labelled.listed(service.kbs.store, live.head.name) if asked.queries is None else asked.queries
+    if not queries:
+        remedy = "Send some, store some with POST /kbs/{kb}/queries, or accept feedback."
+        raise InvalidInputError("There are no labelled queries.", remedy, code="too_few_queries")
+    return evaluate(live.snapshot, queries)

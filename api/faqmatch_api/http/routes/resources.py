@@ -1,0 +1,54 @@
+"""Keys and pushed models, which belong to the whole service."""
+
+from typing import Annotated
+
+from fastapi import UploadFile
+from pydantic import BaseModel, Field
+
+from faqmatch.service.keys import KeyInfo, NewKey, Role
+from faqmatch.service.models import PushedModel, push_model, pushed_models
+from faqmatch.text import FilledText
+from faqmatch_api.http.parameters import Body, HexId, KbName, TheService, keyed_router
+
+router = keyed_router("service")
+
+
+class KeyRequest(Body):
+    name: Annotated[FilledText, Field(max_length=100, examples=["web chat"], description="What the history shows.")]
+    role: Role
+    kb: KbName | None = Field(None, description="The one knowledge base that it opens. Null opens all.")
+
+
+class KeyList(BaseModel):
+    keys: list[KeyInfo]
+
+
+class ModelList(BaseModel):
+    models: list[PushedModel]
+
+
+@router.get("/keys")
+def list_keys(service: TheService) -> KeyList:
+    """List the keys that were made here. The two in the service's settings are not among them."""
+    return KeyList(keys=service.keys.listed())
+
+
+@router.post("/keys", status_code=201)
+def create_key(asked: KeyRequest, service: TheService) -> NewKey:
+    return service.keys.create(asked.name, asked.role, asked.kb)
+
+
+@router.delete("/keys/{id}", status_code=204)
+def revoke_key(id: HexId, service: TheService) -> None:
+    service.keys.revoke(id)
+
+
+@router.get("/models")
+def list_models(service: TheService) -> ModelList:
+    return ModelList(models=pushed_models(service.pushed))
+
+
+@router.post("/models", status_code=201)
+def add_model(files: list[UploadFile], service: TheService) -> PushedModel:
+    """Store a model for all replicas: model.onnx, tokenizer.json and model.json. `faqmatch model push` calls this."""
+    return push_model(service.pushed, {file.filename or "": file.file for file in files})

@@ -1,0 +1,67 @@
+"""Running the application on a port, until a signal drains it."""
+
+import socket
+from collections.abc import Callable
+from types import FrameType
+
+import uvicorn
+from fastapi import FastAPI
+
+from faqmatch.errors import InvalidInputError
+from faqmatch.service.service import Service
+
+# Above the idle time of common proxies, or they would reuse a connection just as it is closed.
+_KEEP_ALIVE_SECONDS = 75
+_GRACE_SECONDS = 20
+
+
+class Server(uvicorn.Server):
+    """After SIGTERM it fails /readyz, serves on for `drain_seconds`, and then finishes what is under way."""
+
+    def __init__(self, app: FastAPI, drain_seconds: int) -> None:
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_lame_duck=drain_seconds,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        super().__init__(config)
+        self._service: Service = app.state.service
+
+    def serve_on(self, listener: socket.socket, announce: Callable[[], None]) -> None:
+        try:
+            listener.listen(self.config.backlog)
+        except OSError as error:  # another instance has taken the port during the start
+            raise _cannot_listen(listener.getsockname()[0], listener.getsockname()[1], error) from error
+        announce()
+        self.run([listener])
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Uvicorn would raise the signal again at the end, and so make a clean stop look like a crash."""
+        self._service.is_ready = False
+        self.force_exit, self.should_exit = self.should_exit, True
+
+
+def reserve(host: str, port: int) -> socket.socket:
+    """Take the port before the slow start, so that a taken one is found at once. It refuses callers until served."""
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        reserved = socket.socket(family, kind, protocol)
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(address)
+    except (OSError, UnicodeError) as error:
+        raise _cannot_listen(host, port, error) from error
+    return reserved
+
+
+def _cannot_listen(host: str, port: int, error: Exception) -> InvalidInputError:
+    return InvalidInputError(
+        f"Port {port} on {host} cannot be used: {getattr(error, 'strerror', error)}.",
+        "Stop what is using it, or choose another with --port or --host.",
+    )

@@ -1,0 +1,29 @@
+"""Files on this machine, read under the limits in force."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from faqmatch.entries import LabelledQuery
+from faqmatch.errors import InvalidInputError
+from faqmatch.formats import Reading, read_file, read_queries
+from faqmatch.formats.unpacking import check_upload
+from faqmatch.limits import Limits
+
+
+def read_bytes(path: Path) -> bytes:
+    limits = Limits.from_environment()
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.upload_bytes + 1)
+    except OSError as error:
+        raise InvalidInputError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from error
+    check_upload(data, limits)
+    return data
+
+
+def read_faq(path: Path, columns: Mapping[str, str] | None = None) -> Reading:
+    return read_file(read_bytes(path), path.name, columns=columns, limits=Limits.from_environment())
+
+
+def read_labelled_queries(path: Path) -> list[LabelledQuery]:
+    return read_queries(read_bytes(path), path.name, limits=Limits.from_environment())

@@ -1,0 +1,128 @@
+import pytest
+from tests.servers import EXAMPLES, wait_until
+
+from faqmatch.limits import Limits
+
+FIRST = "question,answer\nWhere can I park?,Behind.\nDo you sell gold?,No.\nAre dogs welcome?,Yes.\n"
+SECOND = "question,answer\nWhere can I park?,In front.\nAre dogs welcome?,Yes.\nIs there wifi?,It is free.\n"
+
+
+def upload(client, text, name="faq.csv", kb="default", **parameters):
+    return client.post(f"/kbs/{kb}/import", params=parameters, files={"file": (name, text)})
+
+
+def counts(report):
+    return [report[name] for name in ("added", "changed", "removed", "unchanged", "revision")]
+
+
+def test_merge_removes_nothing_and_replace_does(start):
+    client = start()
+    assert counts(upload(client, FIRST).json()) == [3, 0, 0, 0, 1]
+    assert counts(upload(client, SECOND).json()) == [1, 1, 0, 1, 2]
+    assert counts(upload(client, SECOND, mode="replace").json()) == [0, 0, 1, 3, 3]
+    assert counts(upload(client, SECOND, mode="replace").json()) == [0, 0, 0, 3, 3]
+
+
+def test_a_dry_run_changes_nothing_and_foretells_the_answers(start):
+    client = start()
+    assert upload(client, FIRST, dry_run=True).json()["added"] == 3
+    assert client.get("/kbs").json() == {"kbs": []}
+    upload(client, FIRST)
+    labelled = [{"query": "can I buy gold from you", "ids": ["do-you-sell-gold"]}, {"query": "bake a cake", "ids": []}]
+    client.post("/kbs/default/queries", json={"queries": labelled})
+
+    preview = upload(client, SECOND, mode="replace", dry_run=True).json()
+    assert counts(preview) == [1, 1, 1, 1, 1]
+    assert [one["change"] for one in preview["differences"]] == ["removed", "changed", "added"]
+    changes = preview["answers"]["changes"]
+    assert [(one["query"], one["effect"]) for one in changes] == [
+        ("can I buy gold from you", "worse"),
+        ("Where can I park?", None),
+        ("Do you sell gold?", None),
+        ("Is there wifi?", None),
+    ]
+
+    def best(query):
+        return client.post("/match", json={"query": query}).json()["candidates"][0]
+
+    assert [one["before"]["best"] for one in changes] == [best(one["query"]) for one in changes]
+    upload(client, SECOND, mode="replace", base_revision=preview["revision"])
+    assert [one["after"]["best"] for one in changes] == [best(one["query"]) for one in changes]
+    assert upload(client, FIRST, base_revision=preview["revision"]).json()["code"] == "stale_revision"
+
+
+@pytest.mark.parametrize("text", ["", "question,answer\n", '[{"question": "a", "answer": ', b"PK\x03\x04 cut"])
+def test_a_file_with_nothing_to_use_leaves_the_kb_as_it_was(bank, text):
+    refused = upload(bank, text, mode="replace")
+    assert refused.status_code == 422 and refused.json()["remedy"]
+    assert bank.get("/kbs/default").json()["entries"] == 41
+
+
+def test_an_upload_past_the_limit_is_refused(start):
+    client = start(limits=Limits(upload_bytes=len(FIRST)))
+    assert upload(client, FIRST).status_code == 200
+    assert [upload(client, FIRST + "a" * extra).status_code for extra in (1, 10_000)] == [413, 413]
+
+
+def test_unclear_columns_are_listed_and_can_be_mapped(start):
+    client, text = start(), "alpha,beta,gamma\nBehind,x,Where can I park\nNo,y,Do you sell gold\n"
+    assert upload(client, text).json()["headers"] == ["alpha", "beta", "gamma"]
+    upload(client, text, column=["question=gamma", "answer=1"])
+    assert client.post("/match", json={"query": "where can i park"}).json()["match"]["answer"] == "Behind"
+
+
+def test_the_report_warns_of_skipped_rows_look_alikes_and_a_foreign_language(bank):
+    report = upload(bank, "question,answer\nI've lost my card,Call us.\nNo answer here?,\n").json()
+    assert [(warning["code"], warning["row"]) for warning in report["warnings"]] == [
+        ("missing_answer", 3),
+        ("look_alike", None),
+    ]
+    german = upload(bank, (EXAMPLES / "bank.de.csv").read_bytes(), kb="de").json()
+    assert german["warnings"][0]["code"] == "unsuitable_encoder"
+    assert upload(bank, (EXAMPLES / "bank.csv").read_bytes(), kb="en").json()["warnings"][:1] != german["warnings"][:1]
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "json"])
+def test_an_export_reads_back_with_no_change(bank, kind):
+    odd = {"questions": ["=1+1", "'007\\n"], "answer": "+44 20\né", "counter_examples": ["@x"], "enabled": False}
+    bank.put("/kbs/default/entries/007", json=odd)
+    exported = bank.get("/kbs/default/export", params={"format": kind}).content
+    assert counts(upload(bank, exported, f"faq.{kind}", mode="replace").json()) == [0, 0, 0, 42, 2]
+
+
+def test_history_lists_compares_and_rolls_back(start, database_url):
+    client = start(database_url)
+    upload(client, FIRST)
+    first = client.get("/kbs/default/export").json()
+    upload(client, SECOND, mode="replace")
+    client.patch("/kbs/default", json={"threshold": 0.9})
+    assert client.post("/kbs/default/rollback", json={"revision": 1}).json() == {"revision": 4}
+    assert client.get("/kbs/default/export").json() == first
+    assert client.post("/match", json={"query": "where can i park"}).json()["threshold"] == 0.7
+
+    listed = client.get("/kbs/default/revisions").json()["revisions"]
+    assert [(one["revision"], one["key"], one["summary"]) for one in listed[:3]] == [
+        (4, "admin", "Rolled back to revision 1"),
+        (3, "admin", "Set threshold"),
+        (2, "admin", "Imported 'faq.csv': 1 added, 1 changed, 1 removed"),
+    ]
+    back = client.get("/kbs/default/diff", params={"from": 3, "to": 1}).json()
+    assert back == client.get("/kbs/default/diff", params={"from": 3}).json()
+    assert [one["id"] for one in back["differences"]] == ["is-there-wifi", "where-can-i-park", "do-you-sell-gold"]
+    assert back["settings"] == [{"name": "threshold", "before": 0.9, "after": None}]
+    assert client.get("/kbs/default/diff", params={"from": 1}).json()["differences"] == []
+    assert client.post("/kbs/default/rollback", json={"revision": 9}).json()["code"] == "unknown_revision"
+
+
+def test_any_replica_reports_a_background_import(start, database_url):
+    one, other = start(database_url), start(database_url)
+
+    def ended(response):
+        assert response.status_code == 202
+        wait_until(lambda: other.get(response.headers["Location"]).json()["status"] != "running")
+        return other.get(response.headers["Location"]).json()
+
+    job = ended(upload(one, FIRST, background=True))
+    assert (job["status"], job["done"], job["total"], job["report"]["added"]) == ("done", 3, 3, 3)
+    assert ended(upload(one, SECOND, background=True, mode="replace"))["total"] == 1  # only the new text is encoded
+    assert ended(upload(one, "question,answer\n", background=True))["error"]["code"] == "no_entries"

@@ -1,0 +1,64 @@
+import re
+
+from tests.servers import wait_until
+
+QUERY = {"query": "i lost my card"}
+PUBLIC = {"/healthz", "/readyz", "/metrics"}
+FOR_BOTS = {"/match", "/match/batch", "/similarity", "/feedback"}
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}" if key else ""}
+
+
+def make_key(client, role, kb=None):
+    return client.post("/keys", json={"name": f"{role} of {kb}", "role": role, "kb": kb}).json()
+
+
+def test_no_route_answers_without_its_key(bank):
+    match_key, scoped = make_key(bank, "match")["key"], make_key(bank, "admin", "other")["key"]
+    paths = bank.get("/openapi.json").json()["paths"]
+    assert len(paths) > 20
+    for path, operations in paths.items():
+        for method in operations if path not in PUBLIC else ():
+            url = re.sub(r"{\w+}", "abc", path.replace("{kb}", "default"))
+            statuses = [
+                bank.request(method, url, headers=bearer(key)).status_code for key in (None, "wrong", match_key, scoped)
+            ]
+            expected = [401, 401, 422, 422] if path in FOR_BOTS else [401, 401, 403, 200 if path == "/kbs" else 403]
+            assert statuses == expected, (method, path)
+
+
+def test_a_scoped_key_opens_one_kb_and_is_named_in_its_history(bank):
+    bank.put("/kbs/other")
+    headers = bearer(make_key(bank, "admin", "other")["key"])
+    assert [kb["name"] for kb in bank.get("/kbs", headers=headers).json()["kbs"]] == ["other"]
+    assert [
+        bank.post("/match", json={**QUERY, "kb": kb}, headers=headers).status_code for kb in ("other", "default")
+    ] == [200, 403]
+    bank.patch("/kbs/other", json={"threshold": 0.5}, headers=headers)
+    assert bank.get("/kbs/other/revisions").json()["revisions"][0]["key"] == "admin of other"
+
+
+def test_a_key_is_stored_hashed_and_reaches_every_replica_until_revoked(start, tmp_path):
+    one, other = start(), start()
+    one.put("/kbs/default")
+    made = make_key(one, "match")
+    assert not any(made["key"].encode() in file.read_bytes() for file in tmp_path.iterdir())
+    assert "key" not in one.get("/keys").json()["keys"][0]
+
+    def status(client):
+        return client.post("/match", json=QUERY, headers=bearer(made["key"])).status_code
+
+    wait_until(lambda: status(other) == 200)
+    one.delete(f"/keys/{made['id']}")
+    assert status(one) == 401
+    wait_until(lambda: status(other) == 401)
+
+
+def test_match_is_open_on_loopback_only_until_there_is_a_match_key(start):
+    client = start(open_match=None)
+    client.put("/kbs/default")
+    assert [client.post("/match", json=QUERY, headers=bearer(key)).status_code for key in (None, "wrong")] == [200, 401]
+    make_key(client, "match")
+    assert client.post("/match", json=QUERY, headers=bearer(None)).status_code == 401

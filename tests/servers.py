@@ -1,0 +1,144 @@
+"""Real servers on free loopback ports, for tests and benchmarks. Each is a context manager that cleans up."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+import httpx
+import psycopg
+
+ADMIN_KEY = "test-admin-key"
+EXAMPLES = Path(__file__).parents[1] / "examples"
+FAQMATCH = [sys.executable, "-m", "faqmatch_api"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    """Returns what the condition gave."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"not within {seconds} s"
+        time.sleep(0.02)
+    return value
+
+
+def accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Process:
+    """A server that can be stopped and started again on the same port. Its output goes to `log`."""
+
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, command, port, **popen):
+        self.command, self.port, self._popen = [str(part) for part in command], port, popen
+        self._scratch = TemporaryDirectory()
+        self.log = Path(self._scratch.name) / "log"
+        self.process = None
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
+        self._scratch.cleanup()
+
+    def launch(self):
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(self.command, stdout=log, stderr=log, **self._popen)
+        return self
+
+    def start(self, seconds=120):
+        return self.launch().wait_until_up(seconds)
+
+    def wait_until_up(self, seconds=120):
+        try:
+            wait_until(lambda: self.process.poll() is not None or self.is_up(), seconds)
+            assert self.process.poll() is None, self.log.read_text()
+        except BaseException:
+            self.stop(signal.SIGKILL)
+            raise
+        return self
+
+    def is_up(self):
+        return accepts(self.port)
+
+    def stop(self, how=None):
+        """Returns the exit status."""
+        self.process.send_signal(signal.SIGCONT)
+        self.process.send_signal(how or self.stop_signal)
+        return self.process.wait(60)
+
+
+class Faqmatch(Process):
+    """`faqmatch serve` with these arguments. Keywords are FAQMATCH_* variables. `client` has the admin key."""
+
+    def __init__(self, *arguments, port=None, command=FAQMATCH, **settings):
+        port = port or free_port()
+        variables = {
+            f"FAQMATCH_{name.upper()}": str(value) for name, value in {"admin_key": ADMIN_KEY, **settings}.items()
+        }
+        super().__init__([*command, "serve", "--port", port, *arguments], port, env=os.environ | variables)
+        self._popen["env"].setdefault("FAQMATCH_DATA_DIR", self._scratch.name)
+        self.url = f"http://127.0.0.1:{port}"
+        headers = {"Authorization": f"Bearer {ADMIN_KEY}"}
+        self.client = httpx.Client(base_url=self.url, headers=headers, timeout=600, trust_env=False)
+
+
+class Redis(Process):
+    def __init__(self):
+        port = free_port()
+        super().__init__(["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""], port)
+        self.url = f"redis://127.0.0.1:{port}/0"
+
+
+class Postgres(Process):
+    stop_signal = signal.SIGINT  # SIGTERM would wait for the clients
+
+    def __init__(self, folder):
+        port, as_user = free_port(), {"user": "postgres", "cwd": "/"} if os.geteuid() == 0 else {}
+        if as_user:
+            shutil.chown(folder, "postgres")
+        initdb = [postgres_program("initdb"), "-D", folder, "-U", "faq", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        subprocess.run(initdb, check=True, capture_output=True, **as_user)
+        command = [postgres_program("postgres"), "-D", folder, "-p", port, "-h", "127.0.0.1", "-k", ""]
+        super().__init__(command, port, **as_user)
+        self._url = f"postgresql://faq@127.0.0.1:{port}"
+
+    def is_up(self):
+        with suppress(psycopg.OperationalError), psycopg.connect(f"{self._url}/postgres"):
+            return True
+        return False
+
+    def new_database(self):
+        """The URL of an empty one."""
+        name = f"db_{uuid4().hex}"
+        with psycopg.connect(f"{self._url}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{self._url}/{name}"
+
+
+def postgres_program(name):
+    """Debian keeps the server's programs off PATH."""
+    return max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None) or shutil.which(name)
+
+
+@contextmanager
+def postgres():
+    with TemporaryDirectory() as folder, Postgres(folder) as server:
+        yield server
