@@ -1,6 +1,7 @@
 """Hugging Face checkpoints as torch modules: an encoder gives a vector a text, a cross-encoder a logit a pair."""
 
 import json
+import logging
 import shutil
 from collections.abc import Sequence
 from functools import cache
@@ -39,7 +40,8 @@ class Network(nn.Module):
         self.name = name
         self._source = str(Path(name) / CHECKPOINT) if (Path(name) / CHECKPOINT).is_dir() else name
         try:
-            config = transformers.AutoConfig.from_pretrained(self._source)
+            # On texts this short, plain attention trains faster on a CPU than torch's own kernel.
+            config = transformers.AutoConfig.from_pretrained(self._source, attn_implementation="eager")
             self.was_classifier = any("SequenceClassification" in model for model in config.architectures or ())
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(self._source)
             self.transformer: Any = self._load(config)
@@ -193,5 +195,5 @@ def length_of(item: Input) -> int:
 @cache
 def configure_libraries() -> None:
     torch.set_num_threads(usable_cpus())  # faqmatch_index has set every pool to one thread, for serving
-    transformers.logging.set_verbosity(transformers.logging.ERROR)
+    transformers.logging.set_verbosity(logging.ERROR)
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
