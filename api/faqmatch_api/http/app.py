@@ -9,7 +9,7 @@ from faqmatch.service.service import Service
 from faqmatch_api.http import problems
 from faqmatch_api.http.gate import Gate, role_needed
 from faqmatch_api.http.metrics import Metrics
-from faqmatch_api.http.routes import entries, files, kbs, matching, probes, quality, resources
+from faqmatch_api.http.routes import admin, entries, feedback, files, inbox, kbs, matching, probes, quality, resources
 from faqmatch_api.http.workers import Workers
 
 _DESCRIPTION = """Matches a customer's question to the right FAQ answer, or says that none fits.
@@ -40,7 +40,8 @@ def create_app(service: Service, workers: Workers, *, log_queries: bool = False)
     )
     app.state.service, app.state.workers, app.state.log_queries = service, workers, log_queries
     app.state.metrics = Metrics(service)
-    for routes in (matching, kbs, entries, files, quality, resources, probes):
+    app.state.feedback_workers = Workers(2, 256)  # its own, so that no match waits behind the database
+    for routes in (matching, kbs, entries, files, quality, feedback, inbox, resources, probes, admin):
         app.include_router(routes.router)
     problems.install(app)
     app.add_middleware(Gate, service=service, metrics=app.state.metrics)

@@ -18,6 +18,7 @@ from faqmatch.service.knowledge_bases import KnowledgeBases
 from faqmatch.service.live import Builder
 from faqmatch.service.models import ModelLibrary
 from faqmatch.service.progress import Progress, no_progress
+from faqmatch.service.recorder import Recorder
 from faqmatch.store.database import Database
 from faqmatch.store.jobs import JobStore
 from faqmatch.store.kbs import KbStore
@@ -50,6 +51,7 @@ class Service:
         self.keys = Keyring(KeyStore(self.database), settings.admin_key, settings.match_key, settings.open_match)
         self.jobs = Jobs(JobStore(self.database))
         self.follower = Follower(self.kbs, self.keys)
+        self.recorder = Recorder(self.kbs)
 
     @cached_property
     def blank(self) -> Snapshot:
@@ -66,10 +68,12 @@ class Service:
         for snapshot in snapshots or [self.blank]:
             match(snapshot, "how do I warm up?", MatchOptions())
         self.follower.start()
+        self.recorder.start()
         self.is_ready = True
 
     def close(self) -> None:
         self.follower.stop()
+        self.recorder.stop()
         self.jobs.close()
         if self.rows.shared:
             self.rows.shared.close()

@@ -99,3 +99,37 @@ jobs = Table(
     Column("time", Double, nullable=False),
     Column("job", Text, nullable=False),
 )
+
+# Customers' masked text. A vector stands in its text's row, so that the two are deleted together.
+kept_queries = Table(
+    "kept_queries",
+    metadata,
+    kb_column(),
+    Column("id", Text, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("query", Text, nullable=False),
+    Column("answered_id", Text),
+    Column("right_id", Text),
+    Column("encoder", Text),
+    Column("vector", LargeBinary),  # little-endian float16
+    Index("kept_queries_age", "kb_id", "kind", "time"),
+)
+
+outcome_counts = Table(
+    "outcome_counts",
+    metadata,
+    kb_column(),
+    Column("hour", Integer, primary_key=True),  # since 1970
+    Column("outcome", Text, primary_key=True),
+    Column("queries", Integer, nullable=False),
+)
+
+entry_counts = Table(
+    "entry_counts",
+    metadata,
+    kb_column(),
+    Column("hour", Integer, primary_key=True),  # the first of a day, as every entry can have a row
+    Column("entry_id", Text, primary_key=True),
+    Column("queries", Integer, nullable=False),
+)

@@ -133,3 +133,5 @@ async def _snapshot(request: Request, asked: _Asking) -> Snapshot:
 
 def _record(request: Request, query: str, result: MatchResult) -> None:
     request.app.state.metrics.count_match(result.kb, result.outcome)
+    if request.headers.get("x-record") != "false":  # the admin page's trials are not traffic
+        request.app.state.service.recorder.note(query, result)

@@ -1,0 +1,98 @@
+// The service's public routes. The key travels in a header, and is forgotten when the tab is closed.
+
+const ROOT = new URL("..", import.meta.url);
+const KEY = "faqmatch.key";
+
+export const session = {
+  get key() {
+    return sessionStorage.getItem(KEY);
+  },
+  signIn: (key) => sessionStorage.setItem(KEY, key),
+  signOut() {
+    sessionStorage.removeItem(KEY);
+    reload();
+  },
+};
+
+/** Draws the page again, from the list of knowledge bases on. */
+export const reload = () => dispatchEvent(new Event("faqmatch:reload"));
+
+/** A problem document, or a job's error. */
+export class Problem extends Error {
+  constructor({ cause, remedy, code, headers }, status) {
+    super(cause);
+    Object.assign(this, { remedy, code, headers, status });
+  }
+}
+
+export async function send(method, path, { query = {}, body, file, headers = {}, key = session.key } = {}) {
+  const url = new URL(path, ROOT);
+  for (const [name, values] of Object.entries(query)) {
+    for (const value of [values ?? []].flat()) url.searchParams.append(name, value);
+  }
+  const request = { method, headers: { Authorization: `Bearer ${key}`, ...headers }, cache: "no-store" };
+  if (file) {
+    request.body = new FormData();
+    request.body.append("file", file);
+  } else if (body) {
+    request.body = JSON.stringify(body);
+    request.headers["Content-Type"] = "application/json";
+  }
+  const response = await fetch(url, request).catch(() => {
+    throw new Problem({ cause: "The service cannot be reached.", remedy: "Check the connection and try again." });
+  });
+  if (response.ok) return response;
+  if (response.status === 401 && key === session.key) session.signOut();
+  const fromProxy = { cause: `The service answered with status ${response.status}.`, remedy: "Try again shortly." };
+  throw new Problem({ ...fromProxy, ...(await response.json().catch(() => ({}))) }, response.status);
+}
+
+export async function call(method, path, options) {
+  const response = await send(method, path, options);
+  return response.status === 204 ? null : response.json();
+}
+
+/** One knowledge base's routes and links. */
+export class Kb {
+  // The latest that this page has seen, so that a trial on another replica shows the edit just made.
+  static #revisions = new Map();
+
+  constructor(name) {
+    this.name = name;
+    this.path = `kbs/${encodeURIComponent(name)}`;
+  }
+
+  link(view, query = {}) {
+    return `#/${view}?${new URLSearchParams({ kb: this.name, ...query })}`;
+  }
+
+  async call(method, path = "", options = {}) {
+    const result = await call(method, this.path + path, options);
+    const revision = result?.revision ?? result?.report?.revision;
+    if (revision !== undefined) Kb.#revisions.set(this.name, revision);
+    return result;
+  }
+
+  get(path, query) {
+    return this.call("GET", path, { query });
+  }
+
+  entryPath(id) {
+    if (id === "." || id === "..") {
+      // A browser would resolve it, and so address the knowledge base itself.
+      throw new Problem({ cause: `A browser cannot open the id “${id}”.`, remedy: "Change it by uploading a file." });
+    }
+    return `/entries/${encodeURIComponent(id)}`;
+  }
+
+  async readEntry(id) {
+    const response = await send("GET", this.path + this.entryPath(id));
+    return { entry: await response.json(), etag: response.headers.get("ETag") };
+  }
+
+  /** A trial, which is not counted as traffic. */
+  ask(query, options) {
+    const body = { query, kb: this.name, min_revision: Kb.#revisions.get(this.name), ...options };
+    return call("POST", "match", { body, headers: { "X-Record": "false" } });
+  }
+}

@@ -1,0 +1,53 @@
+import { call } from "./api.js";
+import { h, moment } from "./dom.js";
+import { badge, button, confirmed, dialog, empty, field, form, heading, hint, loading, row, select, submit } from "./widgets.js";
+
+const ROLES = [["match", "Match: ask questions and give feedback"], ["admin", "Admin: also change everything"]];
+
+export function keysView(_kb, { kbs }) {
+  const list = loading(async () => {
+    const { keys } = await call("GET", "keys");
+    if (keys.length) return h("ul.card.list", keys.map(line));
+    return empty("No keys have been made here", h("p", "The keys in the service's own settings are not listed."));
+  });
+
+  function line({ id, name, role, kb, time }) {
+    const explanation = "Whatever uses it stops working at once.";
+    const revoke = async () =>
+      (await confirmed(`Revoke “${name}”?`, explanation, "Revoke", () => call("DELETE", `keys/${id}`))) && list.redraw();
+    return h(
+      "li.row",
+      h("div.grow.wide", name, h("small", `Opens ${kb ? `“${kb}”` : "all knowledge bases"}. Made ${moment(time)}.`)),
+      badge(role, role === "admin" ? "warn" : "plain"),
+      button("Revoke…", revoke, "small", { "aria-label": `Revoke ${name}` }),
+    );
+  }
+
+  async function create() {
+    const made = await askForKey(kbs);
+    if (!made) return;
+    list.redraw();
+    const secret = h("input", { value: made.key, readonly: true, onfocus: () => secret.select() });
+    const shown = field("Key", secret, "It is shown only this once.");
+    await dialog("Copy the key now", (close) => [shown, row(button("Done", close, "primary"))]);
+  }
+
+  const subtitle = "Give each person and each chatbot its own, so that History names it.";
+  return [heading("Keys", subtitle, button("New key", create, "primary")), list];
+}
+
+function askForKey(kbs) {
+  const name = h("input", { required: true, maxlength: 100 });
+  const role = select(ROLES);
+  const scope = select([["", "All"], ...kbs.map((one) => [one.name, one.name])]);
+  const make = () => call("POST", "keys", { body: { name: name.value, role: role.value, kb: scope.value || null } });
+  return dialog("New key", (close, cancel) =>
+    form(
+      () => make().then(close),
+      field("Name", name),
+      h("div.columns", field("Role", role), field("Opens", scope)),
+      hint("If matching needs no key so far, it may need one as soon as a match key exists."),
+      row(submit("Create"), cancel),
+    ),
+  );
+}

@@ -1,0 +1,84 @@
+"""What customers have asked: the inbox, its actions, and the counts."""
+
+from typing import Annotated, Literal, Self
+
+from fastapi import Depends, Query
+from pydantic import ConfigDict, Field, model_validator
+
+from faqmatch.entries import EntryId
+from faqmatch.formats.ids import question_id
+from faqmatch.service import inbox, inbox_actions, traffic
+from faqmatch.store.counts import COUNTED_DAYS
+from faqmatch.text import FilledText, question_key
+from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt, keyed_router
+from faqmatch_api.http.routes.entries import NewEntry
+
+
+def _with_the_latest_queries(service: TheService) -> None:
+    service.recorder.flush()
+
+
+router = keyed_router("inbox", prefix="/kbs/{kb}", dependencies=[Depends(_with_the_latest_queries)])
+
+
+class InboxAction(Body):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"action": "phrasings", "queries": ["my card is gone"], "id": "card-lost"}]}
+    )
+
+    action: Literal["phrasings", "entry", "counter_examples", "label", "dismiss", "erase"]
+    queries: Annotated[list[FilledText], Field(min_length=1, max_length=1_000)]
+    id: EntryId | None = Field(None, description="The entry to add them to. With `label`, null says that none fits.")
+    entry: NewEntry | None = Field(None, description="With `entry`, the new entry and all its questions.")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.action == "entry") != (self.entry is not None):
+            raise ValueError("`entry` goes with the action entry, and with no other")
+        if self.action != "label" and (self.action in ("phrasings", "counter_examples")) != (self.id is not None):
+            raise ValueError("phrasings and counter_examples need `id`, label may have it, and no other action")
+        return self
+
+
+@router.get("/inbox")
+def read_inbox(
+    kb: Kb, service: TheService, offset: Offset = 0, limit: Annotated[int, Query(ge=1, le=100)] = 20
+) -> inbox.Inbox:
+    """List the queries that got no answer or got feedback, grouped by meaning."""
+    return inbox.read_inbox(service.kbs.store, service.kbs.latest(kb), offset, limit)
+
+
+@router.post("/inbox")
+def act_on_queries(kb: Kb, asked: InboxAction, service: TheService, caller: Caller) -> WriteReceipt:
+    """Settle queries, in at most one revision. Feedback that this accepts becomes labelled queries."""
+    for query in asked.queries:
+        service.limits.check_query(query)
+    actions = inbox_actions.Actions(service.kbs, service.limits, kb, caller.name, asked.queries)
+    match asked:
+        case InboxAction(entry=NewEntry(questions=[first, *_]) as new):
+            revision = actions.add_entry(new.checked(new.id or question_id(first, question_key(first)), service))
+        case InboxAction(action="phrasings", id=str(entry_id)):
+            revision = actions.add_phrasings(entry_id)
+        case InboxAction(action="counter_examples", id=str(entry_id)):
+            revision = actions.add_counter_examples(entry_id)
+        case InboxAction(action="label"):
+            revision = actions.label(asked.id)
+        case InboxAction(action="erase"):
+            revision = actions.erase()
+        case _:
+            revision = actions.dismiss()
+    return WriteReceipt(revision=revision)
+
+
+@router.delete("/inbox", status_code=204)
+def erase_queries(kb: Kb, service: TheService) -> None:
+    """Erase all kept query text and all pending feedback. Entries, labelled queries and counts stay."""
+    inbox_actions.erase(service.kbs, kb)
+
+
+@router.get("/traffic")
+def read_traffic(
+    kb: Kb, service: TheService, days: Annotated[int, Query(ge=1, le=COUNTED_DAYS)] = 7, limit: Limit = 20
+) -> traffic.Traffic:
+    """Count the outcomes by hour, and list the entries most and never given as the answer."""
+    return traffic.read_traffic(service.kbs.store, service.kbs.latest(kb), days, limit)

@@ -1,0 +1,128 @@
+"""The queries that got no answer, and those that got feedback, in groups that one decision can settle."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from faqmatch.matching.pipeline import match
+from faqmatch.results import Candidate, MatchOptions, Outcome
+from faqmatch.service.grouping import grouped
+from faqmatch.service.live import Live
+from faqmatch.store.kbs import KbStore
+from faqmatch.store.kept import KEPT_DAYS, Kept, Kind, put_vectors, read_kept, read_vectors
+from faqmatch.text import question_key
+from faqmatch_index.cpus import usable_cpus
+from faqmatch_index.models import StoredVectors
+
+FEEDBACK: tuple[Kind, ...] = ("corrected", "confirmed")
+OPEN: tuple[Kind, ...] = ("unanswered", *FEEDBACK)
+
+_GROUPED: tuple[Kind, ...] = ("unanswered", "corrected")
+_OPTIONS = MatchOptions()
+
+Wording = list[Kept]  # the rows of one question, which differ only in case, spacing and punctuation
+
+
+class Vote(BaseModel):
+    id: str | None = Field(description="The entry that feedback calls right. Null means that none was.")
+    count: int
+
+
+class InboxQuery(BaseModel):
+    query: str
+    count: int
+    last_asked: datetime
+    answered_id: str | None = Field(description="The entry that it last got as an answer, if any.")
+    feedback: list[Vote]
+
+
+class Group(BaseModel):
+    count: int = Field(description="How often its queries were asked.")
+    confirmed: bool = Field(description="Feedback calls the answer right. Such a group holds one entry's queries.")
+    queries: list[InboxQuery] = Field(description="The most central first.")
+    outcome: Outcome = Field(description="What the first query gets now.")
+    candidates: list[Candidate] = Field(description="The likeliest entries for the first query.")
+
+
+class Inbox(BaseModel):
+    groups: list[Group] = Field(description="The largest first, and the confirmed ones last.")
+    total: int = Field(description="The groups on all pages.")
+    queries: int = Field(description="The queries in all groups.")
+    keep_queries: bool
+    kept_days: int = KEPT_DAYS
+
+
+def read_inbox(store: KbStore, live: Live, offset: int, limit: int) -> Inbox:
+    with store.reading(live.head.name) as stored:
+        rows = read_kept(stored, (*OPEN, "dismissed"))
+    dismissed = {question_key(row.query) for row in rows if row.kind == "dismissed"}
+    by_key = wordings(row for row in rows if row.kind in _GROUPED)
+    troubled = [own for key, own in by_key.items() if key not in dismissed or votes(own)]
+    counts = np.array([len(own) for own in troubled])
+    places = grouped(live.snapshot, _vectors(store, live, troubled), counts)
+    groups = [[troubled[place] for place in group] for group in places] + _confirmed(rows)
+    return Inbox(
+        groups=[_described(live, group) for group in groups[offset : offset + limit]],
+        total=len(groups),
+        queries=sum(len(own) for group in groups for own in group),
+        keep_queries=live.head.settings.keep_queries,
+    )
+
+
+def wordings(rows: Iterable[Kept]) -> dict[str, Wording]:
+    found = defaultdict(list)
+    for row in rows:
+        found[question_key(row.query)].append(row)
+    return dict(found)
+
+
+def votes(rows: Iterable[Kept]) -> list[Vote]:
+    """The most given first."""
+    counted = Counter(row.right_id for row in rows if row.kind in FEEDBACK)
+    return [Vote(id=entry_id, count=count) for entry_id, count in counted.most_common()]
+
+
+def _confirmed(rows: Sequence[Kept]) -> list[list[Wording]]:
+    by_entry = defaultdict(list)
+    for row in rows:
+        if row.kind == "confirmed":
+            by_entry[row.right_id].append(row)
+    return [list(wordings(own).values()) for own in sorted(by_entry.values(), key=len, reverse=True)]
+
+
+def _vectors(store: KbStore, live: Live, asked: Sequence[Wording]) -> StoredVectors:
+    """Made when the inbox is first read, and not while recording, which would take the cores from matching."""
+    encoder, firsts = live.snapshot.models.encoder, [own[0] for own in asked]
+    with store.reading(live.head.name) as stored:
+        known = read_vectors(stored, _GROUPED, encoder.fingerprint)
+    if missing := [row for row in firsts if row.query not in known]:
+        made = encoder.encode_many([row.query for row in missing], usable_cpus()).astype("<f2")
+        known |= {row.query: vector.tobytes() for row, vector in zip(missing, made, strict=True)}
+        with store.writing(live.head.name) as stored:
+            put_vectors(stored, encoder.fingerprint, {row.id: known[row.query] for row in missing})
+    return np.frombuffer(b"".join(known[row.query] for row in firsts), dtype="<f2").reshape(-1, encoder.dimensions)
+
+
+def _described(live: Live, group: Sequence[Wording]) -> Group:
+    first = group[0][0]
+    result = match(live.snapshot, first.query, _OPTIONS)
+    queries = [
+        InboxQuery(
+            query=own[0].query,
+            count=len(own),
+            last_asked=own[-1].time,
+            answered_id=next((row.answered_id for row in reversed(own) if row.answered_id), None),
+            feedback=votes(own),
+        )
+        for own in group
+    ]
+    return Group(
+        count=sum(query.count for query in queries),
+        confirmed=first.kind == "confirmed",
+        queries=queries,
+        outcome=result.outcome,
+        candidates=result.candidates,
+    )

@@ -1,0 +1,102 @@
+"""Takes note of matches in memory, and writes them in batches from a thread of its own."""
+
+import logging
+import threading
+import time
+from collections import defaultdict, deque
+from contextlib import suppress
+from typing import NamedTuple
+
+from faqmatch.errors import NotFoundError, UnavailableError
+from faqmatch.results import MatchResult
+from faqmatch.service.knowledge_bases import KnowledgeBases
+from faqmatch.service.masking import masked
+from faqmatch.store.counts import add_counts, expire_counts
+from faqmatch.store.kept import Kept, Kind, expire_kept, put_kept
+
+_log = logging.getLogger(__name__)
+
+_WRITE_SECONDS = 0.5
+_EXPIRY_SECONDS = 600
+_LAST_WRITE_SECONDS = 3
+_MOST_WAITING = 10_000
+
+
+class _Noted(NamedTuple):
+    kb: str
+    kb_id: str
+    request_id: str
+    time: float
+    outcome: str
+    answered_id: str | None
+    query: str | None
+
+    def kept(self, query: str) -> Kept:
+        kind: Kind = "settled" if self.answered_id else "unanswered"
+        return Kept(self.request_id, self.time, kind, masked(query), self.answered_id)
+
+
+class Recorder:
+    """While the database is down, the newest notes wait for it and the older ones are dropped."""
+
+    def __init__(self, kbs: KnowledgeBases) -> None:
+        self._kbs = kbs
+        self._noted: deque[_Noted] = deque(maxlen=_MOST_WAITING)
+        self._unwritten: list[_Noted] = []
+        self._writing = threading.Lock()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._keep_writing, name="record", daemon=True)
+
+    def note(self, query: str, result: MatchResult) -> None:
+        """Never waits and never fails."""
+        with suppress(NotFoundError):
+            head, answered_id = self._kbs.served(result.kb).head, result.match.id if result.match else None
+            text = query if head.settings.keep_queries else None
+            self._noted.append(
+                _Noted(head.name, head.id, result.request_id, time.time(), result.outcome, answered_id, text)
+            )
+
+    def flush(self) -> None:
+        """Write what this instance has noted so far."""
+        with self._writing:
+            waiting = self._unwritten + [self._noted.popleft() for _ in range(len(self._noted))]
+            self._unwritten, by_kb = [], defaultdict(list)
+            for noted in waiting[-_MOST_WAITING:]:
+                by_kb[noted.kb].append(noted)
+            try:
+                for name in list(by_kb):
+                    self._write(name, by_kb[name])
+                    del by_kb[name]
+            except UnavailableError:
+                self._unwritten = [noted for own in by_kb.values() for noted in own]
+                raise
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._thread.is_alive():
+            self._thread.join(_LAST_WRITE_SECONDS)
+
+    def _write(self, name: str, notes: list[_Noted]) -> None:
+        store = self._kbs.store
+        with suppress(NotFoundError), store.writing(name) as stored:
+            own = [noted for noted in notes if noted.kb_id == stored.head.id]  # not those of a deleted namesake
+            add_counts(store.database, stored, own)
+            put_kept(store.database, stored, [noted.kept(noted.query) for noted in own if noted.query])
+
+    def _keep_writing(self) -> None:
+        expiry_due, is_last = time.monotonic(), False
+        while not is_last:
+            is_last = self._stopping.wait(_WRITE_SECONDS)
+            try:
+                self.flush()
+                if time.monotonic() >= expiry_due and not is_last:
+                    expire_kept(self._kbs.store.database)
+                    expire_counts(self._kbs.store.database)
+                    expiry_due = time.monotonic() + _EXPIRY_SECONDS
+            except UnavailableError:
+                pass  # the follower reports it
+            except Exception:
+                _log.exception("Some queries could not be recorded")

@@ -1,0 +1,104 @@
+"""Customers' queries and feedback, masked already. They expire, and their number is capped."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from sqlalchemy import ColumnElement, bindparam, delete, select, update
+
+from faqmatch.store.database import Database
+from faqmatch.store.kbs import StoredKb
+from faqmatch.store.tables import kept_queries
+
+# A `settled` query was answered or has been dealt with, and waits only for feedback that may yet come.
+Kind = Literal["unanswered", "corrected", "confirmed", "dismissed", "settled"]
+
+KEPT_DAYS = 30
+# A cap for each kind, so that a day of answered queries does not push the feedback out.
+CAPS: dict[Kind, int] = {
+    "unanswered": 3_000,
+    "corrected": 1_000,
+    "confirmed": 1_000,
+    "dismissed": 3_000,
+    "settled": 20_000,
+}
+
+_COLUMNS = kept_queries.c
+
+
+class Kept(NamedTuple):
+    id: str
+    time: float
+    kind: Kind
+    query: str
+    answered_id: str | None = None
+    right_id: str | None = None  # as feedback has it; None in a `corrected` row means that no entry is right
+
+
+def put_kept(database: Database, kb: StoredKb, rows: Sequence[Kept]) -> None:
+    """A row whose id is stored gets the new kind and feedback. The oldest rows past a cap go."""
+    if not rows:
+        return
+    putting = database.insert(kept_queries).values(kb_id=kb.head.id)
+    changed = {name: putting.excluded[name] for name in ("kind", "right_id")}
+    kb.connection.execute(
+        putting.on_conflict_do_update(index_elements=["kb_id", "id"], set_=changed), [row._asdict() for row in rows]
+    )
+    for kind in {row.kind for row in rows}:
+        alike = _COLUMNS.kb_id == kb.head.id, _COLUMNS.kind == kind
+        newest_first = select(_COLUMNS.time).where(*alike).order_by(_COLUMNS.time.desc())
+        if (last := kb.connection.scalar(newest_first.offset(CAPS[kind] - 1).limit(1))) is not None:
+            kb.connection.execute(delete(kept_queries).where(*alike, _COLUMNS.time < last))
+
+
+def read_kept(kb: StoredKb, kinds: Collection[Kind]) -> list[Kept]:
+    """The oldest first."""
+    return _read(kb, _COLUMNS.kind.in_(kinds))
+
+
+def find_kept(kb: StoredKb, request_id: str) -> Kept | None:
+    return next(iter(_read(kb, _COLUMNS.id == request_id)), None)
+
+
+def read_vectors(kb: StoredKb, kinds: Collection[Kind], encoder: str) -> dict[str, bytes]:
+    """By query."""
+    own = _COLUMNS.kb_id == kb.head.id, _COLUMNS.kind.in_(kinds), _COLUMNS.encoder == encoder
+    return {row.query: row.vector for row in kb.connection.execute(select(*_COLUMNS["query", "vector"]).where(*own))}
+
+
+def put_vectors(kb: StoredKb, encoder: str, by_id: Mapping[str, bytes]) -> None:
+    setting = update(kept_queries).where(*_one_row(kb)).values(encoder=encoder, vector=bindparam("new"))
+    kb.connection.execute(setting, [{"row": row, "new": vector} for row, vector in by_id.items()])
+
+
+def delete_kept(kb: StoredKb, ids: Collection[str] | None) -> None:
+    """None deletes all."""
+    if ids is None:
+        kb.connection.execute(delete(kept_queries).where(_COLUMNS.kb_id == kb.head.id))
+    elif ids:
+        kb.connection.execute(delete(kept_queries).where(*_one_row(kb)), [{"row": row} for row in ids])
+
+
+def expire_kept(database: Database) -> None:
+    with database.writing() as connection:
+        connection.execute(delete(kept_queries).where(_COLUMNS.time < _oldest()))
+
+
+def scrub(database: Database) -> None:
+    """SQLite overwrites deleted text in its file, but its write-ahead log holds a copy until it is emptied."""
+    if database.is_sqlite:
+        with database.reading() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _oldest() -> float:
+    return time.time() - KEPT_DAYS * 24 * 3600
+
+
+def _one_row(kb: StoredKb) -> tuple[Any, ...]:
+    return _COLUMNS.kb_id == kb.head.id, _COLUMNS.id == bindparam("row")
+
+
+def _read(kb: StoredKb, condition: ColumnElement[bool]) -> list[Kept]:
+    own = select(*_COLUMNS[Kept._fields]).where(_COLUMNS.kb_id == kb.head.id, _COLUMNS.time >= _oldest(), condition)
+    return [Kept(*row) for row in kb.connection.execute(own.order_by(_COLUMNS.time, _COLUMNS.id))]
