@@ -29,29 +29,27 @@ from faqmatch.soft_cardinality.corpus import computed_rows
 ANSWERS = 12  # kept for each query; those further down have no chance
 QUERIES = 2_000
 RANK_SHRINKAGE, SCOPE_SHRINKAGE = 1e-3, 1e-4
-REDUCED_SAY = 0.4  # more makes the confidence more wary of queries that no entry fits
+NO_ENTRY_SHARE = 0.2
 
 
 class Sample(NamedTuple):
     """The evidence for one task's queries: a row a query, and a column an answer."""
 
     family: str
-    is_whole: bool
     signals: np.ndarray
     cues: np.ndarray
     right: np.ndarray
     present: np.ndarray
+    is_whole: np.ndarray  # by query, like the next
+    is_answerable: np.ndarray
 
 
 def samples(data: Path, encoder: str = ENGLISH_ENCODER) -> list[Sample]:
     """Each task as it is, and with entries removed, which shows what a query with no right entry looks like."""
     tasks = [with_queries(task, QUERIES) for task in suite(data)]
     tasks += [_thinned(task) for task in suite(data, "dev") if task.name.endswith("-10")]
-    settings, found = KbSettings(encoder=encoder), []
-    for task in tqdm(tasks, "Gathering evidence", leave=False, disable=None):
-        found.append(_sample([task], settings, is_whole=True))
-        found.append(_sample(list(_reduced(task)), settings, is_whole=False))
-    return found
+    settings = KbSettings(encoder=encoder)
+    return [_sample([task, *_reduced(task)], settings) for task in tqdm(tasks, "Gathering", leave=False, disable=None)]
 
 
 def _thinned(task: Task) -> Task:
@@ -70,10 +68,12 @@ def _reduced(task: Task) -> Iterator[Task]:
         yield small._replace(queries=answerable + others)
 
 
-def _sample(tasks: Sequence[Task], settings: KbSettings, *, is_whole: bool) -> Sample:
+def _sample(tasks: Sequence[Task], settings: KbSettings) -> Sample:
+    """The first task is the whole one."""
     shape = (sum(len(task.queries) for task in tasks), ANSWERS)
     arrays = np.zeros((*shape, len(SIGNALS))), np.zeros((*shape, len(CUES))), *np.zeros((2, *shape), dtype=bool)
-    sample, row = Sample(tasks[0].family, is_whole, *arrays), 0
+    is_answerable = np.array([bool(query.ids) for task in tasks for query in task.queries])
+    sample, row = Sample(tasks[0].family, *arrays, np.arange(shape[0]) < len(tasks[0].queries), is_answerable), 0
     for task in tasks:
         snapshot = task.snapshot(settings)
         snapshot = replace(snapshot, weights=replace(snapshot.weights, rank=np.ones(len(SIGNALS)), cosine_floor=0))
@@ -95,17 +95,22 @@ def _sample(tasks: Sequence[Task], settings: KbSettings, *, is_whole: bool) -> S
 def fit(given: Sequence[Sample], signals: Sequence[str] = SIGNALS) -> Weights:
     """A family has as much say as the square root of its tasks, however many queries it has."""
     tasks = Counter(sample.family for sample in given)
-    say = np.concatenate([np.full(len(one.right), tasks[one.family] ** -0.5 / len(one.right)) for one in given])
-    is_whole = np.concatenate([np.full(len(one.right), one.is_whole) for one in given])
-    say *= np.where(is_whole, 1, REDUCED_SAY)
-    table, all_cues, right, present = (np.concatenate([one[field] for one in given]) for field in range(2, 6))
+    say = np.concatenate([_balanced(one.is_answerable) * tasks[one.family] ** -0.5 for one in given])
+    table, all_cues, right, present, is_whole = (np.concatenate([one[field] for one in given]) for field in range(1, 6))
     table = table * np.isin(SIGNALS, signals)
+    all_cues = all_cues * [name in signals or name not in SIGNALS for name in CUES]
 
     ranks = is_whole & right.any(axis=1)
     rank = _fit_rank(table[ranks], right[ranks], present[ranks], say[ranks] / say[ranks].sum())
-    shares = softmax(np.where(present, table @ rank, -np.inf), axis=1)
-    leaders = np.arange(len(shares)), shares.argmax(axis=1)
-    return Weights(rank, _fit_scope(all_cues[leaders], shares[leaders], right[leaders], say / say.sum()))
+    scores = np.where(present, table @ rank, -1e3)
+    leaders = np.arange(len(scores)), scores.argmax(axis=1)
+    fitted = _fit_scope(all_cues[leaders], scores - scores[leaders][:, None], right[leaders], say / say.sum())
+    return Weights(rank * fitted[0], fitted[1:])
+
+
+def _balanced(is_answerable: np.ndarray) -> np.ndarray:
+    """No-entry queries get the same share in every task, or the cues would learn to tell the data sets apart."""
+    return np.where(is_answerable, (1 - NO_ENTRY_SHARE) / is_answerable.sum(), NO_ENTRY_SHARE / (~is_answerable).sum())
 
 
 def _fit_rank(table: np.ndarray, right: np.ndarray, present: np.ndarray, say: np.ndarray) -> np.ndarray:
@@ -120,17 +125,19 @@ def _fit_rank(table: np.ndarray, right: np.ndarray, present: np.ndarray, say: np
     return minimize(loss, np.zeros(len(SIGNALS)), jac=True).x
 
 
-def _fit_scope(table: np.ndarray, shares: np.ndarray, right: np.ndarray, say: np.ndarray) -> np.ndarray:
-    """Log loss of the leader's confidence: its share, times the chance that any entry fits."""
+def _fit_scope(table: np.ndarray, behind: np.ndarray, right: np.ndarray, say: np.ndarray) -> np.ndarray:
+    """Log loss of the leader's confidence. First comes a factor on the scores, which undoes their shrinkage."""
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        in_scope = expit(table @ weights)
-        confidence = (in_scope * shares).clip(1e-9, 1 - 1e-9)
-        slope = (say * (confidence - right) / (1 - confidence) * (1 - in_scope)) @ table
-        error = -say @ np.log(np.where(right, confidence, 1 - confidence))
-        return error + SCOPE_SHRINKAGE * weights @ weights / 2, slope + SCOPE_SHRINKAGE * weights
+    def loss(fitted: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, weights = np.exp(fitted[0] * behind), fitted[1:]
+        in_scope, total = expit(table @ weights), odds.sum(axis=1)
+        confidence = (in_scope / total).clip(1e-9, 1 - 1e-9)
+        error = -say @ np.log(np.where(right, confidence, 1 - confidence)) + SCOPE_SHRINKAGE * weights @ weights / 2
+        excess = say * (confidence - right) / (1 - confidence)
+        of_factor = -excess @ ((odds * behind).sum(axis=1) / total)
+        return error, np.array([of_factor, *((excess * (1 - in_scope)) @ table + SCOPE_SHRINKAGE * weights)])
 
-    return minimize(loss, np.zeros(len(CUES)), jac=True).x
+    return minimize(loss, np.array([1.0] + [0.0] * len(CUES)), jac=True).x
 
 
 def main(data: Path, encoders: Sequence[str]) -> None:

@@ -86,7 +86,7 @@ def _opposite(one: Sense, other: Sense) -> bool:
     only_one, only_other = one.stems - other.stems, other.stems - one.stems
     opposed = any(-side in other.sides - one.sides for side in one.sides - other.sides)
     undone = (one.undone - other.undone) & only_other or (other.undone - one.undone) & only_one
-    return bool(opposed or undone) and 2 * len(one.stems & other.stems) + 1 >= min(len(only_one), len(only_other))
+    return bool(opposed or undone) and max(len(only_one), len(only_other)) <= len(one.stems & other.stems) + 1
 
 
 def _reversed(one: Sense, other: Sense) -> bool:

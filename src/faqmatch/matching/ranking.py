@@ -135,6 +135,7 @@ def cues(snapshot: Snapshot, leader: Contender) -> list[float]:
         "constant": 1.0,
         "centroid": leader.evidence.signal("centroid").item(leader.place),
         "vote": leader.evidence.signal("vote").item(leader.place),
+        "coverage": leader.evidence.signal("coverage").item(leader.place),
         "tightness": snapshot.geometry.tightness.item(leader.slot),
         "few_phrasings": 1 / snapshot.roster.sizes.item(leader.slot),
         "few_entries": len(snapshot.roster.slots) ** -0.5,

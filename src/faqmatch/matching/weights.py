@@ -14,7 +14,7 @@ from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch_index.models import Encoder
 
 SIGNALS = ("nearest", "centroid", "vote", "answer", "soft_cardinality", "coverage")
-CUES = ("constant", "centroid", "vote", "tightness", "few_phrasings", "few_entries")
+CUES = ("constant", "centroid", "vote", "coverage", "tightness", "few_phrasings", "few_entries")
 
 WEIGHTS_FILE = files(__package__) / "weights.json"
 

@@ -1,0 +1,75 @@
+import os
+import subprocess
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import numpy as np
+import pytest
+from tests.servers import EXAMPLES, FAQMATCH
+
+from faqmatch.kb_settings import ENGLISH_ENCODER
+from faqmatch_index import neighbours
+from faqmatch_index.cpus import usable_cpus
+from faqmatch_index.hub import locate
+from faqmatch_index.model_folder import ModelError
+from faqmatch_index.models import CrossEncoder, Encoder
+from faqmatch_index.neighbours import VectorIndex
+
+
+@pytest.fixture(scope="module")
+def vectors():
+    random = np.random.default_rng(0)
+    points = random.normal(size=(200, 32)).repeat(20, axis=0) + 0.4 * random.normal(size=(4_000, 32))
+    return (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float16)
+
+
+@pytest.mark.parametrize("exact_limit", [10_000, 100])
+@pytest.mark.parametrize("allowed_share", [1, 0.5, 0.01])
+def test_neighbours_are_those_of_a_plain_sort_under_any_filter(vectors, monkeypatch, exact_limit, allowed_share):
+    monkeypatch.setattr(neighbours, "EXACT_LIMIT", exact_limit)
+    index = VectorIndex.of(vectors[:3_900]).extended(vectors[3_900:])
+    allowed = np.random.default_rng(1).random(len(vectors)) < allowed_share
+    found = 0
+    for query in vectors[::100].astype(np.float32):
+        true = [row for row in np.argsort(-(vectors @ query)) if allowed[row]][:10]
+        rows = index.nearest(query, 10, None if allowed_share == 1 else allowed)
+        assert allowed[rows].all()
+        found += len(set(true) & set(rows))
+    assert found == 400 if exact_limit > len(vectors) else found > 380
+
+
+def test_an_empty_index_finds_nothing(vectors):
+    assert len(VectorIndex.of(vectors[:0]).nearest(vectors[0].astype(np.float32), 5)) == 0
+
+
+def test_a_vector_does_not_depend_on_its_batch():
+    encoder, texts = Encoder(locate(ENGLISH_ENCODER, "encoder")), ["short", "a much longer text " * 100] * 20
+    assert np.array_equal(encoder.encode_many(texts, threads=2), np.float16([encoder.encode(text) for text in texts]))
+
+
+def test_a_model_of_the_wrong_kind_is_refused():
+    with pytest.raises(ModelError, match="not 'cross-encoder'"):
+        CrossEncoder(locate(ENGLISH_ENCODER, "encoder"))
+
+
+@pytest.mark.parametrize(("quota", "most"), [("50000 100000", 1), ("150000 100000", 2), ("max 100000", 10_000)])
+def test_threads_follow_the_containers_cpu_limit(tmp_path, quota, most):
+    (tmp_path / "cpu.max").write_text(quota)
+    assert usable_cpus(tmp_path / "cpu.max") == min(most, usable_cpus(tmp_path / "none"))
+
+
+class _BrokenHub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.send_error(403)
+
+
+@pytest.mark.parametrize("offline", ["0", "1"])
+def test_a_model_that_cannot_be_downloaded_says_how_to_work_offline(tmp_path, offline):
+    with ThreadingHTTPServer(("127.0.0.1", 0), _BrokenHub) as hub:
+        Thread(target=hub.serve_forever, daemon=True).start()
+        variables = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": offline, "NO_PROXY": "*"}
+        variables |= {"FAQMATCH_MODEL_DIR": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+        command = [*FAQMATCH, "ask", EXAMPLES / "bank.csv", "hello"]
+        done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+        hub.shutdown()
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1) and "To work offline" in done.stderr
