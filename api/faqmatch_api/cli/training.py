@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
+from faqmatch_api.cli import options
+from faqmatch_api.cli.options import FILE, NEW_FILE
+
 if TYPE_CHECKING:
     from faqmatch.formats import Pair
     from faqmatch.kb_settings import KbSettings
     from faqmatch_index.model_folder import Kind
 
 _TRAIN_EXTRA = ("torch", "transformers", "onnx", "sklearn")
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 _language = click.option("--language", default="en", show_default=True, metavar="CODE", help="The texts' ISO 639 code.")
@@ -27,9 +29,9 @@ _corpus = click.option(
 
 
 @click.command()
-@click.option("--pairs", type=_FILE, help="Pairs of texts, labelled 1 (alike) or 0.")
-@click.option("--kb", type=_FILE, help="A FAQ file with several phrasings an entry.")
-@click.option("--queries", type=_FILE, help="With --kb: labelled queries to learn from too, with the columns query,id.")
+@click.option("--pairs", type=FILE, help="Pairs of texts, labelled 1 (alike) or 0.")
+@click.option("--kb", type=FILE, help="A FAQ file with several phrasings an entry.")
+@click.option("--queries", type=FILE, help="With --kb: labelled queries to learn from too, with the columns query,id.")
 @click.option("--out", type=_FOLDER, required=True, help="A new folder for the model.")
 @click.option("--encoder", is_flag=True, help="Tune the encoder instead of a cross-encoder.")
 @click.option("--base", metavar="NAME", help="The BERT-family checkpoint to start from. [default: a MiniLM]")
@@ -38,6 +40,7 @@ _corpus = click.option(
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True, help="Seeds every random choice.")
 @click.option("--kb-encoder", metavar="NAME", help="The encoder in use now. [default: that of the language]")
 @_language
+@options.columns
 def train(
     pairs: Path | None,
     kb: Path | None,
@@ -45,6 +48,7 @@ def train(
     encoder: bool,
     kb_encoder: str | None,
     language: str,
+    columns: dict[str, str],
     **chosen: Any,
 ) -> None:
     """Fine-tune a model on your own questions, and say whether it helped.
@@ -56,24 +60,25 @@ def train(
     """
     if (pairs is None) == (kb is None):
         raise click.UsageError("Give either --pairs or --kb.")
-    if queries and not kb:
-        raise click.UsageError("--queries goes with --kb.")
+    if (queries or columns) and not kb:
+        raise click.UsageError("--queries and --column go with --kb.")
     _require_train_extra()
     _clean_up_when_terminated()
-    from faqmatch.formats import read_file, read_queries
+    from faqmatch.service.files import read_faq, read_labelled_queries
+    from faqmatch.training.from_kb import train_on_kb
     from faqmatch.training.from_pairs import train_on_pairs
     from faqmatch.training.options import TrainingOptions
 
     settings = _settings(language=language, encoder=kb_encoder)
-    options = TrainingOptions(kind="encoder" if encoder else "cross-encoder", settings=settings, **chosen)
+    kind: Kind = "encoder" if encoder else "cross-encoder"
     if kb:
-        from faqmatch.training.from_kb import train_on_kb
-
-        labelled = read_queries(queries.read_bytes(), queries.name) if queries else []
-        card = train_on_kb(read_file(kb.read_bytes(), kb.name).entries, labelled, options)
+        reading, labelled = read_faq(kb, columns), read_labelled_queries(queries) if queries else []
+        options.warn(reading.problems)
+        settings = settings.with_synonyms(reading.synonyms)
+        card = train_on_kb(reading.entries, labelled, TrainingOptions(kind=kind, settings=settings, **chosen))
     else:
-        card = train_on_pairs(_read_pairs(pairs), options)
-    click.echo(f"Wrote {options.out}. {card}")
+        card = train_on_pairs(_read_pairs(pairs), TrainingOptions(kind=kind, settings=settings, **chosen))
+    click.echo(f"Wrote {chosen['out']}. {card}")
 
 
 @click.command("export-model")
@@ -107,16 +112,16 @@ def export_model(name: str, out: Path | None, cross_encoder: bool) -> None:
 
 
 @click.command()
-@click.argument("pairs", type=_FILE)
+@click.argument("pairs", type=FILE)
 @click.option("--cross-encoder", metavar="DIR", help="Also score with this model, alone and blended with the encoder.")
 @click.option("--encoder", "encoders", metavar="NAME", multiple=True, help="Also score with this encoder. Repeatable.")
 @click.option("--distiluse", is_flag=True, help="Add the stand-in for USE-Transformer, a download of 540 MB.")
-@click.option("--train", "training", type=_FILE, help="Other pairs, to train stand-ins for USE-DAN and InferSent on.")
-@click.option("--parameters", type=_FILE, help="Soft-cardinality parameters from `faqmatch tune`.")
+@click.option("--train", "training", type=FILE, help="Other pairs, to train stand-ins for USE-DAN and InferSent on.")
+@click.option("--parameters", type=FILE, help="Soft-cardinality parameters from `faqmatch tune`.")
 @_corpus
 @_language
 @click.option("--wrong", type=click.IntRange(0), default=3, show_default=True, help="Mistakes to list for each scorer.")
-@click.option("--roc", type=click.File("w", encoding="utf-8"), metavar="FILE", help="Draw the ROC curves as SVG.")
+@click.option("--roc", type=NEW_FILE, help="Draw the ROC curves as SVG.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with figures as fractions.")
 def compare(
     pairs: Path,
@@ -128,7 +133,7 @@ def compare(
     corpus: TextIO | None,
     language: str,
     wrong: int,
-    roc: TextIO | None,
+    roc: Path | None,
     as_json: bool,
 ) -> None:
     """Find out which similarity measure is best on your labelled pairs.
@@ -152,11 +157,11 @@ def compare(
         click.echo(f"Warning: {warning}", err=True)
     click.echo(comparison.as_json(wrong) if as_json else comparison.as_text(wrong))
     if roc:
-        roc.write(comparison.roc_svg())
+        options.write(roc, comparison.roc_svg().encode())
 
 
 @click.command()
-@click.argument("pairs", type=_FILE)
+@click.argument("pairs", type=FILE)
 @_corpus
 @_language
 @click.option("--out", type=click.File("w"), default="-", metavar="FILE", help="Write the JSON here, not to stdout.")
@@ -194,8 +199,10 @@ def _clean_up_when_terminated() -> None:
 
 def _read_pairs(file: Path | None) -> "list[Pair]":
     from faqmatch.formats import read_pairs
+    from faqmatch.limits import Limits
+    from faqmatch.service.files import read_bytes
 
-    return read_pairs(file.read_bytes(), file.name) if file else []
+    return read_pairs(read_bytes(file), file.name, limits=Limits.from_environment()) if file else []
 
 
 def _settings(file: Path | None = None, **flags: str | None) -> "KbSettings":

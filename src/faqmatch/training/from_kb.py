@@ -21,7 +21,7 @@ from faqmatch_index.model_folder import ModelSpec
 from faqmatch_index.models import Encoder
 
 _UNCALIBRATED = (
-    "With this encoder the confidence is not calibrated. Choose a threshold for it with `faqmatch evaluate`, "
+    "With this encoder the confidence is not calibrated. Choose a threshold for it with `faqmatch calibrate`, "
     "on queries that include some that no entry fits."
 )
 
