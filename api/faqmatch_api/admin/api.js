@@ -9,7 +9,7 @@ export const session = {
   },
   signIn: (key) => sessionStorage.setItem(KEY, key),
   signOut() {
-    sessionStorage.removeItem(KEY);
+    sessionStorage.clear();
     reload();
   },
 };
@@ -93,6 +93,9 @@ export class Kb {
   /** A trial, which is not counted as traffic. */
   ask(query, options) {
     const body = { query, kb: this.name, min_revision: Kb.#revisions.get(this.name), ...options };
-    return call("POST", "match", { body, headers: { "X-Record": "false" } });
+    return call("POST", "match", { body, headers: { "X-Record": "false" } }).catch((error) => {
+      Kb.#revisions.delete(this.name); // it may be that of a deleted namesake, and so never be reached
+      throw error;
+    });
   }
 }

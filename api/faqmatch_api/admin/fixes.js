@@ -61,11 +61,11 @@ function chooser(kb, query, act) {
       h(
         "li.row",
         h("div.grow", question, h("small", id)),
-        button("Choose", () => pick(group.querySelector(":checked").value, id), "plain", { "aria-label": `Choose ${id}` }),
+        button("Choose", () => pick(group.querySelector(":checked").value, id), "small", { "aria-label": `Choose ${id}` }),
       );
     const list = loading(async () => {
       const entries = await found();
-      return entries.length ? h("ul.list", entries.map(choice)) : hint("No entry has those words.");
+      return entries.length ? h("ul.list.dense", entries.map(choice)) : hint("No entry has those words.");
     });
     search.addEventListener("input", debounced(list.redraw));
     const noneFits = button("Keep as test questions that no entry fits", () => pick("label", null));

@@ -5,7 +5,7 @@ import { fixes } from "./fixes.js";
 import { badge, button, check, confirmed, empty, heading, hint, notice, paged, row } from "./widgets.js";
 
 const SHOWN_AT_FIRST = 5;
-const LIKELY = 0.02;
+const LIKELY = 0.05;
 
 export function inboxView(kb) {
   const list = paged(10, (page) => kb.get("/inbox", page), draw);
@@ -110,7 +110,7 @@ function likeliest(group, fix) {
     const { question, answer, confidence } = candidates.get(id) ?? {};
     const [label, action, spoken] = wrong.has(id)
       ? ["Rule out", "counter_examples", `Rule out ${id}`]
-      : ["Add", "phrasings", `Add to ${id}`];
+      : ["Add here", "phrasings", `Add here: ${id}`];
     return h(
       "li.row",
       h("div.grow", { title: answer }, question ?? id, h("small", question && id, named.has(id) && badge("feedback", "good"))),

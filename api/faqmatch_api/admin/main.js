@@ -32,8 +32,9 @@ async function draw() {
   const page = session.key ? await signedIn().catch(unreachable) : signInView();
   if (turn !== latest) return;
   fill(app, page);
+  fill(document.getElementById("toasts"));
   document.title = `${app.querySelector("h1").textContent} · faqmatch`;
-  (app.querySelector("[autofocus]") ?? app.querySelector("h1")).focus();
+  (app.querySelector("input.first") ?? app.querySelector("h1")).focus();
 }
 
 async function signedIn() {

@@ -4,13 +4,15 @@ import { editEntry } from "./editor.js";
 import { button, card, confirmed, field, heading, hint, loading, notice, row, select, tiles, toast } from "./widgets.js";
 
 const PERIODS = [[1, "Last 24 hours"], [7, "Last 7 days"], [30, "Last 30 days"], [90, "Last 90 days"]];
+const SHOWN_AT_FIRST = 8;
+const LISTED = 200;
 const TRUSTED_FROM = 100;
 
 export function qualityView(kb) {
   const period = select(PERIODS, { value: 7, "aria-label": "Period", onchange: () => traffic.redraw() });
   const traffic = loading(async () => {
     const days = Number(period.value);
-    return trafficCards(kb, await kb.get("/traffic", { days, limit: 8 }), days);
+    return trafficCards(kb, await kb.get("/traffic", { days, limit: LISTED }), days);
   });
   const threshold = loading(() => thresholdParts(kb, () => threshold.redraw()));
   return [heading("Quality", "What customers ask, and how well it is answered.", period), traffic, card("Threshold", threshold)];
@@ -27,8 +29,15 @@ function trafficCards(kb, { hours, most_asked, never_asked, never_asked_total },
       h("div.grow", button(question, async () => editEntry(kb, await kb.readEntry(id)), "link")),
       answered > 0 && h("span.figure", number(answered)),
     );
-  const listed = (entries, otherwise) => (entries.length ? h("ol.list.dense", entries.map(line)) : hint(otherwise));
-  const more = never_asked_total - never_asked.length;
+
+  function listed(entries, otherwise, count = entries.length) {
+    if (!count) return hint(otherwise);
+    const list = (part) => h("ul.list.dense", part.map(line));
+    const cut = count > entries.length && hint(`The list stops at ${LISTED}.`);
+    const rest = [h("summary", `${number(count - SHOWN_AT_FIRST)} more`), list(entries.slice(SHOWN_AT_FIRST)), cut];
+    return h("div", list(entries.slice(0, SHOWN_AT_FIRST)), count > SHOWN_AT_FIRST && h("details", rest));
+  }
+
   return [
     card(
       "Volume and outcomes",
@@ -38,7 +47,7 @@ function trafficCards(kb, { hours, most_asked, never_asked, never_asked_total },
     h(
       "div.columns",
       card("Most asked", listed(most_asked, "No entry was given as an answer in this period.")),
-      card("Never asked", listed(never_asked, "Every entry was asked for."), more > 0 && hint(`And ${number(more)} more.`)),
+      card("Never asked", listed(never_asked, "Every entry was asked for.", never_asked_total)),
     ),
   ];
 }
@@ -109,8 +118,10 @@ function testUpload(kb, redraw) {
   const input = h("input", { type: "file", hidden: true });
   async function upload() {
     input.value = "";
-    input.click();
-    await new Promise((resolve) => (input.onchange = input.oncancel = resolve));
+    await new Promise((resolve) => {
+      input.onchange = input.oncancel = resolve;
+      input.click();
+    });
     if (!input.files.length) return;
     const { total } = await kb.call("POST", "/queries/import", { file: input.files[0] });
     toast(`There are now ${several(total, "test question")}.`);

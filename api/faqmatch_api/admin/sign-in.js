@@ -7,7 +7,7 @@ const WRONG_KEY = { cause: "That is not an admin key of this service.", remedy: 
 export const brand = () => h("p.brand", h("img", { src: "admin/icon.svg", alt: "" }), "faqmatch");
 
 export function signInView() {
-  const input = h("input", { type: "password", required: true, autofocus: true, autocomplete: "current-password" });
+  const input = h("input.first", { type: "password", required: true, autocomplete: "current-password" });
 
   async function signIn() {
     const key = input.value.trim();
@@ -20,6 +20,7 @@ export function signInView() {
   }
 
   const help = "The service shows it when it starts, unless FAQMATCH_ADMIN_KEY sets it.";
-  const fields = form(signIn, field("Admin key", input, help), row(submit("Sign in")));
+  const user = h("input", { hidden: true, autocomplete: "username", value: "admin" }); // for password managers
+  const fields = form(signIn, user, field("Admin key", input, help), row(submit("Sign in")));
   return h("main.alone", h("div.card", brand(), h("h1", "Sign in"), fields));
 }

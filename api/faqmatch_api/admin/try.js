@@ -20,12 +20,11 @@ const REASONS = {
 };
 
 export function tryView(kb) {
-  const input = h("input.large", {
+  const input = h("input.large.first", {
     "aria-label": "A customer's question",
     placeholder: "Ask as a customer would",
     value: sessionStorage.getItem(LAST_QUESTION) ?? "",
     required: true,
-    autofocus: true,
   });
   const intro = h("p", "You will see what a customer would get, and why. Trials do not count as traffic.");
   const shown = h("div.stack", { "aria-live": "polite" }, empty("Ask a question", intro));

@@ -52,7 +52,10 @@ async function guarded(control, work) {
     await work();
   } catch (error) {
     const shown = h("div.failed", failure(error));
-    (control.closest(".row") ?? control).after(shown);
+    const line = control.closest(".row") ?? control;
+    if (line.matches("dialog > *, dialog > form > *")) line.before(shown); // a dialog's buttons stay at its foot
+    else if (line.matches("li")) line.append(shown);
+    else line.after(shown);
     shown.scrollIntoView({ block: "nearest" });
   } finally {
     control.ariaDisabled = null;

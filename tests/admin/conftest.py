@@ -1,0 +1,96 @@
+"""One service and one Chromium for all the tests. Each test has a knowledge base and a browser profile of its own."""
+
+import shutil
+from uuid import uuid4
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch
+
+OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+expect.set_options(timeout=20_000)
+
+
+class Admin:
+    """The page, as a person sees it, and the service behind it. `refusals` are the statuses that a test provokes."""
+
+    def __init__(self, page, server):
+        self.page, self.client, self.url = page, server.client, server.url
+        self.kb = uuid4().hex[:8]
+        self.refusals = []
+
+    def api(self, method, path="", **options):
+        response = self.client.request(method, f"/kbs/{self.kb}{path}", **options)
+        return response.raise_for_status().json()
+
+    def import_bank(self):
+        self.api("POST", "/import", files={"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())})
+
+    def customers_ask(self, *queries):
+        return self.client.post("/match/batch", json={"kb": self.kb, "queries": queries}).json()["results"]
+
+    def sign_in(self, key=ADMIN_KEY):
+        self.page.goto(f"{self.url}/admin#/?kb={self.kb}")
+        self.page.get_by_label("Admin key").fill(key)
+        self.page.keyboard.press("Enter")
+
+    def open(self, view):
+        self.page.get_by_role("link", name=view, exact=True).click()
+        expect(self.page.get_by_role("heading", level=1)).to_have_text(view)
+        expect(self.page.locator("[aria-busy]")).to_have_count(0)
+
+    def press(self, name):
+        dialogs = self.page.get_by_role("dialog")
+        (dialogs.last if dialogs.count() else self.page).get_by_role("button", name=name, exact=True).first.click()
+
+    def type(self, label, text):
+        self.page.get_by_label(label, exact=True).fill(text)
+
+    def upload(self, name, text):
+        file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+        self.page.get_by_label("Drop a file here").set_input_files(file)
+
+    def ask(self, query):
+        self.open("Try")
+        self.type("A customer's question", query)
+        self.press("Ask")
+        return self.page.locator(".verdict")
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    def is_accessible(self):
+        found = Axe().run(self.page).response["violations"]
+        serious = [one for one in found if one["impact"] in ("serious", "critical")]
+        assert [(one["id"], [node["html"] for node in one["nodes"]]) for one in serious] == []
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Faqmatch() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+
+
+@pytest.fixture
+def admin(server, browser):
+    """Fails on a console error, on a request to another host, and on a key in an address."""
+    with browser.new_context() as context:
+        page, errors, urls = context.new_page(), [], []
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("request", lambda request: urls.append(request.url))
+        page.on("framenavigated", lambda frame: urls.append(frame.url))
+        admin = Admin(page, server)
+        yield admin
+    # Chromium itself logs every response that is not a success.
+    assert len(errors) == len(admin.refusals), errors
+    assert all(str(status) in error for status, error in zip(admin.refusals, errors, strict=True)), errors
+    assert [url for url in urls if ADMIN_KEY in url or not url.startswith(server.url)] == []
