@@ -107,6 +107,22 @@ class Redis(Process):
         self.url = f"redis://127.0.0.1:{port}/0"
 
 
+class Haproxy(Process):
+    """Spreads requests over the replicas that are ready. It retries nothing, so it hides no failure."""
+
+    def __init__(self, *replicas):
+        port, program = free_port(), shutil.which("haproxy") or "/usr/sbin/haproxy"
+        super().__init__([program, "-f"], port)
+        config = Path(self._scratch.name) / "haproxy.cfg"
+        lines = ["global", "maxconn 256", "listen faq", f"bind 127.0.0.1:{port}", "mode http", "retries 0"]
+        lines += [f"timeout {kind} 60s" for kind in ("connect", "client", "server", "check")]
+        lines += ["option httpchk GET /readyz", "default-server check inter 500ms fall 1 rise 1"]
+        lines += [f"server {replica.port} 127.0.0.1:{replica.port}" for replica in replicas]
+        config.write_text("\n".join(lines) + "\n")
+        self.command.append(str(config))
+        self.url = f"http://127.0.0.1:{port}"
+
+
 class Postgres(Process):
     stop_signal = signal.SIGINT  # SIGTERM would wait for the clients
 

@@ -90,6 +90,8 @@ def serve(
     if not file and (columns or options.given(settings)):
         raise click.UsageError("The options from --column on are for FILE. Change a stored KB with PATCH /kbs/{kb}.")
     log_as_json(log_level)
+    # A key that comes from a file often ends in a line break, which no header can carry.
+    admin_key, match_key = admin_key and admin_key.strip(), match_key and match_key.strip()
     with reserve(host, port) as listener:
         is_loopback = ip_address(listener.getsockname()[0]).is_loopback
         database_url = database_url or f"sqlite:///{_made(data_dir).resolve() / 'faqmatch.db'}"
@@ -108,9 +110,9 @@ def serve(
 def _start(service: "Service", file: Path | None, columns: dict[str, str], settings: dict[str, Any]) -> None:
     from faqmatch.service.files import read_bytes
     from faqmatch.service.importing import Upload, seed
-    from faqmatch.service.progress import progress_bar
+    from faqmatch.service.progress import progress_bar, progress_log
 
-    with progress_bar("Encoding", "texts") as progress:
+    with (progress_bar if sys.stderr.isatty() else progress_log)("Encoding", "texts") as progress:
         if file:
             upload = Upload("default", read_bytes(file), file.name, "serve", columns=columns, settings=settings)
             report = seed(service.kbs, upload, service.limits, progress)

@@ -85,6 +85,9 @@ def install(app: FastAPI) -> None:
         match error.__cause__:
             case errors.FaqmatchError() as own:
                 return await expected(request, own)
+            case OSError(strerror=reason):
+                cause = f"The upload cannot be written to the temporary folder: {reason}."
+                return await expected(request, errors.UnavailableError(cause, "Give that folder more room."))
             case RecursionError():
                 return await expected(request, _not_json("it is nested too deeply"))
             case ValueError() if "json" in request.headers.get("content-type", ""):

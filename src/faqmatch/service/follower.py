@@ -45,6 +45,9 @@ class Follower:
                     _log.error("Matching goes on from memory, and writes are refused. %s", error.cause)
                 self.is_database_up = False
                 continue
+            except Exception:  # if this thread ended, the replica would serve old entries and revoked keys for good
+                _log.exception("The database could not be polled")
+                continue
             self.is_database_up = True
             self._loading = {name: loading for name, loading in self._loading.items() if not loading.done()}
             for name in set(names) - set(self._loading):
@@ -61,8 +64,8 @@ class Follower:
     def _load(self, name: str) -> None:
         try:
             self._kbs.latest(name)
-        except (NotFoundError, UnavailableError):
-            pass  # it was deleted, or the next poll reports the database
-        except Exception:
+        except Exception as error:
+            if isinstance(error, NotFoundError) or getattr(error, "code", None) == "database_unavailable":
+                return  # it was deleted, or the next poll reports the database
             _log.exception("The knowledge base %r could not be loaded", name)
             self._stopping.wait(_RETRY_SECONDS)

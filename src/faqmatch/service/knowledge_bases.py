@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from faqmatch.errors import InvalidInputError, NotFoundError
+from faqmatch.errors import InvalidInputError, NotFoundError, UnavailableError
 from faqmatch.service.live import Builder, Edit, Live
 from faqmatch.service.progress import Progress, no_progress
 from faqmatch.store.kbs import Changes, Head, KbStore, StoredKb, unknown_kb
@@ -90,7 +90,11 @@ class KnowledgeBases:
             if not is_overtaken:
                 self._served[name] = replace(proposed, head=head)
                 return Written(before, edit, self._served[name])
-            return Written(before, edit, replace(self.latest(name, progress), head=head))
+            try:
+                return Written(before, edit, replace(self.latest(name), head=head))
+            except UnavailableError as error:
+                cause = f"The write is stored as revision {head.revision}, but not served here yet. {error.cause}"
+                raise UnavailableError(cause, "Do not send it again.", code="written_not_served") from error
 
     def delete(self, name: str) -> None:
         with self._locked(name):

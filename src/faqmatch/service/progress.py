@@ -1,9 +1,15 @@
 """How long work says how far it is."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 from tqdm import tqdm
+
+_log = logging.getLogger(__name__)
+
+_LOG_SECONDS = 5
 
 Progress = Callable[[int, int], object]  # how many are done, and of how many
 
@@ -22,3 +28,17 @@ def progress_bar(description: str, unit: str) -> Iterator[Progress]:
             bar.update(done - bar.n)
 
         yield show
+
+
+@contextmanager
+def progress_log(description: str, unit: str) -> Iterator[Progress]:
+    """A log line now and then, for a stream that a bar would garble."""
+    shown = monotonic()
+
+    def show(done: int, total: int) -> None:
+        nonlocal shown
+        if monotonic() - shown >= _LOG_SECONDS:
+            shown = monotonic()
+            _log.info("%s: %d of %d %s", description, done, total, unit)
+
+    yield show

@@ -19,6 +19,8 @@ from faqmatch.errors import InvalidInputError, UnavailableError
 _MIGRATION_LOCK = 0x6661716D
 _DISK_FULL_STATE = "53100"
 _POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
+# Else a replica whose node is lost during a write holds that KB's lock until TCP gives up, hours later.
+_ABANDONED_AFTER = "60s"
 
 
 class Database:
@@ -65,6 +67,8 @@ class Database:
         with self._one_writer, _failures_explained(), self._engine.begin() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = '{_ABANDONED_AFTER}'")
             yield connection
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:

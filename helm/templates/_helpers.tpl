@@ -1,0 +1,59 @@
+{{/* Short enough that a suffix still fits in a Service's name. */}}
+{{- define "faqmatch.name" -}}
+{{- ternary .Release.Name (printf "%s-faqmatch" .Release.Name) (contains "faqmatch" .Release.Name) | trunc 57 | trimSuffix "-" -}}
+{{- end -}}
+
+{{/* These two take a list of the root context and the component. */}}
+{{- define "faqmatch.selector" -}}
+app.kubernetes.io/name: faqmatch
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+app.kubernetes.io/component: {{ last . }}
+{{- end -}}
+
+{{- define "faqmatch.labels" -}}
+{{ include "faqmatch.selector" . }}
+app.kubernetes.io/version: {{ (first .).Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
+{{- end -}}
+
+{{- define "faqmatch.image" -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end -}}
+
+{{- define "faqmatch.keysSecret" -}}
+{{ .Values.keys.existingSecret | default (include "faqmatch.name" .) }}
+{{- end -}}
+
+{{/* Empty unless the release runs a Redis of its own. */}}
+{{- define "faqmatch.ownRedis" -}}
+{{- if and .Values.redis.enabled (not .Values.redis.existingSecret) }}{{ include "faqmatch.name" . }}-redis{{ end -}}
+{{- end -}}
+
+{{/* Takes a list of the variable, the Secret and its key. */}}
+{{- define "faqmatch.fromSecret" -}}
+- name: {{ index . 0 }}
+  valueFrom:
+    secretKeyRef: { name: {{ index . 1 | quote }}, key: {{ index . 2 | quote }} }
+{{- end -}}
+
+{{/* What every pod of the chart has. With the next, it meets the "restricted" Pod Security level. */}}
+{{- define "faqmatch.pod" -}}
+automountServiceAccountToken: false
+# For a Service named faqmatch, the links would set FAQMATCH_PORT to a URL.
+enableServiceLinks: false
+securityContext:
+  {{- $fixed := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") "fsGroupChangePolicy" "OnRootMismatch" }}
+  {{- merge (deepCopy (.Values.podSecurityContext | default dict)) $fixed | toYaml | nindent 2 }}
+{{- range $field, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" }}
+{{- if $value }}
+{{ $field }}: {{ toJson $value }}
+{{- end }}
+{{- end }}
+{{- end -}}
+
+{{- define "faqmatch.confined" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+{{- end -}}

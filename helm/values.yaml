@@ -1,0 +1,102 @@
+image:
+  # Build the image from the Dockerfile, and push it where your cluster can pull it.
+  repository: faqmatch
+  tag: "" # by default the chart's appVersion
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# More than one needs PostgreSQL.
+replicas: 1
+
+keys:
+  # A Secret with the entries admin-key and match-key. Without it, both are generated once, and kept on upgrades.
+  # Set it wherever the chart is rendered with no cluster at hand (Argo CD, `helm template`), or the keys will change.
+  existingSecret: ""
+  # Let anyone who can reach the service match without a key.
+  openMatch: false
+
+database:
+  # A Secret that holds postgresql://user:password@host/name. Without it, the database is SQLite on a volume.
+  existingSecret: ""
+  secretKey: url
+
+# The volume of the SQLite database. It must be a block device or a local disk, not NFS.
+persistence:
+  size: 2Gi
+  storageClass: "" # by default the cluster's
+  existingClaim: ""
+
+redis:
+  # A small Redis of this release's own, which stores nothing on disk.
+  enabled: true
+  image: redis:7-alpine
+  maxMemory: 64mb
+  resources:
+    requests: { cpu: 20m, memory: 96Mi }
+    limits: { memory: 128Mi }
+  # A Secret that holds the URL of your own Redis, which then takes the place of that one.
+  existingSecret: ""
+  secretKey: url
+
+# docs/operate.md has the measurements behind these. The number of matching threads follows the CPU limit.
+resources:
+  requests: { cpu: 500m, memory: 512Mi }
+  limits: { cpu: 2, memory: 1536Mi }
+
+# Uploads and pushed models pass through /tmp, a pushed model twice over.
+tmpSize: 2Gi
+# How long a pod may take to load its knowledge bases before it is restarted.
+startupSeconds: 600
+# How long a stopping pod serves on, while it is taken out of the endpoints.
+drainSeconds: 10
+logLevel: info
+
+# Other FAQMATCH_* settings, as a container's `env`: [{name: FAQMATCH_MAX_WAITING, value: "128"}]
+extraEnv: []
+
+service:
+  type: ClusterIP
+  port: 8000
+
+# Needs PostgreSQL. It takes the place of `replicas`.
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 8
+  targetCpuPercent: 100 # of the CPU request
+
+podDisruptionBudget:
+  enabled: false
+  maxUnavailable: 1
+
+ingress:
+  enabled: false
+  className: ""
+  annotations: {}
+  host: ""
+  tlsSecret: ""
+  # What a chatbot calls. Add /admin, /kbs, /keys and /models for editors. "/" would also show /metrics, with no key.
+  paths: [/match, /similarity, /feedback]
+
+networkPolicy:
+  enabled: false
+  # Who may call, besides the pods of this namespace: your ingress controller and Prometheus, as NetworkPolicy peers.
+  from: []
+  # Where the pods may connect, besides DNS and the release's own Redis, as NetworkPolicy egress rules.
+  # By default that is any address, on the usual ports of an outside PostgreSQL or Redis, if one is set.
+  egress: []
+
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+# The user of the pods. On OpenShift, which assigns its own, set the three ids to null.
+podSecurityContext:
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,15 @@
+# Values that turn every switch of the chart on.
+keys: { existingSecret: own-keys }
+database: { existingSecret: own-database }
+imagePullSecrets: [{ name: registry }]
+extraEnv: [{ name: FAQMATCH_MAX_WAITING, value: "128" }]
+autoscaling: { enabled: true }
+podDisruptionBudget: { enabled: true }
+ingress: { enabled: true, className: proxy, host: faq.example.com, tlsSecret: certificate, annotations: { a: b } }
+networkPolicy:
+  enabled: true
+  from: [{ namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: monitoring } } }]
+serviceMonitor: { enabled: true, labels: { release: prometheus } }
+podAnnotations: { a: b }
+nodeSelector: { kubernetes.io/os: linux }
+tolerations: [{ key: spot, operator: Exists }]

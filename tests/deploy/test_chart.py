@@ -1,0 +1,130 @@
+"""The chart as helm renders it. scripts/check-chart installs it on a real API server."""
+
+import base64
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+import yaml
+from tests.servers import Faqmatch, Process, free_port, wait_until
+
+from faqmatch_api.cli.serving import serve
+
+ROOT = Path(__file__).parents[2]
+HELM = shutil.which("helm") or shutil.which("helm", path=ROOT / ".venv-tools" / "bin")
+EVERYTHING = "--values", Path(__file__).with_name("everything.yaml")
+
+pytestmark = pytest.mark.skipif(not HELM, reason="helm is not on PATH, and there was no micromamba to install it.")
+
+
+def helm(command, *arguments):
+    return subprocess.run([HELM, command, *arguments, ROOT / "helm"], capture_output=True, text=True, check=False)
+
+
+def rendered(*arguments, release="faqmatch"):
+    run = helm("template", release, *arguments)
+    assert run.returncode == 0, run.stderr
+    return {(one["kind"], one["metadata"]["name"]): one for one in yaml.safe_load_all(run.stdout) if one}
+
+
+def pod_of(workload):
+    return workload["spec"].get("template", workload)
+
+
+def container_of(workload):
+    return pod_of(workload)["spec"]["containers"][0]
+
+
+def expanded(text, variables):
+    return re.sub(r"\$\((\w+)\)", lambda name: variables[name[1]], str(text))
+
+
+def environment(objects, workload):
+    """As the kubelet would put it together."""
+    variables = {}
+    for variable in container_of(objects[workload])["env"]:
+        if source := variable.get("valueFrom", {}).get("secretKeyRef"):
+            value = base64.b64decode(objects["Secret", source["name"]]["data"][source["key"]]).decode()
+        else:
+            value = expanded(variable["value"], variables)
+        variables[variable["name"]] = value
+    return variables
+
+
+@pytest.mark.parametrize("values", [(), EVERYTHING])
+def test_it_passes_lint_and_sets_only_settings_that_exist(values):
+    assert (run := helm("lint", "--strict", *values)).returncode == 0, run.stdout
+    names = {variable["name"] for variable in container_of(rendered(*values)["Deployment", "faqmatch"])["env"]}
+    assert names - {option.envvar for option in serve.params} == {"REDIS_PASSWORD"}
+
+
+def test_the_default_is_one_replica_on_a_volume_with_a_small_redis():
+    objects = rendered()
+    assert set(objects) == {
+        *((kind, name) for kind in ("Deployment", "Service", "Secret") for name in ("faqmatch", "faqmatch-redis")),
+        ("PersistentVolumeClaim", "faqmatch"),
+        ("Pod", "faqmatch-test"),
+    }
+    server = objects["Deployment", "faqmatch"]
+    assert (server["spec"]["replicas"], server["spec"]["strategy"]) == (1, {"type": "Recreate"})
+    assert container_of(server)["image"] == f"faqmatch:{version('faqmatch')}"
+    assert pod_of(server)["spec"]["enableServiceLinks"] is False
+
+
+def test_on_postgresql_it_has_no_volume_and_replaces_pods_one_by_one():
+    objects = rendered(*EVERYTHING)
+    added = {"HorizontalPodAutoscaler", "PodDisruptionBudget", "Ingress", "NetworkPolicy", "ServiceMonitor"}
+    assert {kind for kind, name in objects if name == "faqmatch"} == {"Deployment", "Service", *added}
+    spec = objects["Deployment", "faqmatch"]["spec"]
+    assert "replicas" not in spec and spec["strategy"]["rollingUpdate"]["maxUnavailable"] == 0
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("replicas=2", "Several replicas cannot share SQLite"),
+        ("autoscaling.enabled=true", "Several replicas cannot share SQLite"),
+        ("replicaCount=2", "replicaCount"),
+        ("logLevel=debug", "logLevel"),
+        ("ingress.enabled=true,ingress.tlsSecret=certificate", "needs ingress.host"),
+    ],
+)
+def test_values_that_cannot_work_are_refused(setting, message):
+    run = helm("template", "--set", setting)
+    assert run.returncode and message in run.stderr
+
+
+def test_each_service_selects_its_own_pods_alone_even_under_the_longest_name():
+    objects = rendered(release="r" * 53)
+    pods = {name: pod_of(one)["metadata"]["labels"] for (k, name), one in objects.items() if k in ("Deployment", "Pod")}
+    for (kind, name), one in objects.items():
+        assert len(name) <= 63
+        if kind == "Service":
+            assert [pod for pod, labels in pods.items() if one["spec"]["selector"].items() <= labels.items()] == [name]
+
+
+def test_the_default_pods_work_together_as_processes_and_pass_helm_test():
+    objects, port = rendered(), free_port()
+    redis = container_of(objects["Deployment", "faqmatch-redis"])
+    password = environment(objects, ("Deployment", "faqmatch-redis"))
+    command = [*redis["command"], *(expanded(part, password) for part in redis["args"])]
+    settings = {
+        name.removeprefix("FAQMATCH_").lower(): value.replace("faqmatch-redis:6379", f"127.0.0.1:{port}")
+        for name, value in environment(objects, ("Deployment", "faqmatch")).items()
+    }
+    with Process([*command, "--bind", "127.0.0.1", "--port", port], port), Faqmatch(**settings) as server:
+        wait_until(lambda: "faqmatch_redis_up 1" in server.client.get("/metrics").text, 10)
+        for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
+            server.client.get(container_of(objects["Deployment", "faqmatch"])[probe]["httpGet"]["path"]).raise_for_status()
+
+        def helm_test(**changed):
+            script = container_of(objects["Pod", "faqmatch-test"])["command"][1:]
+            variables = os.environ | environment(objects, ("Pod", "faqmatch-test")) | {"URL": server.url} | changed
+            return subprocess.run([sys.executable, *script], env=variables, check=False).returncode
+
+        assert (helm_test(), helm_test(KEY="wrong")) == (0, 1)
