@@ -1,0 +1,56 @@
+"""Knowledge bases of any size up to 100,000 phrasings, for which banking77's test queries have right answers."""
+
+import random
+from dataclasses import replace
+from pathlib import Path
+
+from faqmatch.entries import Entry
+from faqmatch.formats import read_file, read_pairs
+
+_SHARDS = 100
+
+
+def of_size(data: Path, phrasings: int) -> list[Entry]:
+    """First banking77, then clinc150, then the qqp and mqp texts, and last made-up questions.
+
+    Every entry has one of 100 values of `shard`, to filter by.
+    """
+    banking = _intents(data, "banking77")
+    if phrasings < _count(banking):
+        entries = [replace(entry, questions=entry.questions[: round(phrasings / len(banking))]) for entry in banking]
+    else:
+        entries = banking + _intents(data, "clinc150")
+        groups = _duplicate_groups(data)
+        groups += _made_up(groups, phrasings - _count(entries) - sum(map(len, groups)))
+        entries += [Entry(f"q{number}", group, f"Answer {number}") for number, group in enumerate(groups)]
+    return [replace(entry, metadata={"shard": [str(place % _SHARDS)]}) for place, entry in enumerate(entries)]
+
+
+def _count(entries: list[Entry]) -> int:
+    return sum(len(entry.questions) for entry in entries)
+
+
+def _intents(data: Path, family: str) -> list[Entry]:
+    entries = read_file((data / "faq" / family / "kb_full.csv").read_bytes(), "kb.csv").entries
+    return [replace(entry, id=entry.id if family == "banking77" else f"{family}/{entry.id}") for entry in entries]
+
+
+def _duplicate_groups(data: Path) -> list[tuple[str, ...]]:
+    """A pair that is labelled alike is one entry. Each text is used once."""
+    seen, groups = set[str](), []
+    for file in sorted((data / "pairs").glob("[mq]qp/*.tsv")):
+        for pair in read_pairs(file.read_bytes(), file.name):
+            new = [text for text in dict.fromkeys((pair.first, pair.second)) if text not in seen]
+            seen.update(new)
+            groups += [tuple(new)] if pair.label and new else [(text,) for text in new]
+    return groups
+
+
+def _made_up(groups: list[tuple[str, ...]], count: int) -> list[tuple[str, ...]]:
+    """The start of one question and the end of another. Every fourth has a new word, so the vocabulary grows on."""
+    chance, made = random.Random(0), []
+    for number in range(count):
+        start, end = (chance.choice(groups)[0].split() for _ in range(2))
+        name = ["".join(chance.choice("bdklmnprstv") + chance.choice("aeiou") for _ in range(4))] * (number % 4 == 0)
+        made.append((" ".join(start[: len(start) // 2] + name + end[len(end) // 2 :]),))
+    return made
