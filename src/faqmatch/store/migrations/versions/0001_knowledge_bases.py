@@ -1,4 +1,4 @@
-"""Knowledge bases with their history, vectors, models, keys and jobs."""
+"""Knowledge bases with their history and traffic, vectors, models, keys and jobs."""
 
 from typing import Any
 
@@ -64,3 +64,14 @@ def upgrade() -> None:
         Column("kb", Text),
     )
     op.create_table("jobs", *_keys(id=Text), *_required(kb=Text, time=Double, job=Text))
+    op.create_table(
+        "kept_queries",
+        _part_of("kb_id", "kbs.id"),
+        *_keys(id=Text),
+        *_required(time=Double, kind=Text, query=Text),
+        *(Column(name, Text) for name in ("answered_id", "right_id", "encoder")),
+        Column("vector", LargeBinary),
+    )
+    op.create_index("kept_queries_age", "kept_queries", ["kb_id", "kind", "time"])
+    for table, key in (("outcome_counts", _keys(outcome=Text)), ("entry_counts", _keys(entry_id=Text))):
+        op.create_table(table, _part_of("kb_id", "kbs.id"), *_keys(hour=Integer), *key, *_required(queries=Integer))
