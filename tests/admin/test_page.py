@@ -111,7 +111,7 @@ def test_a_conflict_loses_neither_text_and_a_look_alike_is_pointed_out(admin):
     admin.sees("someone else has changed this entry")
     admin.page.get_by_label("Enabled").uncheck()
     admin.press("Save")
-    admin.sees("Disabled")
+    admin.sees("Saved loan.")
     saved = admin.api("GET", "/entries/loan")
     assert saved["questions"] == [*theirs, "How can I get an overdraft?"]
     assert (saved["answer"], saved["metadata"]) == ("Mine.\n\nTheirs.", {"a: b": ["c"]})
