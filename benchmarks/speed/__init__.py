@@ -1,0 +1,1 @@
+"""Every figure of docs/speed.md. Run nothing else on the machine meanwhile."""

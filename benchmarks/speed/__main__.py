@@ -1,0 +1,13 @@
+"""python -m benchmarks.speed DATA OUT [SECTION ...]. The chart and the large knowledge base are left in OUT."""
+
+import sys
+from pathlib import Path
+
+from benchmarks.speed.race import race
+
+SECTIONS = {section.__name__: section for section in (race,)}
+
+data, out = map(Path, sys.argv[1:3])
+out.mkdir(parents=True, exist_ok=True)
+for name in sys.argv[3:] or SECTIONS:
+    SECTIONS[name](data, out)
