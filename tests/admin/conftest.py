@@ -52,6 +52,11 @@ class Admin:
         file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
         self.page.get_by_label("Drop a file here").set_input_files(file)
 
+    def drop(self, name, text):
+        carry = "([name, text]) => { const d = new DataTransfer(); d.items.add(new File([text], name)); return d }"
+        dragged = self.page.evaluate_handle(carry, [name, text])
+        self.page.get_by_text("Drop a file here").dispatch_event("drop", {"dataTransfer": dragged})
+
     def ask(self, query):
         self.open("Try")
         self.type("A customer's question", query)
@@ -75,8 +80,11 @@ def server():
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE) as launched,
+    ):
+        yield launched
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ def test_the_loop_from_a_first_file_to_a_fix_and_back(admin):
     admin.is_accessible()
     admin.sign_in()
 
-    admin.upload("bank.csv", (EXAMPLES / "bank.csv").read_text())
+    admin.drop("bank.csv", (EXAMPLES / "bank.csv").read_text())
     admin.sees("Preview of bank.csv")
     assert admin.kb not in admin.client.get("/kbs").text
     admin.press("Confirm and import")
@@ -32,6 +32,7 @@ def test_the_loop_from_a_first_file_to_a_fix_and_back(admin):
     admin.client.post("/feedback", json={"kb": admin.kb, "request_id": request_id, "id": "loan"})
     admin.press("Refresh")
     admin.sees("2 questions in 1 group")
+    admin.sees("Can I get a personal loan?")
     admin.press("Add here: loan")
     admin.sees("Nothing is waiting")
     admin.page.get_by_role("link", name="Try it").click()
@@ -145,6 +146,17 @@ def test_columns_are_mapped_and_a_preview_that_has_gone_stale_is_not_applied(adm
     assert exported["card-lost"] == "Ring us."
 
 
+def test_history_points_at_the_words_that_changed(admin):
+    admin.api("PUT")
+    for limit in ("£500", "£300"):
+        admin.api("PUT", "/entries/cash", json={"questions": ["Cash limit?"], "answer": f"Up to {limit} a day."})
+    admin.sign_in()
+    admin.open("History")
+    admin.press("Changes of revision 3")
+    expect(admin.page.locator("del, ins")).to_have_text(["Up to £500 a day.", "Up to £300 a day."])
+    expect(admin.page.locator("mark")).to_have_text(["£500", "£300"])
+
+
 def test_the_other_inbox_actions_and_a_correction_from_try(admin):
     admin.import_bank()
     admin.api("PATCH", json={"keep_queries": True})
@@ -207,7 +219,7 @@ def test_the_threshold_synonyms_and_keys_are_set_by_keyboard(admin):
 
 
 def test_a_failed_request_is_explained_and_can_be_tried_again(admin):
-    admin.refusals = [502]
+    admin.refusals = [502, 502]
     admin.import_bank()
     admin.sign_in()
     admin.page.route("**/entries?*", lambda route: route.fulfill(status=502, body="Bad gateway"), times=1)
@@ -216,6 +228,12 @@ def test_a_failed_request_is_explained_and_can_be_tried_again(admin):
     admin.press("Try again")
     admin.press("Next")
     admin.sees("26 to ")
+
+    expect(admin.ask("i lost my card")).to_be_visible()
+    admin.page.route("**/match", lambda route: route.fulfill(status=502, body="Bad gateway"))
+    admin.press("Ask")
+    admin.sees("status 502")
+    expect(admin.page.locator(".verdict")).to_have_count(0)
 
 
 def test_the_files_need_no_key_and_have_a_strict_policy(server):

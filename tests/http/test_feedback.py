@@ -90,6 +90,15 @@ def test_a_wrong_answer_is_ruled_out_and_a_right_one_is_labelled(client):
     assert client.get("/kbs/default/entries/card-lost").json()["counter_examples"] == []
 
 
+def test_a_group_describes_the_entries_that_feedback_names_while_they_exist(bank):
+    bank.post("/feedback", json={"query": WEATHER, "id": "loan"})
+    assert [(one["id"], one["question"]) for one in groups(bank)[0]["named"]] == [
+        ("loan", "Can I get a personal loan?")
+    ]
+    bank.delete("/kbs/default/entries/loan")
+    assert groups(bank)[0]["named"] == []
+
+
 def test_a_request_id_works_at_once_on_another_replica(client, start, database_url):
     other = start(database_url)
     results = client.post("/match/batch", json={"queries": ["i lost my card", READER]}).json()["results"]

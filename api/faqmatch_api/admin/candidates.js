@@ -8,7 +8,9 @@ export const OUTCOMES = { answer: ["Answered", "good"], suggest: ["Suggested", "
 export const outcomeBadge = (outcome) => badge(...OUTCOMES[outcome]);
 
 export function meter(confidence, threshold) {
-  const bar = h(confidence >= threshold ? "span.level.reached" : "span.level", { style: { width: percent(confidence) } });
+  const bar = h(confidence >= threshold ? "span.level.reached" : "span.level", {
+    style: { width: percent(confidence) },
+  });
   const mark = threshold !== undefined && h("span.mark", { style: { left: percent(threshold) } });
   // Rounded down, so that a confidence just below the threshold does not read as equal to it.
   return h("span.meter", h("span.track", bar, mark), h("span.figure", `${Math.floor(confidence * 100 + 1e-9)}%`));

@@ -18,9 +18,24 @@ const PARTS = {
   State: (entry) => (entry.enabled ? [] : ["Disabled"]),
 };
 
+/** `text`, with a mark from the first word to the last in which it differs from `other`. */
+function marked(text, other) {
+  const [own, theirs] = [text, other].map((one) => one.split(/(\s+)/));
+  const shorter = Math.min(own.length, theirs.length);
+  let [start, end] = [0, 0];
+  while (start < shorter && own[start] === theirs[start]) start++;
+  while (start + end < shorter && own.at(-1 - end) === theirs.at(-1 - end)) end++;
+  if (!start && !end) return text;
+  const words = (from, to) => own.slice(from, to).join("");
+  return [words(0, start), h("mark", words(start, own.length - end)), words(own.length - end)];
+}
+
 function part(name, before, after) {
-  const removed = without(before, after).map((text) => h("del", text));
-  const changed = [...removed, ...without(after, before).map((text) => h("ins", text))];
+  let [removed, added] = [without(before, after), without(after, before)];
+  if (removed.length === 1 && added.length === 1) {
+    [removed, added] = [[marked(removed[0], added[0])], [marked(added[0], removed[0])]];
+  }
+  const changed = [...removed.map((text) => h("del", text)), ...added.map((text) => h("ins", text))];
   const more = changed.length > LINES_SHOWN && hint(`and ${number(changed.length - LINES_SHOWN)} more`);
   return changed.length > 0 && [h("dt", name), h("dd", changed.slice(0, LINES_SHOWN), more)];
 }

@@ -22,7 +22,8 @@ function furnished(element, classes, rest) {
   fill(element, rest);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "style") Object.assign(element.style, value); // the policy forbids a style attribute
+    else if (name === "style")
+      Object.assign(element.style, value); // the policy forbids a style attribute
     else if (name === "value") element.value = value;
     else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
   }

@@ -38,9 +38,17 @@ export function editEntry(kb, { entry, etag, questions = [], create }) {
       if (error.status !== 404) throw error;
     });
     etag = latest?.etag;
-    if (!latest) return say(notice("warn", "Not saved yet: someone has deleted this entry.", "Save again to restore it."));
+    if (!latest)
+      return say(notice("warn", "Not saved yet: someone has deleted this entry.", "Save again to restore it."));
     const advice = "The form now holds both your changes and theirs, which are shown here. Check it and save again.";
-    say(notice("warn", "Not saved yet: someone else has changed this entry.", advice, entryDifference(base, latest.entry)));
+    say(
+      notice(
+        "warn",
+        "Not saved yet: someone else has changed this entry.",
+        advice,
+        entryDifference(base, latest.entry),
+      ),
+    );
     fields.show(combined(base, mine, latest.entry));
     base = latest.entry;
   }

@@ -11,7 +11,8 @@ export function entriesView(kb) {
 
   function draw({ entries, total }) {
     if (total) return [hint(several(total, "entry", "entries")), h("ul.card.list", entries.map(line))];
-    if (search.value.trim()) return empty("No entry has those words", h("p", "Ids, phrasings and answers are searched."));
+    if (search.value.trim())
+      return empty("No entry has those words", h("p", "Ids, phrasings and answers are searched."));
     return empty("No entries yet", row(h("a.button.primary", { href: kb.link("upload") }, "Upload a file")));
   }
 

@@ -4,6 +4,9 @@ import { debounced, h, several } from "./dom.js";
 import { editEntry } from "./editor.js";
 import { button, check, dialog, field, hint, loading, row, toast } from "./widgets.js";
 
+// What Try asks when it opens. It may be a customer's text, so it stays out of the address and the browser's history.
+export const LAST_QUESTION = "faqmatch.try";
+
 const USES = {
   phrasings: ["Teach an entry these questions", "They become its phrasings, and get its answer."],
   counter_examples: ["Keep an entry from answering them", "They become its counter-examples."],
@@ -25,7 +28,7 @@ export function fixes(kb, queries, done) {
       erase: `Erased ${count}.`,
     };
     const changesAnswers = ["phrasings", "counter_examples", "entry"].includes(action);
-    const tryIt = () => sessionStorage.setItem("faqmatch.try", asked[0]);
+    const tryIt = () => sessionStorage.setItem(LAST_QUESTION, asked[0]);
     toast(said[action], changesAnswers && h("a", { href: kb.link("try"), onclick: tryIt }, "Try it"));
   }
 
@@ -61,14 +64,17 @@ function chooser(kb, query, act) {
       h(
         "li.row",
         h("div.grow", question, h("small", id)),
-        button("Choose", () => pick(group.querySelector(":checked").value, id), "small", { "aria-label": `Choose ${id}` }),
+        button("Choose", () => pick(group.querySelector(":checked").value, id), "small", {
+          "aria-label": `Choose ${id}`,
+        }),
       );
     const list = loading(async () => {
       const entries = await found();
       return entries.length ? h("ul.list.dense", entries.map(choice)) : hint("No entry has those words.");
     });
     search.addEventListener("input", debounced(list.redraw));
-    const noneFits = button("Keep as test questions that no entry fits", () => pick("label", null));
-    return [group, field("Search the entries", search), list, row(cancel, noneFits)];
+    const noneFits = button("No entry fits", () => pick("label", null));
+    const explanation = hint("“No entry fits” keeps them as test questions that should get no answer.");
+    return [group, field("Search the entries", search), list, explanation, row(noneFits, cancel)];
   });
 }

@@ -39,7 +39,10 @@ export function historyView(kb) {
     await dialog(`Roll back to revision ${revision}?`, (close, cancel) => [
       hint("These changes become a new revision, so the rollback can be undone too."),
       differences(diff),
-      row(cancel, button("Roll back", () => confirm(close), "primary")),
+      row(
+        button("Roll back", () => confirm(close), "primary"),
+        cancel,
+      ),
     ]);
     await list.redraw();
   }

@@ -5,6 +5,7 @@ import { fixes } from "./fixes.js";
 import { badge, button, check, confirmed, empty, heading, hint, notice, paged, row } from "./widgets.js";
 
 const SHOWN_AT_FIRST = 5;
+const MOST_ENTRIES = 5;
 const LIKELY = 0.05;
 
 export function inboxView(kb) {
@@ -33,7 +34,14 @@ export function inboxView(kb) {
   }
 
   const subtitle = "Questions that got no answer or got feedback, grouped by meaning.";
-  return [heading("Inbox", subtitle, button("Refresh", () => list.redraw())), list];
+  return [
+    heading(
+      "Inbox",
+      subtitle,
+      button("Refresh", () => list.redraw()),
+    ),
+    list,
+  ];
 }
 
 function groupCard(kb, group, done) {
@@ -50,7 +58,9 @@ function groupCard(kb, group, done) {
   const warning = "The ticked questions and their feedback are deleted for good.";
   const erase = () => confirmed("Erase these questions?", warning, "Erase", () => fix.apply("erase"));
   const rest = lines.slice(SHOWN_AT_FIRST);
-  const state = group.confirmed ? "Confirmed as right" : group.outcome === "answer" && !isCorrected(group) && "Answered now";
+  const state = group.confirmed
+    ? "Confirmed as right"
+    : group.outcome === "answer" && !isCorrected(group) && "Answered now";
   return h(
     "article.card.group",
     h(
@@ -95,25 +105,34 @@ function queryLine({ query, count, feedback, answered_id, last_asked }, box, isC
 
 function confirmation(group, fix) {
   const id = group.queries[0].answered_id;
-  const text = h("div.grow", id, h("small", "Accepted, they become test questions. No answer changes."));
-  return h("div", h("h3", "The answer given"), row(text, button("Accept", () => fix.apply("label", { id }), "small.primary")));
+  const question = group.named.find((one) => one.id === id)?.question ?? id;
+  const text = h("div.grow", question, h("small", "Accepted, they become test questions. No answer changes."));
+  return h(
+    "div",
+    h("h3", "The answer given"),
+    row(
+      text,
+      button("Accept", () => fix.apply("label", { id }), "small.primary"),
+    ),
+  );
 }
 
 /** The entries that feedback names come first. One that feedback calls wrong can be ruled out, not added to. */
 function likeliest(group, fix) {
   const named = new Set(group.queries.flatMap((one) => one.feedback.map((vote) => vote.id)).filter(Boolean));
   const wrong = new Set(group.queries.map((one) => one.answered_id).filter((id) => id && !named.has(id)));
-  const candidates = new Map(group.candidates.map((one) => [one.id, one]));
+  const entries = new Map([...group.named, ...group.candidates].map((one) => [one.id, one]));
   const likely = group.candidates.filter((one) => one.confidence >= LIKELY).map((one) => one.id);
 
-  const lines = [...new Set([...named, ...wrong, ...likely])].slice(0, 5).map((id) => {
-    const { question, answer, confidence } = candidates.get(id) ?? {};
+  const shown = [...new Set([...named, ...wrong, ...likely])].filter((id) => entries.has(id)).slice(0, MOST_ENTRIES);
+  const lines = shown.map((id) => {
+    const { question, answer, confidence } = entries.get(id);
     const [label, action, spoken] = wrong.has(id)
       ? ["Rule out", "counter_examples", `Rule out ${id}`]
       : ["Add here", "phrasings", `Add here: ${id}`];
     return h(
       "li.row",
-      h("div.grow", { title: answer }, question ?? id, h("small", question && id, named.has(id) && badge("feedback", "good"))),
+      h("div.grow", { title: answer }, question, h("small", id, named.has(id) && badge("feedback", "good"))),
       confidence !== undefined && meter(confidence),
       button(label, () => fix.apply(action, { id }), "small.action", { "aria-label": spoken }),
     );

@@ -1,8 +1,25 @@
 import { call } from "./api.js";
 import { h, moment } from "./dom.js";
-import { badge, button, confirmed, dialog, empty, field, form, heading, hint, loading, row, select, submit } from "./widgets.js";
+import {
+  badge,
+  button,
+  confirmed,
+  dialog,
+  empty,
+  field,
+  form,
+  heading,
+  hint,
+  loading,
+  row,
+  select,
+  submit,
+} from "./widgets.js";
 
-const ROLES = [["match", "Match: ask questions and give feedback"], ["admin", "Admin: also change everything"]];
+const ROLES = [
+  ["match", "Match"],
+  ["admin", "Admin"],
+];
 
 export function keysView(_kb, { kbs }) {
   const list = loading(async () => {
@@ -14,7 +31,8 @@ export function keysView(_kb, { kbs }) {
   function line({ id, name, role, kb, time }) {
     const explanation = "Whatever uses it stops working at once.";
     const revoke = async () =>
-      (await confirmed(`Revoke “${name}”?`, explanation, "Revoke", () => call("DELETE", `keys/${id}`))) && list.redraw();
+      (await confirmed(`Revoke “${name}”?`, explanation, "Revoke", () => call("DELETE", `keys/${id}`))) &&
+      list.redraw();
     return h(
       "li.row",
       h("div.grow.wide", name, h("small", `Opens ${kb ? `“${kb}”` : "all knowledge bases"}. Made ${moment(time)}.`)),
@@ -44,9 +62,10 @@ function askForKey(kbs) {
   return dialog("New key", (close, cancel) =>
     form(
       () => make().then(close),
-      field("Name", name),
-      h("div.columns", field("Role", role), field("Opens", scope)),
-      hint("If matching needs no key so far, it may need one as soon as a match key exists."),
+      field("Name", name, "The person or the chatbot that will use it."),
+      field("Role", role, "A match key asks questions and gives feedback. An admin key can also change everything."),
+      field("Knowledge base", scope),
+      hint("If chatbots have needed no key so far, the first match key may shut them out until they have one."),
       row(submit("Create"), cancel),
     ),
   );

@@ -7,12 +7,19 @@ export function lines(items, { show = (item) => item, read = (line) => line, ...
   const element = h("textarea", attributes);
   const originals = new Map();
   element.setItems = (all) => {
-    const shown = all.map((item) => show(item).replace(/\s*[\r\n]\s*/g, " ").trim());
+    const shown = all.map((item) =>
+      show(item)
+        .replace(/\s*[\r\n]\s*/g, " ")
+        .trim(),
+    );
     shown.forEach((line, place) => originals.set(line, all[place]));
     element.value = shown.join("\n");
   };
   element.items = () => {
-    const filled = element.value.split("\n").map((line) => line.trim()).filter(Boolean);
+    const filled = element.value
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
     return filled.map((line) => originals.get(line) ?? read(line));
   };
   element.setItems(items);

@@ -52,7 +52,12 @@ async function signedIn() {
     info?.problem && notice("bad", "This knowledge base cannot answer.", info.problem),
     needsKb && !info ? missing(kb, VIEWS[view][0]) : VIEWS[view][1](kb, { info, query, kbs }),
   );
-  return h("div.frame", button("Skip to the content", () => main.focus(), "skip"), sidebar(kb, kbs, view), main);
+  return h(
+    "div.frame",
+    button("Skip to the content", () => main.focus(), "skip"),
+    sidebar(kb, kbs, view),
+    main,
+  );
 }
 
 function sidebar(kb, kbs, current) {
@@ -69,7 +74,13 @@ function sidebar(kb, kbs, current) {
   return h(
     "aside.sidebar",
     brand(),
-    field("Knowledge base", select(names.map((name) => [name, name]), { value: kb.name, onchange })),
+    field(
+      "Knowledge base",
+      select(
+        names.map((name) => [name, name]),
+        { value: kb.name, onchange },
+      ),
+    ),
     h("nav", { "aria-label": "Views" }, links),
     h("button.sign-out", { type: "button", onclick: session.signOut }, "Sign out"),
   );
@@ -79,7 +90,13 @@ function missing(kb, title) {
   const upload = h("a.button.primary", { href: kb.link("upload") }, "Upload a file");
   return [
     heading(title),
-    empty(`There is no knowledge base “${kb.name}” yet`, row(upload, button("Start empty", () => createKb(kb.name)))),
+    empty(
+      `There is no knowledge base “${kb.name}” yet`,
+      row(
+        upload,
+        button("Start empty", () => createKb(kb.name)),
+      ),
+    ),
   ];
 }
 

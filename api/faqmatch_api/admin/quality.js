@@ -1,9 +1,27 @@
 import { curveChart, outcomeChart } from "./charts.js";
 import { fill, h, number, percent, several } from "./dom.js";
 import { editEntry } from "./editor.js";
-import { button, card, confirmed, field, heading, hint, loading, notice, row, select, tiles, toast } from "./widgets.js";
+import {
+  button,
+  card,
+  confirmed,
+  field,
+  heading,
+  hint,
+  loading,
+  notice,
+  row,
+  select,
+  tiles,
+  toast,
+} from "./widgets.js";
 
-const PERIODS = [[1, "Last 24 hours"], [7, "Last 7 days"], [30, "Last 30 days"], [90, "Last 90 days"]];
+const PERIODS = [
+  [1, "Last 24 hours"],
+  [7, "Last 7 days"],
+  [30, "Last 30 days"],
+  [90, "Last 90 days"],
+];
 const SHOWN_AT_FIRST = 8;
 const LISTED = 200;
 const TRUSTED_FROM = 100;
@@ -15,18 +33,27 @@ export function qualityView(kb) {
     return trafficCards(kb, await kb.get("/traffic", { days, limit: LISTED }), days);
   });
   const threshold = loading(() => thresholdParts(kb, () => threshold.redraw()));
-  return [heading("Quality", "What customers ask, and how well it is answered.", period), traffic, card("Threshold", threshold)];
+  return [
+    heading("Quality", "What customers ask, and how well it is answered.", period),
+    traffic,
+    card("Threshold", threshold),
+  ];
 }
 
 function trafficCards(kb, { hours, most_asked, never_asked, never_asked_total }, days) {
   const periods = periodsOf(hours, days);
-  const [answer, suggest, none] = ["answer", "suggest", "none"].map((name) => periods.reduce((sum, one) => sum + one[name], 0));
+  const [answer, suggest, none] = ["answer", "suggest", "none"].map((name) =>
+    periods.reduce((sum, one) => sum + one[name], 0),
+  );
   const total = answer + suggest + none;
   const share = (part) => percent(total ? part / total : null);
   const line = ({ id, question, answered }) =>
     h(
       "li.row.tight",
-      h("div.grow", button(question, async () => editEntry(kb, await kb.readEntry(id)), "link")),
+      h(
+        "div.grow",
+        button(question, async () => editEntry(kb, await kb.readEntry(id)), "link"),
+      ),
       answered > 0 && h("span.figure", number(answered)),
     );
 
@@ -41,13 +68,18 @@ function trafficCards(kb, { hours, most_asked, never_asked, never_asked_total },
   return [
     card(
       "Volume and outcomes",
-      tiles(["Questions", number(total)], ["Answered", share(answer)], ["Suggested", share(suggest)], ["No answer", share(none)]),
+      tiles(
+        ["Questions", number(total)],
+        ["Answered", share(answer)],
+        ["Suggested", share(suggest)],
+        ["No answer", share(none)],
+      ),
       total ? outcomeChart(periods) : hint("No question came in this period."),
     ),
     h(
       "div.columns",
       card("Most asked", listed(most_asked, "No entry was given as an answer in this period.")),
-      card("Never asked", listed(never_asked, "Every entry was asked for.", never_asked_total)),
+      card("Never asked", listed(never_asked, "No entry went unused in this period.", never_asked_total)),
     ),
   ];
 }
@@ -93,7 +125,10 @@ function picker(kb, { curve, queries, answerable, threshold }, manage) {
     chart.mark(value);
     const point = curve.findLast((one) => one.threshold >= value);
     const wrong = point ? point.answered - point.right : 0;
-    const figures = [["Precision", percent(point?.precision)], ["Coverage", percent(point?.coverage ?? 0)]];
+    const figures = [
+      ["Precision", percent(point?.precision)],
+      ["Coverage", percent(point?.coverage ?? 0)],
+    ];
     fill(readout, tiles(["Threshold", percent(value)], ...figures, ["Wrong answers", number(wrong)]));
     slider.ariaValueText = `${percent(value)}: ${figures.flat().join(" ")}`;
   }
@@ -105,8 +140,11 @@ function picker(kb, { curve, queries, answerable, threshold }, manage) {
 
   show(threshold);
   return [
-    hint(`A higher threshold gives fewer answers, and fewer wrong ones. Measured on ${several(queries, "test question")}.`),
-    answerable < TRUSTED_FROM && notice("warn", "These figures are rough.", `Aim for ${TRUSTED_FROM} test questions or more.`),
+    hint(
+      `A higher threshold gives fewer answers, and fewer wrong ones. Measured on ${several(queries, "test question")}.`,
+    ),
+    answerable < TRUSTED_FROM &&
+      notice("warn", "These figures are rough.", `Aim for ${TRUSTED_FROM} test questions or more.`),
     readout,
     chart.element,
     h("div.slider", field("Confidence that an answer needs", slider)),

@@ -1,15 +1,40 @@
 import { Kb, Problem, call, reload } from "./api.js";
 import { h, several } from "./dom.js";
-import { button, card, check, confirmed, dialog, field, form, heading, hint, loading, row, select, submit, toast } from "./widgets.js";
+import {
+  button,
+  card,
+  check,
+  confirmed,
+  dialog,
+  field,
+  form,
+  heading,
+  hint,
+  loading,
+  row,
+  select,
+  submit,
+  toast,
+} from "./widgets.js";
 
-const RANKERS = [["blend", "Blend of meaning and words (recommended)"], ["soft_cardinality", "Soft cardinality alone"]];
+const RANKERS = [
+  ["blend", "Blend of meaning and words (recommended)"],
+  ["soft_cardinality", "Soft cardinality alone"],
+];
 
 export function settingsView(kb, { kbs }) {
   const cards = loading(async () => {
     const info = await kb.get();
-    return [privacy(kb, info.settings), matching(kb, info.settings, () => cards.redraw()), removal(kb, info)];
+    return [privacy(kb, info.settings), matching(kb, info, () => cards.redraw()), removal(kb, info)];
   });
-  return [heading("Settings", `For the knowledge base “${kb.name}”.`, button("New knowledge base", () => askName(kbs))), cards];
+  return [
+    heading(
+      "Settings",
+      `For the knowledge base “${kb.name}”.`,
+      button("New knowledge base", () => askName(kbs)),
+    ),
+    cards,
+  ];
 }
 
 export async function createKb(name) {
@@ -23,12 +48,15 @@ export async function createKb(name) {
 function askName(kbs) {
   const name = h("input", { required: true, pattern: "[A-Za-z0-9][A-Za-z0-9_.\\-]{0,63}" });
   async function create(close) {
-    if (kbs.some((one) => one.name === name.value)) throw new Problem({ cause: "That name is taken.", remedy: "Choose another." });
+    if (kbs.some((one) => one.name === name.value))
+      throw new Problem({ cause: "That name is taken.", remedy: "Choose another." });
     await createKb(name.value);
     close();
   }
   const named = field("Name", name, "Letters, digits, dots, dashes and underscores.");
-  return dialog("New knowledge base", (close, cancel) => form(() => create(close), named, row(submit("Create"), cancel)));
+  return dialog("New knowledge base", (close, cancel) =>
+    form(() => create(close), named, row(submit("Create"), cancel)),
+  );
 }
 
 function privacy(kb, settings) {
@@ -39,17 +67,20 @@ function privacy(kb, settings) {
   }
   async function erase() {
     const explanation = "This empties the inbox, feedback included. Entries, test questions and counts stay.";
-    if (await confirmed("Erase all kept questions?", explanation, "Erase", () => kb.call("DELETE", "/inbox"))) toast("Erased.");
+    if (await confirmed("Erase all kept questions?", explanation, "Erase", () => kb.call("DELETE", "/inbox")))
+      toast("Erased.");
   }
-  const help = "The inbox needs them. E-mail addresses and long numbers are masked, but names are not. The text expires.";
+  const help =
+    "The inbox needs them. E-mail addresses and long numbers are masked, but names are not. The text expires.";
   const option = check(keep, "Keep customers' questions", h("small", help));
   return card("Privacy", form(save, option, row(submit("Save privacy"), button("Erase kept questions…", erase))));
 }
 
-function matching(kb, settings, redraw) {
+function matching(kb, { settings, threshold }, redraw) {
+  const usual = settings.threshold === null && threshold !== null ? `${threshold}, the default` : "The default";
   const input = (name, attributes) => h("input", { value: settings[name] ?? "", ...attributes });
   const controls = {
-    threshold: input("threshold", { type: "number", min: 0, max: 1, step: "any", placeholder: "Default" }),
+    threshold: input("threshold", { type: "number", min: 0, max: 1, step: "any", placeholder: usual }),
     language: input("language", { required: true, pattern: "[a-z]{2,3}" }),
     ranker: select(RANKERS, { value: settings.ranker }),
     encoder: input("encoder", { placeholder: "Default for the language" }),
@@ -60,7 +91,9 @@ function matching(kb, settings, redraw) {
   async function save() {
     const read = ({ type, value }) => (!value.trim() ? null : type === "number" ? Number(value) : value.trim());
     const values = Object.entries(controls).map(([name, control]) => [name, read(control)]);
-    await kb.call("PATCH", "", { body: Object.fromEntries(values.filter(([name, value]) => value !== settings[name])) });
+    await kb.call("PATCH", "", {
+      body: Object.fromEntries(values.filter(([name, value]) => value !== settings[name])),
+    });
     toast("Saved the settings.");
     await redraw();
   }
@@ -71,8 +104,8 @@ function matching(kb, settings, redraw) {
       save,
       h(
         "div.columns",
-        field("Threshold", controls.threshold, "From 0 to 1. Quality shows what each value gives."),
-        field("Language", controls.language, "A code such as en, de or es."),
+        field("Threshold", controls.threshold, "The confidence that an answer needs: 0.8 is 80%."),
+        field("Language", controls.language, "A code such as en, de or es. A change can take minutes."),
       ),
       h(
         "details",

@@ -6,7 +6,11 @@ import { dialog, field, form, row, submit, toast } from "./widgets.js";
 export async function editSynonyms(kb) {
   const stored = async () => (await kb.get()).settings.synonyms;
   const base = await stored();
-  const read = (line) => line.split(",").map((term) => term.trim()).filter(Boolean);
+  const read = (line) =>
+    line
+      .split(",")
+      .map((term) => term.trim())
+      .filter(Boolean);
   const groups = lines(base, { show: (group) => group.join(", "), read, rows: 10, placeholder: "DD, direct debit" });
 
   async function save() {

@@ -1,11 +1,8 @@
 import { meter, outcomeBadge } from "./candidates.js";
 import { fill, h, percent } from "./dom.js";
 import { editEntry } from "./editor.js";
-import { fixes } from "./fixes.js";
+import { LAST_QUESTION, fixes } from "./fixes.js";
 import { badge, button, card, empty, form, heading, hint, row, submit } from "./widgets.js";
-
-// Kept out of the address, and so out of the browser's history: it may be a customer's text.
-const LAST_QUESTION = "faqmatch.try";
 
 const REASONS = {
   exact_match: "This question is stored word for word.",
@@ -17,6 +14,11 @@ const REASONS = {
   too_vague: "The question is too vague to choose an entry.",
   counter_example: "The question is like a counter-example of the closest entry.",
   no_entries: "There is no entry to choose from.",
+  other_number: "The closest entry is about another number or code.",
+  other_subject: "The closest entry seems to be about something else.",
+  negation: "The question and the closest entry differ by a “not”.",
+  opposite_word: "The closest entry has a word of the opposite meaning.",
+  reversed_direction: "The closest entry has “from” and “to” the other way round.",
 };
 
 export function tryView(kb) {
@@ -30,9 +32,15 @@ export function tryView(kb) {
   const shown = h("div.stack", { "aria-live": "polite" }, empty("Ask a question", intro));
 
   async function ask(query) {
-    const result = await kb.ask(query, { top_k: 4, explain: true });
+    const result = await kb.ask(query, { top_k: 4, explain: true }).catch((error) => {
+      fill(shown); // or the last question's answer would stand under this one
+      throw error;
+    });
     sessionStorage.setItem(LAST_QUESTION, query);
-    fill(shown, resultOf(kb, query, result, () => ask(query)));
+    fill(
+      shown,
+      resultOf(kb, query, result, () => ask(query)),
+    );
   }
 
   const asking = form(() => ask(input.value), h("div.row.tight", input, submit("Ask")));
@@ -42,40 +50,42 @@ export function tryView(kb) {
 
 function resultOf(kb, query, result, askAgain) {
   const fix = fixes(kb, () => [query], askAgain);
-  const reason = REASONS[result.reason] ?? `The closest entry seems to differ: ${words(result.reason)}.`;
+  const reason = REASONS[result.reason] ?? words(result.reason);
   const readAs = result.explain.read_as;
 
   function candidate({ id, question, answer, confidence }, place) {
     const explained = result.explain.candidates[place];
     const isAnswer = result.match?.id === id;
-    const named = (label) => ({ "aria-label": `${label}: ${id}` });
+    const action = (label, title, work, style = "small") =>
+      button(label, work, style, { title, "aria-label": `${label}: ${id}` });
     const edit = async () => (await editEntry(kb, await kb.readEntry(id))) && askAgain();
     return h(
       "li",
-      h("div.row.spread", h("div.grow", h("h3", question), h("small", id)), meter(confidence, result.threshold)),
+      h("h3", question, " ", h("span.hint", id)),
+      meter(confidence, result.threshold),
       !isAnswer && h("p.excerpt", answer),
       h("div.row.pairs", explained.words.map(pair), explained.objection && badge(words(explained.objection), "warn")),
-      row(
-        button("This is right", () => fix.apply("phrasings", { id }), "small", named("This is right")),
-        isAnswer && button("This is wrong", () => fix.apply("counter_examples", { id }), "small", named("This is wrong")),
-        button("Edit", edit, "small.quiet", named("Edit")),
+      h(
+        "div.row.actions",
+        action("This is right", "Make the question a phrasing", () => fix.apply("phrasings", { id })),
+        isAnswer && action("This is wrong", "Make it a counter-example", () => fix.apply("counter_examples", { id })),
+        action("Edit", "Edit the entry", edit, "small.quiet"),
       ),
     );
   }
 
+  const key = `The mark is the threshold, ${percent(result.threshold)}. Green words were found in the phrasing.`;
+  const closest = [hint(key), h("ol.list.candidates", result.candidates.map(candidate))];
+  const others = row(button("Another entry…", fix.choose), button("New entry…", fix.newEntry));
   return [
     h(
       `section.card.verdict.${result.outcome}`,
       row(outcomeBadge(result.outcome), h("span", reason)),
       result.match && h("p.answer", result.match.answer),
+      result.outcome === "suggest" && hint("The chatbot can offer the first few entries as “Did you mean…?”"),
       readAs !== query.trim() && hint(`Read as “${readAs}”`),
     ),
-    card(
-      "Closest entries",
-      hint(`The mark is the threshold, ${percent(result.threshold)}. “This is right” makes the question a phrasing.`),
-      h("ol.list.candidates", result.candidates.map(candidate)),
-      row(button("Another entry…", fix.choose), button("New entry…", fix.newEntry)),
-    ),
+    result.candidates.length ? card("Closest entries", closest, others) : row(button("New entry…", fix.newEntry)),
   ];
 }
 
@@ -83,5 +93,9 @@ const words = (code) => code.replaceAll("_", " ");
 
 function pair({ query, phrasing, similarity }) {
   if (!phrasing) return h("span.pair.unmatched", query, h("span.unseen", " has no match"));
-  return h("span.pair", { title: `${percent(similarity)} alike` }, query === phrasing ? query : `${query} ≈ ${phrasing}`);
+  return h(
+    "span.pair",
+    { title: `${percent(similarity)} alike` },
+    query === phrasing ? query : `${query} ≈ ${phrasing}`,
+  );
 }

@@ -3,7 +3,21 @@ import { outcomeBadge } from "./candidates.js";
 import { differences } from "./differences.js";
 import { fill, h, number, several } from "./dom.js";
 import {
-  badge, button, card, check, failure, field, form, heading, hint, notice, row, select, submit, table, tiles,
+  badge,
+  button,
+  card,
+  check,
+  failure,
+  field,
+  form,
+  heading,
+  hint,
+  notice,
+  row,
+  select,
+  submit,
+  table,
+  tiles,
 } from "./widgets.js";
 
 const POLL_MILLISECONDS = 250;
@@ -22,24 +36,35 @@ export function uploadView(kb, { info }) {
     const detail = hint("Reading the file.");
     fill(stage, card(title, bar, detail));
     const mode = replace.checked ? "replace" : "merge";
-    const drawn = await imported(kb, file, { ...query, mode, column }, ({ done, total }) => {
+    const show = await imported(kb, file, { ...query, mode, column }, ({ done, total }) => {
       if (!total) return;
       Object.assign(bar, { max: total, value: done });
       detail.textContent = `Learnt ${number(done)} of ${several(total, "text")}.`;
-    }).then(draw, refusal);
-    if (turn === latest) fill(stage, drawn).focus();
+    }).then(
+      (report) => () => draw(report),
+      (error) => () => refusal(error),
+    );
+    if (turn !== latest) return;
+    fill(stage, show()).focus({ preventScroll: true });
+    stage.firstChild.scrollIntoView({ block: "nearest" });
   }
 
   const preview = () => run(`Checking ${file.name}`, { dry_run: true }, previewOf);
 
   function previewOf(report) {
-    const apply = () => run(`Importing ${file.name}`, { base_revision: report.revision }, finished);
+    async function apply() {
+      picker.inert = true; // another preview would hide how this import ends
+      await run(`Importing ${file.name}`, { base_revision: report.revision }, finished);
+      picker.inert = false;
+    }
+    const isWorse = report.answers.changes.some(({ effect }) => effect === "worse");
     const isSame = !(report.added + report.changed + report.removed + report.settings.length);
     return [
       card(
         `Preview of ${file.name}`,
         counts(report),
         report.removed > 0 && notice("warn", `${several(report.removed, "entry", "entries")} will be removed.`),
+        isWorse && notice("warn", "Some test questions would fare worse.", "They are listed below."),
         hint(isSame ? "The file holds nothing new." : "Nothing changes until you confirm."),
         row(!isSame && button("Confirm and import", apply, "primary"), button("Cancel", reload)),
       ),
@@ -70,9 +95,12 @@ export function uploadView(kb, { info }) {
   }
 
   const help = "Otherwise entries are added or updated by their id, and none is removed.";
-  const subtitle = info ? "Add or update many entries from a file." : `A first file creates the knowledge base “${kb.name}”.`;
+  const subtitle = info
+    ? "Add or update many entries from a file."
+    : `A first file creates the knowledge base “${kb.name}”.`;
   const option = info?.entries > 0 && check(replace, "Also remove the entries that the file lacks", h("small", help));
-  return [heading("Upload", subtitle), card(null, dropZone(take), option), stage];
+  const picker = card(null, dropZone(take), option);
+  return [heading("Upload", subtitle), picker, stage];
 }
 
 async function imported(kb, file, query, onProgress) {
@@ -117,7 +145,7 @@ function mapping(headers, isSecondTry, onChosen) {
   const chosen = () => Object.entries(roles).flatMap(([role, { value }]) => (value ? `${role}=${value}` : []));
   return card(
     "Which column is which?",
-    isSecondTry ? notice("warn", "Those columns did not fit.") : hint("The file's headers do not say."),
+    isSecondTry ? notice("warn", "Those columns did not fit.") : hint("The file's headers do not make it clear."),
     form(
       () => onChosen(chosen()),
       h("div.columns", field("Question", roles.question), field("Answer", roles.answer), field("Id", roles.id)),

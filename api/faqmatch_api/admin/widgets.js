@@ -11,7 +11,10 @@ export const row = (...children) => h("div.row", children);
 export const hint = (...children) => h("p.hint", children);
 export const empty = (title, ...children) => h("div.empty", h("h2", title), children);
 export const tiles = (...pairs) =>
-  h("dl.tiles", pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  h(
+    "dl.tiles",
+    pairs.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 
 export function heading(title, subtitle, ...actions) {
   return h("header.heading", h("div", h("h1", { tabindex: -1 }, title), h("p", subtitle)), row(actions));
@@ -34,11 +37,23 @@ export const check = (control, ...label) => h("label.check", control, h("span", 
 
 /** `options` are pairs of a value and its label. */
 export const select = (options, attributes = {}) =>
-  h("select", attributes, options.map(([value, label]) => h("option", { value }, label)));
+  h(
+    "select",
+    attributes,
+    options.map(([value, label]) => h("option", { value }, label)),
+  );
 
 export function table(headers, rows) {
-  const head = h("tr", headers.map((header) => h("th", { scope: "col" }, header)));
-  const body = rows.map((cells) => h("tr", cells.map((cell) => h("td", cell))));
+  const head = h(
+    "tr",
+    headers.map((header) => h("th", { scope: "col" }, header)),
+  );
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h("td", cell)),
+    ),
+  );
   return h("table", h("thead", head), h("tbody", body));
 }
 
@@ -53,7 +68,8 @@ async function guarded(control, work) {
   } catch (error) {
     const shown = h("div.failed", failure(error));
     const line = control.closest(".row") ?? control;
-    if (line.matches("dialog > *, dialog > form > *")) line.before(shown); // a dialog's buttons stay at its foot
+    if (line.matches("dialog > *, dialog > form > *"))
+      line.before(shown); // a dialog's buttons stay at its foot
     else if (line.matches("li")) line.append(shown);
     else line.after(shown);
     shown.scrollIntoView({ block: "nearest" });
@@ -151,10 +167,16 @@ export function dialog(title, draw, isDirty = () => false) {
 
 /** Asks before `work`, which cannot be taken back lightly. Resolves to whether it was done. */
 export function confirmed(title, explanation, label, work) {
-  return dialog(title, (close, cancel) => [
-    h("p", explanation),
-    row(cancel, button(label, () => work().then(() => close(true)), "danger")),
-  ]);
+  return dialog(title, (close, cancel) => {
+    cancel.autofocus = true;
+    return [
+      h("p", explanation),
+      row(
+        button(label, () => work().then(() => close(true)), "danger"),
+        cancel,
+      ),
+    ];
+  });
 }
 
 export function toast(...children) {

@@ -39,12 +39,19 @@ class InboxQuery(BaseModel):
     feedback: list[Vote]
 
 
+class NamedEntry(BaseModel):
+    id: str
+    question: str
+    answer: str
+
+
 class Group(BaseModel):
     count: int = Field(description="How often its queries were asked.")
     confirmed: bool = Field(description="Feedback calls the answer right. Such a group holds one entry's queries.")
     queries: list[InboxQuery] = Field(description="The most central first.")
     outcome: Outcome = Field(description="What the first query gets now.")
     candidates: list[Candidate] = Field(description="The likeliest entries for the first query.")
+    named: list[NamedEntry] = Field(description="The entries that its queries got or that feedback names, if not gone.")
 
 
 class Inbox(BaseModel):
@@ -119,10 +126,13 @@ def _described(live: Live, group: Sequence[Wording]) -> Group:
         )
         for own in group
     ]
+    ids = dict.fromkeys(entry_id for own in group for row in own for entry_id in (row.right_id, row.answered_id))
+    named = (live.entries[entry_id] for entry_id in ids if entry_id in live.entries)
     return Group(
         count=sum(query.count for query in queries),
         confirmed=first.kind == "confirmed",
         queries=queries,
         outcome=result.outcome,
         candidates=result.candidates,
+        named=[NamedEntry(id=entry.id, question=entry.questions[0], answer=entry.answer) for entry in named],
     )
