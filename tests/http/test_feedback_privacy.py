@@ -52,7 +52,7 @@ def test_masking(text, expected):
     assert masked(text) == expected
 
 
-def test_no_file_holds_what_was_masked_or_erased(start, tmp_path):
+def test_no_file_holds_what_was_masked_or_erased_or_has_expired(start, tmp_path, monkeypatch):
     def on_disk(text):
         return any(text.encode() in file.read_bytes() for file in tmp_path.iterdir())
 
@@ -66,6 +66,12 @@ def test_no_file_holds_what_was_masked_or_erased(start, tmp_path):
     ask(client, "narwhal")
     client.delete("/kbs/default/inbox")
     assert not any(map(on_disk, ("walrus", "yak [", "narwhal")))
+
+    ask(client, "okapi")
+    assert waiting(client) == ["okapi"]
+    monkeypatch.setattr(kept, "KEPT_DAYS", 0)
+    kept.expire_kept(client.app.state.service.database)
+    assert not on_disk("okapi")
 
 
 def test_each_kind_has_its_own_cap(start, database_url, monkeypatch):

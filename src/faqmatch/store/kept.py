@@ -81,7 +81,9 @@ def delete_kept(kb: StoredKb, ids: Collection[str] | None) -> None:
 
 def expire_kept(database: Database) -> None:
     with database.writing() as connection:
-        connection.execute(delete(kept_queries).where(_COLUMNS.time < _oldest()))
+        expired = connection.execute(delete(kept_queries).where(_COLUMNS.time < _oldest())).rowcount
+    if expired:
+        scrub(database)
 
 
 def scrub(database: Database) -> None:
