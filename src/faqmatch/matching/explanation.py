@@ -9,7 +9,7 @@ from faqmatch.matching.snapshot import Snapshot
 from faqmatch.matching.weights import SIGNALS
 from faqmatch.soft_cardinality.measures import MEASURES
 
-_WORTH_SHOWING = 0.3
+_WORTH_SHOWING = 0.5  # below it, words share only a letter or two: "arrive" and "a"
 
 
 def explain(snapshot: Snapshot, query: Query, contenders: Sequence[Contender]) -> dict[str, Any]:
