@@ -74,7 +74,7 @@ function resultOf(kb, query, result, askAgain) {
     );
   }
 
-  const key = `The mark is the threshold, ${percent(result.threshold)}. Green words were found in the phrasing.`;
+  const key = `The mark is the threshold, ${percent(result.threshold)}. Green words match a word of the phrasing.`;
   const closest = [hint(key), h("ol.list.candidates", result.candidates.map(candidate))];
   const others = row(button("Another entry…", fix.choose), button("New entry…", fix.newEntry));
   return [
