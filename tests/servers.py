@@ -15,6 +15,9 @@ from uuid import uuid4
 import httpx
 import psycopg
 
+from faqmatch.kb_settings import ENGLISH_ENCODER
+from faqmatch_index.hub import locate
+
 ADMIN_KEY = "test-admin-key"
 EXAMPLES = Path(__file__).parents[1] / "examples"
 FAQMATCH = [sys.executable, "-m", "faqmatch_api"]
@@ -86,14 +89,19 @@ class Process:
 
 
 class Faqmatch(Process):
-    """`faqmatch serve` with these arguments. Keywords are FAQMATCH_* variables. `client` has the admin key."""
+    """`faqmatch serve` with these arguments. Keywords are FAQMATCH_* variables. `client` has the admin key.
+
+    It has the default encoder, and downloads no other.
+    """
 
     def __init__(self, *arguments, port=None, command=FAQMATCH, **settings):
+        locate(ENGLISH_ENCODER, "encoder")
         port = port or free_port()
         variables = {
             f"FAQMATCH_{name.upper()}": str(value) for name, value in {"admin_key": ADMIN_KEY, **settings}.items()
         }
-        super().__init__([*command, "serve", "--port", port, *arguments], port, env=os.environ | variables)
+        environment = os.environ | variables | {"HF_HUB_OFFLINE": "1"}
+        super().__init__([*command, "serve", "--port", port, *arguments], port, env=environment)
         self._popen["env"].setdefault("FAQMATCH_DATA_DIR", self._scratch.name)
         self.url = f"http://127.0.0.1:{port}"
         headers = {"Authorization": f"Bearer {ADMIN_KEY}"}

@@ -14,6 +14,7 @@ from tests.faults.traffic import entry, replace_all, stored
 from tests.servers import Faqmatch
 
 BEFORE = dict.fromkeys("abc", "Before.")
+ASKED = {"query": entry("a", "")["questions"][0]}
 LARGE = {str(number): f"{number} " + os.urandom(2_000).hex() for number in range(100)}
 
 
@@ -58,12 +59,14 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(disk, url_on_disk):
         refused = replace_all(client, "default", LARGE)
         assert (refused.status_code, refused.json()["code"]) == (503, "disk_full")
         assert "Free some space" in refused.json()["remedy"]
+        assert client.post("/match", json=ASKED).json()["match"]["id"] == "a"
         server.stop(signal.SIGKILL)
+        if not url_on_disk.startswith("sqlite"):
+            (disk / "filler").unlink()  # PostgreSQL may need room to open a connection
         server.start()
         assert stored(client, "default") == (1, BEFORE)
-        asked = {"query": entry("a", "")["questions"][0]}
-        assert client.post("/match", json=asked).json()["match"]["id"] == "a"
-        (disk / "filler").unlink()
+        assert client.post("/match", json=ASKED).json()["match"]["id"] == "a"
+        (disk / "filler").unlink(missing_ok=True)
         replace_all(client, "default", LARGE).raise_for_status()
         assert stored(client, "default") == (2, LARGE)
 

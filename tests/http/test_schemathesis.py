@@ -8,9 +8,6 @@ from xml.etree import ElementTree
 
 from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch
 
-from faqmatch.kb_settings import ENGLISH_ENCODER
-from faqmatch_index.hub import locate
-
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 # Most requests go to a KB and an entry that exist, or little would be seen but 404s.
 CONFIG = """
@@ -29,9 +26,7 @@ parameters = { "path.kb" = "spare" }
 """
 
 
-def test_no_route_fails_or_answers_outside_its_document(tmp_path, monkeypatch):
-    locate(ENGLISH_ENCODER, "encoder")
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # generated settings name models, which must not be looked for
+def test_no_route_fails_or_answers_outside_its_document(tmp_path):
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     with Faqmatch(EXAMPLES / "bank.csv", "--keep-queries") as server:
         server.client.put("/kbs/spare")

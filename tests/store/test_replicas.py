@@ -17,7 +17,7 @@ from faqmatch.store.database import Database
 from faqmatch_index.models import Encoder
 
 BANK = {"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())}
-QUERIES = ["i lost my card", "where do I park", "how much interest do I get", "sell me some gold"]
+QUERIES = ["i lost my card", "where do I park", "how much interest do I get", "do you sell gold"]
 
 
 def entry(question, answer="An answer."):
