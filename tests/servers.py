@@ -116,13 +116,16 @@ class Redis(Process):
 
 
 class Haproxy(Process):
-    """Spreads requests over the replicas that are ready. It retries nothing, so it hides no failure."""
+    """Spreads requests over the replicas that are ready. It retries nothing, so it hides no failure.
 
-    def __init__(self, *replicas):
+    In the mode "tcp" it spreads connections instead, as a Kubernetes Service does.
+    """
+
+    def __init__(self, *replicas, mode="http"):
         port, program = free_port(), shutil.which("haproxy") or "/usr/sbin/haproxy"
         super().__init__([program, "-f"], port)
         config = Path(self._scratch.name) / "haproxy.cfg"
-        lines = ["global", "maxconn 256", "listen faq", f"bind 127.0.0.1:{port}", "mode http", "retries 0"]
+        lines = ["global", "maxconn 256", "listen faq", f"bind 127.0.0.1:{port}", f"mode {mode}", "retries 0"]
         lines += [f"timeout {kind} 60s" for kind in ("connect", "client", "server", "check")]
         lines += ["option httpchk GET /readyz", "default-server check inter 500ms fall 1 rise 1"]
         lines += [f"server {replica.port} 127.0.0.1:{replica.port}" for replica in replicas]

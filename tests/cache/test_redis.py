@@ -7,6 +7,7 @@ from tests.servers import EXAMPLES, Redis, wait_until
 from faqmatch.cache.rows import RowCache
 from faqmatch.cache.shared import SharedRows
 from faqmatch.entries import Entry
+from faqmatch.errors import InvalidInputError
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.pipeline import Context, match
 from faqmatch.results import MatchOptions
@@ -89,6 +90,12 @@ def test_a_killed_or_frozen_redis_changes_nothing_and_is_used_again_when_it_retu
     wait_until(lambda: shared.is_up)
     sources(snapshot, shared)
     assert sources(snapshot, shared) == {"redis"}
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:{port}", "redis://127.0.0.1:{port}/0?colour=red"])
+def test_an_unusable_url_is_refused(server, url):
+    with pytest.raises(InvalidInputError, match="Redis URL is not valid"):
+        SharedRows(url.format(port=server.port))
 
 
 def test_the_cache_in_the_process_is_bounded(snapshot):

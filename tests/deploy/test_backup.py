@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from tests.faults.traffic import BANK, QUERY, entry, repeating
 from tests.servers import Faqmatch, postgres_program
 
@@ -54,6 +55,15 @@ def test_sqlite(tmp_path):
             run_documented("Back up SQLite", tmp_path, data=str(data), in_pod="")
         server.client.delete("/kbs/default").raise_for_status()
         server.client.delete(f"/keys/{before[1][0]['keys'][0]['id']}").raise_for_status()
+        backup = tmp_path / "faq-backup.db"
+        whole = backup.read_bytes()
+        for damaged in (b"", whole[: len(whole) // 2]):
+            backup.write_bytes(damaged)
+            with pytest.raises(subprocess.CalledProcessError):
+                run_documented("Restore SQLite", tmp_path, data=str(data), in_pod="")
+            assert server.client.get("/kbs/busy/export").json()["entries"]
+        run_documented("Back up SQLite", tmp_path, data=str(data), in_pod="")  # over what the refused restore left
+        backup.write_bytes(whole)
         run_documented("Restore SQLite", tmp_path, data=str(data), in_pod="")
         server.stop()
         server.start()

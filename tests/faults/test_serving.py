@@ -12,7 +12,7 @@ from tests.servers import ADMIN_KEY, Faqmatch, accepts, wait_until
 
 
 def test_replicas_restarted_in_turn_behind_a_proxy_fail_no_request(postgres):
-    outcomes = restart_in_turn(postgres.new_database(), rounds=1)
+    outcomes = restart_in_turn(postgres.new_database(), rounds=1, mode="tcp")
     assert set(outcomes) == {("match", 200), ("write", 200)}, outcomes
 
 
@@ -38,6 +38,7 @@ def test_sigterm_fails_readiness_serves_on_and_finishes_what_is_under_way():
         server.process.send_signal(signal.SIGTERM)
         wait_until(lambda: server.client.get("/readyz").status_code == 503)
         assert server.client.post("/match", json=QUERY).status_code == 200
+        wait_until(lambda: server.client.get("/healthz").headers.get("Connection") == "close", 1)
         wait_until(lambda: not accepts(server.port))
         slow.sendall(body.encode())
         response = slow.makefile().read()

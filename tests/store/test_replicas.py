@@ -129,8 +129,23 @@ def test_a_database_from_a_later_version_is_left_alone(tmp_path):
         Database(f"sqlite:///{tmp_path}/faq.db").migrate()
 
 
-@pytest.mark.parametrize("url", ["nonsense", "mysql://user:secret@127.0.0.1/faq", "sqlite://"])
+@pytest.mark.parametrize("scheme", ["postgres", "postgresql+psycopg2"])
+def test_a_url_may_come_from_another_tool_and_end_in_a_line_break(start, postgres, scheme):
+    client = start(postgres.new_database().replace("postgresql", scheme) + "\n")
+    assert client.put("/kbs/default").is_success
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "nonsense",
+        "sqlite://",
+        "sqlite:///:memory:",
+        "mysql://user:secret@127.0.0.1/faq",
+        "postgresql://user:my@secret@127.0.0.1/faq",
+    ],
+)
 def test_an_unusable_url_is_refused_without_being_repeated(url):
-    with pytest.raises(InvalidInputError, match="not one of SQLite or PostgreSQL") as refused:
+    with pytest.raises(InvalidInputError, match="not that of a SQLite file or of PostgreSQL") as refused:
         Database(url)
     assert "secret" not in str(refused.value)

@@ -27,18 +27,18 @@ class SharedRows:
     """After a failure it is left alone, until a probe in the background finds it well again."""
 
     def __init__(self, url: str) -> None:
+        self.is_up = True
+        self._closed = threading.Event()
         try:
             self._redis: Any = redis.Redis.from_url(
-                url,
+                url.strip(),
                 socket_timeout=_TIMEOUT_SECONDS,
                 socket_connect_timeout=5 * _TIMEOUT_SECONDS,
                 retry=Retry(NoBackoff(), 0),
             )
-        except ValueError as error:
+            self._probe()  # an unknown option in the URL is found only now
+        except (ValueError, TypeError) as error:
             raise InvalidInputError("The Redis URL is not valid.", "Write redis://host:6379/0.") from error
-        self.is_up = True
-        self._closed = threading.Event()
-        self._probe()
         threading.Thread(target=self._keep_probing, name="redis-probe", daemon=True).start()
 
     def fetch(self, keys: list[str]) -> dict[str, Row]:
@@ -77,6 +77,8 @@ class SharedRows:
         except redis.RedisError as error:
             self._give_up(error)
         else:
+            if not self.is_up:
+                _log.info("Redis answers again.")
             self.is_up = True
 
     def _give_up(self, error: redis.RedisError) -> None:

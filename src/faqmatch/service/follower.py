@@ -48,6 +48,8 @@ class Follower:
             except Exception:  # if this thread ended, the replica would serve old entries and revoked keys for good
                 _log.exception("The database could not be polled")
                 continue
+            if not self.is_database_up:
+                _log.info("The database answers again.")
             self.is_database_up = True
             self._loading = {name: loading for name, loading in self._loading.items() if not loading.done()}
             for name in set(names) - set(self._loading):

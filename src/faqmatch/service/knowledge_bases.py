@@ -78,10 +78,8 @@ class KnowledgeBases:
         before, edit, proposed = self.preview(name, plan, create=create, progress=progress)
         with self._locked(name):
             with self.store.writing(name, create=create) as stored:
-                is_overtaken = stored.head.revision != before.head.revision or before.head.id not in (
-                    "",
-                    stored.head.id,
-                )
+                is_same_kb = before.head.id in ("", stored.head.id)  # a KB that this write creates had no id
+                is_overtaken = not is_same_kb or stored.head.revision != before.head.revision
                 if is_overtaken:
                     before = self._rebased(before, stored)
                     edit = plan(before)

@@ -3,13 +3,13 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, Table, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Table, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -27,16 +27,8 @@ class Database:
     """Safe to use from many threads. Any failure of the database itself is raised as UnavailableError."""
 
     def __init__(self, url: str) -> None:
-        try:
-            parsed = make_url(url.replace("postgres://", "postgresql://", 1))
-        except (ArgumentError, ValueError):
-            parsed = make_url("unknown://")
+        parsed = _usable(url)
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
-        if not (self.is_sqlite and parsed.database) and parsed.get_backend_name() != "postgresql":
-            raise InvalidInputError(
-                "The database URL is not one of SQLite or PostgreSQL.",
-                "Write sqlite:///path/to/file.db or postgresql://user:password@host/name.",
-            )
         # SQLite has one writer at a time, and a lock here queues them more fairly than its polling does.
         self._one_writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
         if self.is_sqlite:
@@ -44,12 +36,7 @@ class Database:
             event.listen(self._engine, "connect", _configure_sqlite)
         else:
             given = {name: value for name, value in _POSTGRESQL_TIMEOUTS.items() if name not in parsed.query}
-            self._engine = create_engine(
-                parsed.set(drivername="postgresql+psycopg"),
-                connect_args=given,
-                pool_pre_ping=True,
-                hide_parameters=True,
-            )
+            self._engine = create_engine(parsed, connect_args=given, pool_pre_ping=True, hide_parameters=True)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -93,6 +80,21 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+
+def _usable(url: str) -> URL:
+    """With our own driver, whichever it names. No error repeats the URL, as it may hold a password."""
+    with suppress(ArgumentError, ValueError):
+        parsed = make_url(url.strip())  # a URL from a file often ends in a line break
+        if parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):
+            return parsed.set(drivername="sqlite")
+        # After a bare @ in a password, the rest would be taken for the host, and so be shown in errors.
+        if parsed.get_backend_name() in ("postgresql", "postgres") and "@" not in (parsed.host or ""):
+            return parsed.set(drivername="postgresql+psycopg")
+    raise InvalidInputError(
+        "The database URL is not that of a SQLite file or of PostgreSQL.",
+        "Write sqlite:///path/to/file.db or postgresql://user:password@host/name, with %40 for an @ in the password.",
+    )
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
