@@ -7,7 +7,7 @@ import numpy as np
 
 from faqmatch.formats import read_pairs
 from faqmatch.kb_settings import SoftParameters
-from faqmatch.soft_cardinality.measures import WORDING, paper_average
+from faqmatch.soft_cardinality.measures import paper_average
 from faqmatch.soft_cardinality.pairs import TextPairs
 from faqmatch.soft_cardinality.words import analyser_for
 
@@ -22,7 +22,7 @@ def main(data: Path) -> None:
     print("| set | qgrams | csds | npmi | average | paper's average |\n|---|---|---|---|---|---|")
     for name, published in PAPER_AVERAGE.items():
         rows = np.array([file.match(f"sts2013/{name}.tsv") for file, _ in pairs])
-        found = [np.corrcoef(score[rows], labels[rows])[0, 1] for score in (*scores[:WORDING], paper_average(scores))]
+        found = [np.corrcoef(score[rows], labels[rows])[0, 1] for score in (*scores, paper_average(scores))]
         print(f"| {name} | {' | '.join(f'{r:.3f}' for r in found)} | {published} |")
 
 

@@ -72,18 +72,18 @@ def txtai(rows: Rows) -> Ask:
 
 
 def semantic_router(rows: Rows) -> Ask:
-    from semantic_router import Route, SemanticRouter
+    from semantic_router import IndexedRouter, Route
     from semantic_router.encoders import HuggingFaceEncoder
 
     utterances: dict[str, list[str]] = {}
     for question, entry_id in rows:
         utterances.setdefault(entry_id, []).append(question)
     routes = [Route(name=name, utterances=own) for name, own in utterances.items()]
-    router = SemanticRouter(encoder=HuggingFaceEncoder(name=MODEL, score_threshold=0), routes=routes, auto_sync="local")
+    router = IndexedRouter(HuggingFaceEncoder(name=MODEL), routes, confidence_threshold=0)
 
     def ask(query: str) -> tuple[str | None, float]:
         choice = router(query)
-        return choice.name, float(choice.similarity_score or 0)
+        return choice.name, float(choice.confidence or 0)
 
     return ask
 

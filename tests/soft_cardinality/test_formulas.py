@@ -16,7 +16,7 @@ from faqmatch.soft_cardinality.words import analyser_for
 ENGLISH = analyser_for("en")
 PUBLISHED = SoftParameters()
 WORDS = "card cards cart lost lose the my a in pin spin bank banking transfer fee fees x 3.0 e104 é 卡".split()  # noqa: SIM905
-texts = st.lists(st.sampled_from(WORDS), max_size=7).map(" ".join)
+texts = st.lists(st.sampled_from(WORDS), max_size=14).map(" ".join)
 parameters = st.sampled_from([PUBLISHED, SoftParameters(q1=2, q2=3), SoftParameters(q1=0, q2=0)])
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
@@ -54,19 +54,17 @@ def naive_scores(first, second, sentences, weight, given):
         return strm(size(a), size(b), size(a) + size(b) - size(a | b), measure.alpha, measure.beta, measure.bias)
 
     a, b = set(ENGLISH.stems(first)), set(ENGLISH.stems(second))
-    unbiased = given.qgrams.model_copy(update={"bias": 0})
     return [
         score(a, b, by_qgrams, given.qgrams),
         score(a, b, by_csds, given.csds),
         score(a, b, by_npmi, given.npmi),
-        score(set(ENGLISH.terms(first)), set(ENGLISH.terms(second)), by_qgrams, unbiased),
     ]
 
 
 def weight_in(documents):
     def weight(word):
         frequency = sum(word in document for document in documents)
-        return 1 if word in ENGLISH.stop_words else math.log((len(documents) + 1) / (frequency + 0.5))
+        return math.log((len(documents) + 1) / (frequency + 0.5))
 
     return weight
 

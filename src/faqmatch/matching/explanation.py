@@ -8,6 +8,7 @@ from faqmatch.matching.ranking import Contender
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.matching.weights import SIGNALS
 from faqmatch.soft_cardinality.measures import MEASURES
+from faqmatch.soft_cardinality.words import Analyser
 
 _WORTH_SHOWING = 0.5  # below it, words share only a letter or two: "arrive" and "a"
 
@@ -33,12 +34,16 @@ def _word_pairs(snapshot: Snapshot, query: Query, row: int) -> list[dict[str, An
     """Each key word of the query, with the phrasing's word that is most like it."""
     analyser = snapshot.lexicon.analyser
     phrasing = snapshot.thesaurus.rewrite(snapshot.roster.questions[row])
-    asked, stored = ({analyser.term(word): word for word in analyser.words(text)} for text in (query.text, phrasing))
-    likeness = snapshot.lexicon.word_similarities(list(asked), row)
+    asked, stored = (_key_words(analyser, text) for text in (query.text, phrasing))
+    likeness = snapshot.lexicon.word_similarities(list(asked), list(stored))
     pairs = []
-    for term, similarities in zip(asked, likeness, strict=True):
-        if term not in analyser.stop_words:
-            similarity, word = max(zip(similarities.round(3).tolist(), stored.values(), strict=True), default=(0, ""))
-            found = similarity >= _WORTH_SHOWING
-            pairs.append({"query": asked[term], "phrasing": word if found else None, "similarity": similarity * found})
+    for word, similarities in zip(asked.values(), likeness, strict=True):
+        similarity, other = max(zip(similarities.round(3).tolist(), stored.values(), strict=True), default=(0, ""))
+        found = similarity >= _WORTH_SHOWING
+        pairs.append({"query": word, "phrasing": other if found else None, "similarity": similarity * found})
     return pairs
+
+
+def _key_words(analyser: Analyser, text: str) -> dict[str, str]:
+    """By their stems."""
+    return {stem: word for word in analyser.words(text) if (stem := analyser.term(word)) not in analyser.stop_words}

@@ -6,6 +6,7 @@ from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from faqmatch.soft_cardinality.formulas import Ints
 
@@ -49,8 +50,12 @@ class Bags:
     def places(self, bags: Ints) -> tuple[Ints, Ints]:
         """The places of these bags, end to end, and the size of each bag."""
         starts = self.bounds[bags]
-        sizes = self.bounds[bags + 1] - starts
+        sizes = self.bounds[1:][bags] - starts
         return _spans(starts, sizes), sizes
+
+    def only(self, is_kept: NDArray[np.bool_]) -> Self:
+        """The same bags with only these places."""
+        return type(self)(self.items[is_kept], np.concatenate([[0], is_kept.cumsum()])[self.bounds])
 
     def inverted(self, distinct_items: int) -> Self:
         """For each item, the bags that hold it."""

@@ -1,5 +1,6 @@
 """The equations of Jimenez, Becerra and Gelbukh (2013). Every argument may be an array."""
 
+from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -54,10 +55,11 @@ def idf(frequency: Floats, texts: int) -> Floats:
     return weights
 
 
-def qgrams(word: str, q1: int, q2: int) -> set[str]:
+@lru_cache(maxsize=2_048)
+def qgrams(word: str, q1: int, q2: int) -> frozenset[str]:
     """The [q1:q2]-grams of section 4.1. A word is its own 0-gram, and its own q-gram when it is shorter than q."""
     grams: set[str] = set()
     for q in range(q1, q2 + 1):
         padded = word if q == 1 else f"#{word}#"
         grams |= {word} if q == 0 or len(word) < q else {padded[i : i + q] for i in range(len(padded) - q + 1)}
-    return grams
+    return frozenset(grams)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from faqmatch.soft_cardinality.corpus import Corpus, RowSource, computed_rows
 from faqmatch.soft_cardinality.formulas import Floats, Ints, idf, qgrams, soft_counts
 from faqmatch.soft_cardinality.vocabulary import Vocabulary
 from faqmatch.soft_cardinality.words import Analyser
+
+_STOP_WEIGHT = 1.0  # about the idf of a word that is in every third sentence
 
 
 class Comparison(NamedTuple):
@@ -36,7 +39,8 @@ class Lexicon:
     frequencies: Floats
     weights: Floats
     texts: Bags
-    _sums: Floats
+    unseen_weight: float
+    _sums: Floats  # the divisors of eq. 2, by measure, for each place of `texts`
 
     @classmethod
     def of(cls, corpus_texts: Iterable[str], analyser: Analyser, parameters: SoftParameters) -> Self:
@@ -47,104 +51,88 @@ class Lexicon:
         corpus = Corpus(sentences, len(vocabulary), parameters)
         weights = idf(corpus.frequencies, corpus.sentence_count)
         no_sums = np.empty((len(measures.MEASURES), 0), dtype=np.float32)
-        return cls(analyser, parameters, vocabulary, corpus, corpus.frequencies, weights, Bags.of([]), no_sums)
+        unseen = idf(np.zeros(1), corpus.sentence_count).item()
+        return cls(analyser, parameters, vocabulary, corpus, corpus.frequencies, weights, Bags.of([]), unseen, no_sums)
 
     def extended(self, texts: Iterable[str]) -> Self:
         """With these texts after the present ones. The corpus stays as it was counted."""
         vocabulary, bags = self.vocabulary.extended(map(self.analyser.terms, texts))
         new_stems = vocabulary.is_stem[len(self.vocabulary) :]
         frequencies = np.concatenate([self.frequencies, np.zeros(len(new_stems))])
-        keys = measures.keys_within(bags)
-        pairs = measures.WordPairs.of(
-            keys, vocabulary, frequencies, self.corpus.together(keys), self.corpus.sentence_count
+        is_stem = vocabulary.is_stem[bags.items]
+        stems = bags.only(is_stem)
+        keys = measures.keys_within(stems)
+        together = self.corpus.together(keys)
+        pairs = measures.WordPairs.of(keys, vocabulary, frequencies, together, self.corpus.sentence_count)
+        sums = np.ones((len(measures.MEASURES), len(bags.items)), dtype=np.float32)
+        sums[:, is_stem] = measures.similarity_sums(
+            len(stems.items), measures.link(stems, keys), pairs.similarities(self.parameters)
         )
-        sums = measures.similarity_sums(len(bags.items), measures.link(bags, keys), pairs.similarities(self.parameters))
         return replace(
             self,
             vocabulary=vocabulary,
             frequencies=frequencies,
-            weights=np.concatenate([self.weights, np.where(new_stems, self.unseen_weight, measures.STOP_WEIGHT)]),
+            weights=np.concatenate([self.weights, np.where(new_stems, self.unseen_weight, _STOP_WEIGHT)]),
             texts=self.texts + bags,
-            _sums=np.concatenate([self._sums, sums], axis=1, dtype=np.float32),
+            _sums=np.concatenate([self._sums, sums], axis=1),
         )
 
     def without_texts(self) -> Self:
         return replace(self, texts=Bags.of([]), _sums=self._sums[:, :0])
 
-    @property
-    def unseen_weight(self) -> float:
-        return float(idf(np.zeros(1), self.corpus.sentence_count)[0])
-
     def compare(self, terms: Sequence[str], texts: Ints, rows: RowSource = computed_rows) -> Comparison:
-        """Score a query's distinct terms against the texts with these numbers."""
-        size = len(terms)
-        numbers = self._numbers(terms)
+        """Score a query's distinct terms against the texts with these numbers. Stop words have no part in a score."""
+        numbers = [self.vocabulary.numbers.get(term, -1) for term in terms]
+        is_stem = [term not in self.analyser.stop_words for term in terms]
         places, lengths = self.texts.places(texts)
+        words = self.texts.items[places]
+        owners = np.eye(len(texts)).repeat(lengths, axis=0)  # a row a word of a text, a column a text
+        present = (np.array(numbers, dtype=np.int32)[:, None] == words) @ owners
 
-        # The columns are the query's words, then the other words of the texts.
-        distinct, columns = np.unique(np.concatenate([numbers, self.texts.items[places]]), return_inverse=True)
-        is_other = np.ones(len(distinct), dtype=bool)
-        is_other[columns[:size]] = False
-        order = np.concatenate([columns[:size], np.flatnonzero(is_other)])
-        words, columns, owners = distinct[order], order.argsort()[columns[size:]], np.arange(len(texts)).repeat(lengths)
+        kept = self.vocabulary.is_stem[words].nonzero()[0]
+        words, owners, sums = words[kept], owners.take(kept, 0), self._sums.take(places[kept], 1)
+        within, across = self._similarities(list(compress(terms, is_stem)), words, rows)
+        own = np.array(is_stem, dtype=bool)
+        term_weights = np.array(list(map(self._weight, numbers, is_stem)))
+        query_weights, word_weights = term_weights[own], self.weights[words]
 
-        is_stem = np.concatenate(
-            [
-                np.array([term not in self.analyser.stop_words for term in terms], bool),
-                self.vocabulary.is_stem[words[size:]],
-            ]
+        # A union is the text and the query's stems that it lacks, so only those add to the text's own sums.
+        lacking = 1 - present[own]
+        of_words = soft_counts(word_weights, sums + (across * (lacking @ owners.T)).sum(axis=1)) @ owners
+        of_lacking = query_weights @ soft_counts(lacking, across @ owners + within @ lacking)
+        sizes = measures.Cardinalities(
+            first=soft_counts(query_weights, within.sum(axis=2)).sum(axis=1, keepdims=True),
+            second=soft_counts(word_weights, sums) @ owners,
+            union=of_words + of_lacking,
+            same_words=(owners.sum(axis=0) == len(lacking)) & (lacking.sum(axis=0) == 0),
         )
-        word_weights = np.where(is_stem, self.unseen_weight, measures.STOP_WEIGHT)
-        word_weights[words >= 0] = self.weights[words[words >= 0]]
-        weights = measures.by_measure(word_weights, is_stem)[:, None, :]
-        similar = self._similarities(terms, words, rows)
-        similar[0] *= is_stem[:size, None] & is_stem
+        return Comparison(measures.text_similarities(sizes, self.parameters), term_weights, own, present.T)
 
-        members = np.zeros((len(texts), len(words)))
-        members[owners, columns] = 1
-        sums = np.zeros((len(measures.MEASURES), *members.shape))
-        sums[:, owners, columns] = self._sums[:, places]
-        text_sizes = soft_counts(weights * members, sums).sum(axis=2)
-        query_size = soft_counts(weights[:, 0, :size], similar[:, :, :size].sum(axis=2)).sum(axis=1, keepdims=True)
+    def word_similarities(self, stems: Sequence[str], others: Sequence[str]) -> Floats:
+        """How like each stem (row) is to each stem of a stored text (column), by the measure that finds it most so."""
+        words = np.array([self.vocabulary.numbers[other] for other in others], dtype=np.int32)
+        best: Floats = self._similarities(stems, words, computed_rows)[1].max(axis=0)
+        return np.where(np.array(stems, dtype=str)[:, None] == np.array(others, dtype=str), 1, best)
 
-        # The union adds the query's words that a text lacks: only their rows of similarities are needed.
-        lacking = 1 - members[:, :size]
-        sums += lacking @ similar
-        sums[:, :, :size] += lacking * (members @ similar.transpose(0, 2, 1))
-        members[:, :size] = 1
-        union_sizes = soft_counts(weights * members, sums).sum(axis=2)
+    def _weight(self, number: int, is_stem: bool) -> float:
+        return self.weights.item(number) if number >= 0 else self.unseen_weight if is_stem else _STOP_WEIGHT
 
-        unshared = lacking @ weights[:, 0, :size].T + members[:, size:] @ weights[:, 0, size:].T
-        sizes = measures.Cardinalities(query_size, text_sizes, union_sizes, unshared.T == 0)
-        scores = measures.text_similarities(sizes, self.parameters)
-        return Comparison(scores, word_weights[:size], is_stem[:size], 1 - lacking)
+    def _similarities(self, stems: Sequence[str], words: Ints, rows: RowSource) -> tuple[Floats, Floats]:
+        """sim(a, b)ᵖ by measure, of the stems to each other and to `words`. It is not 1 for a stem among `words`."""
+        size, given = len(stems), self.parameters
+        grams = [qgrams(stem, given.q1, given.q2) for stem in stems]
+        shared = np.empty((size, size + len(words)))
+        shared[:, :size].flat = [len(one & other) for one in grams for other in grams]
+        shared[:, size:] = self.vocabulary.shared_grams_with(grams, words)
+        counts = np.concatenate([shared.diagonal(), self.vocabulary.gram_counts[words]])
+        similar = np.zeros((len(measures.MEASURES), *shared.shape))
+        similar[0] = measures.spelling(counts[:size, None], counts, shared, given)
 
-    def word_similarities(self, terms: Sequence[str], text: int) -> Floats:
-        """How like each term (row) is to each term of a text (column), by the measure that finds them most alike."""
-        words = np.concatenate([self._numbers(terms), self.texts[text]])
-        best: Floats = self._similarities(terms, words, computed_rows).max(axis=0)[:, len(terms) :]
-        return best
-
-    def _numbers(self, terms: Sequence[str]) -> Ints:
-        """Terms that the vocabulary lacks get negative numbers of their own."""
-        return np.array([self.vocabulary.numbers.get(term, -1 - i) for i, term in enumerate(terms)], dtype=np.int32)
-
-    def _similarities(self, terms: Sequence[str], words: Ints, rows: RowSource) -> Floats:
-        """sim(a, b)ᵖ by measure, for each term of the query and each of `words`, which begin with those terms."""
-        size, given = len(terms), self.parameters
-        grams = [qgrams(term, given.q1, given.q2) for term in terms]
-        shared = np.empty((size, len(words)))
-        shared[:, :size] = np.reshape([len(one & other) for other in grams for one in grams], (size, size))
-        shared[:, size:] = self.vocabulary.shared_grams_with(grams, words[size:])
-        counts = np.concatenate([shared.diagonal(), self.vocabulary.gram_counts[words[size:]]])
-
-        similar = np.zeros((len(measures.MEASURES), size, len(words)))
-        similar[0] = similar[measures.WORDING] = measures.spelling(counts[:size, None], counts, shared, given)
-        counted = {i: number for i, number in enumerate(words[:size].tolist()) if 0 <= number < self.corpus.size}
-        for i, row in zip(counted, rows(self.corpus, list(counted.values())), strict=True):
-            found = row.stems.searchsorted(words)
-            similar[1:3, i] = row.similarities.take(found, 1, mode="clip") * (
-                row.stems.take(found, mode="clip") == words
-            )
-        similar[:, range(size), range(size)] = 1
-        return similar
+        numbers = [self.vocabulary.numbers.get(stem, -1) for stem in stems]
+        counted = {i: number for i, number in enumerate(numbers) if 0 <= number < self.corpus.size}
+        columns = np.concatenate([np.array(numbers, dtype=np.int32), words])
+        for i, (met, similarities) in zip(counted, rows(self.corpus, list(counted.values())), strict=True):
+            found = met.searchsorted(columns)
+            similar[1:, i] = similarities.take(found, 1, mode="clip") * (met.take(found, mode="clip") == columns)
+        similar.reshape(len(similar), -1)[:, :: len(columns) + 1] = 1  # the diagonals
+        return similar[:, :, :size], similar[:, :, size:]

@@ -1,8 +1,4 @@
-"""The four text similarities, side by side along the first axis of every array.
-
-The first three are the paper's. `wording` is its q-gram measure with the stop words kept and no bias, which still
-tells short questions apart where the other three give 0.
-"""
+"""The paper's three text similarities, side by side along the first axis of every array."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -16,9 +12,7 @@ from faqmatch.soft_cardinality.corpus import distributional, pair_keys, split_ke
 from faqmatch.soft_cardinality.formulas import Floats, Ints, symmetric_tversky
 from faqmatch.soft_cardinality.vocabulary import Vocabulary
 
-MEASURES = ("qgrams", "csds", "npmi", "wording")
-WORDING = MEASURES.index("wording")
-STOP_WEIGHT = 1.0  # about the idf of a word that is in every third sentence
+MEASURES = ("qgrams", "csds", "npmi")
 
 
 class Cardinalities(NamedTuple):
@@ -43,14 +37,13 @@ class _Columns(NamedTuple):
 def text_similarities(sizes: Cardinalities, given: SoftParameters) -> Floats:
     """Eq. 1 for each measure. Texts with the same words score 1, even where the bias outweighs those words."""
     table = [[measure.alpha, measure.beta, measure.bias] for measure in (given.qgrams, given.csds, given.npmi)]
-    table.append([given.qgrams.alpha, given.qgrams.beta, 0])
     scores = symmetric_tversky(sizes.first, sizes.second, sizes.common, _Columns(*np.array(table).T[:, :, None]))
     return np.where(sizes.same_words & (sizes.union > 0), 1.0, scores)
 
 
 def paper_average(scores: Floats) -> Floats:
-    """The mean of the paper's three, its best system."""
-    average: Floats = scores[:WORDING].sum(axis=0) / WORDING
+    """The mean of the three, the paper's best system."""
+    average: Floats = scores.sum(axis=0) / len(scores)
     return average
 
 
@@ -60,17 +53,10 @@ def spelling(grams_a: Floats, grams_b: Floats, shared: Floats, given: SoftParame
     return softened
 
 
-def by_measure(weights: Floats, is_stem: NDArray[np.bool_]) -> Floats:
-    """Word weights, a row a measure: stop words weigh nothing in the paper's three."""
-    of_stems = weights * is_stem
-    return np.array([of_stems, of_stems, of_stems, weights])
-
-
 @dataclass(frozen=True)
 class WordPairs:
-    """What the word similarities need to know of each two words that share a text."""
+    """What the word similarities need to know of each two stems that share a text."""
 
-    both_stems: NDArray[np.bool_]
     grams: tuple[Floats, Floats, Floats]  # of one, of the other, shared
     frequencies: tuple[Floats, Floats, Floats]  # likewise
     sentences: int
@@ -79,15 +65,13 @@ class WordPairs:
     def of(cls, keys: Ints, vocabulary: Vocabulary, frequencies: Floats, together: Floats, sentences: int) -> Self:
         first, second = split_keys(keys)
         return cls(
-            vocabulary.is_stem[first] & vocabulary.is_stem[second],
             (vocabulary.gram_counts[first], vocabulary.gram_counts[second], vocabulary.shared_grams(first, second)),
             (frequencies[first], frequencies[second], together),
             sentences,
         )
 
     def similarities(self, given: SoftParameters) -> Floats:
-        alike = spelling(*self.grams, given)
-        return np.array([alike * self.both_stems, *distributional(*self.frequencies, self.sentences, given), alike])
+        return np.array([spelling(*self.grams, given), *distributional(*self.frequencies, self.sentences, given)])
 
 
 def keys_within(texts: Bags) -> Ints:

@@ -23,21 +23,20 @@ class TextPairs:
         self, pairs: Sequence[tuple[str, str]], analyser: Analyser, corpus: Iterable[str] | None = None
     ) -> None:
         self._analyser = analyser
-        terms = [(analyser.terms(first), analyser.terms(second)) for first, second in pairs]
+        stems = [(analyser.stems(first), analyser.stems(second)) for first, second in pairs]
         vocabulary, self._bags = Vocabulary(analyser.stop_words, 0, 0).extended(
-            bag for first, second in terms for bag in (first, second, list(dict.fromkeys(first + second)))
+            bag for first, second in stems for bag in (first, second, list(dict.fromkeys(first + second)))
         )
-        self._numbers, self._is_stem = vocabulary.numbers, vocabulary.is_stem
+        self._numbers = vocabulary.numbers
         self._owners = self._bags.owners()
         self._keys = measures.keys_within(self._bags)
         self._links = measures.link(self._bags, self._keys)
         self._word_pairs: dict[tuple[int, int], measures.WordPairs] = {}
 
         texts_with = np.bincount(self._bags.items[self._owners % 3 < 2], minlength=len(vocabulary)).astype(float)
-        weights = np.where(self._is_stem, idf(texts_with, 2 * len(pairs)), measures.STOP_WEIGHT)
-        self._weights = measures.by_measure(weights, self._is_stem)[:, self._bags.items]
-        words = np.array([np.bincount(self._owners, row > 0, len(self._bags)) for row in self._weights])
-        self._same_words = (words[:, 0::3] == words[:, 2::3]) & (words[:, 1::3] == words[:, 2::3])
+        self._weights = idf(texts_with, 2 * len(pairs))[self._bags.items]
+        words = np.diff(self._bags.bounds)
+        self._same_words = (words[0::3] == words[2::3]) & (words[1::3] == words[2::3])
         self._count((text for pair in pairs for text in pair) if corpus is None else corpus)
 
     def cardinalities(self, parameters: SoftParameters) -> measures.Cardinalities:

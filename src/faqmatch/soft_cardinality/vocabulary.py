@@ -58,20 +58,21 @@ class Vocabulary:
             shared[part] = np.bincount(keys[1:][keys[1:] == keys[:-1]] // width, minlength=len(first[part]))
         return shared
 
-    def shared_grams_with(self, grams_of_terms: Sequence[set[str]], known: Ints) -> Floats:
+    def shared_grams_with(self, grams_of_terms: Sequence[frozenset[str]], known: Ints) -> Ints:
         """How many q-grams each of some outside terms (rows) shares with each known term (columns)."""
-        marks = np.zeros((len(grams_of_terms), len(self._gram_numbers) + 1), dtype=np.uint8)
-        for row, grams in zip(marks, grams_of_terms, strict=True):
-            row[[self._gram_numbers.get(gram, -1) for gram in grams]] = 1
+        # A term has under 256 grams, so one 64-bit sum counts for eight outside terms at once, a byte each.
+        width = -(-len(grams_of_terms) // 8) * 8
+        marks = np.zeros((len(self._gram_numbers) + 1, width), dtype=np.uint8)
+        number_of = self._gram_numbers.get
+        marks.put([number_of(gram, -1) * width + i for i, grams in enumerate(grams_of_terms) for gram in grams], 1)
         places, sizes = self._grams.places(known)
-        if not len(places):
-            return np.zeros((len(marks), len(known)))
-        shared: Floats = np.add.reduceat(marks[:, self._grams.items[places]], sizes.cumsum() - sizes, 1, np.float64)
+        counts = np.add.reduceat(marks.view(np.uint64).take(self._grams.items[places], 0), sizes.cumsum() - sizes)
+        shared: Ints = counts.view(np.uint8).T[: len(grams_of_terms)]
         return shared
 
-    def _shareable(self, grams: set[str]) -> set[str]:
+    def _shareable(self, grams: frozenset[str]) -> Iterable[str]:
         # A whole word longer than q2 is no other word's gram. Leaving it out keeps the table of grams small.
-        return {gram for gram in grams if len(gram) <= self.q2} or grams
+        return [gram for gram in grams if len(gram) <= self.q2] or grams
 
     def _keys(self, terms: Ints, width: int) -> Ints:
         places, sizes = self._grams.places(terms)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from faqmatch.formats import Pair
 from faqmatch.kb_settings import SoftParameters
 from faqmatch.soft_cardinality.formulas import Floats
-from faqmatch.soft_cardinality.measures import MEASURES, WORDING, paper_average
+from faqmatch.soft_cardinality.measures import MEASURES, paper_average
 from faqmatch.soft_cardinality.pairs import TextPairs
 from faqmatch.soft_cardinality.words import Analyser
 from faqmatch_index.cpus import usable_cpus
@@ -36,7 +36,7 @@ def soft_cardinality(
 ) -> dict[str, Floats]:
     """The three scores of Jimenez et al. (2013) and their average."""
     scores = TextPairs([(pair.first, pair.second) for pair in pairs], analyser, corpus).scores(parameters)
-    return dict(zip(MEASURES[:WORDING], scores, strict=False)) | {"soft-cardinality": paper_average(scores)}
+    return dict(zip(MEASURES, scores, strict=True)) | {"soft-cardinality": paper_average(scores)}
 
 
 def cosines(encoder: Encoder, pairs: Sequence[Pair]) -> Floats:
