@@ -127,7 +127,7 @@ def _described(live: Live, group: Sequence[Wording]) -> Group:
         for own in group
     ]
     ids = dict.fromkeys(entry_id for own in group for row in own for entry_id in (row.right_id, row.answered_id))
-    named = (live.entries[entry_id] for entry_id in ids if entry_id in live.entries)
+    named = (live.entries[entry_id] for entry_id in ids if entry_id and entry_id in live.entries)
     return Group(
         count=sum(query.count for query in queries),
         confirmed=first.kind == "confirmed",
