@@ -7,7 +7,7 @@ import torch
 import transformers
 from safetensors.torch import save_file
 
-from faqmatch.errors import InvalidInputError, UnavailableError
+from faqmatch.errors import FaqmatchError, InvalidInputError, UnavailableError
 from faqmatch.training import export
 from faqmatch_api.cli import training as commands
 from faqmatch_index.hub import locate
@@ -93,11 +93,29 @@ def test_what_cannot_be_converted_is_refused(tiny_bert, tmp_path):
         export.export_model(str(with_modules(tiny_bert, tmp_path / "lstm", LSTM={})), "encoder", tmp_path / "out")
     with pytest.raises(UnavailableError, match="cannot be loaded"):
         export.export_model(str(tmp_path), "encoder", tmp_path / "out")
+    with pytest.raises(UnavailableError, match="no such folder"):
+        export.export_model("./mistyped", "encoder", tmp_path / "out")
     cut_short = shutil.copytree(tiny_bert, tmp_path / "cut")
     (cut_short / "model.safetensors").write_bytes(b"half a download")
     with pytest.raises(UnavailableError, match="cannot be loaded"):
         export.export_model(str(cut_short), "encoder", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("removed", "config", "message"),
+    [
+        (["tokenizer*", "vocab*"], {}, "no tokenizer"),
+        ([], {"num_hidden_layers": 2}, "lacks 16 of its weights"),
+        ([], {"intermediate_size": 65}, "cannot be loaded"),
+        ([], {"is_encoder_decoder": True}, "not of the BERT family"),
+    ],
+)
+def test_a_checkpoint_that_would_give_nonsense_is_refused(tiny_bert, tmp_path, removed, config, message):
+    folder = shutil.copytree(tiny_bert, tmp_path / "checkpoint", ignore=shutil.ignore_patterns(*removed))
+    (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_text()) | config))
+    with pytest.raises(FaqmatchError, match=message):
+        export.export_model(str(folder), "encoder", tmp_path / "out")
 
 
 def test_a_folder_in_use_is_left_alone(tiny_bert, tmp_path):

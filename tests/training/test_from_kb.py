@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -108,6 +109,8 @@ def test_negatives_are_the_nearest_entries_with_another_answer(encoder):
 def test_a_kb_with_nothing_to_learn_from_is_refused_before_training(run, write_kb, tmp_path):
     with pytest.raises(InvalidInputError, match="10 entries, and 10 questions"):
         run(train, "--kb", write_kb(2), "--out", tmp_path / "out")
+    with pytest.raises(InvalidInputError, match="two different answers"):
+        split_kb([replace(entry, answer="Call us.") for entry in entries_of(write_kb(8))], [], seed=0)
     (tmp_path / "queries.csv").write_text("query,id\nwhere is my hat,hat\n")
     with pytest.raises(InvalidInputError, match="entry 'hat'"):
         run(train, "--kb", write_kb(8), "--queries", tmp_path / "queries.csv", "--out", tmp_path / "out")

@@ -102,7 +102,8 @@ def test_no_first_text_is_both_trained_on_and_held_out(pair_files):
         split_pairs([Pair(n % 2, "the same", f"other {n}") for n in range(40)], seed=0)
 
 
-def test_exactly_one_source_is_asked_for(run, pair_files, tmp_path):
+def test_options_that_make_no_sense_are_refused(run, pair_files, tmp_path):
     file = pair_files[0]
-    for sources in [], ["--pairs", file, "--kb", file], ["--pairs", file, "--queries", file]:
-        assert run(train, *sources, "--out", tmp_path / "out").exit_code == 2
+    assert run(train, "--out", tmp_path / "out").exit_code == 2
+    for option in ["--kb", file], ["--queries", file], ["--learning-rate", "nan"]:
+        assert run(train, "--pairs", file, *option, "--out", tmp_path / "out").exit_code == 2

@@ -1,3 +1,4 @@
+import gzip
 import json
 from itertools import product
 
@@ -47,6 +48,14 @@ def test_tuned_parameters_are_settings_that_score_unseen_pairs_better(run, tmp_p
 def test_too_few_pairs_are_refused():
     with pytest.raises(InvalidInputError, match="too few pairs"):
         tuning.tune([Pair(0, "a card", "a loan"), Pair(1, "a card", "my card")])
+
+
+@pytest.mark.parametrize(("command", "option"), [(tune, "--out"), (compare, "--roc")])
+def test_a_bad_corpus_or_destination_is_refused_before_any_work(run, pair_files, tmp_path, command, option):
+    assert "There is no folder" in run(command, pair_files[1], option, tmp_path / "mistyped" / "file").stderr
+    for corpus in b"\n", gzip.compress(b"Some text."), "Some text.".encode("utf-16"):
+        (tmp_path / "corpus").write_bytes(corpus)
+        assert "not UTF-8 text" in run(command, pair_files[1], "--corpus", tmp_path / "corpus").stderr
 
 
 def test_table_1_for_sets_of_4_and_9_that_share_3():

@@ -1,8 +1,11 @@
 """The commands that train, convert and study models. Each imports its libraries only when it runs."""
 
 import json
+import math
 import signal
+from collections.abc import Iterable
 from importlib.util import find_spec
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
@@ -19,10 +22,29 @@ if TYPE_CHECKING:
 _TRAIN_EXTRA = ("torch", "transformers", "onnx", "sklearn")
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
+
+def _checked_corpus(_context: click.Context, _option: click.Parameter, file: TextIO | None) -> Iterable[str] | None:
+    """Without this, an empty or compressed file would count as a corpus in which no word occurs."""
+    if file is None:
+        return None
+    head = list(islice(filter(str.strip, file), 10))
+    if not head or any("\0" in line for line in head):
+        raise click.BadParameter("It is empty, or not UTF-8 text. Unpack or convert it first.")
+    return chain(head, file)
+
+
+def _in_a_folder(_context: click.Context, _option: click.Parameter, file: Path | None) -> Path | None:
+    """Refuse a mistyped destination before minutes of work, not after."""
+    if file and not file.parent.is_dir():
+        raise click.BadParameter(f"There is no folder {file.parent}.")
+    return file
+
+
 _language = click.option("--language", default="en", show_default=True, metavar="CODE", help="The texts' ISO 639 code.")
 _corpus = click.option(
     "--corpus",
     type=click.File(encoding="utf-8-sig", errors="replace"),
+    callback=_checked_corpus,
     metavar="FILE",
     help="UTF-8 text of any size to count sentence frequencies in. [default: the pairs' own texts]",
 )
@@ -62,6 +84,8 @@ def train(
         raise click.UsageError("Give either --pairs or --kb.")
     if (queries or columns) and not kb:
         raise click.UsageError("--queries and --column go with --kb.")
+    if math.isnan(chosen["learning_rate"] or 0):
+        raise click.UsageError("--learning-rate must be a number.")
     _require_train_extra()
     _clean_up_when_terminated()
     from faqmatch.service.files import read_faq, read_labelled_queries
@@ -121,7 +145,7 @@ def export_model(name: str, out: Path | None, cross_encoder: bool) -> None:
 @_corpus
 @_language
 @click.option("--wrong", type=click.IntRange(0), default=3, show_default=True, help="Mistakes to list for each scorer.")
-@click.option("--roc", type=NEW_FILE, help="Draw the ROC curves as SVG.")
+@click.option("--roc", type=NEW_FILE, callback=_in_a_folder, help="Draw the ROC curves as SVG.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with figures as fractions.")
 def compare(
     pairs: Path,
@@ -130,7 +154,7 @@ def compare(
     distiluse: bool,
     training: Path | None,
     parameters: Path | None,
-    corpus: TextIO | None,
+    corpus: Iterable[str] | None,
     language: str,
     wrong: int,
     roc: Path | None,
@@ -164,8 +188,8 @@ def compare(
 @click.argument("pairs", type=FILE)
 @_corpus
 @_language
-@click.option("--out", type=click.File("w"), default="-", metavar="FILE", help="Write the JSON here, not to stdout.")
-def tune(pairs: Path, corpus: TextIO | None, language: str, out: TextIO) -> None:
+@click.option("--out", type=NEW_FILE, callback=_in_a_folder, help="Write the JSON here, not to stdout.")
+def tune(pairs: Path, corpus: Iterable[str] | None, language: str, out: Path | None) -> None:
     """Fit the soft-cardinality parameters to your labelled pairs, by hill climbing.
 
     The JSON that it prints can be sent to PATCH /kbs/{kb} as it is.
@@ -180,7 +204,11 @@ def tune(pairs: Path, corpus: TextIO | None, language: str, out: TextIO) -> None
         click.echo(gain, err=True)
 
     tuned = tuning.tune(_read_pairs(pairs), _settings(language=language).language, corpus, report)
-    click.echo(json.dumps({"soft_cardinality": tuned.model_dump()}, indent=2), out)
+    settings = json.dumps({"soft_cardinality": tuned.model_dump()}, indent=2)
+    if out:
+        options.write(out, f"{settings}\n".encode())
+    else:
+        click.echo(settings)
 
 
 def _require_train_extra() -> None:

@@ -38,12 +38,17 @@ def split_kb(entries: Sequence[Entry], queries: Sequence[LabelledQuery], seed: i
         )
     entries = [entry for entry in entries if entry.enabled]
     spare = _spare_questions(entries, queries)
-    if len(entries) < 2 or len(spare) < MIN_SPARE:
+    if len({entry.answer.strip() for entry in entries}) < 2:
+        raise InvalidInputError(
+            "The knowledge base has fewer than two different answers, so there is nothing to tell apart.",
+            "Add entries with other answers. Matching works without training.",
+        )
+    if len(spare) < MIN_SPARE:
         raise InvalidInputError(
             f"There is too little to train on: {len(entries):,} entries, and {len(spare):,} questions "
             "beyond the first of each.",
-            f"It takes 2 entries and {MIN_SPARE} such questions. Add phrasings, or give labelled queries with "
-            "--queries. Matching works without training.",
+            f"It takes {MIN_SPARE} such questions. Add phrasings, or give labelled queries with --queries. "
+            "Matching works without training.",
         )
     random = np.random.default_rng(seed)
     by_entry: dict[str, list[str]] = defaultdict(list)

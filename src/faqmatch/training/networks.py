@@ -27,6 +27,7 @@ Input = str | tuple[str, str]
 
 _POOLINGS = {"mean": "pooling_mode_mean_tokens", "cls": "pooling_mode_cls_token", "max": "pooling_mode_max_tokens"}
 _INPUTS_AT_ONCE = 32
+_HEAD = ("pooler", "classifier")  # the layers that a checkpoint may lack, as training makes them anew
 
 
 class Network(nn.Module):
@@ -39,22 +40,41 @@ class Network(nn.Module):
         configure_libraries()
         self.name = name
         self._source = str(Path(name) / CHECKPOINT) if (Path(name) / CHECKPOINT).is_dir() else name
+        if name.startswith((".", "/")) and not Path(name).is_dir():
+            raise self._unloadable("there is no such folder")
         try:
             # On texts this short, plain attention trains faster on a CPU than torch's own kernel.
             config = transformers.AutoConfig.from_pretrained(self._source, attn_implementation="eager")
             self.was_classifier = any("SequenceClassification" in model for model in config.architectures or ())
             self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(self._source)
-            self.transformer: Any = self._load(config)
-        except (OSError, ValueError, SafetensorError) as error:
-            raise UnavailableError(
-                f"The checkpoint {name!r} cannot be loaded: {str(error).splitlines()[0][:200].rstrip('.')}.",
-                "Give a Hugging Face name and check the network, or a folder that holds config.json and the weights.",
-            ) from error
+            if config.is_encoder_decoder or self.tokenizer.pad_token is None:
+                raise InvalidInputError(
+                    f"{name!r} is a {config.model_type} model, which is not of the BERT family.",
+                    "Choose one that is, such as bert-base-uncased.",
+                )
+            transformer, loading = self._model_class(config).from_pretrained(
+                self._source, config=config, dtype=torch.float32, output_loading_info=True
+            )
+        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+            raise self._unloadable(str(error).splitlines()[0][:200].rstrip(".")) from error
+        self.transformer: Any = transformer
+        # Transformers makes up what a checkpoint lacks, and the model would then give nonsense without a word.
+        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
+            raise self._unloadable("it has no tokenizer")
+        if missing := [key for key in loading["missing_keys"] if not any(layer in key for layer in _HEAD)]:
+            raise self._unloadable(f"it lacks {len(missing)} of its weights, such as {min(missing)}")
         # RoBERTa and MPNet keep their first two positions for padding.
         self.max_tokens: int = min(ModelSpec.max_tokens, getattr(config, "max_position_embeddings", 512) - 2)
 
-    def _load(self, config: Any) -> Any:
+    def _model_class(self, config: Any) -> Any:
+        """The class that loads the weights. It may adapt `config`."""
         raise NotImplementedError
+
+    def _unloadable(self, reason: str) -> UnavailableError:
+        return UnavailableError(
+            f"The checkpoint {self.name!r} cannot be loaded: {reason}.",
+            "Give a Hugging Face name and check the network, or a folder with config.json, weights and tokenizer.",
+        )
 
     def tokenize(self, inputs: Sequence[Input]) -> dict[str, Tensor]:
         batch = self.tokenizer(list(inputs), padding=True, truncation=True, max_length=self.max_tokens)
@@ -87,16 +107,15 @@ class CrossEncoderNetwork(Network):
 
     kind = "cross-encoder"
 
-    def _load(self, config: Any) -> Any:
+    def _model_class(self, config: Any) -> Any:
         if not self.was_classifier:
             config.num_labels = 1
         if config.num_labels > 2:
             raise InvalidInputError(
-                f"It has {config.num_labels} classes, not one score of how alike two texts are.", "Choose another."
+                f"{self.name!r} has {config.num_labels} classes, not one score of how alike two texts are.",
+                "Choose another.",
             )
-        return transformers.AutoModelForSequenceClassification.from_pretrained(
-            self._source, config=config, dtype=torch.float32
-        )
+        return transformers.AutoModelForSequenceClassification
 
     def forward(self, **tokens: Tensor) -> Tensor:
         logits: Tensor = self.transformer(**tokens).logits
@@ -121,8 +140,8 @@ class EncoderNetwork(Network):
             self._add(module["type"].rpartition(".")[2], module["path"])
         self.projection.requires_grad_(False)  # so that `save` can copy the modules' files as they are
 
-    def _load(self, config: Any) -> Any:
-        return transformers.AutoModel.from_pretrained(self._source, config=config, dtype=torch.float32)
+    def _model_class(self, config: Any) -> Any:
+        return transformers.AutoModel
 
     def forward(self, **tokens: Tensor) -> Tensor:
         states = self.transformer(**tokens).last_hidden_state
