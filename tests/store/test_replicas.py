@@ -1,7 +1,7 @@
 """One suite for both databases: several services in this process share one."""
 
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -119,6 +119,17 @@ def test_with_the_database_down_matching_goes_on_and_writes_get_503(start):
         assert results(client, 1) == before and client.get("/readyz").status_code == 200
         server.start()
         assert client.delete("/kbs/default/entries/card-lost").json() == {"revision": 2}
+
+
+def test_matching_and_the_probes_do_not_wait_for_a_stalled_database(start, database_url):
+    client, stalling = start(database_url), start(database_url).app.state.service.kbs.store
+    client.post("/kbs/default/import", files=BANK)
+    with ThreadPoolExecutor(5) as pool, stalling.writing("default"):
+        writes = [pool.submit(client.put, f"/kbs/default/entries/{name}", json=entry("Why?")) for name in "abcd"]
+        assert not wait(writes, 0.5).done
+        assert pool.submit(results, client, 1).result(20)[0]["match"]["id"] == "card-lost"
+        assert [pool.submit(client.get, path).result(20).status_code for path in ("/readyz", "/metrics")] == [200, 200]
+    assert sorted(write.result().json()["revision"] for write in writes) == [2, 3, 4, 5]
 
 
 def test_a_database_from_a_later_version_is_left_alone(tmp_path):

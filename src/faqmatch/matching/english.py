@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -34,7 +34,6 @@ class Sense(NamedTuple):
     says_from: bool
 
 
-@lru_cache(maxsize=1_024)
 def sense_of(text: str) -> Sense:
     analyser = analyser_for("en")
     words = analyser.words(text)

@@ -25,6 +25,8 @@ _SWAPPED_WORDS = 2
 _FOREIGN_SUBJECT = 0.3
 
 _Codes = frozenset[tuple[str, str]]
+# Apart, or the queries, which seldom come twice, would push out the phrasings.
+_sense_of_query, _sense_of_phrasing = (lru_cache(size)(sense_of) for size in (16, 2_048))
 
 
 def objection(snapshot: Snapshot, query: Query, phrasings: Sequence[str], nearest: Vector) -> str | None:
@@ -33,9 +35,9 @@ def objection(snapshot: Snapshot, query: Query, phrasings: Sequence[str], neares
     if _other_number(analyser, query, phrasings):
         return "other_number"
     if analyser.language == "en":
-        asked = sense_of(query.text)
+        asked = _sense_of_query(query.text)
         for reason, contradicts in _ENGLISH_GUARDS.items():
-            if all(contradicts(asked, sense_of(phrasing)) for phrasing in phrasings):
+            if all(contradicts(asked, _sense_of_phrasing(phrasing)) for phrasing in phrasings):
                 return reason
     return "other_subject" if _other_subject(snapshot, query, phrasings, nearest) else None
 

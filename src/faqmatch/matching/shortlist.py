@@ -1,6 +1,7 @@
 """The few entries worth scoring: those with a phrasing near the query, or with one of its rare words."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ _COMPARED_PER_ENTRY = 4
 _FEWEST_ENTRIES = 3
 # The encoder blurs names and codes, so a word that is in this few phrasings brings them in by itself.
 _RARE = 3
+_PRECISION = 1e6
 
 
 class Shortlist(NamedTuple):
@@ -36,32 +38,34 @@ class Shortlist(NamedTuple):
 def shortlist(snapshot: Snapshot, query: Query, allowed: Mask | None, stored: Sequence[int] = ()) -> Shortlist | None:
     """None when no entry is allowed. The `stored` rows are always on it."""
     named = {*stored, *_rows_with_rare_words(snapshot, query, allowed)}
-    rows = np.array(sorted({*_search(snapshot, query.vector, allowed), *named}), dtype=np.intp)
-    if not len(rows):
+    found = sorted({*_search(snapshot, query.vector, allowed), *named})
+    if not found:
         return None
-    vectors = snapshot.index.table.take(rows)
+    rows = np.array(found)
+    vectors, slots = snapshot.index.table.take(rows), snapshot.roster.owners[rows].tolist()
     cosines = vectors @ query.vector
-    order = np.argsort(-cosines.round(6), kind="stable")
+    order = (cosines * -_PRECISION).round().argsort(kind="stable")  # ties go by row, and so by id
 
     kept: list[int] = []
     seen: dict[int, int] = {}
     compared: dict[int, list[int]] = {}
     room = _COMPARED
-    for place, row, slot in zip(*(a.tolist() for a in (order, rows[order], snapshot.roster.owners[rows[order]]))):  # noqa: B905
+    for place in order.tolist():
+        slot = slots[place]
         seen[slot] = count = seen.get(slot, 0) + 1
-        if (room > 0 and count <= _COMPARED_PER_ENTRY) or row in named:
+        if (room > 0 and count <= _COMPARED_PER_ENTRY) or found[place] in named:
             compared.setdefault(slot, []).append(len(kept))
             room -= 1
         elif count > _NEIGHBOURS_PER_ENTRY or len(kept) >= _NEIGHBOURS:
             continue
         kept.append(place)
-    sizes = [len(places) for places in compared.values()]
+    chosen = np.array(kept)
     return Shortlist(
-        rows[kept],
-        vectors[kept],
-        cosines[kept],
+        rows[chosen],
+        vectors.take(chosen, 0),
+        cosines[chosen],
         np.array([place for places in compared.values() for place in places]),
-        np.cumsum([0, *sizes[:-1]]),
+        np.array([0, *accumulate(map(len, compared.values()))][:-1]),
         np.array(list(compared)),
     )
 
@@ -83,6 +87,7 @@ def _search(snapshot: Snapshot, vector: Vector, allowed: Mask | None) -> list[in
 
 def _rows_with_rare_words(snapshot: Snapshot, query: Query, allowed: Mask | None) -> list[int]:
     postings, numbers = snapshot.rows_of_term, snapshot.lexicon.vocabulary.numbers
-    known = [number for term in query.terms if (number := numbers.get(term, len(postings))) < len(postings)]
+    terms = len(postings)
+    known = [number for term in query.terms if (number := numbers.get(term, terms)) < terms]
     rare = [rows for number in known if len(rows := postings[number]) <= _RARE]
     return [row for rows in rare[:_RARE] for row in rows.tolist() if allowed is None or allowed[row]]

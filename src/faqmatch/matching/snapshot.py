@@ -73,7 +73,7 @@ class Roster:
     def rows_asking(self, message: str, allowed: Mask | None) -> list[int]:
         """The rows that store this very question, but for its case, spacing and punctuation."""
         key = question_key(message)
-        rows = np.flatnonzero(self.key_hashes == hash(key)).tolist()
+        rows = (self.key_hashes == hash(key)).nonzero()[0].tolist()
         same = [row for row in rows if (allowed is None or allowed[row]) and question_key(self.questions[row]) == key]
         return [row for row in same if self.questions[row] == message.strip()] or same
 

@@ -37,7 +37,7 @@ class Bags:
         return len(self.bounds) - 1
 
     def __getitem__(self, bag: int) -> Ints:
-        return self.items[self.bounds[bag] : self.bounds[bag + 1]]
+        return self.items[self.bounds.item(bag) : self.bounds.item(bag + 1)]
 
     def __add__(self, other: Self) -> Self:
         bounds = np.concatenate([self.bounds, other.bounds[1:] + len(self.items)])

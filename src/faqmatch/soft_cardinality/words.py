@@ -26,6 +26,10 @@ _LONGEST_WORD = 40
 # Word pairs grow with the square of a sentence's length, and answers often have lists with no full stop.
 _LONGEST_SENTENCE = 48
 
+_is_plain = re.compile("[a-z0-9]+").fullmatch
+# NLTK reads the clock at each step of a match, so it is spared plain words and those that it has just seen.
+_tokens = lru_cache(maxsize=2_048)(_TOKENIZER.tokenize)
+
 
 class Analyser:
     """The tokeniser, stop list and stemmer of one language. One that NLTK cannot stem is left unstemmed."""
@@ -43,8 +47,8 @@ class Analyser:
     @staticmethod
     def words(text: str) -> list[str]:
         """The words in order, in lower case, without punctuation."""
-        words: list[str] = _TOKENIZER.tokenize(unicodedata.normalize("NFKC", text).replace("’", "'").lower())
-        return words
+        chunks = unicodedata.normalize("NFKC", text).replace("’", "'").lower().split()
+        return [word for chunk in chunks for word in ((chunk,) if _is_plain(chunk) else _tokens(chunk))]
 
     def terms(self, text: str) -> list[str]:
         """The distinct stems, and the stop words as they are, in order of appearance."""

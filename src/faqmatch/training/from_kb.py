@@ -10,9 +10,9 @@ from faqmatch.matching.snapshot import Snapshot
 from faqmatch.training import kb_trials
 from faqmatch.training.card import Card, Run, fingerprint, record_trained_pairs
 from faqmatch.training.export import new_model_folder
-from faqmatch.training.from_pairs import pair_lesson
+from faqmatch.training.from_pairs import epochs_for, pair_lesson
 from faqmatch.training.kb_examples import KbSplit, split_kb
-from faqmatch.training.kb_lessons import Centroids, counter_example_pairs, mine_pairs, phrasings_of
+from faqmatch.training.kb_lessons import Centroids, counter_example_pairs, mine_pairs, phrasings_of, thinned
 from faqmatch.training.options import TrainingOptions
 from faqmatch.training.pair_lessons import inputs_of
 from faqmatch.training.run import fit_and_export
@@ -75,9 +75,9 @@ def _train_cross_encoder(
     training += counter_example_pairs(split.entries)
     held_out = mine_pairs(split.entries, split.held_out, vectors)
     network = options.network()
-    lesson = pair_lesson(network, training, held_out)
-    probes = inputs_of(held_out, network)
-    run = fit_and_export(network, lesson, options.schedule(network, 3), folder=folder, name=options.name, probes=probes)
+    lesson = pair_lesson(network, training, held_out, thinned)
+    probes, schedule = inputs_of(held_out, network), options.schedule(network, epochs_for(training))
+    run = fit_and_export(network, lesson, schedule, folder=folder, name=options.name, probes=probes)
     record_trained_pairs(folder, training)
     weight, after = kb_trials.weigh_cross_encoder(snapshot, folder, split.held_out)
     replace(ModelSpec.read(folder), weight=weight).write(folder)

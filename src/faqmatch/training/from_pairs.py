@@ -1,6 +1,6 @@
 """`faqmatch train --pairs`: fine-tune on pairs of texts that are labelled alike or unlike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from faqmatch.formats import Pair
@@ -31,7 +31,7 @@ def train_on_pairs(pairs: Sequence[Pair], options: TrainingOptions) -> Card:
         run = fit_and_export(
             network,
             pair_lesson(network, training, held_out),
-            options.schedule(network, default_epochs=3 if len(training) < _MANY_PAIRS else 1),
+            options.schedule(network, epochs_for(training)),
             folder=folder,
             name=options.name,
             probes=inputs_of(held_out, network),
@@ -53,9 +53,20 @@ def train_on_pairs(pairs: Sequence[Pair], options: TrainingOptions) -> Card:
     return card
 
 
-def pair_lesson(network: Network, training: Sequence[Pair], held_out: Sequence[Pair]) -> Lesson:
+def epochs_for(training: Sequence[Pair]) -> int:
+    return 3 if len(training) < _MANY_PAIRS else 1
+
+
+def pair_lesson(
+    network: Network, training: Sequence[Pair], held_out: Sequence[Pair], vary: Callable[[str], str] = str
+) -> Lesson:
+    """`vary` is applied to a text each time that it is trained on."""
+
+    def varied(pair: Pair) -> Pair:
+        return Pair(pair.label, vary(pair.first), vary(pair.second))
+
     return Lesson(
         lengths=[len(pair.first) + len(pair.second) for pair in training],
-        loss=lambda batch: pair_loss(network, [training[place] for place in batch]),
+        loss=lambda batch: pair_loss(network, [varied(training[place]) for place in batch]),
         score=lambda: auc(labels_of(held_out), pair_scores(held_out, network)),
     )

@@ -1,6 +1,7 @@
 """Learning from a knowledge base: pairs mined from its index for a cross-encoder, and its entries for an encoder."""
 
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 import torch
@@ -14,10 +15,11 @@ from faqmatch.training.networks import Network
 from faqmatch_index.models import StoredVectors
 from faqmatch_index.neighbours import VectorIndex
 
-POSITIVES, NEGATIVES = 1, 2
+POSITIVES, NEGATIVES = 3, 3
 
 _NEIGHBOURS = 64
-SCALE = 20.0
+_SCALE = 10.0
+_WORD_DROPOUT = 0.15
 _NO_ENTRY_COSINE = 0.4
 
 
@@ -53,6 +55,12 @@ def counter_example_pairs(entries: Sequence[Entry]) -> list[Pair]:
     return [Pair(0.0, text, entry.questions[0]) for entry in entries for text in entry.counter_examples]
 
 
+def thinned(text: str) -> str:
+    """Without a random few of its words, so that a handful of phrasings is not learnt by heart."""
+    words = text.split()
+    return " ".join(compress(words, torch.rand(len(words)) >= _WORD_DROPOUT)) or text
+
+
 class Centroids:
     """Teaches an encoder to put each question nearest to the centre of its entry's other phrasings.
 
@@ -74,7 +82,7 @@ class Centroids:
 
     def _loss(self, batch: list[int]) -> Tensor:
         examples = [self._examples[place] for place in batch]
-        vectors = self._network.run([example.query for example in examples])
+        vectors = self._network.run([thinned(example.query) for example in examples])
         rows = [row for row, place in enumerate(batch) if place < len(self._phrasings)]
         places = [batch[row] for row in rows]
         with torch.autocast(vectors.device.type, enabled=False):
@@ -96,7 +104,7 @@ class Centroids:
         return float(self._log_chances(cosines, self._held_out).exp().mean())
 
     def _log_chances(self, cosines: Tensor, examples: Sequence[LabelledQuery]) -> Tensor:
-        logits = SCALE * torch.nn.functional.pad(cosines, (0, 1), value=_NO_ENTRY_COSINE)
+        logits = _SCALE * torch.nn.functional.pad(cosines, (0, 1), value=_NO_ENTRY_COSINE)
         right = np.zeros(logits.shape, dtype=bool)
         for row, example in enumerate(examples):
             right[row, [self._columns[entry_id] for entry_id in example.ids if entry_id in self._columns] or -1] = True
