@@ -31,8 +31,8 @@ bench: $(VENV)/.testing
 	$(BIN)/python -m benchmarks.sts "$(DATA)"
 	$(BIN)/python -m benchmarks.quality "$(DATA)"
 
-bench-speed: $(VENV)/.testing
-	$(BIN)/python -m benchmarks.speed "$(DATA)"
+bench-speed: $(VENV)/.testing .venv-peers/.installed
+	$(BIN)/python -m benchmarks.speed "$(DATA)" faqmatch-data/bench
 
 weights: $(VENV)/.testing
 	$(BIN)/python -m benchmarks.refit "$(DATA)"
@@ -44,4 +44,9 @@ $(VENV)/.serving: pyproject.toml
 
 $(VENV)/.testing: $(VENV)/.serving
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0 --editable '.[train,test]'
+	touch $@
+
+.venv-peers/.installed: benchmarks/speed/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
