@@ -24,7 +24,8 @@ lint: $(VENV)/.testing
 	$(BIN)/lint-imports
 
 docs: $(VENV)/.testing
-	$(BIN)/python scripts/generate_reference.py
+	$(BIN)/python -m scripts.generate_reference
+	$(BIN)/python -m tests.release.surface
 
 # DATA is the folder of evaluation data that docs/contribute.md describes.
 bench: $(VENV)/.testing

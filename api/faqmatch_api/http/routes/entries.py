@@ -101,6 +101,7 @@ def put_entry(
 
 @router.delete("/entries/{id:path}")
 def delete_entry(kb: Kb, entry_id: _Id, service: TheService, caller: Caller, if_match: _IfMatch = None) -> WriteReceipt:
+    """Delete an entry. A rollback brings it back."""
     written = service.kbs.write(kb, editing.delete_entry(entry_id, if_match), caller.name)
     return WriteReceipt(revision=written.after.head.revision)
 

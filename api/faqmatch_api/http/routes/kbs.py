@@ -42,6 +42,7 @@ def list_kbs(service: TheService, caller: Caller) -> KbList:
 
 @router.get("/{kb}")
 def read_kb(kb: Kb, service: TheService) -> KbInfo:
+    """Show the size, the revision and the settings."""
     return describe(service.kbs.latest(kb))
 
 
@@ -70,6 +71,7 @@ def delete_kb(kb: Kb, service: TheService) -> None:
 
 @router.get("/{kb}/revisions")
 def list_revisions(kb: Kb, service: TheService, offset: Offset = 0, limit: Limit = 100) -> history.RevisionPage:
+    """List the revisions, the newest first."""
     return history.revisions(service.kbs.store, kb, offset, limit)
 
 

@@ -67,6 +67,7 @@ def add_queries(kb: Kb, given: Queries, service: TheService) -> QueryCount:
 
 @router.delete("/queries", status_code=204)
 def clear_queries(kb: Kb, service: TheService) -> None:
+    """Delete all the labelled queries."""
     labelled.clear(service.kbs.store, kb)
 
 

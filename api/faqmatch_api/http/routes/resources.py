@@ -35,16 +35,19 @@ def list_keys(service: TheService) -> KeyList:
 
 @router.post("/keys", status_code=201)
 def create_key(asked: KeyRequest, service: TheService) -> NewKey:
+    """Make a key. Only this response shows it, as just its hash is stored."""
     return service.keys.create(asked.name, asked.role, asked.kb)
 
 
 @router.delete("/keys/{id}", status_code=204)
 def revoke_key(id: HexId, service: TheService) -> None:
+    """Revoke a key, on every replica."""
     service.keys.revoke(id)
 
 
 @router.get("/models")
 def list_models(service: TheService) -> ModelList:
+    """List the pushed models."""
     return ModelList(models=pushed_models(service.pushed))
 
 
