@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.inbox DATA [--choose]. The traffic is dev.csv, and its labels play the admin: an action
 gives a whole group the label of its most central query, mistakes included. The figure is coverage at 90% precision on
-the test queries. `--choose` compares the grouping's cosines instead, on a task that is not reported.
+the test queries. `--choose` compares the grouping's cosines instead, on queries that are not reported.
 """
 
 import random
@@ -16,12 +16,13 @@ from time import perf_counter
 
 import numpy as np
 
-from benchmarks.tasks import DEFAULTS, Task, print_table, remembering_encoder, suite, with_queries
-from faqmatch.entries import LabelledQuery
+from benchmarks.tasks import DEFAULTS, Task, print_table, remembering_encoder, suite
+from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.evaluation.figures import evaluate
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.pipeline import Context, match
 from faqmatch.results import MatchOptions
+from faqmatch.service.files import read_faq
 from faqmatch.service.grouping import grouped
 from faqmatch.service.inbox import read_inbox
 from faqmatch.service.inbox_actions import Actions
@@ -30,9 +31,9 @@ from faqmatch.service.masking import masked
 from faqmatch.service.service import Service, ServiceSettings
 from faqmatch.text import question_key
 
-REPORTED, CHOSEN_ON = "banking77-1", "clinc150-1"
+TASK = "banking77-1"
 ACTIONS = (50, 100, 200)
-COSINES = (0.6, 0.65, 0.7, 0.75, 0.8, 0.85)
+COSINES = (0.75, 0.78, 0.8, 0.82, 0.85)
 SEEDS = 3
 
 
@@ -94,8 +95,16 @@ def report(task: Task, traffic: Sequence[LabelledQuery]) -> None:
     print_table(header, [[*row, *others] for row, others in zip(rows, rivals, strict=True)])
 
 
-def choose(task: Task, traffic: Sequence[LabelledQuery]) -> None:
-    task, missed = with_queries(task, 1_500), unanswered(task, traffic)
+def choose(task: Task, training: Sequence[Entry]) -> None:
+    """The traffic and the scored queries are both taken from the training set."""
+    own, chance = {question for entry in task.entries for question in entry.questions}, random.Random(1)
+    traffic, scored = [], []
+    for entry in training:
+        spare = [LabelledQuery(question, (entry.id,)) for question in entry.questions if question not in own]
+        chance.shuffle(spare)
+        count = min(20, len(spare) // 2)
+        traffic, scored = traffic + spare[:count], scored + spare[count : count + 13]
+    task, missed = task._replace(queries=scored), unanswered(task, traffic)
     vectors = remembering_encoder(DEFAULTS.encoder_name).encode_many([one.query for one in missed])
 
     def row(cosine: float) -> list[object]:
@@ -109,9 +118,11 @@ def choose(task: Task, traffic: Sequence[LabelledQuery]) -> None:
 
 
 def main(data: Path, *, choosing: bool) -> None:
-    name = CHOSEN_ON if choosing else REPORTED
-    task, dev = (next(task for task in suite(data, split) if task.name == name) for split in ("test", "dev"))
-    (choose if choosing else report)(task, dev.queries)
+    task, dev = (next(task for task in suite(data, split) if task.name == TASK) for split in ("test", "dev"))
+    if choosing:
+        choose(task, read_faq(data / "faq/banking77/kb_full.csv").entries)
+    else:
+        report(task, dev.queries)
 
 
 if __name__ == "__main__":

@@ -175,3 +175,11 @@ def test_labelled_queries_come_from_a_file(bank):
     assert upload("query,id\nlost it,nothing\n")["code"] == "unknown_entry"
     assert upload("query,id\nlost it,card-lost\nhello,\n") == {"total": 2}
     assert labelled(bank) == {"lost it": ["card-lost"], "hello": []}
+
+
+def test_a_labelled_query_that_has_become_a_phrasing_is_not_scored(bank):
+    queries = [{"query": text, "ids": ["card-lost"]} for text in ("my card was nicked", "a thief has my card")]
+    bank.post("/kbs/default/queries", json={"queries": queries})
+    assert bank.post("/kbs/default/evaluate", json={}).json()["queries"] == 2
+    bank.post("/kbs/default/inbox", json={"action": "phrasings", "id": "card-lost", "queries": ["My card was nicked!"]})
+    assert bank.post("/kbs/default/evaluate", json={}).json()["queries"] == 1

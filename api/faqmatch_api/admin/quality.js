@@ -104,13 +104,14 @@ function periodsOf(hours, days) {
 
 async function thresholdParts(kb, redraw) {
   const { queries } = await kb.get("/queries");
-  const figures = queries.length ? await kb.call("POST", "/evaluate", { body: {} }) : null;
+  const noneToScore = (problem) => (problem.code === "too_few_queries" ? null : Promise.reject(problem));
+  const figures = queries.length ? await kb.call("POST", "/evaluate", { body: {} }).catch(noneToScore) : null;
   const warning = "The knowledge base's answers stay as they are. This cannot be undone.";
   const clear = async () =>
     (await confirmed("Delete all test questions?", warning, "Delete", () => kb.call("DELETE", "/queries"))) && redraw();
   const manage = [testUpload(kb, redraw), figures && button("Delete test questions…", clear, "quiet")];
   if (figures) return picker(kb, figures, manage);
-  const sources = "Accept feedback in the inbox, or upload a file with the columns query and id.";
+  const sources = "Accept feedback without adding it as a phrasing, or upload a file with the columns query and id.";
   return [hint(`Choosing a threshold takes test questions whose right entry is known. ${sources}`), row(manage)];
 }
 

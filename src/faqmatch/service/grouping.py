@@ -12,7 +12,7 @@ from faqmatch_index.models import StoredVectors
 
 LARGEST_GROUP = 200
 
-_CLOSE = 0.75  # a cosine; `python -m benchmarks.inbox DATA --choose` compares others
+_CLOSE = 0.8  # a cosine; `python -m benchmarks.inbox DATA --choose` compares others
 _ROWS_AT_ONCE = 512
 
 

@@ -5,8 +5,10 @@ from collections.abc import Container, Sequence
 from faqmatch.entries import LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.limits import Limits
+from faqmatch.service.live import Live
 from faqmatch.store.kbs import KbStore
 from faqmatch.store.queries import add_labelled, clear_labelled, read_labelled
+from faqmatch.text import question_key
 
 
 def check(queries: Sequence[LabelledQuery], entry_ids: Container[str], limits: Limits) -> None:
@@ -24,6 +26,12 @@ def check(queries: Sequence[LabelledQuery], entry_ids: Container[str], limits: L
 def listed(store: KbStore, kb: str) -> list[LabelledQuery]:
     with store.reading(kb) as stored:
         return read_labelled(stored)
+
+
+def untaught(store: KbStore, live: Live) -> list[LabelledQuery]:
+    """Those that are no entry's phrasing or counter-example. The others cannot fail, so they would flatter a figure."""
+    held = {question_key(text) for entry in live.entries.values() for text in entry.questions + entry.counter_examples}
+    return [one for one in listed(store, live.head.name) if question_key(one.query) not in held]
 
 
 def add(store: KbStore, kb: str, queries: Sequence[LabelledQuery]) -> int:

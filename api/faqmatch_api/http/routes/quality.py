@@ -27,7 +27,7 @@ class QueryCount(BaseModel):
 
 
 class EvaluationRequest(Body):
-    queries: list[LabelledQuery] | None = Field(None, description="By default, those stored with the knowledge base.")
+    queries: list[LabelledQuery] | None = Field(None, description="By default, the stored ones that no entry holds.")
 
 
 class CalibrationRequest(EvaluationRequest):
@@ -92,8 +92,8 @@ def calibrate_kb(kb: Kb, asked: CalibrationRequest, service: TheService, caller:
 def _evaluated(service: Service, live: Live, asked: EvaluationRequest) -> Evaluation:
     if asked.queries is not None:
         labelled.check(asked.queries, live.entries, service.limits)
-    queries = labelled.listed(service.kbs.store, live.head.name) if asked.queries is None else asked.queries
+    queries = labelled.untaught(service.kbs.store, live) if asked.queries is None else asked.queries
     if not queries:
         remedy = "Send some, store some with POST /kbs/{kb}/queries, or accept feedback."
-        raise InvalidInputError("There are no labelled queries.", remedy, code="too_few_queries")
+        raise InvalidInputError("There are no labelled queries, other than those that entries hold.", remedy, code="too_few_queries")
     return evaluate(live.snapshot, queries)

@@ -1,0 +1,60 @@
+"""Writes a small database with this version, and what it holds: python -m tests.release.databases NAME"""
+
+import json
+import sqlite3
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.servers import Faqmatch, wait_until
+
+FOLDER = Path(__file__).with_suffix("")
+FAQ = """id,question,answer,region
+hours,When are you open?,From nine to five.,uk
+cards/lost,I lost my card,Freeze it in the app — at once.,
+fees,What does an account cost?,Nothing.,ie
+"""
+READ = [
+    "/kbs",
+    "/kbs/default/entries",
+    "/kbs/default/revisions",
+    "/kbs/default/diff?from=1&to=4",
+    "/kbs/default/queries",
+    "/kbs/empty/revisions",
+    "/keys",
+]
+# These expire, so a test reads them by the clock of the day that they were written.
+READ_THEN = ["/kbs/default/inbox", "/kbs/default/traffic"]
+
+
+def fill(client):
+    """Returns a key."""
+
+    def send(method, path, **request):
+        return client.request(method, path, **request).raise_for_status().json()
+
+    send("POST", "/kbs/default/import", files={"file": ("faq.csv", FAQ)})
+    send("PATCH", "/kbs/default", json={"synonyms": [["DD", "direct debit"]], "threshold": 0.6, "keep_queries": True})
+    debit = {"questions": ["Cancel a DD"], "answer": "In the app.", "counter_examples": ["Set up a DD"]}
+    send("PUT", "/kbs/default/entries/direct debit", json=debit)
+    send("DELETE", "/kbs/default/entries/fees")
+    send("PUT", "/kbs/default/entries/old", json={"questions": ["Cheques?"], "answer": "Ended.", "enabled": False})
+    send("PUT", "/kbs/empty", json={"ranker": "soft_cardinality"})
+    send("POST", "/kbs/default/queries", json={"queries": [{"query": "opening times", "ids": ["hours"]}]})
+    send("POST", "/match", json={"query": "who won the football?"})
+    send("POST", "/feedback", json={"query": "my card was nicked", "id": "cards/lost"})
+    wait_until(lambda: send("GET", "/kbs/default/inbox")["queries"] == 2)
+    return send("POST", "/keys", json={"name": "web chat", "role": "match", "kb": "default"})["key"]
+
+
+def main(name):
+    with TemporaryDirectory() as folder, Faqmatch(data_dir=folder) as server:
+        key = fill(server.client)
+        held = {path: server.client.get(path).raise_for_status().json() for path in READ + READ_THEN}
+        FOLDER.mkdir(exist_ok=True)
+        sqlite3.connect(Path(folder) / "faqmatch.db").execute("VACUUM INTO ?", [str(FOLDER / f"{name}.db")])
+    (FOLDER / f"{name}.json").write_text(json.dumps({"test_key": key, "held": held}, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
