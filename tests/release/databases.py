@@ -3,12 +3,13 @@
 import json
 import sqlite3
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.servers import Faqmatch, wait_until
 
-FOLDER = Path(__file__).with_suffix("")
+FOLDER = Path(__file__).with_name("stored")
 FAQ = """id,question,answer,region
 hours,When are you open?,From nine to five.,uk
 cards/lost,I lost my card,Freeze it in the app — at once.,
@@ -21,10 +22,9 @@ READ = [
     "/kbs/default/diff?from=1&to=4",
     "/kbs/default/queries",
     "/kbs/empty/revisions",
+    "/kbs/default/traffic",
     "/keys",
 ]
-# These expire, so a test reads them by the clock of the day that they were written.
-READ_THEN = ["/kbs/default/inbox", "/kbs/default/traffic"]
 
 
 def fill(client):
@@ -50,10 +50,11 @@ def fill(client):
 def main(name):
     with TemporaryDirectory() as folder, Faqmatch(data_dir=folder) as server:
         key = fill(server.client)
-        held = {path: server.client.get(path).raise_for_status().json() for path in READ + READ_THEN}
+        held = {path: server.client.get(path).raise_for_status().json() for path in READ}
         FOLDER.mkdir(exist_ok=True)
         sqlite3.connect(Path(folder) / "faqmatch.db").execute("VACUUM INTO ?", [str(FOLDER / f"{name}.db")])
-    (FOLDER / f"{name}.json").write_text(json.dumps({"test_key": key, "held": held}, indent=1) + "\n")
+    facts = {"time": time.time(), "test_key": key, "held": held}
+    (FOLDER / f"{name}.json").write_text(json.dumps(facts, indent=1) + "\n")
 
 
 if __name__ == "__main__":
