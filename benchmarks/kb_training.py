@@ -12,11 +12,12 @@ from unittest.mock import patch
 from benchmarks.pairs import print_table
 from benchmarks.refit import fit, samples
 from benchmarks.tasks import Task, suite
-from faqmatch.evaluation.figures import evaluate
+from faqmatch.evaluation.figures import Evaluation, evaluate
 from faqmatch.kb_settings import ENGLISH_ENCODER, KbSettings
 from faqmatch.matching import weights
 from faqmatch.matching.snapshot import Models, Snapshot
 from faqmatch.training.from_kb import train_on_kb
+from faqmatch.training.kb_trials import change_in_top_1
 from faqmatch.training.options import TrainingOptions
 from faqmatch_index.hub import locate
 from faqmatch_index.models import CrossEncoder, Encoder
@@ -37,9 +38,12 @@ def trained(task: Task, options: TrainingOptions) -> Path:
     return options.out
 
 
-def figures(task: Task, models: Models) -> dict[str, float]:
-    snapshot = Snapshot.build(task.entries, KbSettings(), models, models.encoder.encode_many)
-    found = evaluate(snapshot, task.queries).figures()
+def evaluation(task: Task, models: Models) -> Evaluation:
+    return evaluate(Snapshot.build(task.entries, KbSettings(), models, models.encoder.encode_many), task.queries)
+
+
+def figures(scored: Evaluation) -> dict[str, float]:
+    found = scored.figures()
     return {column: getattr(found, column) for column in COLUMNS}
 
 
@@ -48,15 +52,19 @@ def main(data: Path, out: Path, name: str = "banking77-10", base: str | None = N
     out.mkdir(parents=True, exist_ok=True)
     fair = weights_without(task.family, data, out / f"weights-without-{task.family}.json")
     with patch.object(weights, "_shipped", lambda: {ENGLISH_ENCODER: fair}):
+        usual = Encoder(locate(ENGLISH_ENCODER, "encoder"))
         if base:
             options = TrainingOptions(out / f"{name}-{Path(base).name}", "encoder", base)
             systems = {f"--encoder --base {base}": Models(Encoder(trained(task, options)))}
         else:
-            usual = Encoder(locate(ENGLISH_ENCODER, "encoder"))
             reranker = CrossEncoder(trained(task, TrainingOptions(out / f"{name}-reranker")))
             tuned = Encoder(trained(task, TrainingOptions(out / f"{name}-encoder", "encoder")))
-            systems = {"untrained": Models(usual), "cross-encoder": Models(usual, reranker), "--encoder": Models(tuned)}
-        print_table(name, {system: figures(task, models) for system, models in systems.items()})
+            systems = {"cross-encoder": Models(usual, reranker), "--encoder": Models(tuned)}
+        untrained = evaluation(task, Models(usual))
+        scored = {system: evaluation(task, models) for system, models in systems.items()}
+    print_table(name, {system: figures(one) for system, one in ({"untrained": untrained} | scored).items()})
+    for system, one in scored.items():
+        print(f"{system}: {change_in_top_1(untrained, one)}")
 
 
 if __name__ == "__main__":
