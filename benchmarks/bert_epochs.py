@@ -1,10 +1,12 @@
 """Table 2 of Prashanth (2019) on mqp: one run of bert-base-uncased, scored after 3, 5 and 10 epochs.
 
-Usage: python -m benchmarks.bert_epochs DATA [CHECKPOINT]. It wants a GPU.
+Usage: python -m benchmarks.bert_epochs DATA [CHECKPOINT]. On two cores it takes over an hour, so each row
+is printed as it is measured.
 """
 
 import sys
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from benchmarks.pairs import print_table, training_and_test
@@ -23,14 +25,16 @@ def main(data: Path, base: str = "google-bert/bert-base-uncased") -> None:
     options = TrainingOptions(out=Path(), base=base)
     network = options.network()
     lesson = pair_lesson(network, *split_pairs(pairs, options.seed))
-    on_test = []
+    epochs = count(1)
 
     def score() -> float:
-        on_test.append(classification(labels_of(test), pair_scores(test, network)))
-        return lesson.score()
+        held_out = lesson.score()
+        if (epoch := next(epochs)) in EPOCHS:
+            on_test = classification(labels_of(test), pair_scores(test, network))
+            print_table("epochs", {str(epoch): on_test | {"held-out auc": held_out}})
+        return held_out
 
-    held_out = fit(network, replace(lesson, score=score), options.schedule(network, max(EPOCHS)))
-    print_table("epochs", {str(n): on_test[n - 1] | {"held-out auc": held_out[n - 1]} for n in EPOCHS})
+    fit(network, replace(lesson, score=score), options.schedule(network, max(EPOCHS)))
 
 
 if __name__ == "__main__":
