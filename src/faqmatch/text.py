@@ -9,7 +9,7 @@ from pydantic import AfterValidator
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Signs that are part of a name or a number: "3.0" is not "30", and "C++" is neither "C#" nor "C".
 _MEANINGFUL_SIGNS = re.compile(r"(?<=\d)[.,:/-](?=\d)|(?<=\w)[+#]+(?!\w)|[%$€£¥₹]")
-_LETTER_OR_SIGN = re.compile(rf"{_MEANINGFUL_SIGNS.pattern}|[^\W_]|[\u0300-\u1dff]")
+_LETTER_OR_SIGN = re.compile(rf"{_MEANINGFUL_SIGNS.pattern}|[^\W_]+|[\u0300-\u1dff]")
 
 
 def _storable(text: str) -> str:

@@ -75,7 +75,9 @@ def bank_matcher(request):
 @settings(max_examples=150)
 @given(
     st.text(min_size=1)
-    | st.lists(st.sampled_from(["my", "card", "not", "from", "to", "?", "hi", "3.0", "savings", "and", "how"])).map(" ".join)
+    | st.lists(st.sampled_from(["my", "card", "not", "from", "to", "?", "hi", "3.0", "savings", "and", "how"])).map(
+        " ".join
+    )
 )
 def test_any_text_gives_ordered_confidences_or_a_clear_error(bank_matcher, text):
     if not text.strip() or "\0" in text:

@@ -80,7 +80,7 @@ def test_a_lexicon_follows_the_formulas(corpus, stored, query, given):
     scores = lexicon.compare(ENGLISH.terms(query), np.arange(len(stored))).scores
     sentences = sentences_of(corpus)
     expected = [naive_scores(query, text, sentences, weight_in(sentences), given) for text in stored]
-    assert scores.T == pytest.approx(np.array(expected), abs=1e-4)
+    assert pytest.approx(np.array(expected), abs=1e-4) == scores.T
 
 
 @seeded
@@ -89,7 +89,7 @@ def test_text_pairs_follow_the_formulas(pairs, corpus, given):
     scores = TextPairs(pairs, ENGLISH, iter(corpus)).scores(given)
     weight = weight_in([ENGLISH.stems(text) for pair in pairs for text in pair])
     expected = [naive_scores(*pair, sentences_of(corpus), weight, given) for pair in pairs]
-    assert scores.T == pytest.approx(np.array(expected), abs=1e-6)
+    assert pytest.approx(np.array(expected), abs=1e-6) == scores.T
 
 
 @seeded

@@ -1,9 +1,11 @@
 """`faqmatch serve`. Each of its options is also a FAQMATCH_* variable."""
 
+import gc
 import logging
 import os
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
     from faqmatch.service.service import Service
 
 ADMIN_KEY_FILE = "admin.key"
+
+# A full collection walks every entry, which holds up all queries. So it is rare, and skips what the start has loaded.
+_ALLOCATIONS_A_COLLECTION = 20_000
 
 _log = logging.getLogger(__name__)
 
@@ -79,6 +84,7 @@ def serve(
     faqmatch serve examples/bank.csv
     faqmatch serve --host 0.0.0.0 --database-url postgresql://faq@db/faq
     """
+    _import_nltk_alone()
     from faqmatch.limits import Limits
     from faqmatch.service.service import Service, ServiceSettings
     from faqmatch_api.http.app import create_app
@@ -90,6 +96,7 @@ def serve(
     if not file and (columns or options.given(settings)):
         raise click.UsageError("The options from --column on are for FILE. Change a stored KB with PATCH /kbs/{kb}.")
     log_as_json(log_level)
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     # A key that comes from a file often ends in a line break, which no header can carry.
     admin_key, match_key = admin_key and admin_key.strip(), match_key and match_key.strip()
     with reserve(host, port) as listener:
@@ -101,10 +108,20 @@ def serve(
         try:
             _start(service, file, columns, options.given(settings))
             app = create_app(service, Workers(threads or usable_cpus(), max_waiting), log_queries=log_queries)
+            gc.freeze()
             url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             Server(app, drain_seconds).serve_on(listener, lambda: _announce(service, url, shown_key, data_dir))
         finally:
             service.close()
+
+
+def _import_nltk_alone() -> None:
+    """NLTK would bring in SciPy and scikit-learn where they are installed: 80 MB that serving never uses."""
+    hidden: dict[str, Any] = dict.fromkeys({"scipy", "sklearn"} - sys.modules.keys())
+    sys.modules.update(hidden)
+    import_module("nltk")
+    for name in hidden:
+        del sys.modules[name]
 
 
 def _start(service: "Service", file: Path | None, columns: dict[str, str], settings: dict[str, Any]) -> None:

@@ -10,6 +10,7 @@ from faqmatch_api.http import problems
 from faqmatch_api.http.gate import Gate, role_needed
 from faqmatch_api.http.metrics import Metrics
 from faqmatch_api.http.routes import admin, entries, feedback, files, inbox, kbs, matching, probes, quality, resources
+from faqmatch_api.http.shortcut import MatchShortcut
 from faqmatch_api.http.workers import Workers
 
 _DESCRIPTION = """Matches a customer's question to the right FAQ answer, or says that none fits.
@@ -44,5 +45,6 @@ def create_app(service: Service, workers: Workers, *, log_queries: bool = False)
     for routes in (matching, kbs, entries, files, quality, feedback, inbox, resources, probes, admin):
         app.include_router(routes.router)
     problems.install(app)
+    app.add_middleware(MatchShortcut)
     app.add_middleware(Gate, service=service, metrics=app.state.metrics)
     return app

@@ -1,6 +1,7 @@
 """One revision of one knowledge base, prepared for matching. Immutable, so it is swapped in whole."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -106,15 +107,18 @@ class Snapshot:
         texts = _Texts.of(served, roster.questions, thesaurus)
         phrasings, answers, counter_examples = texts.encode(vectors, first_slot=0)
         corpus = texts.questions + list(dict.fromkeys(texts.answers))
-        lexicon = Lexicon.of(corpus, analyser, settings.soft_cardinality).extended(texts.questions)
+        with ThreadPoolExecutor(1) as beside:  # the vectors need little Python, and the words little else
+            index = beside.submit(VectorIndex.of, phrasings)
+            geometry = beside.submit(Geometry.of, phrasings, roster.sizes, answers, texts.has_answer)
+            lexicon = Lexicon.of(corpus, analyser, settings.soft_cardinality).extended(texts.questions)
         return cls(
             settings,
             models,
             weights_for(models.encoder),
             thesaurus,
             roster,
-            VectorIndex.of(phrasings),
-            Geometry.of(phrasings, roster.sizes, answers, texts.has_answer),
+            index.result(),
+            geometry.result(),
             lexicon,
             lexicon.texts.inverted(len(lexicon.vocabulary)),
             Speller().extended(texts.questions),

@@ -38,6 +38,12 @@ def split_keys(keys: Ints) -> tuple[Ints, Ints]:
     return keys >> 32, keys & 0xFFFFFFFF
 
 
+def distinct(numbers: Ints) -> Ints:
+    """Sorted. Asked for counts too, NumPy sorts instead of hashing, which is many times faster on these."""
+    found: Ints = np.unique(numbers, return_counts=True)[0]
+    return found
+
+
 def count_together(sentences: Bags, keys: Ints) -> Floats:
     """In how many of the sentences each pair occurs. The keys are sorted and distinct."""
     counts = np.zeros(len(keys))
@@ -88,7 +94,7 @@ class Corpus:
         # A small edit has few stems: only the sentences of each pair's rarer one need reading.
         first, second = split_keys(keys)
         first, second = first[second < self.size], second[second < self.size]
-        rarer = np.unique(np.where(self.frequencies[first] < self.frequencies[second], first, second))
-        relevant = np.unique(self._sentences_of.items[self._sentences_of.places(rarer)[0]])
+        rarer = distinct(np.where(self.frequencies[first] < self.frequencies[second], first, second))
+        relevant = distinct(self._sentences_of.items[self._sentences_of.places(rarer)[0]])
         places, sizes = self._sentences.places(relevant)
         return count_together(Bags(self._sentences.items[places], np.concatenate([[0], sizes.cumsum()])), keys)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from faqmatch.kb_settings import SoftParameters
 from faqmatch.soft_cardinality.bags import Bags
-from faqmatch.soft_cardinality.corpus import distributional, pair_keys, split_keys
+from faqmatch.soft_cardinality.corpus import distinct, distributional, pair_keys, split_keys
 from faqmatch.soft_cardinality.formulas import Floats, Ints, symmetric_tversky
 from faqmatch.soft_cardinality.vocabulary import Vocabulary
 
@@ -76,8 +76,8 @@ class WordPairs:
 
 def keys_within(texts: Bags) -> Ints:
     """The sorted keys of all word pairs that share a text."""
-    found = [np.unique(pair_keys(texts.items[first], texts.items[second])) for first, second in texts.pairs()]
-    return np.unique(np.concatenate(found))
+    found = [distinct(pair_keys(texts.items[first], texts.items[second])) for first, second in texts.pairs()]
+    return distinct(np.concatenate(found))
 
 
 Links = list[tuple[Ints, Ints, Ints]]

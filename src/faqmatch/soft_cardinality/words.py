@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
 
@@ -25,10 +26,13 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？]")
 _LONGEST_WORD = 40
 # Word pairs grow with the square of a sentence's length, and answers often have lists with no full stop.
 _LONGEST_SENTENCE = 48
+_PLAIN_WORD = re.compile("([a-z0-9]+)[.,:;?!]*")
 
-_is_plain = re.compile("[a-z0-9]+").fullmatch
-# NLTK reads the clock at each step of a match, so it is spared plain words and those that it has just seen.
-_tokens = lru_cache(maxsize=2_048)(_TOKENIZER.tokenize)
+
+@lru_cache(maxsize=4_096)
+def _tokens(chunk: str) -> Sequence[str]:
+    """NLTK reads the clock at each step of a match, so it is spared plain words."""
+    return plain.groups() if (plain := _PLAIN_WORD.fullmatch(chunk)) else tuple(_TOKENIZER.tokenize(chunk))
 
 
 class Analyser:
@@ -48,7 +52,7 @@ class Analyser:
     def words(text: str) -> list[str]:
         """The words in order, in lower case, without punctuation."""
         chunks = unicodedata.normalize("NFKC", text).replace("’", "'").lower().split()
-        return [word for chunk in chunks for word in ((chunk,) if _is_plain(chunk) else _tokens(chunk))]
+        return [word for chunk in chunks for word in _tokens(chunk)]
 
     def terms(self, text: str) -> list[str]:
         """The distinct stems, and the stop words as they are, in order of appearance."""
@@ -67,7 +71,7 @@ class Analyser:
 
     def _term(self, word: str) -> str:
         word = word[:_LONGEST_WORD].removesuffix("'s")
-        return word if word in self.stop_words else self._stem(word) or word
+        return word if word in self.stop_words or word.isdigit() else self._stem(word) or word
 
 
 @cache

@@ -95,5 +95,6 @@ def _evaluated(service: Service, live: Live, asked: EvaluationRequest) -> Evalua
     queries = labelled.untaught(service.kbs.store, live) if asked.queries is None else asked.queries
     if not queries:
         remedy = "Send some, store some with POST /kbs/{kb}/queries, or accept feedback."
-        raise InvalidInputError("There are no labelled queries, other than those that entries hold.", remedy, code="too_few_queries")
+        cause = "There are no labelled queries, other than those that entries hold."
+        raise InvalidInputError(cause, remedy, code="too_few_queries")
     return evaluate(live.snapshot, queries)
