@@ -28,7 +28,7 @@ _OTHER_VARIABLES = """Each option that shows an `env var` above is also that var
 
 
 def commands(command: click.Command = main, parent: click.Context | None = None) -> Iterator[click.Context]:
-    context = click.Context(command, parent, command.name, terminal_width=110)
+    context = click.Context(command, parent, command.name, terminal_width=110, **command.context_settings)
     if isinstance(command, click.Group):
         for own in command.commands.values():
             yield from commands(own, context)

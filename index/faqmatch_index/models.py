@@ -65,6 +65,8 @@ class Encoder(_Model):
 
     def _warm_up(self) -> None:
         (self.dimensions,) = self.encode("warm up").shape
+        if self.dimensions <= 2:
+            raise ValueError("it gives a score, as a cross-encoder does, and not a vector")
 
     def encode(self, text: str) -> Vector:
         """The text's vector, of length 1."""

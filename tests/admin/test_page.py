@@ -66,7 +66,7 @@ def test_every_view_shows_markup_as_text_is_accessible_and_fits_a_phone(admin):
     }
     admin.api("PUT", json={"keep_queries": True})
     admin.api("POST", "/entries", json={**entry, "id": markup("id") + "/a?b#c"})
-    admin.api("POST", "/queries", json={"queries": [{"query": markup("question"), "ids": [markup("id") + "/a?b#c"]}]})
+    admin.api("POST", "/queries", json={"queries": [{"query": markup("test"), "ids": [markup("id") + "/a?b#c"]}]})
     admin.customers_ask(markup("question"))
     admin.client.post("/feedback", json={"kb": admin.kb, "query": markup("query"), "id": None})
     admin.client.post("/keys", json={"name": markup("key"), "role": "admin"})

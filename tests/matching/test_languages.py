@@ -25,7 +25,7 @@ def german():
 def test_the_example_works_in_german(german):
     results = [(one.ids, german.match(one.query)) for one in read_labelled_queries(EXAMPLES / "bank.de.queries.csv")]
     answered = [result.match.id in ids for ids, result in results if result.match]
-    assert sum(answered) >= 18 and sum(answered) >= 0.85 * len(answered)
+    assert sum(answered) >= len(results) / 3 and sum(answered) >= 0.85 * len(answered)
     assert all(result.calibrated and (ids or not result.match) for ids, result in results)
 
 

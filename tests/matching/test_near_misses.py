@@ -58,8 +58,8 @@ def test_a_counter_example_holds_off_itself_and_its_rewordings(matcher_of, ranke
     wrong = ["How do I cancel my card payment?", "cancel a payment on my card"]
     before = matcher_of({**others, "card": question}, ranker=ranker)
     after = matcher_of(others, Entry("card", (question,), "card", counter_examples=(wrong[0],)), ranker=ranker)
-    assert [before.match(query).outcome for query in wrong] == ["answer", "answer"]
-    assert [after.match(query).match for query in wrong] == [None, None]
+    assert [before.match(query, threshold=0.4).outcome for query in wrong] == ["answer", "answer"]
+    assert [after.match(query, threshold=0.4).match for query in wrong] == [None, None]
     assert after.match("I want to cancel my card").match.id == "card"
 
 

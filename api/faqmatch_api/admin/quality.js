@@ -103,9 +103,8 @@ function periodsOf(hours, days) {
 }
 
 async function thresholdParts(kb, redraw) {
-  const { queries } = await kb.get("/queries");
-  const noneToScore = (problem) => (problem.code === "too_few_queries" ? null : Promise.reject(problem));
-  const figures = queries.length ? await kb.call("POST", "/evaluate", { body: {} }).catch(noneToScore) : null;
+  const { queries } = await kb.get("/queries", { untaught: true });
+  const figures = queries.length ? await kb.call("POST", "/evaluate", { body: {} }) : null;
   const warning = "The knowledge base's answers stay as they are. This cannot be undone.";
   const clear = async () =>
     (await confirmed("Delete all test questions?", warning, "Delete", () => kb.call("DELETE", "/queries"))) && redraw();

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Self
 
+from fastapi import Query
 from pydantic import BaseModel, Field, model_validator
 
 from faqmatch.entries import LabelledQuery
@@ -16,6 +17,8 @@ from faqmatch_api.http.parameters import Body, Caller, Kb, TheService, keyed_rou
 router = keyed_router("quality", prefix="/kbs/{kb}")
 
 _CURVE_POINTS = 200
+
+Untaught = Annotated[bool, Query(description="Only those that no entry holds, as calibration takes them.")]
 
 
 class Queries(Body):
@@ -53,9 +56,10 @@ class CalibrationResult(Calibration):
 
 
 @router.get("/queries")
-def list_queries(kb: Kb, service: TheService) -> Queries:
+def list_queries(kb: Kb, service: TheService, untaught: Untaught = False) -> Queries:
     """List the labelled queries. Calibration and import previews use them."""
-    return Queries(queries=labelled.listed(service.kbs.store, kb))
+    store = service.kbs.store
+    return Queries(queries=labelled.untaught(store, service.kbs.latest(kb)) if untaught else labelled.listed(store, kb))
 
 
 @router.post("/queries")
