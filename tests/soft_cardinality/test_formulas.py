@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nltk.tokenize import RegexpTokenizer
 
 from faqmatch.kb_settings import SoftParameters, Tversky
 from faqmatch.soft_cardinality.formulas import qgrams, symmetric_tversky
 from faqmatch.soft_cardinality.lexicon import Lexicon
 from faqmatch.soft_cardinality.pairs import TextPairs
-from faqmatch.soft_cardinality.words import analyser_for
+from faqmatch.soft_cardinality.words import WORD_PATTERN, analyser_for
 
 ENGLISH = analyser_for("en")
 PUBLISHED = SoftParameters()
@@ -119,3 +120,9 @@ def test_terms_are_stemmed_and_codes_stay_whole():
     assert ENGLISH.stems("The bank’s Saver 3.0 cards aren't working: E104!") == [
         "bank", "saver", "3.0", "card", "work", "e104",
     ]  # fmt: skip
+
+
+@settings(seeded, max_examples=500)
+@given(st.text("""ab1'".,()!- """, max_size=12))
+def test_the_shortcut_for_plain_words_splits_as_nltk_does(text):
+    assert ENGLISH.words(text) == RegexpTokenizer(WORD_PATTERN).tokenize(text)

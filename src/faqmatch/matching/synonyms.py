@@ -22,7 +22,7 @@ class Thesaurus:
         self._terms = {_folded(term): term for group in groups for term in group}
         spellings = (r"\s+".join(map(re.escape, term.split())) for term in sorted(self._terms, key=len, reverse=True))
         self._pattern = re.compile(rf"(?<!{_LETTER})({'|'.join(spellings)})(s?)(?!{_LETTER})", re.IGNORECASE)
-        uses = Counter(self._term(found) for text in questions for found in self._pattern.finditer(text) if groups)
+        uses = Counter(self._term(found) for text in questions if groups for found in self._pattern.finditer(text))
         self._preferred: dict[str | None, str] = {}
         for group in _joined(groups):
             best = max(sorted(group), key=lambda term: (uses[term], len(term)))

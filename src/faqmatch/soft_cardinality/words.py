@@ -26,7 +26,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？]")
 _LONGEST_WORD = 40
 # Word pairs grow with the square of a sentence's length, and answers often have lists with no full stop.
 _LONGEST_SENTENCE = 48
-_PLAIN_WORD = re.compile("([a-z0-9]+)[.,:;?!]*")
+_PLAIN_WORD = re.compile(r"""["(]*([a-z0-9]+(?:'[a-z]+)?)[.,:;?!)"]*""")
 
 
 @lru_cache(maxsize=4_096)
@@ -46,7 +46,7 @@ class Analyser:
             self._stem = PorterStemmer(PorterStemmer.NLTK_EXTENSIONS).stem
         else:
             self._stem = SnowballStemmer(_SNOWBALL_NAMES[language]).stem if language in _SNOWBALL_NAMES else str
-        self.term = lru_cache(maxsize=20_000)(self._term)
+        self.term = lru_cache(maxsize=50_000)(self._term)
 
     @staticmethod
     def words(text: str) -> list[str]:
