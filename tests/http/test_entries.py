@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import pytest
 
 PARKING = {"id": "branch/car park", "questions": ["Where can I park my car?"], "answer": "Behind the branch."}
@@ -22,6 +24,15 @@ def test_every_edit_is_live_on_the_next_request(bank):
     assert bank.delete(PATH).json() == {"revision": 6}
     assert answer(bank, "Where can I park my car?") is None
     assert bank.get(PATH).json()["code"] == bank.delete(PATH).json()["code"] == "unknown_entry"
+
+
+@pytest.mark.parametrize("entry_id", ["car\npark", "park\n", "a//b/", "100% ?#"])
+def test_any_id_can_be_read_changed_and_deleted(bank, entry_id):
+    entry, path = {**PARKING, "id": entry_id}, f"/kbs/default/entries/{quote(entry_id, safe='')}"
+    assert bank.post("/kbs/default/entries", json=entry).status_code == 201
+    assert bank.get(path).json()["id"] == entry_id
+    assert bank.put(path, json={**entry, "answer": "In front."}).status_code == 200
+    assert bank.delete(path).status_code == 200
 
 
 def test_an_entry_with_no_id_gets_one_from_its_question_and_a_taken_id_is_refused(bank):

@@ -119,5 +119,5 @@ def test_metrics_count_outcomes_and_stages_and_hold_no_made_up_label(bank):
     assert 'faqmatch_matches_total{kb="default",outcome="answer"} 1.0' in metrics
     assert 'faqmatch_stage_seconds_count{stage="encode"} 1.0' in metrics
     assert 'faqmatch_kb_revision{kb="default"} 1.0' in metrics
-    assert 'route="/kbs/{kb}/entries/{id:path}",status="404"' in metrics
+    assert 'route="/kbs/{kb}/entries/{id:text}",status="404"' in metrics
     assert "made-up" not in metrics

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import Header, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from faqmatch.entries import Entry, EntryId, Metadata
 from faqmatch.errors import InvalidInputError
@@ -12,6 +13,15 @@ from faqmatch.service import advice, editing
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText, question_key
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt, keyed_router
+
+
+class _AnyText(PathConvertor):
+    """`path` stops at a line break, so an entry with one in its id could be neither changed nor deleted."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("text", _AnyText())
 
 router = keyed_router("entries", prefix="/kbs/{kb}")
 
@@ -71,7 +81,7 @@ def add_entry(kb: Kb, new: NewEntry, service: TheService, caller: Caller, respon
     return EntryReceipt(revision=written.after.head.revision, entry=entry)
 
 
-@router.get("/entries/{id:path}")
+@router.get("/entries/{id:text}")
 def read_entry(kb: Kb, entry_id: _Id, service: TheService, response: Response) -> Entry:
     """Read an entry. Its ETag header is what `If-Match` takes."""
     entry = editing.entry_of(service.kbs.latest(kb), entry_id)
@@ -79,7 +89,7 @@ def read_entry(kb: Kb, entry_id: _Id, service: TheService, response: Response) -
     return entry
 
 
-@router.put("/entries/{id:path}", responses={201: {"model": EntryReceipt, "description": "Created"}})
+@router.put("/entries/{id:text}", responses={201: {"model": EntryReceipt, "description": "Created"}})
 def put_entry(
     kb: Kb,
     entry_id: _Id,
@@ -99,7 +109,7 @@ def put_entry(
     return EntryReceipt(revision=written.after.head.revision, entry=entry)
 
 
-@router.delete("/entries/{id:path}")
+@router.delete("/entries/{id:text}")
 def delete_entry(kb: Kb, entry_id: _Id, service: TheService, caller: Caller, if_match: _IfMatch = None) -> WriteReceipt:
     """Delete an entry. A rollback brings it back."""
     written = service.kbs.write(kb, editing.delete_entry(entry_id, if_match), caller.name)
