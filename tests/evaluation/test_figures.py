@@ -73,6 +73,12 @@ def test_a_target_that_cannot_be_shown_says_why(trials, code):
     assert refused.value.code == code
 
 
+def test_too_few_queries_advises_more_than_were_given():
+    trials = [trial(0.9, "a")] * 20 + [trial(0.3, "b")] * 180
+    with pytest.raises(InvalidInputError, match=r"at most 5% are wrong\. Label at least 1,246 queries"):
+        calibrate(Evaluation(trials, 0.7), max_wrong=0.05)
+
+
 def test_the_report_keeps_markup_as_text_and_needs_no_other_file():
     page = html_report(Evaluation([trial(0.9, "b", "<script>alert(1)</script>")], 0.7), "<i>")
     assert "&lt;script&gt;" in page and page.count("<svg") == 2

@@ -13,6 +13,7 @@ FEWEST_QUERIES = 30
 _Z_INTERVAL = 1.96  # 95%, on both sides
 # The lowest threshold that just meets a target on these queries would miss it on half of all new ones.
 _Z_TARGET = 1.28  # 90%, on one side
+_ROOM_FOR_MISTAKES = 4  # times the answers that would show a target if none were wrong
 
 
 class Estimate(BaseModel):
@@ -37,7 +38,7 @@ def calibrate(evaluation: Evaluation, max_wrong: float | None) -> Calibration:
     curve = evaluation.curve()
     if not any(point.right for point in curve):
         raise InvalidInputError("No threshold gives a right answer.", "Check that the ids are those of the entries.")
-    point = _youden(evaluation, curve) if max_wrong is None else _within(curve, max_wrong)
+    point = _youden(evaluation, curve) if max_wrong is None else _within(evaluation, curve, max_wrong)
     return Calibration(
         threshold=point.threshold,
         queries=len(evaluation.trials),
@@ -46,18 +47,19 @@ def calibrate(evaluation: Evaluation, max_wrong: float | None) -> Calibration:
     )
 
 
-def _within(curve: Sequence[Point], max_wrong: float) -> Point:
+def _within(evaluation: Evaluation, curve: Sequence[Point], max_wrong: float) -> Point:
     safe = [point for point in curve if _estimate(point.right, point.answered, _Z_TARGET).low >= 1 - max_wrong]
     if safe:
         return max(safe, key=lambda point: point.right)
     if seem_safe := [point for point in curve if point.precision >= 1 - max_wrong]:
-        needed = math.ceil(_Z_TARGET**2 * (1 - max_wrong) / max_wrong)
-        if curve[-1].right < 4 * needed:
+        needed = _ROOM_FOR_MISTAKES * _Z_TARGET**2 * (1 - max_wrong) / max_wrong
+        if curve[-1].right < needed:
             answers = seem_safe[-1].answered
-            raise _too_few(f"{answers} answers are too few to show that at most {max_wrong:.1%} are wrong", 4 * needed)
+            cause = f"{answers:,} answers are too few to show that at most {100 * max_wrong:g}% are wrong"
+            raise _too_few(cause, math.ceil(needed * evaluation.answerable / curve[-1].right))
     best = max(curve, key=lambda point: _estimate(point.right, point.answered, _Z_TARGET).low)
     raise InvalidInputError(
-        f"No threshold can be shown to keep wrong answers to {max_wrong:.1%}. "
+        f"No threshold can be shown to keep wrong answers to {100 * max_wrong:g}%. "
         f"The best, {best.threshold:.2f}, has {1 - best.precision:.1%} wrong of {best.answered:,}.",
         "Allow more, label more queries, or mend the entries that `faqmatch evaluate --report` shows as confused.",
         code="target_out_of_reach",
@@ -84,4 +86,5 @@ def _estimate(part: int, whole: int, z: float) -> Estimate:
 
 
 def _too_few(cause: str, advised: int) -> InvalidInputError:
-    return InvalidInputError(f"{cause}.", f"Give at least {advised} that have one.", code="too_few_queries")
+    remedy = f"Label at least {advised:,} queries that have a right entry."
+    return InvalidInputError(f"{cause}.", remedy, code="too_few_queries")
