@@ -35,6 +35,10 @@ def test_ask_prints_the_answer_or_what_match_would_return(server):
     assert printed == {**served, "revision": 0, "request_id": printed["request_id"]}
 
 
+def test_explain_needs_no_other_option():
+    assert json.loads(run("ask", BANK, "i lost my crad", "--explain").stdout)["explain"]["read_as"] == "i lost my card"
+
+
 def test_check_needs_no_model_and_its_json_reads_back(tmp_path):
     script = f"from faqmatch_api.cli import main; import sys; main(['check', '{BANK}'], standalone_mode=False)"
     subprocess.run([sys.executable, "-c", f"{script}; assert 'onnxruntime' not in sys.modules"], check=True)
@@ -46,6 +50,11 @@ def test_evaluate_prints_the_figures_and_writes_the_report(tmp_path):
     figures = json.loads(run("evaluate", BANK, QUERIES, "--json", "--report", tmp_path / "out.html").stdout)
     assert figures["top_1"] > 0.9 and figures["precision"] > 0.9 and figures["no_entry_answered"] == 0
     assert "Reliability" in (tmp_path / "out.html").read_text()
+
+
+def test_evaluate_warns_of_queries_that_the_faq_holds(tmp_path):
+    (tmp_path / "queries.csv").write_text("query,id\ni have lost my card!,card-lost\nmy card is gone,card-lost\n")
+    assert "holds 1 of the queries" in run("evaluate", BANK, tmp_path / "queries.csv").stderr
 
 
 def test_a_kb_goes_from_a_file_to_a_service_and_back(remote, tmp_path):
@@ -63,6 +72,7 @@ def test_a_kb_goes_from_a_file_to_a_service_and_back(remote, tmp_path):
 def test_bad_input_is_one_line_and_a_failing_exit(remote, server, tmp_path):
     (tmp_path / "empty.csv").write_text("question,answer\n")
     for result, cause in (
+        (run("--port", 1, "serve"), "faqmatch --help"),
         (run("ask", BANK, " "), "blank"),
         (run("ask", tmp_path / "none.csv", "hello"), "does not exist"),
         (run("ask", BANK, "hello", "--language", "German"), "language"),

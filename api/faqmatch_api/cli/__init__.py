@@ -1,5 +1,7 @@
 """The command line. A command imports its libraries only when it runs, so that --help is quick."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -9,17 +11,27 @@ from faqmatch_api.cli import local, remote, serving, training
 from faqmatch_index.model_folder import ModelError
 
 
+@contextmanager
+def _in_one_line() -> Iterator[None]:
+    try:
+        yield
+    except (FaqmatchError, ModelError) as error:
+        raise click.ClickException(str(error)) from error
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.UsageError as error:
+        hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
+        raise click.UsageError(error.format_message() + hint) from error
+
+
 class _OneLineErrors(click.Group):
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        with _in_one_line():
+            return super().parse_args(context, arguments)
+
     def invoke(self, context: click.Context) -> Any:
-        try:
+        with _in_one_line():
             return super().invoke(context)
-        except (FaqmatchError, ModelError) as error:
-            raise click.ClickException(str(error)) from error
-        except click.UsageError as error:
-            if isinstance(error, click.exceptions.NoArgsIsHelpError):
-                raise
-            hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
-            raise click.UsageError(error.format_message() + hint) from error
 
 
 @click.group(

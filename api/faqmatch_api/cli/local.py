@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.argument("file", type=FILE)
 @click.argument("question")
 @options.as_json
-@click.option("--explain", is_flag=True, help="With --json, add why each candidate scored as it did.")
+@click.option("--explain", is_flag=True, help="Print JSON, with why each candidate scored as it did.")
 @options.columns
 @options.kb_settings
 def ask(file: Path, question: str, as_json: bool, explain: bool, columns: dict[str, str], **settings: Any) -> None:
@@ -36,7 +36,7 @@ def ask(file: Path, question: str, as_json: bool, explain: bool, columns: dict[s
 
     asked = checked_question(Limits.from_environment(), query=question, explain=explain)
     result = ask(_snapshot(read_faq(file, columns), settings), asked)
-    if as_json:
+    if as_json or explain:
         click.echo(result.model_dump_json(indent=2))
     elif result.match:
         say(f"{result.match.answer}\n\n{result.match.confidence:.0%}  {result.match.question}  [{result.match.id}]")
@@ -118,7 +118,10 @@ def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: 
         say(f"Warning: {file} lacks {len(unknown):,} of the queries' ids, such as {unknown[0]!r}.", err=True)
     snapshot = _snapshot(reading, settings)
     with progress_bar("Matching", "queries") as progress:
-        return evaluate(snapshot, labelled, progress)
+        evaluation = evaluate(snapshot, labelled, progress)
+    if stored := sum(trial.result.reason == "exact_match" for trial in evaluation.trials):
+        say(f"Warning: {file} holds {stored:,} of the queries as questions, which flatters the figures.", err=True)
+    return evaluation
 
 
 def _snapshot(reading: "Reading", settings: dict[str, Any]) -> "Snapshot":
