@@ -250,3 +250,10 @@ def test_rasa_in_one_file_or_a_zip(read, zipped):
 @pytest.mark.parametrize("half", [NLU, RESPONSES])
 def test_half_of_a_rasa_project_says_what_is_missing(refusal, half):
     assert "zip" in refusal(half, "bot.yml").remedy
+
+
+@pytest.mark.parametrize("name", ["faq.qna", "faq.txt"])
+def test_qna_copied_from_a_web_page_has_no_break_spaces(read, name):
+    text = "# ? Open today?\n**Filters: **\n- region = uk\n```\nYes.\n```\n".replace(" ", "\xa0")
+    [entry] = read(text, name).entries
+    assert (entry.answer, entry.metadata) == ("Yes.", {"region": ["uk"]})

@@ -237,3 +237,21 @@ def test_an_azure_project_as_a_workbook(read, zipped, xlsx):
     )
     reading = read(zipped({"KnowledgeBaseReplica.xlsx": book}), "project.zip")
     assert (reading.entries, reading.synonyms) == (read(AZURE, "").entries, [("DD", "direct debit")])
+
+
+@pytest.mark.parametrize("name", ["faq.txt", "faq"])
+def test_prose_with_a_comma_in_each_answer_is_no_table(pairs, name):
+    text = "How do I install?\nRun pip, then go.\n\nIs it free?\nYes, always.\n"
+    assert pairs(text, name) == [("How do I install?", "Run pip, then go."), ("Is it free?", "Yes, always.")]
+
+
+def test_a_first_row_that_may_be_a_wordy_header_is_reported(read):
+    rows = "Lost card?,Freeze it.\nNew PIN?,Use a cash machine.\n"
+    reading = read("What customers ask us most,What we tell them in reply\n" + rows)
+    assert [(problem.code, problem.row) for problem in reading.problems] == [("guessed_layout", 1)]
+    assert not read("Open today?,Yes.\n" + rows).problems
+
+
+def test_a_suggested_answer_is_the_answer_unless_there_is_a_plain_one(pairs):
+    assert pairs("No.,Customer Question,Suggested Answer\n1,Lost card?,Freeze it.\n") == [("Lost card?", "Freeze it.")]
+    assert pairs("Question,Suggested Answer,Answer\nLost card?,Call.,Freeze it.\n") == [("Lost card?", "Freeze it.")]

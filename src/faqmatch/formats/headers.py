@@ -21,7 +21,7 @@ _VOCABULARY = {
     ("question", POSSIBLE): """faq prompt title input instruction issue problem subject heading header inquiry enquiry
         request user human titel titre título 标准问 标准问题""",
     ("answer", POSSIBLE): """solution resolution output completion content body text description explanation bot
-        assistant lösung solución inhalt contenu contenido""",
+        assistant lösung solución inhalt contenu contenido suggestedanswer suggestedresponse suggestedreply""",
     ("phrasing", CERTAIN): """phrasing paraphrase utterance pattern example variant variation alternate alternative
         alias aliases trainingphrase trainingexample exampleutterance sampleutterance altquestion alternatequestion
         alternativequestion similarquestion questionvariant questionvariation otherquestion samplequestion

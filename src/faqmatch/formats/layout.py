@@ -44,7 +44,7 @@ def guess_layout(grid: Grid, mapping: Mapping[str, str]) -> Layout:
     """For a table whose headers, if it has any, say nothing. Raises unless the mapping or the cells leave no doubt."""
     rows = [row for row in grid.head if len(row.filled()) > 1]
     widths = Counter(len(row.cells) for row in rows)
-    if not rows or (grid.separator and max(widths.values()) <= (len(grid.head) - 2) * 0.6):
+    if not rows or (grid.separator and (max(widths.values()) <= (len(grid.head) - 2) * 0.6 or _is_prose(grid.head))):
         raise no_entries(
             "The file is not a table with a question column and an answer column.",
             "Give it the header question,answer and a row for each pair.",
@@ -77,6 +77,12 @@ def mostly_asks(rows: Sequence[Row], column: int) -> bool:
     return sum(asks(row.cell(column)) for row in rows) * 2 > len(rows)
 
 
+def _is_prose(rows: Sequence[Row]) -> bool:
+    """Questions that stand alone on their lines, above answers that happen to hold a comma."""
+    alone = sum(len(row.cells) == 1 and asks(row.cell(0)) for row in rows)
+    return alone > max(1, sum(len(row.cells) > 1 and any(map(asks, row.cells)) for row in rows))
+
+
 def _could_head(row: Row, widest_above: int) -> bool:
     return len(row.filled()) > widest_above and not any(map(asks, row.cells))
 
@@ -92,7 +98,8 @@ def _from_cells(rows: list[Row], sheet: str | None) -> Layout | None:
     usual_width = Counter(len(row.filled()) for row in rows).most_common(1)[0][0]
     if len(used) == 2 or (usual_width == 2 and asking == used[:1]):
         question, answer = used[1::-1] if asking == used[1:] else used[:2]
-        return Layout(Columns(headers[: used[1] + 1] if len(used) > 2 else headers, [question], [answer]))
+        columns = Columns(headers[: used[1] + 1] if len(used) > 2 else headers, [question], [answer])
+        return Layout(columns, guess=_maybe_a_header(rows, question, sheet))
 
     if len(asking) != 1:
         return None
@@ -106,6 +113,15 @@ def _from_cells(rows: list[Row], sheet: str | None) -> Layout | None:
         columns.id = used[0]
         message += f", with {used[0] + 1} as the id"
     return Layout(columns, guess=Place(sheet).problem("guessed_layout", f"{message}.", _MAP_THEM))
+
+
+def _maybe_a_header(rows: list[Row], question: int, sheet: str | None) -> Problem | None:
+    first, *others = rows
+    if len(others) < 2 or asks(first.cell(question)) or not all(asks(row.cell(question)) for row in others):
+        return None
+    message = f"{quoted(first.cell(question))} was read as a question, but it alone does not ask one."
+    remedy = "If the row is a header, name its columns question and answer."
+    return Place(sheet, first.number).problem("guessed_layout", message, remedy)
 
 
 def _identifies(rows: list[Row], column: int, answer: int) -> bool:

@@ -8,9 +8,9 @@ from faqmatch.formats.harvest import Draft, Harvest, tidy
 from faqmatch.formats.report import Place, check_parts, check_rows, quoted
 from faqmatch.formats.unpacking import damaged
 
-_QUESTION = re.compile(r"#+ *\?(.*)")
+_QUESTION = re.compile(r"#+\s*\?(.*)")
 _ITEM = re.compile(r"[-*+](?!\*) *(.*)")
-_BLOCK = re.compile(r"\*{2,3} *(filters|prompts) *:? *\*{2,3}:?", re.IGNORECASE)
+_BLOCK = re.compile(r"\*{2,3}\s*(filters|prompts)\s*(?::\s*)?\*{2,3}:?", re.IGNORECASE)
 _ANCHOR = re.compile(r"""<a +id *= *["']([^"']*)["'] *> *</a>""")
 _SOURCE = re.compile(r"> *!# *@qna\.pair\.source *=(.*)")
 _LINK = re.compile(r"\[(.*?)\] ?\((.*)\)(?: *`?(context-only)`?)?")
