@@ -1,7 +1,11 @@
+import json
+
 import pytest
-from tests.servers import EXAMPLES, wait_until
+from click.testing import CliRunner
+from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch, wait_until
 
 from faqmatch.limits import Limits
+from faqmatch_api.cli import main
 
 FIRST = "question,answer\nWhere can I park?,Behind.\nDo you sell gold?,No.\nAre dogs welcome?,Yes.\n"
 SECOND = "question,answer\nWhere can I park?,In front.\nAre dogs welcome?,Yes.\nIs there wifi?,It is free.\n"
@@ -126,3 +130,40 @@ def test_any_replica_reports_a_background_import(start, database_url):
     assert (job["status"], job["done"], job["total"], job["report"]["added"]) == ("done", 3, 3, 3)
     assert ended(upload(one, SECOND, background=True, mode="replace"))["total"] == 1  # only the new text is encoded
     assert ended(upload(one, "question,answer\n", background=True))["error"]["code"] == "no_entries"
+
+
+def with_synonyms(*groups):
+    return json.dumps({"entries": [{"id": "park", "questions": ["Parking?"], "answer": "Behind."}], "synonyms": groups})
+
+
+def test_replace_takes_the_synonyms_of_a_file_that_has_any(start):
+    client = start()
+    for text, mode, expected in (
+        (with_synonyms(["car", "auto"]), "merge", [["car", "auto"]]),
+        (with_synonyms(["dog", "pup"]), "merge", [["car", "auto"], ["dog", "pup"]]),
+        (with_synonyms(["car", "van"]), "replace", [["car", "van"]]),
+        (FIRST, "replace", [["car", "van"]]),
+    ):
+        upload(client, text, "faq", mode=mode)
+        assert client.get("/kbs/default").json()["settings"]["synonyms"] == expected
+
+
+def test_the_command_previews_every_change_and_checks_its_queries_first(tmp_path):
+    faq, queries = tmp_path / "faq.json", tmp_path / "queries.csv"
+    faq.write_text(with_synonyms(["car", "auto"]))
+    queries.write_text("query,id\nmy car,park\nmy dog,are-dogs-welcome\n")
+    with Faqmatch() as server:
+
+        def run(*arguments):
+            command = ["import", faq, "--url", server.url, "--admin-key", ADMIN_KEY, *arguments]
+            return CliRunner().invoke(main, list(map(str, command)), catch_exceptions=False)
+
+        upload(server.client, FIRST)
+        preview = run("--mode", "replace", "--dry-run").stdout
+        assert "and other synonyms" in preview and "removed [do-you-sell-gold]" in preview
+        for arguments in (["--mode", "replace"], ["--mode", "replace", "--dry-run"], ["--kb", "new"]):
+            refused = run("--queries", queries, *arguments)
+            assert refused.exit_code == 1 and "are-dogs-welcome" in refused.stderr
+        assert [(kb["name"], kb["revision"]) for kb in server.client.get("/kbs").json()["kbs"]] == [("default", 1)]
+        assert run("--queries", queries).exit_code == 0
+        assert len(server.client.get("/kbs/default/queries").json()["queries"]) == 2

@@ -50,6 +50,8 @@ def import_file(
     from faqmatch.service.files import read_bytes
 
     labelled = _labelled(queries)
+    if labelled:
+        _check_labels(client, kb, labelled, file, columns, merging=chosen["mode"] == "merge")
     parameters = {**options.given(chosen), "column": [f"{role}={name}" for role, name in columns.items()]}
     upload = {"file": (file.name, read_bytes(file))}
     job = client.send("POST", kb_path(kb, "/import"), params={**parameters, "background": True}, files=upload).json()
@@ -175,6 +177,25 @@ def _labelled(queries: Path | None) -> list[dict[str, Any]] | None:
     return [asdict(query) for query in read_labelled_queries(queries)] if queries else None
 
 
+def _check_labels(
+    client: Client, kb: str, labelled: list[dict[str, Any]], file: Path, columns: dict[str, str], *, merging: bool
+) -> None:
+    """The queries are stored after the import, which is too late to refuse them, and a dry run never sends them."""
+    from faqmatch.entries import LabelledQuery
+    from faqmatch.limits import Limits
+    from faqmatch.service.files import read_faq
+    from faqmatch.service.labelled import check
+
+    ids = {entry.id for entry in read_faq(file, columns).entries}
+    if merging and not all(ids.issuperset(one["ids"]) for one in labelled):
+        try:
+            ids.update(entry["id"] for entry in client.send("GET", kb_path(kb, "/export")).json()["entries"])
+        except FaqmatchError as error:
+            if error.code != "unknown_kb":
+                raise
+    check([LabelledQuery(**one) for one in labelled], ids, Limits.from_environment())
+
+
 def _finished(client: Client, job: dict[str, Any]) -> dict[str, Any]:
     from faqmatch.service.progress import progress_bar
 
@@ -194,11 +215,16 @@ def _say_report(report: dict[str, Any]) -> None:
 
     options.warn([Problem(**warning) for warning in report["warnings"]])
     counts = "{added:,} added, {changed:,} changed, {removed:,} removed, {unchanged:,} unchanged".format_map(report)
+    counts += "".join(f", and other {setting['name']}" for setting in report["settings"])
     if not report["dry_run"]:
         say(f"{report['kb']} is at revision {report['revision']}: {counts}.")
         return
     answers = report["answers"]
     say(f"Nothing was changed. From revision {report['revision']}, there would be {counts}.")
+    for difference in report["differences"][:_CHANGES_SHOWN]:
+        say(f"  {difference['change']} [{difference['id']}]")
+    if (unlisted := report["added"] + report["changed"] + report["removed"] - _CHANGES_SHOWN) > 0:
+        say(f"  and {unlisted:,} more")
     say(f"Of {answers['replayed']:,} queries replayed, {answers['changed']:,} would get another answer.")
     for change in answers["changes"][:_CHANGES_SHOWN]:
         before, after = (_reply(change[side]) for side in ("before", "after"))

@@ -91,9 +91,12 @@ def _edit(live: Live, upload: Upload, reading: Reading) -> Edit:
     written = {entry_id: entry for entry_id, entry in entries.items() if live.entries.get(entry_id) != entry}
     removed = [entry_id for entry_id in live.entries if entry_id not in entries] if upload.mode == "replace" else []
     added = sum(entry_id not in live.entries for entry_id in written)
+    settings = patched(live.head.settings, upload.settings)
+    if upload.mode == "replace" and reading.synonyms:  # most formats cannot hold any, so having none says nothing
+        settings = settings.model_copy(update={"synonyms": ()})
     return Edit(
         f"Imported {upload.name[:100]!r}: {added:,} added, {len(written) - added:,} changed, {len(removed):,} removed",
         {**written, **dict.fromkeys(removed)},
-        patched(live.head.settings, upload.settings).with_synonyms(reading.synonyms),
+        settings.with_synonyms(reading.synonyms),
         upload.seed,
     )
