@@ -35,6 +35,23 @@ def test_of_two_twins_the_one_that_agrees_is_answered(matcher_of, one, other, qu
     assert (result.outcome, result.candidates[0].id) == ("answer", "one")
 
 
+@pytest.mark.parametrize(
+    ("stored", "query", "reason"),
+    [
+        ("Which tickets are refundable?", "Which tickets are non-refundable?", "negation"),
+        ("Can a child under 12 fly alone?", "Can a child over 12 fly alone?", "opposite_word"),
+        ("Where is Terminal 2?", "where is terminal one", "other_number"),
+    ],
+)
+def test_a_small_word_can_make_another_question(matcher_of, stored, query, reason):
+    assert matcher_of({"stored": stored, "park": "Where can I park?"}).match(query).reason == reason
+
+
+def test_a_tie_is_the_reason_also_where_nothing_fits(matcher_of):
+    result = matcher_of({"one": "Where can I park?", "other": "Where can I park?"}).match("who won the final?")
+    assert (result.outcome, result.reason) == ("none", "tie")
+
+
 def test_asking_to_buy_is_not_the_opposite_of_asking_whether_they_sell(matcher_of):
     assert matcher_of({"gold": "Do you sell gold?"}).match("can I buy gold from you").outcome == "answer"
 
@@ -60,7 +77,7 @@ def test_a_counter_example_holds_off_itself_and_its_rewordings(matcher_of, ranke
     after = matcher_of(others, Entry("card", (question,), "card", counter_examples=(wrong[0],)), ranker=ranker)
     assert [before.match(query, threshold=0.4).outcome for query in wrong] == ["answer", "answer"]
     assert [after.match(query, threshold=0.4).match for query in wrong] == [None, None]
-    assert after.match("I want to cancel my card").match.id == "card"
+    assert after.match("I want to cancel my card", threshold=0.4).match.id == "card"
 
 
 def test_an_acronym_that_is_also_a_stop_word_counts_only_in_capitals(matcher_of):

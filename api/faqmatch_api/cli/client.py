@@ -51,6 +51,8 @@ class Client:
 
 
 def kb_path(kb: str, rest: str = "") -> str:
+    if "/" in kb or not kb.strip("."):  # the service would never see such a name
+        raise FaqmatchError(f"{kb!r} cannot name a knowledge base.", "Use letters, digits, '_', '.' and '-'.")
     return f"/kbs/{quote(kb, safe='')}{rest}"
 
 

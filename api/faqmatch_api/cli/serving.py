@@ -139,7 +139,7 @@ def _start(service: "Service", file: Path | None, columns: dict[str, str], setti
         _log.info("Merged %s", file.name, extra={"fields": counts})
         if report.warnings:
             first = report.warnings[0]
-            message = "%s has %d warnings, which `faqmatch check` and a dry run list. The first: %s %s"
+            message = "Warnings about %s: %d, which `faqmatch check` and a dry run list. The first: %s %s"
             _log.warning(message, file.name, len(report.warnings), first.message, first.remedy)
 
 

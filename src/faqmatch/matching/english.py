@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from faqmatch.soft_cardinality.words import analyser_for
 
-_DENIAL = re.compile(r"not|no|never|cannot|\w+n't|(?:do|does|did|is|was|are|has|have|ca|wo)nt")
+_DENIAL = re.compile(r"not|non?|never|cannot|\w+n't|(?:do|does|did|is|was|are|has|have|ca|wo)nt")
 _NEGATIVE_PREFIX = re.compile(r"(?:un|de|dis|non|in|im|ir)(\w{4,})")
 # "On" and "out" mean a side only after one of these verbs.
 _PHRASAL_VERBS = {"turn": "turn", "switch": "turn", "log": "log", "sign": "log", "check": "log", "opt": "opt"}

@@ -17,8 +17,8 @@ from faqmatch.matching.snapshot import Snapshot
 from faqmatch.soft_cardinality.words import Analyser
 from faqmatch_index.models import Vector
 
-_NUMBER_WORDS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
-_DIGITS_OF = {word: str(number) for number, word in enumerate(_NUMBER_WORDS, 2)}
+_NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_DIGITS_OF = {word: str(number) for number, word in enumerate(_NUMBER_WORDS, 1)}
 _CODE = re.compile(r"(?<![^\W\d_])([^\W\d_]*)(\d+(?:[.,]\d+)*)")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _SWAPPED_WORDS = 2

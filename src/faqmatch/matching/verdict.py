@@ -85,7 +85,7 @@ def verdict(snapshot: Snapshot, ranking: Ranking, threshold: float) -> tuple[Out
         return "suggest", ranking.doubt or "several_fit"
     if likely >= _WORTH_SUGGESTING or ranking.doubt == "several_questions":
         return "suggest", ranking.doubt or "below_threshold"
-    return "none", ranking.doubt if ranking.doubt and ranking.doubt != "tie" else "below_threshold"
+    return "none", ranking.doubt or "below_threshold"
 
 
 def _is_vague(snapshot: Snapshot, query: Query, best: Contender) -> bool:

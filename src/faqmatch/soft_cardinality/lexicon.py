@@ -122,7 +122,7 @@ class Lexicon:
         size, given = len(stems), self.parameters
         grams = [qgrams(stem, given.q1, given.q2) for stem in stems]
         shared = np.empty((size, size + len(words)))
-        shared[:, :size].flat = [len(one & other) for one in grams for other in grams]
+        shared[:, :size].flat[:] = [len(one & other) for one in grams for other in grams]
         shared[:, size:] = self.vocabulary.shared_grams_with(grams, words)
         counts = np.concatenate([shared.diagonal(), self.vocabulary.gram_counts[words]])
         similar = np.zeros((len(measures.MEASURES), *shared.shape))
