@@ -17,6 +17,7 @@ from faqmatch.service.history import Diff
 from faqmatch.service.knowledge_bases import KnowledgeBases
 from faqmatch.service.labelled import listed
 from faqmatch.service.live import Edit, Live
+from faqmatch.service.memory import release_freed_memory
 from faqmatch.service.preview import Replay, replay
 from faqmatch.service.progress import Progress, no_progress
 from faqmatch.store.kbs import Change
@@ -59,6 +60,7 @@ def import_file(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: P
         written = kbs.preview(upload.kb, plan, create=True, progress=progress)
     else:
         written = kbs.write(upload.kb, plan, upload.key_name, create=True, progress=progress)
+    release_freed_memory()
     before, edit, after = written
     changes = {entry_id: Change(before.entries.get(entry_id), entry) for entry_id, entry in edit.changes.items()}
     diff = Diff.of(changes, before.head.settings, after.head.settings)

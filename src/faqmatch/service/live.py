@@ -10,6 +10,7 @@ from faqmatch.errors import FaqmatchError, UnavailableError
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.service.encoding import vectors_of
+from faqmatch.service.memory import release_freed_memory
 from faqmatch.service.models import ModelLibrary
 from faqmatch.service.progress import Progress
 from faqmatch.store.database import Database
@@ -98,6 +99,8 @@ class Builder:
         if snapshot is None or head.checkpoint != live.head.checkpoint:
             live = live.unbuilt(head, to_checkpoint)
             snapshot = Snapshot.build(live.entries.values(), head.settings, models, vectors)
+            if len(snapshot.roster.questions) > REBUILT_UP_TO:
+                release_freed_memory()
         if since:
             live, snapshot = live.unbuilt(head, since), snapshot.amended(since, vectors)
         snapshot = replace(snapshot, settings=head.settings, models=models, kb=head.name, revision=head.revision)

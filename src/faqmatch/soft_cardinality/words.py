@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import chain
 
 from nltk.stem import PorterStemmer, SnowballStemmer
 from nltk.tokenize import RegexpTokenizer
@@ -29,7 +30,7 @@ _LONGEST_SENTENCE = 48
 _PLAIN_WORD = re.compile(r"""["(]*([a-z0-9]+(?:'[a-z]+)?)[.,:;?!)"]*""")
 
 
-@lru_cache(maxsize=4_096)
+@lru_cache(maxsize=8_192)
 def _tokens(chunk: str) -> Sequence[str]:
     """NLTK reads the clock at each step of a match, so it is spared plain words."""
     return plain.groups() if (plain := _PLAIN_WORD.fullmatch(chunk)) else tuple(_TOKENIZER.tokenize(chunk))
@@ -52,7 +53,7 @@ class Analyser:
     def words(text: str) -> list[str]:
         """The words in order, in lower case, without punctuation."""
         chunks = unicodedata.normalize("NFKC", text).replace("’", "'").lower().split()
-        return [word for chunk in chunks for word in _tokens(chunk)]
+        return list(chain.from_iterable(map(_tokens, chunks)))
 
     def terms(self, text: str) -> list[str]:
         """The distinct stems, and the stop words as they are, in order of appearance."""
