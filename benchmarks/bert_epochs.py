@@ -1,6 +1,6 @@
 """Table 2 of Prashanth (2019) on mqp: one run of bert-base-uncased, scored after 3, 5 and 10 epochs.
 
-Usage: python -m benchmarks.bert_epochs DATA [CHECKPOINT]. On two cores it takes over an hour, so each row
+Usage: python -m benchmarks.bert_epochs DATA [CHECKPOINT]. On two cores it takes about 50 minutes, so each row
 is printed as it is measured.
 """
 
