@@ -30,8 +30,10 @@ def listed(store: KbStore, kb: str) -> list[LabelledQuery]:
 
 def untaught(store: KbStore, live: Live) -> list[LabelledQuery]:
     """Those that are no entry's phrasing or counter-example. The others cannot fail, so they would flatter a figure."""
+    if not (stored := listed(store, live.head.name)):
+        return []
     held = {question_key(text) for entry in live.entries.values() for text in entry.questions + entry.counter_examples}
-    return [one for one in listed(store, live.head.name) if question_key(one.query) not in held]
+    return [one for one in stored if question_key(one.query) not in held]
 
 
 def add(store: KbStore, kb: str, queries: Sequence[LabelledQuery]) -> int:
