@@ -2,16 +2,25 @@
 
 from faqmatch.formats.columns import AmbiguousColumnsError
 from faqmatch.formats.export import ExportFormat, write_file, write_queries
+from faqmatch.formats.ids import question_id
 from faqmatch.formats.labelled import Pair, read_pairs, read_queries
 from faqmatch.formats.reader import Reading, read_file
-from faqmatch.formats.report import Problem
+from faqmatch.formats.report import WARNING_TITLES, Place, Problem
+from faqmatch.formats.summary import Column, Table
+from faqmatch.formats.unpacking import check_upload
 
 __all__ = [
+    "WARNING_TITLES",
     "AmbiguousColumnsError",
+    "Column",
     "ExportFormat",
     "Pair",
+    "Place",
     "Problem",
     "Reading",
+    "Table",
+    "check_upload",
+    "question_id",
     "read_file",
     "read_pairs",
     "read_queries",

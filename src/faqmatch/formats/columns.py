@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.headers import CERTAIN, Meaning, meaning, plain
 from faqmatch.formats.report import printable, quoted
+from faqmatch.formats.summary import Table
 
 MAPPABLE_ROLES = ("question", "answer", "id")
 
@@ -16,7 +17,8 @@ class AmbiguousColumnsError(InvalidInputError):
 
     code = "ambiguous_columns"
 
-    def __init__(self, cause: str, headers: Sequence[str]) -> None:
+    def __init__(self, cause: str, headers: Sequence[str], tables: Sequence[Table] = ()) -> None:
+        self.tables = list(tables)
         self.headers = [printable(header.strip()) for header in headers if header.strip()]
         super().__init__(
             f"{cause} The columns are {', '.join(map(quoted, self.headers[:30]))}.",

@@ -1,7 +1,7 @@
 """A file's bytes to entries: find its format, let that format's reader harvest drafts, and assemble them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from faqmatch.entries import Entry
 from faqmatch.errors import InvalidInputError, TooLargeError
@@ -11,6 +11,7 @@ from faqmatch.formats.columns import check_mapping
 from faqmatch.formats.harvest import DEFAULT_LIMITS, Harvest
 from faqmatch.formats.recognition import Kind, kind_by_name, likely_kinds
 from faqmatch.formats.report import Place, Problem, no_entries, quoted, too_deep
+from faqmatch.formats.summary import Table
 from faqmatch.formats.table import read_tables
 from faqmatch.formats.text_formats import read_text
 from faqmatch.formats.unpacking import check_upload, decode, is_workbook, is_zip, opened_zip
@@ -27,10 +28,23 @@ class Reading:
     entries: list[Entry]
     problems: list[Problem]
     synonyms: list[tuple[str, ...]]
+    tables: list[Table] = field(default_factory=list)
+    fields: frozenset[str] = frozenset({"questions", "answer"})
+    ids_from_file: bool = False
+
+    @property
+    def guessed(self) -> bool:
+        return any(table.guessed for table in self.tables)
 
 
 def read_file(
-    data: bytes, name: str, *, columns: Mapping[str, str] | None = None, limits: Limits = DEFAULT_LIMITS
+    data: bytes,
+    name: str,
+    *,
+    columns: Mapping[str, str] | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    strict: bool = False,
+    language: str | None = None,
 ) -> Reading:
     """Read a FAQ in any supported format, or raise InvalidInputError with the cause and the remedy.
 

@@ -9,6 +9,37 @@ from faqmatch.limits import Limits
 
 MAX_DEPTH = 64
 
+WARNING_TITLES = {
+    "guessed_layout": "Questions and answers that were found by a guess",
+    "notes_column": "Internal notes that bots can see",
+    "hidden_row": "Hidden rows, skipped",
+    "hidden_column": "Hidden columns, skipped",
+    "struck_out": "Struck-out rows and words, skipped",
+    "missing_question": "Answers with no question, skipped",
+    "missing_answer": "Questions with no answer, skipped",
+    "repeated_question": "Questions with more than one answer",
+    "conflicting_answers": "Rows that belong together but have different answers",
+    "repeated_key": "Names that stand twice",
+    "other_answers": "Alternative replies, set aside",
+    "template": "Answers with placeholders",
+    "broken_prompt": "Follow-up prompts that could not be used",
+    "incomplete_translation": "Incomplete translations",
+    "row_skipped": "Rows that were skipped",
+    "text_skipped": "Text that was skipped",
+    "sheet_skipped": "Sheets that were skipped",
+    "file_skipped": "Files that were skipped",
+    "settings_skipped": "Settings that were skipped",
+    "synonyms_skipped": "Synonyms that were skipped",
+    "link_not_followed": "Links to other files",
+    "link_not_kept": "Links behind cells",
+    "extra_cells": "Rows with too many cells",
+    "stray_quote": "Rows with stray quotes",
+    "unclear_value": "Cells that could not be understood",
+    "mislabelled": "A file whose name does not fit its content",
+    "maybe_cut_short": "A file that may be cut short",
+    "access_list": "Access lists, which are not enforced",
+}
+
 
 class Problem(BaseModel):
     """Something in a file that was skipped or guessed, or that deserves a look. The rest of the file is usable."""
