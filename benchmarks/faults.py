@@ -18,7 +18,7 @@ from tests.faults.kills import survive_kills
 from tests.faults.rolling import restart_in_turn
 from tests.faults.traffic import BANK, QUERY, entry, replace_all
 
-from faqmatch.service.live import REBUILT_UP_TO
+from faqmatch.kb.state import REBUILT_UP_TO
 
 KILLS = 50
 RESTART_ROUNDS = 2

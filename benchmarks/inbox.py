@@ -19,15 +19,15 @@ import numpy as np
 from benchmarks.tasks import DEFAULTS, Task, print_table, remembering_encoder, suite
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.evaluation.figures import evaluate
+from faqmatch.feedback.grouping import grouped
+from faqmatch.feedback.inbox import read_inbox
+from faqmatch.feedback.inbox_actions import Actions
+from faqmatch.feedback.masking import masked
+from faqmatch.kb.state import Edit
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.pipeline import Context, match
 from faqmatch.results import MatchOptions
 from faqmatch.service.files import read_faq
-from faqmatch.service.grouping import grouped
-from faqmatch.service.inbox import read_inbox
-from faqmatch.service.inbox_actions import Actions
-from faqmatch.service.live import Edit
-from faqmatch.service.masking import masked
 from faqmatch.service.service import Service, ServiceSettings
 from faqmatch.text import question_key
 

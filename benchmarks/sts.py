@@ -7,9 +7,9 @@ import numpy as np
 
 from faqmatch.formats import read_pairs
 from faqmatch.kb_settings import SoftParameters
+from faqmatch.language.words import analyser_for
 from faqmatch.soft_cardinality.measures import paper_average
 from faqmatch.soft_cardinality.pairs import TextPairs
-from faqmatch.soft_cardinality.words import analyser_for
 
 PAPER_AVERAGE = {"headlines": 0.756, "OnWN": 0.706, "FNWN": 0.394}
 

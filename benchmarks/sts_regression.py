@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from faqmatch.formats import Pair, read_pairs
 from faqmatch.kb_settings import SoftParameters
+from faqmatch.language.words import analyser_for
 from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch.soft_cardinality.measures import paper_average
 from faqmatch.soft_cardinality.pairs import TextPairs
-from faqmatch.soft_cardinality.words import analyser_for
 from faqmatch.training.labels import labels_of, pearson
 from faqmatch.training.regression import regress, run_features
 from faqmatch.training.tuning import tune

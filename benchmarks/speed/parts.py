@@ -17,12 +17,12 @@ from benchmarks.speed.timing import System, Timed, banking_queries, in_process, 
 from benchmarks.tasks import print_table
 from faqmatch.cache.rows import RowCache
 from faqmatch.cache.shared import SharedRows
+from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.pipeline import Context, match
 from faqmatch.matching.snapshot import Snapshot
+from faqmatch.models.library import ModelLibrary
 from faqmatch.results import MatchOptions
-from faqmatch.service.encoding import vectors_of
-from faqmatch.service.models import ModelLibrary
 from faqmatch.store.database import Database
 from faqmatch.store.vectors import VectorStore
 from faqmatch_index import neighbours

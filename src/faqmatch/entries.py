@@ -1,8 +1,8 @@
 """What a knowledge base is made of."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.dataclasses import dataclass
 
 from faqmatch.text import FilledText, Text
@@ -16,9 +16,26 @@ def _as_texts(value: object) -> object:
 
 _Scalar = str | bool | int | float
 EntryId = Annotated[FilledText, Field(max_length=256)]
+Language = Annotated[str, Field(pattern="^[a-z]{2,3}$")]
 Metadata = dict[
     FilledText, Annotated[list[Text], BeforeValidator(_as_texts, json_schema_input_type=list[_Scalar] | _Scalar)]
 ]
+
+
+@dataclass(frozen=True, slots=True, config=ConfigDict(extra="forbid"))
+class Prompt:
+    """A follow-up that a bot offers after an answer: the text of its button, and the entry that it leads to."""
+
+    text: FilledText
+    id: EntryId
+
+
+@dataclass(frozen=True, slots=True, config=ConfigDict(extra="forbid"))
+class Translation:
+    """An entry's questions and answer in another language."""
+
+    questions: Annotated[tuple[FilledText, ...], Field(min_length=1)]
+    answer: FilledText
 
 
 @dataclass(frozen=True, slots=True, config=ConfigDict(extra="forbid"))
@@ -26,6 +43,8 @@ class Entry:
     """One answer and the ways of asking for it.
 
     `counter_examples` are questions that look like this entry's but must not get its answer.
+    `learned` names those of `questions` that customers wrote. They are matched, but never shown to other customers.
+    A `context_only` entry answers only after an entry that has a prompt to it.
     """
 
     id: EntryId
@@ -34,6 +53,25 @@ class Entry:
     metadata: Metadata = Field(default_factory=dict)
     enabled: bool = True
     counter_examples: tuple[FilledText, ...] = ()
+    learned: tuple[FilledText, ...] = ()
+    prompts: tuple[Prompt, ...] = ()
+    context_only: bool = False
+    translations: dict[Language, Translation] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _check_learned(self) -> Self:
+        if self.learned:
+            if not set(self.learned) <= set(self.questions):
+                raise ValueError("each learned question must also be in `questions`")
+            if set(self.learned) == set(self.questions):
+                raise ValueError("at least one question must not be learned, so that there is one to show")
+        return self
+
+    @property
+    def title(self) -> str:
+        """The first question that customers may see."""
+        learned = set(self.learned)
+        return next(question for question in self.questions if question not in learned)
 
 
 @dataclass(frozen=True, slots=True, config=ConfigDict(extra="forbid"))

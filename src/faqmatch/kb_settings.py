@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from faqmatch.entries import Language
 from faqmatch.errors import invalid
 from faqmatch.text import FilledText
 
@@ -56,7 +57,7 @@ class SoftParameters(_Frozen):
 class KbSettings(_Frozen):
     """How one knowledge base matches."""
 
-    language: Annotated[str, Field(pattern="^[a-z]{2,3}$")] = Field(
+    language: Language = Field(
         "en", description="ISO 639 code. It picks the stemmer, the stop list and the default encoder."
     )
     encoder: _ModelName | None = Field(
@@ -72,6 +73,15 @@ class KbSettings(_Frozen):
     synonyms: Synonyms = Field((), description='Groups of terms that mean the same, such as ["DD", "direct debit"].')
     soft_cardinality: SoftParameters = Field(SoftParameters(), description="What `faqmatch tune` prints.")
     keep_queries: bool = Field(False, description="Keep masked query text, for the inbox and feedback by request id.")
+    languages: Annotated[tuple[Language, ...], Field(max_length=200)] = Field(
+        (), description="Other languages that customers write in. Any picks the multilingual default encoder."
+    )
+    verifier: Literal["local", "llm"] | None = Field(
+        None, description="Checks that the best entry asks the same as the query. Null turns it off."
+    )
+    defaults: Literal["0.1", "0.2"] = Field(
+        "0.2", description="The release whose default encoders apply while `encoder` is null."
+    )
 
     def with_synonyms(self, groups: Iterable[tuple[str, ...]]) -> Self:
         """With a file's synonyms too."""
@@ -79,7 +89,9 @@ class KbSettings(_Frozen):
 
     @property
     def encoder_name(self) -> str:
-        return self.encoder or (ENGLISH_ENCODER if self.language == "en" else MULTILINGUAL_ENCODER)
+        return self.encoder or (
+            ENGLISH_ENCODER if self.language == "en" and not self.languages else MULTILINGUAL_ENCODER
+        )
 
 
 def settings_of(given: Mapping[str, object]) -> KbSettings:

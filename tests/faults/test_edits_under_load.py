@@ -3,8 +3,9 @@ from tests.faults.traffic import entry, repeating, replace_all, stored
 from tests.servers import wait_until
 
 from faqmatch.errors import UnavailableError
-from faqmatch.service import follower, live
-from faqmatch.service.knowledge_bases import KnowledgeBases
+from faqmatch.kb import follower
+from faqmatch.kb import state as live
+from faqmatch.kb.knowledge_bases import KnowledgeBases
 from faqmatch_api.http.routes import matching
 
 IDS = [str(number) for number in range(12)]

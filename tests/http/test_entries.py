@@ -19,7 +19,7 @@ def test_every_edit_is_live_on_the_next_request(bank):
     assert answer(bank, "where do I park") == "In front."
     bank.put(PATH, json={**PARKING, "enabled": False})
     assert answer(bank, "Where can I park my car?") is None
-    assert bank.get(PATH).json() == {**PARKING, "enabled": False, "metadata": {}, "counter_examples": []}
+    assert bank.get(PATH).json().items() >= {**PARKING, "enabled": False, "counter_examples": []}.items()
     bank.put(PATH, json=PARKING)
     assert bank.delete(PATH).json() == {"revision": 6}
     assert answer(bank, "Where can I park my car?") is None

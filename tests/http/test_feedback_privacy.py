@@ -8,9 +8,10 @@ from sqlalchemy import func, select, update
 from tests.servers import wait_until
 
 from faqmatch.errors import UnavailableError
-from faqmatch.service import recorder
-from faqmatch.service.masking import masked
-from faqmatch.store import kept, tables
+from faqmatch.feedback import recorder
+from faqmatch.feedback.masking import masked
+from faqmatch.store import customer_queries as kept
+from faqmatch.store import tables
 from faqmatch_index.models import Encoder
 
 
@@ -70,7 +71,7 @@ def test_no_file_holds_what_was_masked_or_erased_or_has_expired(start, tmp_path,
     ask(client, "okapi")
     assert waiting(client) == ["okapi"]
     monkeypatch.setattr(kept, "KEPT_DAYS", 0)
-    kept.expire_kept(client.app.state.service.database)
+    kept.expire_customer_queries(client.app.state.service.database)
     assert not on_disk("okapi")
 
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from nltk.tokenize import RegexpTokenizer
 
 from faqmatch.kb_settings import SoftParameters, Tversky
+from faqmatch.language.words import WORD_PATTERN, analyser_for
 from faqmatch.soft_cardinality.formulas import qgrams, symmetric_tversky
 from faqmatch.soft_cardinality.lexicon import Lexicon
 from faqmatch.soft_cardinality.pairs import TextPairs
-from faqmatch.soft_cardinality.words import WORD_PATTERN, analyser_for
 
 ENGLISH = analyser_for("en")
 PUBLISHED = SoftParameters()

@@ -11,7 +11,7 @@ from tests import servers
 from tests.servers import EXAMPLES, wait_until
 
 from faqmatch.errors import InvalidInputError, UnavailableError
-from faqmatch.service import live
+from faqmatch.kb import state as live
 from faqmatch.store import tables
 from faqmatch.store.database import Database
 from faqmatch_index.models import Encoder

@@ -6,7 +6,7 @@ import pytest
 
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import Pair
-from faqmatch.soft_cardinality.words import analyser_for
+from faqmatch.language.words import analyser_for
 from faqmatch.training import figures, scorers
 from faqmatch.training.compare import Comparison
 from faqmatch_api.cli.training import compare

@@ -109,8 +109,8 @@ def evaluate(
 
 def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: dict[str, Any]) -> "Evaluation":
     from faqmatch.evaluation.figures import evaluate
+    from faqmatch.progress import progress_bar
     from faqmatch.service.files import read_faq, read_labelled_queries
-    from faqmatch.service.progress import progress_bar
 
     reading, labelled = read_faq(file, columns), read_labelled_queries(queries)
     ids = {entry.id for entry in reading.entries}
@@ -125,10 +125,10 @@ def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: 
 
 
 def _snapshot(reading: "Reading", settings: dict[str, Any]) -> "Snapshot":
+    from faqmatch.kb.advice import encoder_warnings
     from faqmatch.kb_settings import settings_of
-    from faqmatch.service.advice import encoder_warnings
+    from faqmatch.progress import progress_bar
     from faqmatch.service.matcher import snapshot_of
-    from faqmatch.service.progress import progress_bar
 
     with progress_bar("Encoding", "texts") as progress:
         chosen = settings_of(options.given(settings)).with_synonyms(reading.synonyms)

@@ -182,9 +182,9 @@ def _check_labels(
 ) -> None:
     """The queries are stored after the import, which is too late to refuse them, and a dry run never sends them."""
     from faqmatch.entries import LabelledQuery
+    from faqmatch.feedback.labelled import check
     from faqmatch.limits import Limits
     from faqmatch.service.files import read_faq
-    from faqmatch.service.labelled import check
 
     ids = {entry.id for entry in read_faq(file, columns).entries}
     if merging and not all(ids.issuperset(one["ids"]) for one in labelled):
@@ -197,7 +197,7 @@ def _check_labels(
 
 
 def _finished(client: Client, job: dict[str, Any]) -> dict[str, Any]:
-    from faqmatch.service.progress import progress_bar
+    from faqmatch.progress import progress_bar
 
     with progress_bar("Encoding", "texts") as progress:
         while job["status"] == "running":

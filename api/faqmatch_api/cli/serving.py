@@ -125,9 +125,9 @@ def _import_nltk_alone() -> None:
 
 
 def _start(service: "Service", file: Path | None, columns: dict[str, str], settings: dict[str, Any]) -> None:
+    from faqmatch.kb.importing import Upload, seed
+    from faqmatch.progress import progress_bar, progress_log
     from faqmatch.service.files import read_bytes
-    from faqmatch.service.importing import Upload, seed
-    from faqmatch.service.progress import progress_bar, progress_log
 
     with (progress_bar if sys.stderr.isatty() else progress_log)("Encoding", "texts") as progress:
         if file:

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 from faqmatch.entries import LabelledQuery
 from faqmatch.matching.pipeline import match
 from faqmatch.matching.snapshot import Snapshot
+from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchOptions, MatchResult
-from faqmatch.service.progress import Progress, no_progress
 
 _BINS = 10
 _OPTIONS = MatchOptions()

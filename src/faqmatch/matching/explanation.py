@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from faqmatch.language.words import Analyser
 from faqmatch.matching.query import Query
 from faqmatch.matching.ranking import Contender
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.matching.weights import SIGNALS
 from faqmatch.soft_cardinality.measures import MEASURES
-from faqmatch.soft_cardinality.words import Analyser
 
 _WORTH_SHOWING = 0.5  # below it, words share only a letter or two: "arrive" and "a"
 

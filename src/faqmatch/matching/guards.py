@@ -11,10 +11,10 @@ from functools import lru_cache
 import numpy as np
 from rapidfuzz.distance import OSA
 
-from faqmatch.matching.english import Sense, sense_of
+from faqmatch.language.english import Sense, sense_of
+from faqmatch.language.words import Analyser
 from faqmatch.matching.query import Query
 from faqmatch.matching.snapshot import Snapshot
-from faqmatch.soft_cardinality.words import Analyser
 from faqmatch_index.models import Vector
 
 _NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]

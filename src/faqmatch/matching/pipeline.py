@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from faqmatch.language.message import questions_in
 from faqmatch.matching.evidence import weigh
 from faqmatch.matching.explanation import explain
-from faqmatch.matching.message import questions_in
 from faqmatch.matching.query import Query, read_query
 from faqmatch.matching.ranking import Contender, guarded, ranked, rescored, with_confidence
 from faqmatch.matching.shortlist import shortlist, without_entries

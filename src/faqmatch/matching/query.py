@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from faqmatch.matching.message import without_pleasantries
+from faqmatch.language.message import without_pleasantries
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch_index.models import Vector
 

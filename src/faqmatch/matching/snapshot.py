@@ -9,15 +9,15 @@ import numpy as np
 
 from faqmatch.entries import Entry
 from faqmatch.kb_settings import KbSettings
+from faqmatch.language.spelling import Speller
+from faqmatch.language.synonyms import Thesaurus
+from faqmatch.language.words import analyser_for
 from faqmatch.matching.geometry import Geometry
-from faqmatch.matching.spelling import Speller
-from faqmatch.matching.synonyms import Thesaurus
 from faqmatch.matching.tags import Tags
 from faqmatch.matching.weights import Weights, weights_for
 from faqmatch.soft_cardinality.bags import Bags
 from faqmatch.soft_cardinality.formulas import Ints
 from faqmatch.soft_cardinality.lexicon import Lexicon
-from faqmatch.soft_cardinality.words import analyser_for
 from faqmatch.text import question_key
 from faqmatch_index.models import CrossEncoder, Encoder, StoredVectors, Vector
 from faqmatch_index.neighbours import Mask, VectorIndex

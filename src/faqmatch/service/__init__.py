@@ -1,1 +1,1 @@
-"""The running product: knowledge bases that are served, edited and followed, and who may use them."""
+"""The front door. Every way in, whether HTTP, the command line or Python, calls this package."""

@@ -12,15 +12,15 @@ from pydantic import ValidationError
 from faqmatch.cache.rows import RowCache
 from faqmatch.entries import Entry
 from faqmatch.errors import InvalidInputError, invalid
+from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
 from faqmatch.matching.pipeline import Context, match
 from faqmatch.matching.snapshot import Snapshot
+from faqmatch.models.library import ModelLibrary
+from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchOptions, MatchResult
-from faqmatch.service.encoding import vectors_of
 from faqmatch.service.files import read_faq
-from faqmatch.service.models import ModelLibrary
-from faqmatch.service.progress import Progress, no_progress
 from faqmatch.text import FilledText
 
 _LIBRARY = ModelLibrary()

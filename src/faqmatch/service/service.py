@@ -6,19 +6,19 @@ from functools import cached_property
 
 from faqmatch.cache.rows import RowCache
 from faqmatch.errors import NotFoundError
+from faqmatch.feedback.recorder import Recorder
+from faqmatch.kb.follower import Follower
+from faqmatch.kb.jobs import Jobs
+from faqmatch.kb.knowledge_bases import KnowledgeBases
+from faqmatch.kb.state import Builder
 from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
 from faqmatch.matching.pipeline import match
 from faqmatch.matching.snapshot import Snapshot
+from faqmatch.models.library import ModelLibrary
+from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchOptions
-from faqmatch.service.follower import Follower
-from faqmatch.service.jobs import Jobs
 from faqmatch.service.keys import Keyring
-from faqmatch.service.knowledge_bases import KnowledgeBases
-from faqmatch.service.live import Builder
-from faqmatch.service.models import ModelLibrary
-from faqmatch.service.progress import Progress, no_progress
-from faqmatch.service.recorder import Recorder
 from faqmatch.store.database import Database
 from faqmatch.store.jobs import JobStore
 from faqmatch.store.kbs import KbStore
@@ -50,7 +50,7 @@ class Service:
         self.kbs = KnowledgeBases(KbStore(self.database), Builder(self.database, self._library))
         self.keys = Keyring(KeyStore(self.database), settings.admin_key, settings.match_key, settings.open_match)
         self.jobs = Jobs(JobStore(self.database))
-        self.follower = Follower(self.kbs, self.keys)
+        self.follower = Follower(self.kbs, self.keys.refresh)
         self.recorder = Recorder(self.kbs)
 
     @cached_property

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faqmatch.kb_settings import SoftParameters
+from faqmatch.language.words import Analyser
 from faqmatch.soft_cardinality import measures
 from faqmatch.soft_cardinality.bags import Bags
 from faqmatch.soft_cardinality.corpus import Corpus, RowSource, computed_rows
 from faqmatch.soft_cardinality.formulas import Floats, Ints, idf, qgrams, soft_counts
 from faqmatch.soft_cardinality.vocabulary import Vocabulary
-from faqmatch.soft_cardinality.words import Analyser
 
 _STOP_WEIGHT = 1.0  # about the idf of a word that is in every third sentence
 

@@ -6,12 +6,12 @@ from itertools import islice
 import numpy as np
 
 from faqmatch.kb_settings import SoftParameters
+from faqmatch.language.words import Analyser
 from faqmatch.soft_cardinality import measures
 from faqmatch.soft_cardinality.bags import Bags
 from faqmatch.soft_cardinality.corpus import count_together
 from faqmatch.soft_cardinality.formulas import Floats, idf, soft_counts
 from faqmatch.soft_cardinality.vocabulary import Vocabulary
-from faqmatch.soft_cardinality.words import Analyser
 
 _SENTENCES_AT_ONCE = 20_000
 

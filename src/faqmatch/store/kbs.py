@@ -7,18 +7,16 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from uuid import uuid4
 
-from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, bindparam, delete, insert, or_, select, update
 
 from faqmatch.entries import Entry
 from faqmatch.errors import NotFoundError
 from faqmatch.kb_settings import KbSettings
 from faqmatch.store.database import Database
+from faqmatch.store.extensions import entry_columns, entry_from, settings_columns, settings_from
 from faqmatch.store.tables import entry_versions, kbs, revisions
 
 Changes = Mapping[str, Entry | None]
-
-_ENTRY = TypeAdapter(Entry)
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ class StoredKb:
 
     def __init__(self, connection: Connection, row: Row[Any]) -> None:
         self.connection = connection
-        self.head = Head(**{**row._asdict(), "settings": KbSettings.model_validate_json(row.settings)})
+        self.head = Head(row.id, row.name, row.revision, row.checkpoint, settings_from(row), row.seed)
 
     def changes(self, older: int, newer: int) -> dict[str, Change]:
         """The entries that differ between two revisions. Revision 0 is empty."""
@@ -69,13 +67,13 @@ class StoredKb:
         return {entry_id: change for entry_id, change in changes if change.before != change.after}
 
     def settings_at(self, revision: int) -> KbSettings:
-        found = self.connection.scalar(
-            select(revisions.c.settings)
+        found = self.connection.execute(
+            select(*revisions.c["settings", "extension"])
             .where(revisions.c.kb_id == self.head.id, revisions.c.number <= revision, revisions.c.settings.is_not(None))
             .order_by(revisions.c.number.desc())
             .limit(1)
-        )
-        return KbSettings.model_validate_json(found or "{}")
+        ).first()
+        return settings_from(found) if found else KbSettings()
 
     def log(self, offset: int, limit: int) -> list[Logged]:
         """The newest first."""
@@ -85,20 +83,20 @@ class StoredKb:
 
     def advance(self, head: Head, changes: Changes, key_name: str, summary: str) -> None:
         """Make `head` the latest. One with the present number stores only its seed."""
-        kb, settings, versions = {"kb_id": head.id}, head.settings.model_dump_json(), entry_versions.c
-        moved = {"revision": head.revision, "checkpoint": head.checkpoint, "settings": settings, "seed": head.seed}
+        kb, settings, versions = {"kb_id": head.id}, settings_columns(head.settings), entry_versions.c
+        moved = {"revision": head.revision, "checkpoint": head.checkpoint, "seed": head.seed, **settings}
         self.connection.execute(update(kbs).where(kbs.c.id == head.id).values(moved))
         if head.revision == self.head.revision:
             return
         logged = Logged(head.revision, time.time(), key_name, summary)._asdict()
-        new_settings = settings if head.settings != self.head.settings or head.revision == 1 else None
-        self.connection.execute(insert(revisions).values(**kb, **logged, settings=new_settings))
+        new_settings = settings if head.settings != self.head.settings or head.revision == 1 else {}
+        self.connection.execute(insert(revisions).values(**kb, **logged, **new_settings))
         if changes and self.head.revision:
             # With `until + 0`, a planner that has no statistics yet cannot pick the index of all live versions.
             live = versions.kb_id == head.id, versions.entry_id == bindparam("id"), (versions.until + 0).is_(None)
             ending = update(entry_versions).where(*live).values(until=head.revision)
             self.connection.execute(ending, [{"id": entry_id} for entry_id in changes])
-        begun = [{"entry_id": one.id, "entry": _ENTRY.dump_json(one).decode()} for one in changes.values() if one]
+        begun = [{"entry_id": one.id, **entry_columns(one)} for one in changes.values() if one]
         if begun:
             self.connection.execute(insert(entry_versions).values(**kb, since=head.revision), begun)
 
@@ -106,8 +104,10 @@ class StoredKb:
         self.connection.execute(delete(kbs).where(kbs.c.id == self.head.id))
 
     def _versions(self, *conditions: Any) -> dict[str, Entry]:
-        query = select(entry_versions.c.entry).where(entry_versions.c.kb_id == self.head.id, *conditions)
-        return {entry.id: entry for entry in map(_ENTRY.validate_json, self.connection.scalars(query))}
+        query = select(*entry_versions.c["entry", "extension"]).where(
+            entry_versions.c.kb_id == self.head.id, *conditions
+        )
+        return {entry.id: entry for entry in map(entry_from, self.connection.execute(query))}
 
 
 class KbStore:
@@ -132,7 +132,8 @@ class KbStore:
         """Other writers of this KB wait until the block ends, so revisions commit in the order of their numbers."""
         with self.database.writing() as connection:
             if create:
-                blank = {"id": uuid4().hex, "name": name, "revision": 0, "checkpoint": 0, "settings": "{}"}
+                blank = {"id": uuid4().hex, "name": name, "revision": 0, "checkpoint": 0}
+                blank |= settings_columns(KbSettings())
                 connection.execute(self.database.insert(kbs).values(blank).on_conflict_do_nothing())
             locked = select(kbs).where(kbs.c.name == name).with_for_update(key_share=True)
             if (row := connection.execute(locked).first()) is None:

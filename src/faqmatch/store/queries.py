@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from sqlalchemy import bindparam, delete, insert, select
 
 from faqmatch.entries import LabelledQuery
-from faqmatch.store.kbs import StoredKb
+from faqmatch.store.kbs import KbStore, StoredKb
 from faqmatch.store.tables import labelled_queries
 from faqmatch.store.vectors import digest
 
@@ -13,6 +13,11 @@ from faqmatch.store.vectors import digest
 def read_labelled(kb: StoredKb) -> list[LabelledQuery]:
     own = select(*labelled_queries.c["query", "ids"]).where(labelled_queries.c.kb_id == kb.head.id)
     return [LabelledQuery(query, ids) for query, ids in sorted(map(tuple, kb.connection.execute(own)))]
+
+
+def labelled_queries_of(store: KbStore, kb: str) -> list[LabelledQuery]:
+    with store.reading(kb) as stored:
+        return read_labelled(stored)
 
 
 def add_labelled(kb: StoredKb, queries: Iterable[LabelledQuery]) -> None:

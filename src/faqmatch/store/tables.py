@@ -18,6 +18,7 @@ kbs = Table(
     Column("checkpoint", Integer, nullable=False),
     Column("settings", Text, nullable=False),
     Column("seed", Text),
+    Column("extension", Text),  # `extensions.py` says what an extension holds.
 )
 
 revisions = Table(
@@ -29,6 +30,7 @@ revisions = Table(
     Column("key_name", Text, nullable=False),
     Column("summary", Text, nullable=False),
     Column("settings", Text),  # null where the revision left them as they were
+    Column("extension", Text),
 )
 
 # A version belongs to the revisions from `since` up to, but not including, `until`.
@@ -40,6 +42,7 @@ entry_versions = Table(
     Column("since", Integer, primary_key=True),
     Column("until", Integer),
     Column("entry", Text, nullable=False),
+    Column("extension", Text),
     Index("entry_versions_since", "kb_id", "since"),
     Index("entry_versions_until", "kb_id", "until"),
 )

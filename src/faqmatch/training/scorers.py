@@ -9,10 +9,10 @@ from tqdm import tqdm
 
 from faqmatch.formats import Pair
 from faqmatch.kb_settings import SoftParameters
+from faqmatch.language.words import Analyser
 from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch.soft_cardinality.measures import MEASURES, paper_average
 from faqmatch.soft_cardinality.pairs import TextPairs
-from faqmatch.soft_cardinality.words import Analyser
 from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.models import CrossEncoder, Encoder
 

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from faqmatch.formats import Pair
+from faqmatch.language.words import Analyser
 from faqmatch.soft_cardinality.formulas import Floats
-from faqmatch.soft_cardinality.words import Analyser
 from faqmatch.training.labels import pearson
 from faqmatch.training.loop import Lesson, Schedule, fit
 from faqmatch.training.networks import configure_libraries

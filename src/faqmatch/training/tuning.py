@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import Pair
 from faqmatch.kb_settings import Measure, SoftParameters, Tversky
+from faqmatch.language.words import analyser_for
 from faqmatch.soft_cardinality.measures import MEASURES, text_similarities
 from faqmatch.soft_cardinality.pairs import TextPairs
-from faqmatch.soft_cardinality.words import analyser_for
 from faqmatch.training.labels import labels_of, pearson
 
 MIN_PAIRS = 20

@@ -6,10 +6,10 @@ from fastapi import Header, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from faqmatch.entries import Entry, EntryId, Metadata
+from faqmatch.entries import Entry, EntryId, Language, Metadata, Prompt, Translation
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.ids import question_id
-from faqmatch.service import advice, editing
+from faqmatch.kb import advice, editing
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText, question_key
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt, keyed_router
@@ -40,11 +40,17 @@ class NewEntry(Body):
     metadata: Metadata = Field(default_factory=dict)
     enabled: bool = Field(True, strict=True)
     counter_examples: list[FilledText] = Field([], description="Questions that must not get this answer.")
+    learned: list[FilledText] = Field([], description="Those of `questions` that customers wrote: never shown.")
+    prompts: list[Prompt] = Field([], description="Follow-ups to offer after this answer.")
+    context_only: bool = Field(False, strict=True, description="Answer only after an entry with a prompt to this one.")
+    translations: dict[Language, Translation] = Field({}, description="By ISO 639 code.")
+
+    def given(self, entry_id: str) -> dict[str, Any]:
+        """The fields that the request has."""
+        return {name: getattr(self, name) for name in self.model_fields_set} | {"id": entry_id}
 
     def checked(self, entry_id: str, service: Service) -> Entry:
-        entry = Entry(**{**dict(self), "id": entry_id})
-        service.limits.check_entry(entry)
-        return entry
+        return editing.checked_entry(self.given(entry_id), service.limits)
 
 
 class EntryReceipt(WriteReceipt):
@@ -99,11 +105,11 @@ def put_entry(
     response: Response,
     if_match: _IfMatch = None,
 ) -> EntryReceipt:
-    """Replace an entry, or create it."""
+    """Replace an entry, or create it. `learned`, `prompts`, `context_only` and `translations` stay if omitted."""
     if new.id not in (None, entry_id):
         raise InvalidInputError(f"The body has the id {new.id!r}, and the path {entry_id!r}.", "Make them the same.")
-    entry = new.checked(entry_id, service)
-    written = service.kbs.write(kb, editing.put_entry(entry, if_match), caller.name)
+    written = service.kbs.write(kb, editing.put_entry(new.given(entry_id), service.limits, if_match), caller.name)
+    entry = written.edit.changes.get(entry_id) or written.before.entries[entry_id]
     response.status_code = 200 if entry_id in written.before.entries else 201
     response.headers["ETag"] = editing.etag(entry)
     return EntryReceipt(revision=written.after.head.revision, entry=entry)

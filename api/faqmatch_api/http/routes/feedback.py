@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from faqmatch.entries import EntryId
 from faqmatch.errors import NotFoundError
+from faqmatch.feedback import labelled, votes
 from faqmatch.formats import read_queries
-from faqmatch.service import feedback, labelled
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, KbName, TheService, keyed_router
@@ -69,9 +69,9 @@ def import_queries(kb: Kb, file: UploadFile, service: TheService) -> QueryCount:
 
 
 def _stored(service: Service, given: Feedback) -> bool:
-    feedback.check(service.kbs, given.kb, given.id, by_request_id=given.query is None)
+    votes.check(service.kbs, given.kb, given.id, by_request_id=given.query is None)
     if given.query is not None:
-        feedback.on_query(service.kbs, given.kb, given.query, given.id)
+        votes.on_query(service.kbs, given.kb, given.query, given.id)
         return True
     service.recorder.flush()
-    return feedback.on_request(service.kbs, given.kb, given.request_id or "", given.id)
+    return votes.on_request(service.kbs, given.kb, given.request_id or "", given.id)

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Query, Response, UploadFile
 
 from faqmatch.formats import ExportFormat, write_file
-from faqmatch.service.importing import ImportReport, Mode, Upload, import_file
-from faqmatch.service.jobs import Job
+from faqmatch.kb.importing import ImportReport, Mode, Upload, import_file
+from faqmatch.kb.jobs import Job
 from faqmatch_api.columns import column_mapping
 from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, TheService, keyed_router
 

@@ -6,8 +6,8 @@ from fastapi import Depends, Query
 from pydantic import ConfigDict, Field, model_validator
 
 from faqmatch.entries import EntryId
+from faqmatch.feedback import inbox, inbox_actions, traffic
 from faqmatch.formats.ids import question_id
-from faqmatch.service import inbox, inbox_actions, traffic
 from faqmatch.store.counts import COUNTED_DAYS
 from faqmatch.text import FilledText, question_key
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt, keyed_router

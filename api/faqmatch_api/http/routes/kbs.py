@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
+from faqmatch.kb import editing, history
+from faqmatch.kb.editing import KbInfo, describe
 from faqmatch.kb_settings import KbSettings
-from faqmatch.service import editing, history
-from faqmatch.service.editing import KbInfo, describe
 from faqmatch_api.http.parameters import (
     LARGEST_NUMBER,
     Body,

@@ -9,8 +9,9 @@ from faqmatch.entries import LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.evaluation.calibration import Calibration, calibrate
 from faqmatch.evaluation.figures import Evaluation, Figures, Point, evaluate
-from faqmatch.service import editing, labelled
-from faqmatch.service.live import Live
+from faqmatch.feedback import labelled
+from faqmatch.kb import editing
+from faqmatch.kb.state import KbState
 from faqmatch.service.service import Service
 from faqmatch_api.http.parameters import Body, Caller, Kb, TheService, keyed_router
 
@@ -59,7 +60,11 @@ class CalibrationResult(Calibration):
 def list_queries(kb: Kb, service: TheService, untaught: Untaught = False) -> Queries:
     """List the labelled queries. Calibration and import previews use them."""
     store = service.kbs.store
-    return Queries(queries=labelled.untaught(store, service.kbs.latest(kb)) if untaught else labelled.listed(store, kb))
+    return Queries(
+        queries=labelled.untaught(store, service.kbs.latest(kb))
+        if untaught
+        else labelled.labelled_queries_of(store, kb)
+    )
 
 
 @router.post("/queries")
@@ -93,7 +98,7 @@ def calibrate_kb(kb: Kb, asked: CalibrationRequest, service: TheService, caller:
     return CalibrationResult(**dict(found), revision=live.head.revision)
 
 
-def _evaluated(service: Service, live: Live, asked: EvaluationRequest) -> Evaluation:
+def _evaluated(service: Service, live: KbState, asked: EvaluationRequest) -> Evaluation:
     if asked.queries is not None:
         labelled.check(asked.queries, live.entries, service.limits)
     queries = labelled.untaught(service.kbs.store, live) if asked.queries is None else asked.queries

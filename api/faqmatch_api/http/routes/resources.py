@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import UploadFile
 from pydantic import BaseModel, Field
 
+from faqmatch.models.library import PushedModel, push_model, pushed_models
 from faqmatch.service.keys import KeyInfo, NewKey, Role
-from faqmatch.service.models import PushedModel, push_model, pushed_models
 from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, HexId, KbName, TheService, keyed_router
 

@@ -26,7 +26,7 @@ CAPS: dict[Kind, int] = {
 _COLUMNS = kept_queries.c
 
 
-class Kept(NamedTuple):
+class CustomerQuery(NamedTuple):
     id: str
     time: float
     kind: Kind
@@ -35,7 +35,7 @@ class Kept(NamedTuple):
     right_id: str | None = None  # as feedback has it; None in a `corrected` row means that no entry is right
 
 
-def put_kept(database: Database, kb: StoredKb, rows: Sequence[Kept]) -> None:
+def put_customer_queries(database: Database, kb: StoredKb, rows: Sequence[CustomerQuery]) -> None:
     """A row whose id is stored gets the new kind and feedback. The oldest rows past a cap go."""
     if not rows:
         return
@@ -51,12 +51,12 @@ def put_kept(database: Database, kb: StoredKb, rows: Sequence[Kept]) -> None:
             kb.connection.execute(delete(kept_queries).where(*alike, _COLUMNS.time < last))
 
 
-def read_kept(kb: StoredKb, kinds: Collection[Kind]) -> list[Kept]:
+def read_customer_queries(kb: StoredKb, kinds: Collection[Kind]) -> list[CustomerQuery]:
     """The oldest first."""
     return _read(kb, _COLUMNS.kind.in_(kinds))
 
 
-def find_kept(kb: StoredKb, request_id: str) -> Kept | None:
+def find_customer_query(kb: StoredKb, request_id: str) -> CustomerQuery | None:
     return next(iter(_read(kb, _COLUMNS.id == request_id)), None)
 
 
@@ -71,7 +71,7 @@ def put_vectors(kb: StoredKb, encoder: str, by_id: Mapping[str, bytes]) -> None:
     kb.connection.execute(setting, [{"row": row, "new": vector} for row, vector in by_id.items()])
 
 
-def delete_kept(kb: StoredKb, ids: Collection[str] | None) -> None:
+def delete_customer_queries(kb: StoredKb, ids: Collection[str] | None) -> None:
     """None deletes all."""
     if ids is None:
         kb.connection.execute(delete(kept_queries).where(_COLUMNS.kb_id == kb.head.id))
@@ -79,7 +79,7 @@ def delete_kept(kb: StoredKb, ids: Collection[str] | None) -> None:
         kb.connection.execute(delete(kept_queries).where(*_one_row(kb)), [{"row": row} for row in ids])
 
 
-def expire_kept(database: Database) -> None:
+def expire_customer_queries(database: Database) -> None:
     with database.writing() as connection:
         expired = connection.execute(delete(kept_queries).where(_COLUMNS.time < _oldest())).rowcount
     if expired:
@@ -101,6 +101,8 @@ def _one_row(kb: StoredKb) -> tuple[Any, ...]:
     return _COLUMNS.kb_id == kb.head.id, _COLUMNS.id == bindparam("row")
 
 
-def _read(kb: StoredKb, condition: ColumnElement[bool]) -> list[Kept]:
-    own = select(*_COLUMNS[Kept._fields]).where(_COLUMNS.kb_id == kb.head.id, _COLUMNS.time >= _oldest(), condition)
-    return [Kept(*row) for row in kb.connection.execute(own.order_by(_COLUMNS.time, _COLUMNS.id))]
+def _read(kb: StoredKb, condition: ColumnElement[bool]) -> list[CustomerQuery]:
+    own = select(*_COLUMNS[CustomerQuery._fields]).where(
+        _COLUMNS.kb_id == kb.head.id, _COLUMNS.time >= _oldest(), condition
+    )
+    return [CustomerQuery(*row) for row in kb.connection.execute(own.order_by(_COLUMNS.time, _COLUMNS.id))]

@@ -9,7 +9,7 @@ from typing import Self
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extractOne
 
-from faqmatch.soft_cardinality.words import UNSPACED
+from faqmatch.language.words import UNSPACED
 
 _WORD = re.compile(rf"(?<![\w'’])[^\W\d_{UNSPACED}]{{3,30}}(?![\w'’])")
 

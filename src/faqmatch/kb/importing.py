@@ -10,17 +10,17 @@ from pydantic import Field
 
 from faqmatch.errors import NotFoundError
 from faqmatch.formats import Problem, Reading, read_file
+from faqmatch.kb.advice import warnings_about
+from faqmatch.kb.editing import check_revision, patched
+from faqmatch.kb.history import Diff
+from faqmatch.kb.knowledge_bases import KnowledgeBases
+from faqmatch.kb.memory import release_freed_memory
+from faqmatch.kb.preview import Replay, replay
+from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
-from faqmatch.service.advice import warnings_about
-from faqmatch.service.editing import check_revision, patched
-from faqmatch.service.history import Diff
-from faqmatch.service.knowledge_bases import KnowledgeBases
-from faqmatch.service.labelled import listed
-from faqmatch.service.live import Edit, Live
-from faqmatch.service.memory import release_freed_memory
-from faqmatch.service.preview import Replay, replay
-from faqmatch.service.progress import Progress, no_progress
+from faqmatch.progress import Progress, no_progress
 from faqmatch.store.kbs import Change
+from faqmatch.store.queries import labelled_queries_of
 
 Mode = Literal["merge", "replace"]
 
@@ -52,7 +52,7 @@ class Upload:
 def import_file(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: Progress = no_progress) -> ImportReport:
     reading = read_file(upload.data, upload.name, columns=upload.columns, limits=limits)
 
-    def plan(live: Live) -> Edit:
+    def plan(live: KbState) -> Edit:
         check_revision(live, upload.base_revision)
         return _edit(live, upload, reading)
 
@@ -72,7 +72,9 @@ def import_file(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: P
         format=reading.format,
         unchanged=len(reading.entries) - diff.added - diff.changed,
         warnings=warnings_about(after.built, edit.changes, reading.problems) if after.built else reading.problems,
-        answers=replay(written, listed(kbs.store, upload.kb) if before.entries else []) if upload.dry_run else None,
+        answers=replay(written, labelled_queries_of(kbs.store, upload.kb) if before.entries else [])
+        if upload.dry_run
+        else None,
     )
 
 
@@ -86,7 +88,7 @@ def seed(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: Progress
     return import_file(kbs, replace(upload, seed=digest.hexdigest()), limits, progress)
 
 
-def _edit(live: Live, upload: Upload, reading: Reading) -> Edit:
+def _edit(live: KbState, upload: Upload, reading: Reading) -> Edit:
     if upload.seed and upload.seed == live.head.seed:  # another replica has just merged it
         return Edit("")
     entries = {entry.id: entry for entry in reading.entries}

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from faqmatch.service.progress import Progress, no_progress
+from faqmatch.progress import Progress, no_progress
 from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.models import Encoder, StoredVectors
 

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from faqmatch.soft_cardinality.words import analyser_for
+from faqmatch.language.words import analyser_for
 
 _DENIAL = re.compile(r"not|non?|never|cannot|\w+n't|(?:do|does|did|is|was|are|has|have|ca|wo)nt")
 _NEGATIVE_PREFIX = re.compile(r"(?:un|de|dis|non|in|im|ir)(\w{4,})")

@@ -5,12 +5,20 @@ from dataclasses import dataclass, replace
 
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import ConflictError
+from faqmatch.feedback import labelled
+from faqmatch.feedback.inbox import OPEN, Vote, votes, wordings
+from faqmatch.kb import editing
+from faqmatch.kb.knowledge_bases import KnowledgeBases, Plan
+from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
-from faqmatch.service import editing, labelled
-from faqmatch.service.inbox import OPEN, Vote, votes, wordings
-from faqmatch.service.knowledge_bases import KnowledgeBases, Plan
-from faqmatch.service.live import Edit, Live
-from faqmatch.store.kept import CAPS, Kind, delete_kept, put_kept, read_kept, scrub
+from faqmatch.store.customer_queries import (
+    CAPS,
+    Kind,
+    delete_customer_queries,
+    put_customer_queries,
+    read_customer_queries,
+    scrub,
+)
 from faqmatch.store.queries import add_labelled
 from faqmatch.text import question_key
 
@@ -29,11 +37,14 @@ class Actions:
     queries: Sequence[str]
 
     def add_phrasings(self, entry_id: str) -> int:
-        def plan(live: Live) -> Edit:
+        def plan(live: KbState) -> Edit:
             old = editing.entry_of(live, entry_id)
             new = _without(self.queries, old.questions)
             _check_unclaimed(live, new, entry_id)
-            entry = replace(old, questions=old.questions + new, counter_examples=_without(old.counter_examples, new))
+            counter_examples = _without(old.counter_examples, new)
+            entry = replace(
+                old, questions=old.questions + new, learned=old.learned + new, counter_examples=counter_examples
+            )
             return self._edit(f"Added {_several(len(new), 'phrasing')} to {entry_id}", old, entry)
 
         return self._applied(plan, lambda feedback: (entry_id,) if feedback else None)
@@ -41,7 +52,7 @@ class Actions:
     def add_entry(self, entry: Entry) -> int:
         """Its questions are as the admin left them, and so need not be the queries."""
 
-        def plan(live: Live) -> Edit:
+        def plan(live: KbState) -> Edit:
             edit = editing.add_entry(entry)(live)
             _check_unclaimed(live, entry.questions, entry.id)
             return edit
@@ -49,7 +60,7 @@ class Actions:
         return self._applied(plan, lambda feedback: (entry.id,) if feedback else None)
 
     def add_counter_examples(self, entry_id: str) -> int:
-        def plan(live: Live) -> Edit:
+        def plan(live: KbState) -> Edit:
             old = editing.entry_of(live, entry_id)
             own = set(map(question_key, old.questions))
             if clash := next((query for query in self.queries if question_key(query) in own), None):
@@ -93,21 +104,26 @@ class Actions:
 
     def _settle(self, labeller: _Labeller, kind: Kind = "settled") -> None:
         with self.kbs.store.writing(self.kb) as stored:
-            waiting = wordings(read_kept(stored, OPEN))
+            waiting = wordings(read_customer_queries(stored, OPEN))
             rows = {query: waiting.get(question_key(query), []) for query in _without(self.queries, ())}
             labels = ((query, labeller(votes(own))) for query, own in rows.items())
             add_labelled(stored, [LabelledQuery(query, ids) for query, ids in labels if ids is not None])
-            put_kept(self.kbs.store.database, stored, [row._replace(kind=kind) for own in rows.values() for row in own])
+            put_customer_queries(
+                self.kbs.store.database, stored, [row._replace(kind=kind) for own in rows.values() for row in own]
+            )
 
 
 def erase(kbs: KnowledgeBases, kb: str, queries: Sequence[str] | None = None) -> None:
     """Delete these kept queries, or else all, with their feedback and their vectors."""
     with kbs.store.writing(kb) as stored:
         if queries is None:
-            delete_kept(stored, None)
+            delete_customer_queries(stored, None)
         else:
             keys = set(map(question_key, queries))
-            delete_kept(stored, [row.id for row in read_kept(stored, CAPS.keys()) if question_key(row.query) in keys])
+            delete_customer_queries(
+                stored,
+                [row.id for row in read_customer_queries(stored, CAPS.keys()) if question_key(row.query) in keys],
+            )
     scrub(kbs.store.database)
 
 
@@ -119,7 +135,7 @@ def _without(questions: Iterable[str], others: Iterable[str]) -> tuple[str, ...]
     return tuple(question for key, question in found.items() if key not in taken)
 
 
-def _check_unclaimed(live: Live, questions: Iterable[str], entry_id: str) -> None:
+def _check_unclaimed(live: KbState, questions: Iterable[str], entry_id: str) -> None:
     """Two entries that store one question would tie on it, and neither would answer."""
     roster = live.snapshot.roster
     for question in questions:

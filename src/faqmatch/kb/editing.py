@@ -4,15 +4,20 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from faqmatch.entries import Entry
-from faqmatch.errors import ConflictError, NotFoundError, StaleError
+from faqmatch.errors import ConflictError, NotFoundError, StaleError, invalid
+from faqmatch.kb.knowledge_bases import Plan
+from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings, settings_of
-from faqmatch.service.knowledge_bases import Plan
-from faqmatch.service.live import Edit, Live
+from faqmatch.limits import Limits
 
 _ENTRY = TypeAdapter(Entry)
+# A client of 0.1.0 omits these when it writes back what it has read, and must not erase them by that.
+_KEPT_FIELDS = ("learned", "prompts", "context_only", "translations")
+_KEPT_SETTINGS = {"languages", "verifier", "defaults"}
+_DECIDING_SETTINGS = ("encoder_name", "cross_encoder", "ranker", "verifier", "languages")
 
 
 class KbInfo(BaseModel):
@@ -32,7 +37,7 @@ class EntryPage(BaseModel):
     revision: int
 
 
-def describe(live: Live) -> KbInfo:
+def describe(live: KbState) -> KbInfo:
     return KbInfo(
         name=live.head.name,
         revision=live.head.revision,
@@ -45,7 +50,7 @@ def describe(live: Live) -> KbInfo:
     )
 
 
-def page(live: Live, search: str, offset: int, limit: int) -> EntryPage:
+def page(live: KbState, search: str, offset: int, limit: int) -> EntryPage:
     """By id. An entry is found if every word of the search is in its id, its questions or its answer."""
     ids = live.sorted_ids
     if words := search.casefold().split():
@@ -56,7 +61,7 @@ def page(live: Live, search: str, offset: int, limit: int) -> EntryPage:
     return EntryPage(entries=found, total=len(ids), revision=live.head.revision)
 
 
-def entry_of(live: Live, entry_id: str) -> Entry:
+def entry_of(live: KbState, entry_id: str) -> Entry:
     if entry_id not in live.entries:
         raise NotFoundError(
             f"The knowledge base {live.head.name!r} has no entry {entry_id[:256]!r}.",
@@ -71,7 +76,7 @@ def etag(entry: Entry) -> str:
 
 
 def add_entry(entry: Entry) -> Plan:
-    def plan(live: Live) -> Edit:
+    def plan(live: KbState) -> Edit:
         if entry.id in live.entries:
             raise ConflictError(f"The entry {entry.id!r} exists already.", "Change it with PUT, or choose another id.")
         return Edit(f"Added {entry.id}", {entry.id: entry})
@@ -79,17 +84,32 @@ def add_entry(entry: Entry) -> Plan:
     return plan
 
 
-def put_entry(entry: Entry, if_match: str | None) -> Plan:
-    def plan(live: Live) -> Edit:
-        old = live.entries.get(entry.id)
-        _check_unchanged(entry.id, old, if_match)
+def checked_entry(fields: Mapping[str, Any], limits: Limits, old: Entry | None = None) -> Entry:
+    """Fields that clients of 0.1.0 do not know are taken from the old entry, unless they are given."""
+    if old:
+        fields = {name: getattr(old, name) for name in _KEPT_FIELDS} | dict(fields)
+        removed = set(old.learned).difference(fields["questions"])
+        fields["learned"] = [question for question in fields["learned"] if question not in removed]
+    try:
+        entry = Entry(**fields)
+    except ValidationError as error:
+        raise invalid("The entry", error) from error
+    limits.check_entry(entry)
+    return entry
+
+
+def put_entry(fields: Mapping[str, Any], limits: Limits, if_match: str | None) -> Plan:
+    def plan(live: KbState) -> Edit:
+        old = live.entries.get(fields["id"])
+        _check_unchanged(fields["id"], old, if_match)
+        entry = checked_entry(fields, limits, old)
         return Edit(f"{'Changed' if old else 'Added'} {entry.id}", {} if entry == old else {entry.id: entry})
 
     return plan
 
 
 def delete_entry(entry_id: str, if_match: str | None) -> Plan:
-    def plan(live: Live) -> Edit:
+    def plan(live: KbState) -> Edit:
         _check_unchanged(entry_id, entry_of(live, entry_id), if_match)
         return Edit(f"Deleted {entry_id}", {entry_id: None})
 
@@ -97,7 +117,11 @@ def delete_entry(entry_id: str, if_match: str | None) -> Plan:
 
 
 def put_settings(settings: KbSettings) -> Plan:
-    return lambda live: _settings_edit(live, settings)
+    def plan(live: KbState) -> Edit:
+        kept = live.head.settings.model_dump(include=_KEPT_SETTINGS if live.head.revision else set())
+        return _settings_edit(live, settings_of(kept | settings.model_dump(include=settings.model_fields_set)))
+
+    return plan
 
 
 def patch_settings(patch: Mapping[str, Any]) -> Plan:
@@ -111,7 +135,7 @@ def patched(old: KbSettings, patch: Mapping[str, Any]) -> KbSettings:
 
 
 def set_threshold(threshold: float, chosen_for: KbSettings) -> Plan:
-    def plan(live: Live) -> Edit:
+    def plan(live: KbState) -> Edit:
         if not _same_models(live.head.settings, chosen_for):
             raise ConflictError("The models were changed while the threshold was being found.", "Calibrate again.")
         return _settings_edit(live, patched(live.head.settings, {"threshold": threshold}))
@@ -119,7 +143,7 @@ def set_threshold(threshold: float, chosen_for: KbSettings) -> Plan:
     return plan
 
 
-def check_revision(live: Live, base_revision: int | None) -> None:
+def check_revision(live: KbState, base_revision: int | None) -> None:
     if base_revision not in (None, live.head.revision):
         raise ConflictError(
             f"The knowledge base is at revision {live.head.revision}, not {base_revision}: someone has changed it.",
@@ -129,10 +153,10 @@ def check_revision(live: Live, base_revision: int | None) -> None:
 
 
 def _same_models(old: KbSettings, new: KbSettings) -> bool:
-    return (old.encoder_name, old.cross_encoder, old.ranker) == (new.encoder_name, new.cross_encoder, new.ranker)
+    return all(getattr(old, name) == getattr(new, name) for name in _DECIDING_SETTINGS)
 
 
-def _settings_edit(live: Live, settings: KbSettings) -> Edit:
+def _settings_edit(live: KbState, settings: KbSettings) -> Edit:
     changed = ", ".join(name for name, value in settings if value != getattr(live.head.settings, name))
     return Edit(f"Set {changed}" if live.head.revision else "Created", settings=settings)
 

@@ -4,10 +4,10 @@ from collections.abc import Container, Sequence
 
 from faqmatch.entries import LabelledQuery
 from faqmatch.errors import InvalidInputError
+from faqmatch.kb.state import KbState
 from faqmatch.limits import Limits
-from faqmatch.service.live import Live
 from faqmatch.store.kbs import KbStore
-from faqmatch.store.queries import add_labelled, clear_labelled, read_labelled
+from faqmatch.store.queries import add_labelled, clear_labelled, labelled_queries_of, read_labelled
 from faqmatch.text import question_key
 
 
@@ -23,14 +23,9 @@ def check(queries: Sequence[LabelledQuery], entry_ids: Container[str], limits: L
             )
 
 
-def listed(store: KbStore, kb: str) -> list[LabelledQuery]:
-    with store.reading(kb) as stored:
-        return read_labelled(stored)
-
-
-def untaught(store: KbStore, live: Live) -> list[LabelledQuery]:
+def untaught(store: KbStore, live: KbState) -> list[LabelledQuery]:
     """Those that are no entry's phrasing or counter-example. The others cannot fail, so they would flatter a figure."""
-    if not (stored := listed(store, live.head.name)):
+    if not (stored := labelled_queries_of(store, live.head.name)):
         return []
     held = {question_key(text) for entry in live.entries.values() for text in entry.questions + entry.counter_examples}
     return [one for one in stored if question_key(one.query) not in held]

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from faqmatch.soft_cardinality.words import UNSPACED
+from faqmatch.language.words import UNSPACED
 
 _LETTER = rf"[^\W_{UNSPACED}]"
 

@@ -7,12 +7,19 @@ from datetime import datetime
 import numpy as np
 from pydantic import BaseModel, Field
 
+from faqmatch.feedback.grouping import grouped
+from faqmatch.kb.state import KbState
 from faqmatch.matching.pipeline import match
 from faqmatch.results import Candidate, MatchOptions, Outcome
-from faqmatch.service.grouping import grouped
-from faqmatch.service.live import Live
+from faqmatch.store.customer_queries import (
+    KEPT_DAYS,
+    CustomerQuery,
+    Kind,
+    put_vectors,
+    read_customer_queries,
+    read_vectors,
+)
 from faqmatch.store.kbs import KbStore
-from faqmatch.store.kept import KEPT_DAYS, Kept, Kind, put_vectors, read_kept, read_vectors
 from faqmatch.text import question_key
 from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.models import StoredVectors
@@ -23,7 +30,7 @@ OPEN: tuple[Kind, ...] = ("unanswered", *FEEDBACK)
 _GROUPED: tuple[Kind, ...] = ("unanswered", "corrected")
 _OPTIONS = MatchOptions()
 
-Wording = list[Kept]  # the rows of one question, which differ only in case, spacing and punctuation
+Wording = list[CustomerQuery]  # the rows of one question, which differ only in case, spacing and punctuation
 
 
 class Vote(BaseModel):
@@ -62,9 +69,9 @@ class Inbox(BaseModel):
     kept_days: int = KEPT_DAYS
 
 
-def read_inbox(store: KbStore, live: Live, offset: int, limit: int) -> Inbox:
+def read_inbox(store: KbStore, live: KbState, offset: int, limit: int) -> Inbox:
     with store.reading(live.head.name) as stored:
-        rows = read_kept(stored, (*OPEN, "dismissed"))
+        rows = read_customer_queries(stored, (*OPEN, "dismissed"))
     dismissed = {question_key(row.query) for row in rows if row.kind == "dismissed"}
     by_key = wordings(row for row in rows if row.kind in _GROUPED)
     troubled = [own for key, own in by_key.items() if key not in dismissed or votes(own)]
@@ -79,20 +86,20 @@ def read_inbox(store: KbStore, live: Live, offset: int, limit: int) -> Inbox:
     )
 
 
-def wordings(rows: Iterable[Kept]) -> dict[str, Wording]:
+def wordings(rows: Iterable[CustomerQuery]) -> dict[str, Wording]:
     found = defaultdict(list)
     for row in rows:
         found[question_key(row.query)].append(row)
     return dict(found)
 
 
-def votes(rows: Iterable[Kept]) -> list[Vote]:
+def votes(rows: Iterable[CustomerQuery]) -> list[Vote]:
     """The most given first."""
     counted = Counter(row.right_id for row in rows if row.kind in FEEDBACK)
     return [Vote(id=entry_id, count=count) for entry_id, count in counted.most_common()]
 
 
-def _confirmed(rows: Sequence[Kept]) -> list[list[Wording]]:
+def _confirmed(rows: Sequence[CustomerQuery]) -> list[list[Wording]]:
     by_entry = defaultdict(list)
     for row in rows:
         if row.kind == "confirmed":
@@ -100,7 +107,7 @@ def _confirmed(rows: Sequence[Kept]) -> list[list[Wording]]:
     return [list(wordings(own).values()) for own in sorted(by_entry.values(), key=len, reverse=True)]
 
 
-def _vectors(store: KbStore, live: Live, asked: Sequence[Wording]) -> StoredVectors:
+def _vectors(store: KbStore, live: KbState, asked: Sequence[Wording]) -> StoredVectors:
     """Made when the inbox is first read, and not while recording, which would take the cores from matching."""
     encoder, firsts = live.snapshot.models.encoder, [own[0] for own in asked]
     with store.reading(live.head.name) as stored:
@@ -113,7 +120,7 @@ def _vectors(store: KbStore, live: Live, asked: Sequence[Wording]) -> StoredVect
     return np.frombuffer(b"".join(known[row.query] for row in firsts), dtype="<f2").reshape(-1, encoder.dimensions)
 
 
-def _described(live: Live, group: Sequence[Wording]) -> Group:
+def _described(live: KbState, group: Sequence[Wording]) -> Group:
     first = group[0][0]
     result = match(live.snapshot, first.query, _OPTIONS)
     queries = [

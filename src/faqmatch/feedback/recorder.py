@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from faqmatch.errors import NotFoundError, UnavailableError
+from faqmatch.feedback.masking import masked
+from faqmatch.kb.knowledge_bases import KnowledgeBases
 from faqmatch.results import MatchResult
-from faqmatch.service.knowledge_bases import KnowledgeBases
-from faqmatch.service.masking import masked
 from faqmatch.store.counts import add_counts, expire_counts
-from faqmatch.store.kept import Kept, Kind, expire_kept, put_kept
+from faqmatch.store.customer_queries import CustomerQuery, Kind, expire_customer_queries, put_customer_queries
 
 _log = logging.getLogger(__name__)
 
@@ -31,9 +31,9 @@ class _Noted(NamedTuple):
     answered_id: str | None
     query: str | None
 
-    def kept(self, query: str) -> Kept:
+    def kept(self, query: str) -> CustomerQuery:
         kind: Kind = "settled" if self.answered_id else "unanswered"
-        return Kept(self.request_id, self.time, kind, masked(query), self.answered_id)
+        return CustomerQuery(self.request_id, self.time, kind, masked(query), self.answered_id)
 
 
 class Recorder:
@@ -84,7 +84,7 @@ class Recorder:
         with suppress(NotFoundError), store.writing(name) as stored:
             own = [noted for noted in notes if noted.kb_id == stored.head.id]  # not those of a deleted namesake
             add_counts(store.database, stored, own)
-            put_kept(store.database, stored, [noted.kept(noted.query) for noted in own if noted.query])
+            put_customer_queries(store.database, stored, [noted.kept(noted.query) for noted in own if noted.query])
 
     def _keep_writing(self) -> None:
         expiry_due, is_last = time.monotonic(), False
@@ -93,7 +93,7 @@ class Recorder:
             try:
                 self.flush()
                 if time.monotonic() >= expiry_due and not is_last:
-                    expire_kept(self._kbs.store.database)
+                    expire_customer_queries(self._kbs.store.database)
                     expire_counts(self._kbs.store.database)
                     expiry_due = time.monotonic() + _EXPIRY_SECONDS
             except UnavailableError:

@@ -4,11 +4,11 @@ import time
 from uuid import uuid4
 
 from faqmatch.errors import InvalidInputError
+from faqmatch.feedback.masking import masked
+from faqmatch.kb.knowledge_bases import KnowledgeBases
 from faqmatch.matching.pipeline import match
 from faqmatch.results import MatchOptions
-from faqmatch.service.knowledge_bases import KnowledgeBases
-from faqmatch.service.masking import masked
-from faqmatch.store.kept import Kept, find_kept, put_kept
+from faqmatch.store.customer_queries import CustomerQuery, find_customer_query, put_customer_queries
 
 _BEST_ONLY = MatchOptions(top_k=1)
 
@@ -31,19 +31,19 @@ def check(kbs: KnowledgeBases, kb: str, right_id: str | None, *, by_request_id: 
 def on_query(kbs: KnowledgeBases, kb: str, query: str, right_id: str | None) -> None:
     """The query is matched again, to tell a correction from a confirmation."""
     answer = match(kbs.served(kb).snapshot, query, _BEST_ONLY).match
-    asked = Kept(uuid4().hex, time.time(), "settled", masked(query), answer.id if answer else None)
+    asked = CustomerQuery(uuid4().hex, time.time(), "settled", masked(query), answer.id if answer else None)
     with kbs.store.writing(kb) as stored:
-        put_kept(kbs.store.database, stored, [_judged(asked, right_id)])
+        put_customer_queries(kbs.store.database, stored, [_judged(asked, right_id)])
 
 
 def on_request(kbs: KnowledgeBases, kb: str, request_id: str, right_id: str | None) -> bool:
     """Whether the request is known. Later feedback on it replaces earlier."""
     with kbs.store.writing(kb) as stored:
-        if asked := find_kept(stored, request_id):
-            put_kept(kbs.store.database, stored, [_judged(asked, right_id)])
+        if asked := find_customer_query(stored, request_id):
+            put_customer_queries(kbs.store.database, stored, [_judged(asked, right_id)])
     return asked is not None
 
 
-def _judged(asked: Kept, right_id: str | None) -> Kept:
+def _judged(asked: CustomerQuery, right_id: str | None) -> CustomerQuery:
     is_confirmed = right_id is not None and right_id == asked.answered_id
     return asked._replace(kind="confirmed" if is_confirmed else "corrected", right_id=right_id)

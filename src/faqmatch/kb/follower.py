@@ -3,12 +3,12 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 from faqmatch.errors import NotFoundError, UnavailableError
-from faqmatch.service.keys import Keyring
-from faqmatch.service.knowledge_bases import KnowledgeBases
+from faqmatch.kb.knowledge_bases import KnowledgeBases
 
 _log = logging.getLogger(__name__)
 
@@ -18,10 +18,10 @@ _BUILDERS = 4  # so that one large KB does not hold the others up
 
 
 class Follower:
-    def __init__(self, kbs: KnowledgeBases, keys: Keyring) -> None:
+    def __init__(self, kbs: KnowledgeBases, refresh_keys: Callable[[], None]) -> None:
         self.is_database_up = True
         self._kbs = kbs
-        self._keys = keys
+        self._refresh_keys = refresh_keys
         self._pool = ThreadPoolExecutor(_BUILDERS, "follow")
         self._loading: dict[str, Future[None]] = {}
         self._retried = time.monotonic()
@@ -38,7 +38,7 @@ class Follower:
     def _follow(self) -> None:
         while not self._stopping.wait(_POLL_SECONDS):
             try:
-                self._keys.refresh()
+                self._refresh_keys()
                 names = self._kbs.behind() + self._due_another_try()
             except UnavailableError as error:
                 if self.is_database_up:

@@ -6,11 +6,11 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from faqmatch.entries import LabelledQuery
+from faqmatch.kb.history import LISTED
+from faqmatch.kb.knowledge_bases import Written
 from faqmatch.matching.pipeline import match
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.results import Candidate, MatchOptions, Outcome
-from faqmatch.service.history import LISTED
-from faqmatch.service.knowledge_bases import Written
 
 _REPLAYED = 2_000
 _BEST_ONLY = MatchOptions(top_k=1)

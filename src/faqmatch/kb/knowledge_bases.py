@@ -9,19 +9,19 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from faqmatch.errors import InvalidInputError, NotFoundError, UnavailableError
-from faqmatch.service.live import Builder, Edit, Live
-from faqmatch.service.progress import Progress, no_progress
+from faqmatch.kb.state import Builder, Edit, KbState
+from faqmatch.progress import Progress, no_progress
 from faqmatch.store.kbs import Changes, Head, KbStore, StoredKb, unknown_kb
 
 _log = logging.getLogger(__name__)
 
-Plan = Callable[[Live], Edit]
+Plan = Callable[[KbState], Edit]
 
 
 class Written(NamedTuple):
-    before: Live
+    before: KbState
     edit: Edit
-    after: Live
+    after: KbState
 
 
 class KnowledgeBases:
@@ -30,11 +30,11 @@ class KnowledgeBases:
     def __init__(self, store: KbStore, builder: Builder) -> None:
         self.store = store
         self._builder = builder
-        self._served: dict[str, Live] = {}
+        self._served: dict[str, KbState] = {}
         self._locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
         self._making_a_lock = threading.Lock()
 
-    def served(self, name: str) -> Live:
+    def served(self, name: str) -> KbState:
         """What is in memory, which may be a moment behind another replica's write."""
         if (live := self._served.get(name)) is None:
             raise unknown_kb(name)
@@ -43,7 +43,7 @@ class KnowledgeBases:
     def revision_served(self, name: str) -> int:
         return live.head.revision if (live := self._served.get(name)) else 0
 
-    def all_served(self) -> dict[str, Live]:
+    def all_served(self) -> dict[str, KbState]:
         return self._served.copy()
 
     def behind(self) -> list[str]:
@@ -52,7 +52,7 @@ class KnowledgeBases:
         latest = self.store.latest()
         return [name for name in latest | served if latest.get(name) != served.get(name)]
 
-    def latest(self, name: str, progress: Progress = no_progress) -> Live:
+    def latest(self, name: str, progress: Progress = no_progress) -> KbState:
         """Catch up with the database."""
         with self._locked(name):
             try:
@@ -100,16 +100,16 @@ class KnowledgeBases:
                 stored.delete()
             self._served.pop(name, None)
 
-    def _latest_or_blank(self, name: str) -> Live:
+    def _latest_or_blank(self, name: str) -> KbState:
         with suppress(NotFoundError):
             return self.latest(name)
-        return Live(Head(id="", name=name))
+        return KbState(Head(id="", name=name))
 
-    def _load(self, name: str, progress: Progress) -> Live:
+    def _load(self, name: str, progress: Progress) -> KbState:
         with self.store.reading(name) as stored:
             head, known = stored.head, self._served.get(name)
             if known is None or known.built is None or not _leads_to(known.head, head):
-                known = Live(Head(head.id, name))
+                known = KbState(Head(head.id, name))
             if known.head.revision == head.revision:
                 return replace(known, head=head) if known.head != head else known
             start = max(known.head.revision, head.checkpoint)
@@ -120,10 +120,10 @@ class KnowledgeBases:
             _log.error("The knowledge base %r cannot be served: %s", name, error)
             return replace(known.unbuilt(head, {**steps[0], **steps[1]}), failure=error)
 
-    def _rebased(self, live: Live, stored: StoredKb) -> Live:
+    def _rebased(self, live: KbState, stored: StoredKb) -> KbState:
         """The stored revision's entries. The snapshot stays the older one, which is enough to time a checkpoint."""
         if not _leads_to(live.head, stored.head):
-            live = Live(Head(stored.head.id, stored.head.name))
+            live = KbState(Head(stored.head.id, stored.head.name))
         rebased = live.unbuilt(stored.head, _after(stored, live.head.revision, stored.head.revision))
         return replace(rebased, built=live.built and replace(live.built, settings=stored.head.settings))
 

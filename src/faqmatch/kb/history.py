@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 
 from faqmatch.entries import Entry
 from faqmatch.errors import NotFoundError
+from faqmatch.kb.editing import check_revision
+from faqmatch.kb.knowledge_bases import Plan
+from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings
-from faqmatch.service.editing import check_revision
-from faqmatch.service.knowledge_bases import Plan
-from faqmatch.service.live import Edit, Live
 from faqmatch.store.kbs import Change, KbStore, StoredKb
 
 LISTED = 500
@@ -90,7 +90,7 @@ def diff(store: KbStore, kb: str, start: int, end: int | None, offset: int, limi
 def roll_back(store: KbStore, revision: int, base_revision: int | None) -> Plan:
     """Entries and settings both return. Keeping query text is a promise to customers, so it stays as it is."""
 
-    def plan(live: Live) -> Edit:
+    def plan(live: KbState) -> Edit:
         check_revision(live, base_revision)
         with store.reading(live.head.name) as stored:
             _check_exists(stored, revision)

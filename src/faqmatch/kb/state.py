@@ -7,12 +7,12 @@ from typing import Self
 
 from faqmatch.entries import Entry
 from faqmatch.errors import FaqmatchError, UnavailableError
+from faqmatch.kb.encoding import vectors_of
+from faqmatch.kb.memory import release_freed_memory
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.snapshot import Snapshot
-from faqmatch.service.encoding import vectors_of
-from faqmatch.service.memory import release_freed_memory
-from faqmatch.service.models import ModelLibrary
-from faqmatch.service.progress import Progress
+from faqmatch.models.library import ModelLibrary
+from faqmatch.progress import Progress
 from faqmatch.store.database import Database
 from faqmatch.store.kbs import Changes, Head
 from faqmatch.store.vectors import VectorStore
@@ -35,7 +35,7 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Live:
+class KbState:
     """`entries` includes the disabled ones. A KB whose model cannot be loaded has a `failure`, and can be edited."""
 
     head: Head
@@ -90,7 +90,7 @@ class Builder:
         self._database = database
         self._library = library
 
-    def advance(self, live: Live, head: Head, to_checkpoint: Changes, since: Changes, progress: Progress) -> Live:
+    def advance(self, live: KbState, head: Head, to_checkpoint: Changes, since: Changes, progress: Progress) -> KbState:
         """`live` after the changes up to the head's checkpoint, and those since."""
         models = self._library.models(head.settings)
         store = VectorStore(self._database, models.encoder.fingerprint)
@@ -104,9 +104,9 @@ class Builder:
         if since:
             live, snapshot = live.unbuilt(head, since), snapshot.amended(since, vectors)
         snapshot = replace(snapshot, settings=head.settings, models=models, kb=head.name, revision=head.revision)
-        return Live(head, live.entries, snapshot)
+        return KbState(head, live.entries, snapshot)
 
-    def propose(self, live: Live, edit: Edit, progress: Progress) -> Live:
+    def propose(self, live: KbState, edit: Edit, progress: Progress) -> KbState:
         """What `live` would be after the edit. Nothing is stored but vectors."""
         head = live.head_after(edit)
         if head.revision == live.head.revision:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from faqmatch.service.live import Live
+from faqmatch.kb.state import KbState
 from faqmatch.store.counts import HOUR, read_entry_counts, read_outcome_counts
 from faqmatch.store.kbs import KbStore
 
@@ -31,7 +31,7 @@ class Traffic(BaseModel):
     never_asked_total: int
 
 
-def read_traffic(store: KbStore, live: Live, days: int, limit: int) -> Traffic:
+def read_traffic(store: KbStore, live: KbState, days: int, limit: int) -> Traffic:
     since = time.time() - days * 24 * HOUR
     with store.reading(live.head.name) as stored:
         outcomes, answers = read_outcome_counts(stored, since), read_entry_counts(stored, since)

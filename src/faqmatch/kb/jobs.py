@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 
 from faqmatch.errors import FaqmatchError, NotFoundError, OverloadedError, UnavailableError
 from faqmatch.formats import AmbiguousColumnsError
-from faqmatch.service.importing import ImportReport
-from faqmatch.service.progress import Progress
+from faqmatch.kb.importing import ImportReport
+from faqmatch.progress import Progress
 from faqmatch.store.jobs import JobStore
 
 _log = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""What customers ask and say: traffic, masking, the inbox and labelled queries."""

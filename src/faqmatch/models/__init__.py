@@ -1,0 +1,1 @@
+"""Which models a knowledge base gets, and loading them."""
