@@ -1,61 +1,87 @@
-"""From a model's name to a folder on disk, downloading it the first time."""
+"""From a model's name to a folder on disk, downloading and converting the model the first time."""
 
+import hashlib
 import json
-import shutil
+import os
+import subprocess
+import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from faqmatch_index.model_folder import GRAPH, SPEC, TOKENIZER, Kind, ModelError, ModelSpec, cached_folder, staged
+from faqmatch_index.model_folder import SPEC, Kind, ModelError, ModelSpec, cached_folder, staged
 
-_READY_EXPORTS = {"sentence-transformers/all-MiniLM-L6-v2": "Xenova/all-MiniLM-L6-v2"}
-# The int8 exports come first. Both keep to a range that cannot saturate on a CPU without VNNI.
-_GRAPH_FILES = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx")
+DownloadProgress = Callable[[int, int], object]
 
 
-def locate(name: str, kind: Kind) -> Path:
-    """The folder of a model given by path or by Hugging Face name. Only the first use of a name needs a network."""
-    folder = cached_folder(name)
+def locate(name: str, kind: Kind, progress: DownloadProgress | None = None) -> Path:
+    """The folder of a model given by path or by Hugging Face name. Only the first use of a name needs a network.
+
+    A folder that holds a Hugging Face checkpoint is converted into the model cache.
+    The name "a+b" stands for the encoders a and b together.
+    `progress` gets the bytes downloaded so far and the bytes in all.
+    """
     try:
-        if Path(name).is_dir():
+        if not Path(name).is_dir():
+            folder = cached_folder(name)
+            if kind == "encoder" and "+" in name:
+                return _locate_joined(name, folder, progress)
+        elif is_checkpoint(Path(name)):
+            folder = cached_folder(f"folder-{_state_of(Path(name))}")
+        else:
             return Path(name)
         if not (folder / SPEC).exists():
-            _download(name, kind, folder)
+            _convert_in_child(name, kind, folder, progress)
     except OSError as error:
-        raise ModelError(
-            f"The model {name!r} cannot be stored in {folder.parent}: {error.strerror}.",
-            "Check the name, or set FAQMATCH_MODEL_DIR to a folder that can be written.",
-        ) from error
+        raise storage_error(name, error) from error
     return folder
 
 
-def _download(name: str, kind: Kind, destination: Path) -> None:
-    repository = _READY_EXPORTS.get(name, name)
-    tokenizer = _fetch(repository, TOKENIZER)
-    if tokenizer is None:
+def _locate_joined(name: str, folder: Path, progress: DownloadProgress | None) -> Path:
+    parts = name.split("+")
+    if not all(parts):
+        raise ModelError(f"The model name {name!r} has an empty part.", "Put a name on each side of the plus sign.")
+    for part in parts:
+        locate(part, "encoder", progress)
+    if not (folder / SPEC).exists():
+        with staged(folder) as new:
+            ModelSpec("encoder", name, parts=parts).write(new)
+    return folder
+
+
+def storage_error(name: str, error: OSError) -> ModelError:
+    return ModelError(
+        f"The model {name!r} cannot be stored in {cached_folder(name).parent}: {error.strerror}.",
+        "Check the name, or set FAQMATCH_MODEL_DIR to a folder that can be written.",
+    )
+
+
+def is_checkpoint(folder: Path) -> bool:
+    return (folder / "config.json").exists() and not (folder / SPEC).exists()
+
+
+def _state_of(folder: Path) -> str:
+    """A key that changes whenever a file of the checkpoint does, found without reading the files."""
+    files = sorted(file.resolve() for file in (*folder.glob("*"), *folder.glob("[!.]*/*")) if file.is_file())
+    state = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
+
+
+def _convert_in_child(name: str, kind: Kind, folder: Path, progress: DownloadProgress | None) -> None:
+    """The work runs in a process of its own, so that its memory and its libraries do not stay in the server."""
+    command = [sys.executable, "-P", "-m", "faqmatch_index.conversion", name, kind, str(folder)]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as child:
+        try:
+            for message in map(json.loads, child.stdout or ()):
+                if "cause" in message:
+                    raise ModelError(message["cause"], message["remedy"])
+                if progress:
+                    progress(message["done"], message["total"])
+        except BaseException:
+            child.terminate()
+            raise
+    if child.returncode:
         raise ModelError(
-            f"The model {name!r} is not a folder here and could not be downloaded from Hugging Face.",
-            f"Check the name and the network. To work offline, copy the folder {destination.name} from the model "
-            f"cache of a machine that has it into {destination.parent} (FAQMATCH_MODEL_DIR).",
+            f"The conversion of the model {name!r} ended with status {child.returncode}.",
+            "Check that there is enough memory and disk space, and try again.",
         )
-    graph = next(filter(None, (_fetch(repository, file) for file in _GRAPH_FILES)), None)
-    if graph is None:
-        raise ModelError(
-            f"The model {name!r} has no ONNX file that can be downloaded.",
-            f"Convert it once with `faqmatch export-model {name}`, which needs the train extra.",
-        )
-    pooling = None if name in _READY_EXPORTS else _fetch(repository, "1_Pooling/config.json")
-    first_token = pooling is not None and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
-    with staged(destination) as folder:
-        shutil.copyfile(graph, folder / GRAPH)
-        shutil.copyfile(tokenizer, folder / TOKENIZER)
-        ModelSpec(kind, name, pooling="cls" if first_token else "mean").write(folder)
-
-
-def _fetch(repository: str, file: str) -> Path | None:
-    # Imported here, as a server that has its model never needs the client or the memory that it takes.
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, HFValidationError
-
-    try:
-        return Path(hf_hub_download(repository, file))
-    except (EntryNotFoundError, HfHubHTTPError, HFValidationError):
-        return None

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,6 +11,10 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 GRAPH, TOKENIZER, SPEC = MODEL_FILES = ("model.onnx", "tokenizer.json", "model.json")
+# A folder in the model cache keeps the graph's weights in this file, which ONNX Runtime maps into memory.
+WEIGHTS = "model.onnx.data"
+MAX_TOKENS = 128
+ENTAILMENT = "entailment"
 
 Kind = Literal["encoder", "cross-encoder"]
 
@@ -29,14 +33,23 @@ class ModelSpec:
     """The contents of model.json.
 
     An encoder's first output is a vector a token, which `pooling` reduces, or already one vector (`none`).
-    A cross-encoder's is one logit that two texts mean the same, and `weight` is its say in the ranking.
+    The prompts are put before a query and before a stored text.
+    A cross-encoder's output is a logit for each of `labels`, and `weight` is its share in the ranking.
+    `source_digest` identifies the checkpoint's weights, and `weights_digest` the file model.onnx.data.
+    An encoder with `parts` has no graph of its own: it joins the vectors of the encoders of those names.
     """
 
     kind: Kind
     name: str
     pooling: Literal["mean", "cls", "none"] = "mean"
-    max_tokens: int = 128
+    max_tokens: int = MAX_TOKENS
     weight: float = 0.25
+    query_prompt: str = ""
+    document_prompt: str = ""
+    labels: Sequence[str] = ()
+    source_digest: str = ""
+    weights_digest: str = ""
+    parts: Sequence[str] = ()
 
     @classmethod
     def read(cls, folder: Path) -> "ModelSpec":
@@ -49,16 +62,31 @@ class ModelSpec:
             ) from error
 
     def write(self, folder: Path) -> None:
-        (folder / SPEC).write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")
+        # Empty fields are left out, so that a model that needs none keeps the fingerprint it had in 0.1.0.
+        fields = {name: value for name, value in asdict(self).items() if value not in ("", (), [])}
+        (folder / SPEC).write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
+
+
+def file_digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def file_digests(folder: Path) -> dict[str, str]:
+    """The digest of each file that defines the model. A weights file whose digest is in the spec is not read."""
+    names = list(MODEL_FILES)
+    if not ModelSpec.read(folder).weights_digest:
+        names += sorted(file.name for file in folder.glob(f"{GRAPH}?data"))
+    return {name: file_digest(folder / name) for name in names}
+
+
+def fingerprint_of(digests: Iterable[str]) -> str:
+    """Equal for two folders exactly when they hold the same files."""
+    return hashlib.sha256(bytes.fromhex("".join(digests))).hexdigest()
 
 
 def content_hash(folder: Path) -> str:
-    """Equal for two folders exactly when they hold the same model."""
-    digest = hashlib.sha256()
-    for name in MODEL_FILES:
-        with (folder / name).open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    return fingerprint_of(file_digests(folder).values())
 
 
 def cached_folder(name: str) -> Path:
@@ -71,7 +99,7 @@ def cached_folder(name: str) -> Path:
 def staged(destination: Path) -> Iterator[Path]:
     """Yield a scratch folder that becomes `destination` in one step, so that no reader sees half a model.
 
-    A model already there is kept: another process got there first.
+    If another process has put a model there in the meantime, that one is kept.
     """
     destination.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=destination.parent, prefix=".staging-") as scratch:

@@ -1,90 +1,103 @@
-"""Encoders and cross-encoders on ONNX Runtime. Both are safe to call from many threads."""
+"""Encoders and cross-encoders on ONNX Runtime. Both are safe to call from many threads.
 
-from collections.abc import Callable, Sequence
+A model's `fingerprint` stands for its exact files. Its `identity` says which model they hold, under whatever name
+or folder: it is the Hugging Face name of a known model, and otherwise the name in the spec.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
-from faqmatch_index.model_folder import GRAPH, TOKENIZER, Kind, ModelError, ModelSpec, content_hash
+from faqmatch_index.hub import locate
+from faqmatch_index.known_models import known_name
+from faqmatch_index.model_folder import ENTAILMENT, GRAPH, Kind, ModelError, ModelSpec, file_digests, fingerprint_of
+from faqmatch_index.tokenization import load_tokenizer
 
 Vector = NDArray[np.float32]
-# Half precision is what is stored, so every path rounds to it and a restart changes no result.
+# Vectors are stored in half precision, so fresh ones are rounded likewise and a restart changes no result.
 StoredVectors = NDArray[np.float16]
 
 _TEXTS_PER_TASK = 32
 
 
-class _Model:
-    """Runs one unpadded text at a time: int8 scales come from the whole input, so batch-mates would change it."""
+class _Network:
+    """Runs one unpadded text at a time, because int8 scales come from the whole input and would vary with a batch."""
 
-    kind: ClassVar[Kind]
-
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, kind: Kind) -> None:
         self.spec = ModelSpec.read(folder)
-        if self.spec.kind != self.kind:
+        if self.spec.kind != kind:
             raise ModelError(
-                f"The model {self.spec.name!r} is of the kind {self.spec.kind!r}, not {self.kind!r}.",
+                f"The model {self.spec.name!r} is of the kind {self.spec.kind!r}, not {kind!r}.",
                 "Name it in the setting of its own kind.",
             )
+        digests = file_digests(folder)
+        self.fingerprint = fingerprint_of(digests.values())
+        self.identity = known_name(self.spec.source_digest or digests[GRAPH]) or self.spec.name
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # requests share out the cores better than one request's operators do
+        options.intra_op_num_threads = 1  # Parallel requests use the cores better than parallel operators do.
         options.log_severity_level = 4
-        try:
-            self.fingerprint = content_hash(folder)
-            self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
-            self._inputs = [node.name for node in self._session.get_inputs()]
-            self._outputs = [self._session.get_outputs()[0].name]
-            self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-            self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(self.spec.max_tokens)
-            self._warm_up()
-        except Exception as error:  # neither library has a narrower base for its errors
-            raise ModelError(
-                f"The model {self.spec.name!r} cannot be run: {' '.join(str(error).split())[:200]}.",
-                "Make it again with `faqmatch export-model`.",
-            ) from error
+        self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._outputs = [node.name for node in self._session.get_outputs()]
+        self.tokenizer = load_tokenizer(folder, self.spec.max_tokens)
 
-    def _warm_up(self) -> None:
-        raise NotImplementedError
-
-    def _run(self, text: str, other: str | None = None) -> Vector:
-        encoding = self._tokenizer.encode(text, other)
-        rows = np.array([[encoding.ids], [encoding.attention_mask], [encoding.type_ids]], dtype=np.int64)
+    def run(self, text: str, other: str | None = None, outputs: int = 1) -> list[Vector]:
+        ids, type_ids = self.tokenizer.encode(text, other)
+        rows = np.array([[ids], [[1] * len(ids)], [type_ids]], dtype=np.int64)
         feed = {"input_ids": rows[0], "attention_mask": rows[1], "token_type_ids": rows[2]}
-        output: Vector = self._session.run(self._outputs, {name: feed[name] for name in self._inputs})[0][0]
-        return output
+        batches = self._session.run(self._outputs[:outputs], {name: feed[name] for name in self._inputs})
+        return [batch[0] for batch in batches]
 
-
-class Encoder(_Model):
-    kind = "encoder"
-
-    def _warm_up(self) -> None:
-        (self.dimensions,) = self.encode("warm up").shape
-        if self.dimensions <= 2:
-            raise ValueError("it gives a score, as a cross-encoder does, and not a vector")
-
-    def encode(self, text: str) -> Vector:
-        """The text's vector, of length 1."""
-        vector = self._run(text)
+    def embed(self, text: str, is_query: bool) -> Vector:
+        (vector,) = self.run((self.spec.query_prompt if is_query else self.spec.document_prompt) + text)
         if vector.ndim == 2:
             vector = vector[0] if self.spec.pooling == "cls" else vector.sum(axis=0)
         unit: Vector = vector / np.sqrt(vector @ vector)
         return unit
 
+
+class Encoder:
+    """With several parts, a vector holds theirs side by side, so that a cosine is the mean of their cosines."""
+
+    kind: ClassVar[Kind] = "encoder"
+
+    def __init__(self, folder: Path) -> None:
+        self.spec = ModelSpec.read(folder)
+        with _failures_explained(self.spec):
+            folders = [locate(name, self.kind) for name in self.spec.parts] or [folder]
+            self._parts = [_Network(folder, self.kind) for folder in folders]
+            self.part_dimensions = [len(part.embed("warm up", is_query=True)) for part in self._parts]
+            if min(self.part_dimensions) <= 2:
+                raise ValueError("it gives a score, as a cross-encoder does, and not a vector")
+        self.dimensions = sum(self.part_dimensions)
+        self.identity = "+".join(part.identity for part in self._parts)
+        fingerprints = [part.fingerprint for part in self._parts]
+        self.fingerprint = fingerprint_of(fingerprints) if self.spec.parts else fingerprints[0]
+
+    def encode(self, text: str) -> Vector:
+        """The vector of a query, of length 1."""
+        return self._embed(text, is_query=True)
+
     def encode_many(
-        self, texts: Sequence[str], threads: int = 1, advance: Callable[[int], object] | None = None
+        self,
+        texts: Sequence[str],
+        threads: int = 1,
+        advance: Callable[[int], object] | None = None,
+        *,
+        queries: bool = False,
     ) -> StoredVectors:
-        """A row a text. `advance` is told how many more are done, as they are."""
+        """One row for each stored text, or each query if `queries`. `advance` gets the size of each finished part."""
         vectors = np.empty((len(texts), self.dimensions), dtype=np.float16)
 
         def fill(start: int) -> int:
             part = texts[start : start + _TEXTS_PER_TASK]
-            vectors[start : start + len(part)] = [self.encode(text) for text in part]
+            vectors[start : start + len(part)] = [self._embed(text, queries) for text in part]
             return len(part)
 
         pool = ThreadPoolExecutor(threads)
@@ -93,21 +106,57 @@ class Encoder(_Model):
                 if advance:
                     advance(done)
         finally:
-            pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for the rest of a large file
+            pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for the rest of a large file.
         return vectors
 
     def pieces(self, text: str) -> list[str]:
         """The text's tokens. A word that the encoder knows well is one piece."""
-        tokens: list[str] = self._tokenizer.encode(text, add_special_tokens=False).tokens
-        return tokens
+        return self._parts[0].tokenizer.pieces(text)
+
+    def _embed(self, text: str, is_query: bool) -> Vector:
+        joined: Vector = np.concatenate([part.embed(text, is_query) for part in self._parts])
+        joined /= len(self._parts) ** 0.5
+        return joined
 
 
-class CrossEncoder(_Model):
-    kind = "cross-encoder"
+class CrossEncoder:
+    kind: ClassVar[Kind] = "cross-encoder"
 
-    def _warm_up(self) -> None:
-        self.logit("warm", "up")
+    def __init__(self, folder: Path) -> None:
+        self.spec = ModelSpec.read(folder)
+        with _failures_explained(self.spec):
+            self._network = _Network(folder, self.kind)
+            outputs = len(self.logits("warm", "up"))
+            if outputs > 2 and outputs != len(self.spec.labels):
+                raise ValueError(f"it gives {outputs} numbers for a pair, but has {len(self.spec.labels)} labels")
+        self.identity, self.fingerprint = self._network.identity, self._network.fingerprint
+
+    def logits(self, text: str, other: str) -> Vector:
+        """One logit for each of `spec.labels`."""
+        return self._network.run(text, other)[0].reshape(-1)
+
+    def logits_and_state(self, text: str, other: str) -> tuple[Vector, Vector]:
+        """The logits, and the hidden state from which the classifier computed them. Converted models give both."""
+        logits, state = self._network.run(text, other, outputs=2)
+        return logits, state
 
     def logit(self, text: str, other: str) -> float:
-        """The log odds that the two texts mean the same."""
-        return float(self._run(text, other).item())
+        """The log odds that the two texts mean the same: those of entailment, or else of the last label."""
+        logits = self.logits(text, other)
+        if len(logits) == 1:
+            return float(logits[0])
+        same = self.spec.labels.index(ENTAILMENT) if ENTAILMENT in self.spec.labels else -1
+        return float(logits[same] - np.logaddexp.reduce(np.delete(logits, same)))
+
+
+@contextmanager
+def _failures_explained(spec: ModelSpec) -> Iterator[None]:
+    try:
+        yield
+    except ModelError:
+        raise
+    except Exception as error:  # The libraries have no narrower base class for their errors.
+        raise ModelError(
+            f"The model {spec.name!r} cannot be run: {' '.join(str(error).split())[:200]}.",
+            "Remove its folder, and download or convert it again.",
+        ) from error

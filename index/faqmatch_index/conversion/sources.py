@@ -1,0 +1,124 @@
+"""The files of a checkpoint, from a folder or from the Hugging Face hub."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import (
+    HfHubHTTPError,
+    LocalEntryNotFoundError,
+    RepositoryNotFoundError,
+    RevisionNotFoundError,
+)
+from tqdm import tqdm
+
+from faqmatch_index.hub import DownloadProgress
+from faqmatch_index.known_models import KNOWN_MODELS
+from faqmatch_index.model_folder import ModelError, cached_folder
+
+_LARGE_FILE = 15_000_000
+
+
+class Source:
+    """A checkpoint in a folder. `name` is what the user called the model."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def find(self, file: str) -> Path | None:
+        """The file's path, or None if the checkpoint has no such file."""
+        path = Path(self.name, file)
+        return path if path.is_file() else None
+
+    def require(self, file: str) -> Path:
+        if path := self.find(file):
+            return path
+        raise UnsupportedModelError(self.name, f"it has no {file}")
+
+    def json(self, file: str) -> Any:
+        """The file's contents, or an empty object if there is no such file."""
+        path = self.find(file)
+        return json.loads(path.read_bytes()) if path else {}
+
+
+class UnsupportedModelError(ModelError):
+    """The model needs something that the converter lacks, though torch may be able to export it."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(
+            f"The model {name!r} cannot be converted: {reason}.",
+            f"Choose another, or try `faqmatch export-model {name}` with the train extra.",
+        )
+
+
+class HubSource(Source):
+    """A repository, read at one revision. A file counts as absent only when the hub says so."""
+
+    def __init__(self, name: str, progress: DownloadProgress | None = None) -> None:
+        super().__init__(name)
+        known = KNOWN_MODELS.get(name)
+        self._repository = (known and known.onnx_repository) or name
+        self._revision = known and known.revision
+        self._progress_bar = _progress_bar(name, progress)
+
+    def find(self, file: str) -> Path | None:
+        try:
+            path = Path(hf_hub_download(self._repository, file, revision=self._revision, tqdm_class=self._progress_bar))
+        except Exception as error:  # A cut download raises the errors of whichever HTTP library carried it.
+            if self._is_absent(file, error):
+                return None
+            reason = str(error.__cause__ or error).strip().partition("\n")[0][:200].rstrip(".")
+            raise self._unavailable(reason or type(error).__name__) from error
+        # The cache names a file's folder after its commit, and the other files must come from the same one.
+        self._revision = path.parents[file.count("/")].name
+        return path
+
+    def require(self, file: str) -> Path:
+        if not (self.find(file) or self.find("config.json")):
+            raise self._unavailable("there is no model of that name")
+        return super().require(file)
+
+    def _is_absent(self, file: str, error: Exception) -> bool:
+        # A mirror answers with a plain 404, which the client reports as the cause of another error.
+        for cause in error, error.__cause__:
+            if isinstance(cause, HfHubHTTPError):
+                is_about_file = not isinstance(cause, RepositoryNotFoundError | RevisionNotFoundError)
+                return is_about_file and cause.response.status_code == 404
+        if not isinstance(error, LocalEntryNotFoundError):
+            return False
+        # With no network, the client's cache still knows which files the hub has called absent.
+        return try_to_load_from_cache(self._repository, file, revision=self._revision) is not None
+
+    def _unavailable(self, reason: str) -> ModelError:
+        folder = cached_folder(self.name)
+        return ModelError(
+            f"The model {self.name!r} is not a folder here and could not be downloaded from Hugging Face: {reason}.",
+            f"Check the name and the network, and try again. To work offline, copy the folder {folder.name} from the "
+            f"model cache of a machine that has it into {folder.parent} (FAQMATCH_MODEL_DIR).",
+        )
+
+
+def open_source(name: str, progress: DownloadProgress | None = None) -> Source:
+    return Source(name) if Path(name).is_dir() else HubSource(name, progress)
+
+
+def _progress_bar(name: str, progress: DownloadProgress | None) -> Any:
+    """A tqdm class for the hub's client. It states the size of a large file, and draws a bar on a terminal."""
+
+    class ProgressBar(tqdm):  # type: ignore[misc]
+        def __init__(self, total: int | None = None, initial: int = 0, **_: object) -> None:
+            self._done, self._size = initial, total if total and total >= _LARGE_FILE else 0
+            if self._size:
+                sys.stderr.write(f"Downloading the model {name} ({self._size / 1e6:.0f} MB). This happens once.\n")
+            hidden = not (self._size and sys.stderr.isatty())
+            super().__init__(total=total, initial=initial, unit="B", unit_scale=True, leave=False, disable=hidden)
+
+        def update(self, count: int = 1) -> None:
+            super().update(count)
+            self._done += count
+            if progress and self._size:
+                progress(self._done, self._size)
+
+    return ProgressBar

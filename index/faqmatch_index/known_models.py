@@ -1,0 +1,42 @@
+"""The models that faqmatch knows by their contents, with the revision at which each is downloaded."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class KnownModel:
+    """`digests` are the first digits of the digests of its weights, and of any published ONNX file of it."""
+
+    revision: str
+    digests: tuple[str, ...]
+    onnx_repository: str | None = None
+
+
+KNOWN_MODELS = {
+    "sentence-transformers/all-MiniLM-L6-v2": KnownModel(
+        "751bff37182d3f1213fa05d7196b954e230abad9",
+        ("767a08f486f1c93a", "afdb6f1a0e45b715"),
+        # Vectors in existing databases were made with this export, so the model is not converted anew.
+        onnx_repository="Xenova/all-MiniLM-L6-v2",
+    ),
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": KnownModel(
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42", ("98d5e360fc8b9cd3",)
+    ),
+    "ibm-granite/granite-embedding-small-english-r2": KnownModel(
+        "2ab6fa8ea2d674564defd37171ae19079b864b33", ("0e7966a9acd9d5a9",)
+    ),
+    "ibm-granite/granite-embedding-107m-multilingual": KnownModel(
+        "d6cffd338414d6a1c1f5decfad5fec62eebc90d5", ("dd9a42554e08e627",)
+    ),
+    "ibm-granite/granite-embedding-30m-english": KnownModel(
+        "9b5b096411652ec1189c68fcfb90d0a82c5b45af", ("1c490fdf4eebf66d",)
+    ),
+    "cross-encoder/nli-deberta-v3-xsmall": KnownModel(
+        "a150876415327c80daeff35ca6f68f5ed8cf5c24", ("699892c730bc0a14",)
+    ),
+}
+
+
+def known_name(digest: str) -> str | None:
+    """The Hugging Face name of the model whose weights have this SHA-256 digest."""
+    return next((name for name, model in KNOWN_MODELS.items() if digest.startswith(model.digests)), None)
