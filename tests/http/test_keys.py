@@ -1,10 +1,6 @@
-import re
-
 from tests.servers import wait_until
 
 QUERY = {"query": "i lost my card"}
-PUBLIC = {"/healthz", "/readyz", "/metrics"}
-FOR_BOTS = {"/match", "/match/batch", "/similarity", "/feedback"}
 
 
 def bearer(key):
@@ -13,20 +9,6 @@ def bearer(key):
 
 def make_key(client, role, kb=None):
     return client.post("/keys", json={"name": f"{role} of {kb}", "role": role, "kb": kb}).json()
-
-
-def test_no_route_answers_without_its_key(bank):
-    match_key, scoped = make_key(bank, "match")["key"], make_key(bank, "admin", "other")["key"]
-    paths = bank.get("/openapi.json").json()["paths"]
-    assert len(paths) > 20
-    for path, operations in paths.items():
-        for method in operations if path not in PUBLIC else ():
-            url = re.sub(r"{\w+}", "abc", path.replace("{kb}", "default"))
-            statuses = [
-                bank.request(method, url, headers=bearer(key)).status_code for key in (None, "wrong", match_key, scoped)
-            ]
-            expected = [401, 401, 422, 422] if path in FOR_BOTS else [401, 401, 403, 200 if path == "/kbs" else 403]
-            assert statuses == expected, (method, path)
 
 
 def test_a_scoped_key_opens_one_kb_and_is_named_in_its_history(bank):

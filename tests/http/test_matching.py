@@ -29,16 +29,6 @@ def test_a_reworded_question_gets_its_answer_in_the_shape_of_the_contract(bank):
     assert list(match["scores"]) == ["embedding", "soft_cardinality", "cross_encoder"]
 
 
-@pytest.mark.parametrize("fields", [{}, {"threshold": 1, "filters": {"topic": "cards"}}, {"top_k": "2"}, {"kb": "no"}])
-def test_the_shortcut_answers_as_fastapi_does(bank, fields):
-    short, long = (
-        bank.post("/match", content=json.dumps({"query": "lost card", **fields}), headers={"Content-Type": kind})
-        for kind in ("application/json", "application/json; charset=utf-8")
-    )
-    assert short.status_code == long.status_code
-    assert short.json() | {"request_id": ""} == long.json() | {"request_id": ""}
-
-
 def test_no_match_is_a_200_with_candidates(bank):
     result = bank.post("/match", json={"query": "what's the weather in Paris", "top_k": 5}).json()
     assert (result["outcome"], result["match"], len(result["candidates"])) == ("none", None, 5)

@@ -4,13 +4,28 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
+from fastapi.routing import APIRoute
+from starlette.types import ASGIApp
 
 from faqmatch.service.service import Service
-from faqmatch_api.http import problems
-from faqmatch_api.http.gate import Gate, role_needed
+from faqmatch_api.http.gate import Gate
 from faqmatch_api.http.metrics import Metrics
-from faqmatch_api.http.routes import admin, entries, feedback, files, inbox, kbs, matching, probes, quality, resources
-from faqmatch_api.http.shortcut import MatchShortcut
+from faqmatch_api.http.policy import PUBLIC, policy_of
+from faqmatch_api.http.problems import ProblemDocument
+from faqmatch_api.http.routes import (
+    admin,
+    docs,
+    entries,
+    feedback,
+    files,
+    inbox,
+    kbs,
+    matching,
+    probes,
+    quality,
+    resources,
+)
 from faqmatch_api.http.workers import Workers
 
 _DESCRIPTION = """Matches a customer's question to the right FAQ answer, or says that none fits.
@@ -19,32 +34,29 @@ Keys travel as `Authorization: Bearer KEY`. The admin key may also match. Errors
 
 
 class _App(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        """The gate replaces FastAPI's handling of errors, so that each route's policy words all of them."""
+        return Gate(AsyncExitStackMiddleware(self.router), self.routes, self.state.service, self.state.metrics)
+
     def openapi(self) -> dict[str, Any]:
-        """With what FastAPI cannot see: the keys that the gate asks for, and the problem document."""
+        """Add what FastAPI cannot see: the keys that the gate asks for, and the problem document."""
         document = super().openapi()
         components = document["components"]
         components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        components["schemas"]["ProblemDocument"] = problems.ProblemDocument.model_json_schema()
-        for path, operations in document["paths"].items():
-            for operation in operations.values() if role_needed(path) else ():
-                operation["security"] = [{"key": []}]
+        components["schemas"]["ProblemDocument"] = ProblemDocument.model_json_schema()
+        for route in self.routes:
+            if isinstance(route, APIRoute) and route.include_in_schema and (policy_of(route) or PUBLIC).role:
+                for method in route.methods or ():
+                    document["paths"][route.path_format][method.lower()]["security"] = [{"key": []}]
         return document
 
 
 def create_app(service: Service, workers: Workers, *, log_queries: bool = False) -> FastAPI:
-    app = _App(
-        title="faqmatch",
-        version=version("faqmatch"),
-        description=_DESCRIPTION,
-        redoc_url=None,
-        generate_unique_id_function=lambda route: route.name,
-    )
+    app = _App(title="faqmatch", version=version("faqmatch"), description=_DESCRIPTION, openapi_url=None)
     app.state.service, app.state.workers, app.state.log_queries = service, workers, log_queries
     app.state.metrics = Metrics(service)
-    app.state.feedback_workers = Workers(2, 256)  # its own, so that no match waits behind the database
-    for routes in (matching, kbs, entries, files, quality, feedback, inbox, resources, probes, admin):
-        app.include_router(routes.router)
-    problems.install(app)
-    app.add_middleware(MatchShortcut)
-    app.add_middleware(Gate, service=service, metrics=app.state.metrics)
+    app.state.feedback_workers = Workers(2, 256)  # Separate threads, so that no match waits behind the database.
+    # One flat list, where `include_router` would nest them, so that the gate sees each route and its policy.
+    for module in (matching, kbs, entries, files, quality, feedback, inbox, resources, probes, admin, docs):
+        app.routes.extend(module.router.routes)
     return app

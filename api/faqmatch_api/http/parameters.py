@@ -1,13 +1,12 @@
 """The parameters and the models that several routes share."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from faqmatch.service.keys import Access
 from faqmatch.service.service import Service
-from faqmatch_api.http.problems import RESPONSES
 
 KB_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 LARGEST_NUMBER = 2**31 - 1  # what a database's integer holds
@@ -29,11 +28,6 @@ async def _service(request: Request) -> Service:
 async def _access(request: Request) -> Access:
     access: Access = request.state.access
     return access
-
-
-def keyed_router(tag: str, **options: Any) -> APIRouter:
-    """For routes behind the gate, any of which may answer with a problem."""
-    return APIRouter(tags=[tag], responses=RESPONSES, **options)
 
 
 TheService = Annotated[Service, Depends(_service)]

@@ -1,10 +1,10 @@
-"""Every error as an RFC 9457 problem document. One table gives the statuses."""
+"""Turns every exception into a status and an error, and writes that as an RFC 9457 problem document."""
 
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
@@ -27,6 +27,18 @@ _STATUSES: dict[type, int] = {
     errors.FaqmatchError: 500,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}
+_INTERNAL = errors.FaqmatchError(
+    "The service failed.", "Its log has the details, under this request id.", code="internal"
+)
+
+
+class Refusal(NamedTuple):
+    """Why a request was not served, before a protocol has put it in its own shape."""
+
+    error: errors.FaqmatchError
+    status: int
+    headers: Mapping[str, str]
+    request_id: str
 
 
 class ProblemDocument(BaseModel):
@@ -48,10 +60,8 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
-def problem(
-    error: errors.FaqmatchError, request_id: str, status: int | None = None, headers: Mapping[str, str] | None = None
-) -> Response:
-    status = status or next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
+def problem(refusal: Refusal) -> Response:
+    error, status = refusal.error, refusal.status
     document = ProblemDocument(
         title=HTTPStatus(status).phrase,
         status=status,
@@ -59,43 +69,54 @@ def problem(
         code=error.code,
         cause=error.cause,
         remedy=error.remedy,
-        request_id=request_id,
+        request_id=refusal.request_id,
         headers=error.headers if isinstance(error, AmbiguousColumnsError) else None,
     )
-    return Response(document.model_dump_json(exclude_none=True), status, headers or _HEADERS.get(status), MEDIA_TYPE)
+    return Response(document.model_dump_json(exclude_none=True), status, refusal.headers, MEDIA_TYPE)
 
 
-def install(app: FastAPI) -> None:
-    @app.exception_handler(errors.FaqmatchError)
-    async def expected(request: Request, error: errors.FaqmatchError) -> Response:
-        return problem(error, request.state.request_id)
+def refusal_for(exception: Exception, request: Request) -> Refusal:
+    request_id = request.state.request_id
+    error = _known_error(exception, request)
+    if error is None and isinstance(exception, HTTPException):
+        cause = f"{exception.detail.rstrip('.')[:200]}: {request.method} {request.scope['path'][:200]!r}."
+        code = HTTPStatus(exception.status_code).name.lower()
+        error = errors.FaqmatchError(cause, "See /docs for the routes and what they take.", code=code)
+        return Refusal(error, exception.status_code, exception.headers or {}, request_id)
+    error = error or _INTERNAL
+    status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
+    return Refusal(error, status, _HEADERS.get(status, {}), request_id)
 
-    @app.exception_handler(RequestValidationError)
-    async def not_valid(request: Request, error: RequestValidationError) -> Response:
-        findings = error.errors()
-        if findings[0]["type"] == "json_invalid":
-            return await expected(request, _not_json(findings[0]["ctx"]["error"]))
-        if isinstance(error.body, bytes):
-            return await expected(request, _not_json("it lacks the header Content-Type: application/json"))
-        return await expected(request, errors.invalid_by("The request", findings))
 
-    @app.exception_handler(HTTPException)
-    async def refused(request: Request, error: HTTPException) -> Response:
-        """FastAPI wraps whatever stops it from reading a body in a 400."""
-        match error.__cause__:
-            case errors.FaqmatchError() as own:
-                return await expected(request, own)
-            case OSError(strerror=reason):
-                cause = f"The upload cannot be written to the temporary folder: {reason}."
-                return await expected(request, errors.UnavailableError(cause, "Give that folder more room."))
-            case RecursionError():
-                return await expected(request, _not_json("it is nested too deeply"))
-            case ValueError() if "json" in request.headers.get("content-type", ""):
-                return await expected(request, _not_json("it is not UTF-8, or holds a number that is too long"))
-        code = HTTPStatus(error.status_code).name.lower()
-        cause = f"{error.detail.rstrip('.')[:200]}: {request.method} {request.scope['path'][:200]!r}."
-        failure = errors.FaqmatchError(cause, "See /docs for the routes and what they take.", code=code)
-        return problem(failure, request.state.request_id, error.status_code, error.headers)
+def _known_error(exception: Exception, request: Request) -> errors.FaqmatchError | None:
+    match exception:
+        case errors.FaqmatchError():
+            return exception
+        case RequestValidationError():
+            findings = exception.errors()
+            if findings[0]["type"] == "json_invalid":
+                return _not_json(findings[0]["ctx"]["error"])
+            if isinstance(exception.body, bytes):
+                return _not_json("it lacks the header Content-Type: application/json")
+            return errors.invalid_by("The request", findings)
+        case HTTPException():
+            return _unreadable_body(exception.__cause__, request)
+    return None
+
+
+def _unreadable_body(cause: BaseException | None, request: Request) -> errors.FaqmatchError | None:
+    """FastAPI wraps whatever stops it from reading a body in a 400. This recovers the real reason."""
+    match cause:
+        case errors.FaqmatchError():
+            return cause
+        case OSError(strerror=reason):
+            message = f"The upload cannot be written to the temporary folder: {reason}."
+            return errors.UnavailableError(message, "Give that folder more room.")
+        case RecursionError():
+            return _not_json("it is nested too deeply")
+        case ValueError() if "json" in request.headers.get("content-type", ""):
+            return _not_json("it is not UTF-8, or holds a number that is too long")
+    return None
 
 
 def _not_json(reason: str) -> errors.InvalidInputError:

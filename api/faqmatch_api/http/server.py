@@ -23,7 +23,6 @@ class Server(uvicorn.Server):
             app,
             log_config=None,
             access_log=False,
-            lifespan="off",
             ws="none",
             proxy_headers=False,
             server_header=False,

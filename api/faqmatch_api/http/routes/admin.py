@@ -3,9 +3,11 @@
 from functools import cache
 from importlib.resources import files
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import HTTPException, Response
 
-router = APIRouter(prefix="/admin", include_in_schema=False)
+from faqmatch_api.http.policy import PUBLIC, keyed_router
+
+router = keyed_router("admin", PUBLIC, prefix="/admin", include_in_schema=False)
 
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {

@@ -12,7 +12,8 @@ from faqmatch.formats.ids import question_id
 from faqmatch.kb import advice, editing
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText, question_key
-from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt, keyed_router
+from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
+from faqmatch_api.http.policy import ADMIN, keyed_router
 
 
 class _AnyText(PathConvertor):
@@ -23,7 +24,7 @@ class _AnyText(PathConvertor):
 
 register_url_convertor("text", _AnyText())
 
-router = keyed_router("entries", prefix="/kbs/{kb}")
+router = keyed_router("entries", ADMIN, prefix="/kbs/{kb}")
 
 _EXAMPLE: dict[str, Any] = {"id": "card-lost", "questions": ["I lost my card"], "answer": "Freeze it in the app."}
 

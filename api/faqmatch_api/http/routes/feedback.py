@@ -13,10 +13,11 @@ from faqmatch.feedback import labelled, votes
 from faqmatch.formats import read_queries
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText
-from faqmatch_api.http.parameters import Body, Caller, Kb, KbName, TheService, keyed_router
+from faqmatch_api.http.parameters import Body, Caller, Kb, KbName, TheService
+from faqmatch_api.http.policy import ADMIN_UPLOAD, MATCH, declare, keyed_router
 from faqmatch_api.http.routes.quality import QueryCount
 
-router = keyed_router("feedback")
+router = keyed_router("feedback", MATCH)
 
 _ROW_WAIT_SECONDS = 2  # the replica that matched writes its queries twice a second
 
@@ -61,6 +62,7 @@ async def give_feedback(given: Feedback, service: TheService, caller: Caller, re
 
 
 @router.post("/kbs/{kb}/queries/import")
+@declare(ADMIN_UPLOAD)
 def import_queries(kb: Kb, file: UploadFile, service: TheService) -> QueryCount:
     """Store labelled queries from a file with the columns `query` and `id`. An empty id means that no entry fits."""
     queries = read_queries(file.file.read(), file.filename or "", limits=service.limits)

@@ -9,9 +9,10 @@ from faqmatch.formats import ExportFormat, write_file
 from faqmatch.kb.importing import ImportReport, Mode, Upload, import_file
 from faqmatch.kb.jobs import Job
 from faqmatch_api.columns import column_mapping
-from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, TheService, keyed_router
+from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, TheService
+from faqmatch_api.http.policy import ADMIN, ADMIN_UPLOAD, declare, keyed_router
 
-router = keyed_router("files", prefix="/kbs/{kb}")
+router = keyed_router("files", ADMIN, prefix="/kbs/{kb}")
 
 _MEDIA_TYPES = {
     "csv": "text/csv",
@@ -21,6 +22,7 @@ _MEDIA_TYPES = {
 
 
 @router.post("/import", response_model=ImportReport, responses={202: {"model": Job, "description": "Started"}})
+@declare(ADMIN_UPLOAD)
 def import_into(
     kb: Kb,
     file: UploadFile,

@@ -10,7 +10,8 @@ from faqmatch.feedback import inbox, inbox_actions, traffic
 from faqmatch.formats.ids import question_id
 from faqmatch.store.counts import COUNTED_DAYS
 from faqmatch.text import FilledText, question_key
-from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt, keyed_router
+from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
+from faqmatch_api.http.policy import ADMIN, keyed_router
 from faqmatch_api.http.routes.entries import NewEntry
 
 
@@ -18,7 +19,7 @@ def _with_the_latest_queries(service: TheService) -> None:
     service.recorder.flush()
 
 
-router = keyed_router("inbox", prefix="/kbs/{kb}", dependencies=[Depends(_with_the_latest_queries)])
+router = keyed_router("inbox", ADMIN, prefix="/kbs/{kb}", dependencies=[Depends(_with_the_latest_queries)])
 
 
 class InboxAction(Body):

@@ -18,10 +18,10 @@ from faqmatch_api.http.parameters import (
     RevisionNumber,
     TheService,
     WriteReceipt,
-    keyed_router,
 )
+from faqmatch_api.http.policy import ADMIN, Policy, declare, keyed_router
 
-router = keyed_router("knowledge bases", prefix="/kbs")
+router = keyed_router("knowledge bases", ADMIN, prefix="/kbs")
 
 
 class KbList(BaseModel):
@@ -34,6 +34,7 @@ class Rollback(Body):
 
 
 @router.get("")
+@declare(Policy("admin", kb_scope="route"))
 def list_kbs(service: TheService, caller: Caller) -> KbList:
     """List the knowledge bases that the key opens."""
     served = sorted(service.kbs.all_served().items())

@@ -15,9 +15,10 @@ from faqmatch.matching.snapshot import Snapshot
 from faqmatch.results import MatchOptions, MatchResult, Similarity
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText
-from faqmatch_api.http.parameters import Body, KbName, RevisionNumber, keyed_router
+from faqmatch_api.http.parameters import Body, KbName, RevisionNumber
+from faqmatch_api.http.policy import MATCH, keyed_router
 
-router = keyed_router("match")
+router = keyed_router("match", MATCH)
 
 _REVISION_WAIT_SECONDS = 2
 _BATCH_QUERIES_A_TURN = 8  # single queries get their turn in between

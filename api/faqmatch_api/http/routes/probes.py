@@ -1,13 +1,14 @@
 """What an orchestrator and a monitor ask. They read memory alone, so they answer under any load."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
 from faqmatch.errors import UnavailableError
+from faqmatch_api.http.policy import PROBE, keyed_router
 from faqmatch_api.http.problems import RESPONSES
 
-router = APIRouter(tags=["probes"])
+router = keyed_router("probes", PROBE)
 
 
 class Status(BaseModel):

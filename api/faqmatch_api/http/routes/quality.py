@@ -13,9 +13,10 @@ from faqmatch.feedback import labelled
 from faqmatch.kb import editing
 from faqmatch.kb.state import KbState
 from faqmatch.service.service import Service
-from faqmatch_api.http.parameters import Body, Caller, Kb, TheService, keyed_router
+from faqmatch_api.http.parameters import Body, Caller, Kb, TheService
+from faqmatch_api.http.policy import ADMIN, keyed_router
 
-router = keyed_router("quality", prefix="/kbs/{kb}")
+router = keyed_router("quality", ADMIN, prefix="/kbs/{kb}")
 
 _CURVE_POINTS = 200
 

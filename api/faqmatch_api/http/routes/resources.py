@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 from faqmatch.models.library import PushedModel, push_model, pushed_models
 from faqmatch.service.keys import KeyInfo, NewKey, Role
 from faqmatch.text import FilledText
-from faqmatch_api.http.parameters import Body, HexId, KbName, TheService, keyed_router
+from faqmatch_api.http.parameters import Body, HexId, KbName, TheService
+from faqmatch_api.http.policy import ADMIN, Policy, declare, keyed_router
 
-router = keyed_router("service")
+router = keyed_router("service", ADMIN)
 
 
 class KeyRequest(Body):
@@ -52,6 +53,7 @@ def list_models(service: TheService) -> ModelList:
 
 
 @router.post("/models", status_code=201)
+@declare(Policy("admin", body_limit="model_bytes"))
 def add_model(files: list[UploadFile], service: TheService) -> PushedModel:
     """Store a model for all replicas: model.onnx, tokenizer.json and model.json. `faqmatch model push` calls this."""
     return push_model(service.pushed, {file.filename or "": file.file for file in files})
