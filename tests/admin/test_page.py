@@ -35,7 +35,7 @@ def test_the_loop_from_a_first_file_to_a_fix_and_back(admin):
     admin.sees("Can I get a personal loan?")
     admin.press("Add here: loan")
     admin.sees("Nothing is waiting")
-    admin.page.get_by_role("link", name="Try it").click()
+    admin.open("Try")
     expect(admin.page.locator(".verdict")).to_contain_text("from £1,000 to £25,000")
 
     admin.open("History")

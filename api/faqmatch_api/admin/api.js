@@ -3,29 +3,59 @@
 const ROOT = new URL("..", import.meta.url);
 const KEY = "faqmatch.key";
 
-export const session = {
+/** It sends a `change` event when the key changes, or stops working. */
+class Session extends EventTarget {
+  #renewal = null;
+
   get key() {
     return sessionStorage.getItem(KEY);
-  },
-  signIn: (key) => sessionStorage.setItem(KEY, key),
-  signOut() {
-    sessionStorage.clear();
-    reload();
-  },
-};
+  }
 
-/** Draws the page again, from the list of knowledge bases on. */
+  get isExpired() {
+    return this.#renewal !== null;
+  }
+
+  /** Resolves to whether the admin gave a new key. The page stays as it is meanwhile, so no draft is lost. */
+  renew() {
+    this.#renewal ??= Promise.withResolvers();
+    this.dispatchEvent(new Event("change"));
+    return this.#renewal.promise;
+  }
+
+  signIn = (key) => {
+    sessionStorage.setItem(KEY, key);
+    this.#settle(true);
+  };
+
+  signOut = () => {
+    sessionStorage.clear();
+    this.#settle(false);
+  };
+
+  giveUp = () => this.#settle(false);
+
+  #settle(isRenewed) {
+    this.#renewal?.resolve(isRenewed);
+    this.#renewal = null;
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+export const session = new Session();
+
+/** Draws a view that is not ported yet again. */
 export const reload = () => dispatchEvent(new Event("faqmatch:reload"));
 
 /** A problem document, or a job's error. */
 export class Problem extends Error {
-  constructor({ cause, remedy, code, headers }, status) {
-    super(cause);
-    Object.assign(this, { remedy, code, headers, status });
+  constructor(details, status) {
+    super(details.cause);
+    Object.assign(this, { remedy: details.remedy, code: details.code, headers: details.headers, details, status });
   }
 }
 
-export async function send(method, path, { query = {}, body, file, headers = {}, key = session.key } = {}) {
+export async function send(method, path, options = {}) {
+  const { query = {}, body, file, headers = {}, key = session.key } = options;
   const url = new URL(path, ROOT);
   for (const [name, values] of Object.entries(query)) {
     for (const value of [values ?? []].flat()) url.searchParams.append(name, value);
@@ -42,7 +72,10 @@ export async function send(method, path, { query = {}, body, file, headers = {},
     throw new Problem({ cause: "The service cannot be reached.", remedy: "Check the connection and try again." });
   });
   if (response.ok) return response;
-  if (response.status === 401 && key === session.key) session.signOut();
+  if (response.status === 401 && !("key" in options) && session.key) {
+    if (key !== session.key || (await session.renew())) return send(method, path, options);
+    throw new Problem({ cause: "Your key no longer works.", remedy: "Try again to sign in with another." }, 401);
+  }
   const fromProxy = { cause: `The service answered with status ${response.status}.`, remedy: "Try again shortly." };
   throw new Problem({ ...fromProxy, ...(await response.json().catch(() => ({}))) }, response.status);
 }

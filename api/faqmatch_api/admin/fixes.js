@@ -29,7 +29,7 @@ export function fixes(kb, queries, done) {
     };
     const changesAnswers = ["phrasings", "counter_examples", "entry"].includes(action);
     const tryIt = () => sessionStorage.setItem(LAST_QUESTION, asked[0]);
-    toast(said[action], changesAnswers && h("a", { href: kb.link("try"), onclick: tryIt }, "Try it"));
+    toast(said[action]);
   }
 
   const apply = (action, more) => act(action, more).then(done);

@@ -1,26 +1,56 @@
-import { Problem, call, reload, session } from "./api.js";
-import { h } from "./dom.js";
-import { field, form, row, submit } from "./widgets.js";
+// Asking for the admin key: at the start, and again over the page when the key stops working.
+
+import { Button, Form, Submit } from "./actions.js";
+import { Problem, call, session } from "./api.js";
+import { Dialog, Footer } from "./dialogs.js";
+import { Input } from "./fields.js";
+import { Row } from "./layout.js";
+import { html, useState } from "./view.js";
 
 const WRONG_KEY = { cause: "That is not an admin key of this service.", remedy: "Check it and try again." };
 
-export const brand = () => h("p.brand", h("img", { src: "admin/icon.svg", alt: "" }), "faqmatch");
+export const Brand = () => html`<p class="brand"><img src="admin/icon.svg" alt="" />faqmatch</p>`;
 
-export function signInView() {
-  const input = h("input.first", { type: "password", required: true, autocomplete: "current-password" });
+function KeyForm({ help, children }) {
+  const [typed, setTyped] = useState("");
 
   async function signIn() {
-    const key = input.value.trim();
-    if (/[^ -~]/.test(key)) throw new Problem(WRONG_KEY); // no header can hold it
+    const key = typed.trim();
+    // A header cannot hold other characters.
+    if (/[^ -~]/.test(key)) throw new Problem(WRONG_KEY);
     await call("GET", "kbs", { key }).catch((error) => {
       throw [401, 403].includes(error.status) ? new Problem(WRONG_KEY) : error;
     });
     session.signIn(key);
-    reload();
   }
 
-  const help = "The service shows it when it starts, unless FAQMATCH_ADMIN_KEY sets it.";
-  const user = h("input", { hidden: true, autocomplete: "username", value: "admin" }); // for password managers
-  const fields = form(signIn, user, field("Admin key", input, help), row(submit("Sign in")));
-  return h("main.alone", h("div.card", brand(), h("h1", "Sign in"), fields));
+  // Password managers look for a user name.
+  return html`
+    <${Form} onSubmit=${signIn}>
+      <input hidden autocomplete="username" value="admin" />
+      <${Input} label="Admin key" help=${help} value=${typed} onChange=${setTyped}
+        type="password" autocomplete="current-password" required autofocus />
+      ${children}
+    <//>
+  `;
 }
+
+export const SignIn = () => html`
+  <main class="alone">
+    <div class="card">
+      <${Brand} />
+      <h1>Sign in</h1>
+      <${KeyForm} help="Whoever runs the service can give you one.">
+        <${Row}><${Submit}>Sign in<//><//>
+      <//>
+    </div>
+  </main>
+`;
+
+export const SignInAgain = () => html`
+  <${Dialog} title="Your key no longer works" close=${session.giveUp}>
+    <${KeyForm} help="It may have been revoked. Sign in with another, and what you have typed is kept.">
+      <${Footer}><${Submit}>Sign in<//><${Button} onClick=${session.giveUp}>Not now<//><//>
+    <//>
+  <//>
+`;

@@ -179,8 +179,4 @@ export function confirmed(title, explanation, label, work) {
   });
 }
 
-export function toast(...children) {
-  const shown = h("div.toast", children);
-  fill(document.getElementById("toasts"), shown);
-  setTimeout(() => shown.remove(), 8000);
-}
+export { toast } from "./toasts.js";

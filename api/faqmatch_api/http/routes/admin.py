@@ -16,14 +16,20 @@ _HEADERS = {
     "object-src 'none'; require-trusted-types-for 'script'; trusted-types 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-cache",  # modules of two releases must not meet
+    "Cache-Control": "no-cache",  # A cached module of an older release would not fit the others.
 }
 
 
 @cache
-def _files() -> dict[str, bytes]:
-    found = files("faqmatch_api").joinpath("admin").iterdir()
+def _files(folder: str) -> dict[str, bytes]:
+    found = files("faqmatch_api").joinpath(folder).iterdir()
     return {file.name: file.read_bytes() for file in found if file.name.rpartition(".")[2] in _MEDIA_TYPES}
+
+
+def _served(folder: str, name: str) -> Response:
+    if name not in _files(folder):
+        raise HTTPException(404)
+    return Response(_files(folder)[name], headers=_HEADERS, media_type=_MEDIA_TYPES[name.rpartition(".")[2]])
 
 
 @router.get("")
@@ -33,6 +39,9 @@ async def admin_page() -> Response:
 
 @router.get("/{name}")
 async def admin_file(name: str) -> Response:
-    if name not in _files():
-        raise HTTPException(404)
-    return Response(_files()[name], headers=_HEADERS, media_type=_MEDIA_TYPES[name.rpartition(".")[2]])
+    return _served("admin", name)
+
+
+@router.get("/vendor/{name}")
+async def admin_library(name: str) -> Response:
+    return _served("admin/vendor", name)
