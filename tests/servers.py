@@ -147,6 +147,10 @@ class Postgres(Process):
         super().__init__(command, port, **as_user)
         self._url = f"postgresql://faq@127.0.0.1:{port}"
 
+    def __exit__(self, *details):
+        self.stop_signal = signal.SIGQUIT  # The data is about to be deleted, so it need not be written out first.
+        super().__exit__(*details)
+
     def is_up(self):
         with suppress(psycopg.OperationalError), psycopg.connect(f"{self._url}/postgres"):
             return True

@@ -118,7 +118,7 @@ def test_the_default_pods_work_together_as_processes_and_pass_helm_test():
         for name, value in environment(objects, ("Deployment", "faqmatch")).items()
     }
     with Process([*command, "--bind", "127.0.0.1", "--port", port], port), Faqmatch(**settings) as server:
-        wait_until(lambda: "faqmatch_redis_up 1" in server.client.get("/metrics").text, 10)
+        wait_until(lambda: "faqmatch_redis_up 1.0" in server.client.get("/metrics").text, 10)
         for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
             server.client.get(
                 container_of(objects["Deployment", "faqmatch"])[probe]["httpGet"]["path"]

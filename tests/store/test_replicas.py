@@ -14,6 +14,7 @@ from faqmatch.errors import InvalidInputError, UnavailableError
 from faqmatch.kb import state as live
 from faqmatch.store import tables
 from faqmatch.store.database import Database
+from faqmatch.store.migrations import VERSION_TABLE
 from faqmatch_index.models import Encoder
 
 BANK = {"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())}
@@ -34,7 +35,8 @@ def test_replicas_that_start_together_migrate_once_to_the_declared_schema(databa
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(Database.migrate, databases))
     with databases[0].reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
+        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, tables.metadata) == []
 
 
 def test_a_new_replica_encodes_no_stored_text_and_gives_the_same_results(start, database_url, monkeypatch):
@@ -135,7 +137,7 @@ def test_matching_and_the_probes_do_not_wait_for_a_stalled_database(start, datab
 def test_a_database_from_a_later_version_is_left_alone(tmp_path):
     Database(f"sqlite:///{tmp_path}/faq.db").migrate()
     with sqlite3.connect(tmp_path / "faq.db") as connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+        connection.execute("UPDATE faqmatch_version SET version_num = '9999'")
     with pytest.raises(UnavailableError, match="later version"):
         Database(f"sqlite:///{tmp_path}/faq.db").migrate()
 

@@ -87,6 +87,7 @@ def serve(
     _import_nltk_alone()
     from faqmatch.limits import Limits
     from faqmatch.service.service import Service, ServiceSettings
+    from faqmatch.store.database import sqlite_url
     from faqmatch_api.http.app import create_app
     from faqmatch_api.http.logs import log_as_json
     from faqmatch_api.http.server import Server, reserve
@@ -101,7 +102,7 @@ def serve(
     admin_key, match_key = admin_key and admin_key.strip(), match_key and match_key.strip()
     with reserve(host, port) as listener:
         is_loopback = ip_address(listener.getsockname()[0]).is_loopback
-        database_url = database_url or f"sqlite:///{_made(data_dir).resolve() / 'faqmatch.db'}"
+        database_url = database_url or sqlite_url(_made(data_dir).resolve() / "faqmatch.db")
         shown_key = None if admin_key else _stored_admin_key(data_dir, database_url)
         keys = admin_key or shown_key or "", match_key, True if open_match else None if is_loopback else False
         service = Service(ServiceSettings(database_url, *keys, redis_url, Limits.from_environment()))

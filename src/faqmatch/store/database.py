@@ -1,61 +1,47 @@
-"""Connections, transactions and migrations. All that differs between SQLite and PostgreSQL is here."""
+"""Transactions, on whichever database a URL names."""
 
+import re
 import sqlite3
-import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import Any
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Table, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Table, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from faqmatch.errors import InvalidInputError, UnavailableError
+from faqmatch.errors import FaqmatchError, InvalidInputError, UnavailableError
+from faqmatch.store.migrations import upgrade
+from faqmatch.store.sqlite import Sqlite
 
-_MIGRATION_LOCK = 0x6661716D
-_DISK_FULL_STATE = "53100"
-_POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
-# Else a replica whose node is lost during a write holds that KB's lock until TCP gives up, hours later.
-_ABANDONED_AFTER = "60s"
+if TYPE_CHECKING:
+    from faqmatch.store.postgresql import Postgresql
+
+_POSTGRESQL_DISK_FULL = "53100"
+_POSTGRESQL_UNTRANSLATABLE = "22P05"
+_SEVERAL_HOSTS = re.compile(r"^(?P<start>[\w+]+://(?:[^@]*@)?)(?P<hosts>[^/?@]*,[^/?@]*)(?P<end>[/?][^@]*)?$")
 
 
 class Database:
     """Safe to use from many threads. Any failure of the database itself is raised as UnavailableError."""
 
     def __init__(self, url: str) -> None:
-        parsed = _usable(url)
+        parsed = _parsed(url)
         self.is_sqlite = parsed.get_backend_name() == "sqlite"
-        # SQLite has one writer at a time, and a lock here queues them more fairly than its polling does.
-        self._one_writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
-        if self.is_sqlite:
-            self._engine = create_engine(parsed, connect_args={"timeout": 30}, hide_parameters=True)
-            event.listen(self._engine, "connect", _configure_sqlite)
-        else:
-            given = {name: value for name, value in _POSTGRESQL_TIMEOUTS.items() if name not in parsed.query}
-            self._engine = create_engine(parsed, connect_args=given, pool_pre_ping=True, hide_parameters=True)
+        self._backend = Sqlite(parsed) if self.is_sqlite else _postgresql(parsed)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """Every statement in the block sees the same state."""
-        with _failures_explained(), self._engine.connect() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN")
-            else:
-                connection.execution_options(isolation_level="REPEATABLE READ")
+        with _failures_explained(), self._backend.reading() as connection:
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """The block's writes are on disk when it ends, or else none of them is."""
-        with self._one_writer, _failures_explained(), self._engine.begin() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                connection.exec_driver_sql(f"SET LOCAL idle_in_transaction_session_timeout = '{_ABANDONED_AFTER}'")
+        with _failures_explained(), self._backend.writing() as connection:
             yield connection
 
     def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
@@ -65,27 +51,29 @@ class Database:
     def migrate(self) -> None:
         """Bring the schema up to date. Of replicas that start together, one does it and the others wait."""
         with self.writing() as connection:
-            if not self.is_sqlite:
-                connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", "faqmatch.store:migrations")
-            try:
-                command.upgrade(config, "head")
-            except CommandError as error:
-                raise UnavailableError(
-                    "The database was written by a later version of faqmatch.",
-                    "Upgrade faqmatch, or restore a backup made by this version.",
-                    code="database_too_new",
-                ) from error
+            self._backend.prepare_migration(connection)
+            upgrade(connection)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.engine.dispose()
 
 
-def _usable(url: str) -> URL:
-    """With our own driver, whichever it names. No error repeats the URL, as it may hold a password."""
+def sqlite_url(file: Path) -> str:
+    """The URL of a SQLite file, with characters such as % and ? escaped."""
+    return URL.create("sqlite", database=str(file)).render_as_string()
+
+
+def _postgresql(url: URL) -> "Postgresql":
+    # Imported here, because the driver takes memory that a service on SQLite can spare.
+    from faqmatch.store.postgresql import Postgresql
+
+    return Postgresql(url)
+
+
+def _parsed(url: str) -> URL:
+    """The URL with our own driver, whichever it names. No error repeats it, as it may hold a password."""
     with suppress(ArgumentError, ValueError):
-        parsed = make_url(url.strip())  # a URL from a file often ends in a line break
+        parsed = _with_hosts(url.strip())  # A URL from a file often ends in a line break.
         if parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):
             return parsed.set(drivername="sqlite")
         # After a bare @ in a password, the rest would be taken for the host, and so be shown in errors.
@@ -97,10 +85,16 @@ def _usable(url: str) -> URL:
     )
 
 
-def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    connection.isolation_level = None  # the driver would begin only at the first write
-    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
-        connection.execute(f"PRAGMA {pragma}")
+def _with_hosts(url: str) -> URL:
+    """PostgreSQL's own tools list hosts as `a:5432,b:5433`. SQLAlchemy takes such a list only in the query."""
+    if not (found := _SEVERAL_HOSTS.match(url)):
+        return make_url(url)
+    servers = [make_url(f"postgresql://{server}") for server in found["hosts"].split(",")]
+    listed = {
+        "host": ",".join(server.host or "" for server in servers),
+        "port": ",".join(str(server.port or 5432) for server in servers),
+    }
+    return make_url(found.expand(r"\g<start>\g<end>")).update_query_dict(listed)
 
 
 @contextmanager
@@ -108,11 +102,17 @@ def _failures_explained() -> Iterator[None]:
     try:
         yield
     except (DBAPIError, PoolTimeoutError) as error:
-        cause = getattr(error, "orig", error)
-        said = str(cause).splitlines()[0].rstrip(".")
-        is_full = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
-        if is_full or getattr(cause, "sqlstate", None) == _DISK_FULL_STATE:
-            remedy = "Nothing was written. Free some space and try again."
-            raise UnavailableError(f"The database's disk is full ({said}).", remedy, code="disk_full") from error
-        remedy = "Check that it runs and that its disk has room, then try again."
-        raise UnavailableError(f"The database failed ({said}).", remedy, code="database_unavailable") from error
+        raise _explained(getattr(error, "orig", error)) from error
+
+
+def _explained(cause: Exception) -> FaqmatchError:
+    said = str(cause).splitlines()[0].rstrip(".")
+    code = getattr(cause, "sqlite_errorcode", None) or getattr(cause, "sqlstate", None)
+    if code in (sqlite3.SQLITE_FULL, _POSTGRESQL_DISK_FULL):
+        remedy = "Nothing was written. Free some space and try again."
+        return UnavailableError(f"The database's disk is full ({said}).", remedy, code="disk_full")
+    if code == _POSTGRESQL_UNTRANSLATABLE:
+        remedy = "Nothing was written. Move to a database in UTF8 with pg_dump and pg_restore."
+        return InvalidInputError(f"The database's encoding cannot hold this text ({said}).", remedy)
+    remedy = "Check that it runs and that its disk has room, then try again."
+    return UnavailableError(f"The database failed ({said}).", remedy, code="database_unavailable")

@@ -14,6 +14,7 @@ from faqmatch.errors import NotFoundError
 from faqmatch.kb_settings import KbSettings
 from faqmatch.store.database import Database
 from faqmatch.store.extensions import entry_columns, entry_from, settings_columns, settings_from
+from faqmatch.store.first_release import complete_extensions
 from faqmatch.store.tables import entry_versions, kbs, revisions
 
 Changes = Mapping[str, Entry | None]
@@ -85,7 +86,7 @@ class StoredKb:
         """Make `head` the latest. One with the present number stores only its seed."""
         kb, settings, versions = {"kb_id": head.id}, settings_columns(head.settings), entry_versions.c
         moved = {"revision": head.revision, "checkpoint": head.checkpoint, "seed": head.seed, **settings}
-        self.connection.execute(update(kbs).where(kbs.c.id == head.id).values(moved))
+        self.connection.execute(update(kbs).where(kbs.c.id == head.id).values(**moved, extended=head.revision))
         if head.revision == self.head.revision:
             return
         logged = Logged(head.revision, time.time(), key_name, summary)._asdict()
@@ -122,20 +123,27 @@ class KbStore:
 
     @contextmanager
     def reading(self, name: str) -> Iterator[StoredKb]:
-        with self.database.reading() as connection:
-            if (row := connection.execute(select(kbs).where(kbs.c.name == name)).first()) is None:
-                raise unknown_kb(name)
-            yield StoredKb(connection, row)
+        while True:
+            with self.database.reading() as connection:
+                if (row := connection.execute(select(kbs).where(kbs.c.name == name)).first()) is None:
+                    raise unknown_kb(name)
+                if row.extended == row.revision:
+                    yield StoredKb(connection, row)
+                    return
+            with self.writing(name):
+                pass  # A replica of 0.1.0 has written, and opening the KB for writing completes its rows.
 
     @contextmanager
     def writing(self, name: str, *, create: bool = False) -> Iterator[StoredKb]:
         """Other writers of this KB wait until the block ends, so revisions commit in the order of their numbers."""
         with self.database.writing() as connection:
             if create:
-                blank = {"id": uuid4().hex, "name": name, "revision": 0, "checkpoint": 0}
+                blank = {"id": uuid4().hex, "name": name, "revision": 0, "checkpoint": 0, "extended": 0}
                 blank |= settings_columns(KbSettings())
                 connection.execute(self.database.insert(kbs).values(blank).on_conflict_do_nothing())
             locked = select(kbs).where(kbs.c.name == name).with_for_update(key_share=True)
             if (row := connection.execute(locked).first()) is None:
                 raise unknown_kb(name)
+            if row.extended != row.revision:
+                complete_extensions(connection, row)
             yield StoredKb(connection, row)

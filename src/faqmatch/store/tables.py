@@ -19,6 +19,7 @@ kbs = Table(
     Column("settings", Text, nullable=False),
     Column("seed", Text),
     Column("extension", Text),  # `extensions.py` says what an extension holds.
+    Column("extended", Integer),  # The last revision that has its extensions. 0.1.0 wrote any later one.
 )
 
 revisions = Table(

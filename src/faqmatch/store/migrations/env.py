@@ -1,7 +1,9 @@
-"""Alembic runs this, on the connection that `Database.migrate` hands it."""
+"""Alembic runs this, on the connection that `upgrade` hands it."""
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"])
+from faqmatch.store.migrations import VERSION_TABLE
+
+context.configure(connection=context.config.attributes["connection"], version_table=VERSION_TABLE)
 with context.begin_transaction():
     context.run_migrations()

@@ -1,9 +1,9 @@
 """Room for the fields that are new in 0.2.0, in columns and tables that 0.1.0 does not read."""
 
 from alembic import op
-from sqlalchemy import Column, Text
+from sqlalchemy import Column, Integer, Text, text
 
-from faqmatch.store.migrations.learned import mark_learned
+from faqmatch.store.first_release import complete_extensions
 
 revision = "0002"
 down_revision = "0001"
@@ -12,4 +12,7 @@ down_revision = "0001"
 def upgrade() -> None:
     for table in ("kbs", "revisions", "entry_versions"):
         op.add_column(table, Column("extension", Text))
-    mark_learned(op.get_bind())
+    op.add_column("kbs", Column("extended", Integer))
+    connection = op.get_bind()
+    for kb in connection.execute(text("SELECT * FROM kbs")).all():
+        complete_extensions(connection, kb)

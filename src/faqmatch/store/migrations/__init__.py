@@ -1,0 +1,36 @@
+"""Brings a database's schema up to date, with Alembic."""
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import Connection, inspect
+
+from faqmatch.errors import InvalidInputError, UnavailableError
+from faqmatch.store.tables import metadata
+
+# 0.1.0 used Alembic's default table. That one is left alone: it may be another program's, and while it says "0001",
+# a replica of 0.1.0 can still start.
+VERSION_TABLE = "faqmatch_version"
+_FIRST_RELEASE_TABLES = {"kbs", "entry_versions", "alembic_version"}
+
+
+def upgrade(connection: Connection) -> None:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "faqmatch.store:migrations")
+    present = set(inspect(connection).get_table_names())
+    if VERSION_TABLE not in present:
+        if present >= _FIRST_RELEASE_TABLES:
+            command.stamp(config, "0001")
+        elif taken := sorted(present & metadata.tables.keys()):
+            raise InvalidInputError(
+                f"The database has tables of another program under names that faqmatch needs: {', '.join(taken)}.",
+                "Give faqmatch a database of its own.",
+            )
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise UnavailableError(
+            "The database was written by a later version of faqmatch.",
+            "Upgrade faqmatch, or restore a backup made by this version.",
+            code="database_too_new",
+        ) from error

@@ -1,0 +1,48 @@
+"""Transactions on SQLite."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import URL, Connection, create_engine, event
+
+from faqmatch.errors import UnavailableError
+
+_OTHER_PROCESS_SECONDS = 30
+_OTHER_THREAD_SECONDS = 300
+
+
+class Sqlite:
+    def __init__(self, url: URL) -> None:
+        self.engine = create_engine(url, connect_args={"timeout": _OTHER_PROCESS_SECONDS}, hide_parameters=True)
+        event.listen(self.engine, "connect", _configure)
+        # SQLite has one writer at a time, and a lock here queues them more fairly than its polling does.
+        self._one_writer = threading.Lock()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        if not self._one_writer.acquire(timeout=_OTHER_THREAD_SECONDS):
+            cause = f"Another write has held the database for {_OTHER_THREAD_SECONDS} seconds."
+            raise UnavailableError(cause, "Check its disk, then try again.", code="database_unavailable")
+        try:
+            with self.engine.begin() as connection:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+        finally:
+            self._one_writer.release()
+
+    def prepare_migration(self, connection: Connection) -> None:
+        """Nothing is needed, as a write transaction already excludes every other one."""
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = None  # The driver would begin a transaction only at the first write.
+    for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
+        connection.execute(f"PRAGMA {pragma}")
