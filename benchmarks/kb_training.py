@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.pairs import print_table
 from benchmarks.refit import fit, samples
 from benchmarks.tasks import Task, suite
 from faqmatch.evaluation.figures import Evaluation, evaluate
@@ -17,7 +16,8 @@ from faqmatch.kb_settings import ENGLISH_ENCODER, KbSettings
 from faqmatch.matching import weights
 from faqmatch.matching.snapshot import Models, Snapshot
 from faqmatch.training.from_kb import train_on_kb
-from faqmatch.training.kb_trials import change_in_top_1
+from faqmatch.training.kb_evaluation import change_in_top_1
+from faqmatch.training.metrics import percent_table
 from faqmatch.training.options import TrainingOptions
 from faqmatch_index.hub import locate
 from faqmatch_index.models import CrossEncoder, Encoder
@@ -62,7 +62,7 @@ def main(data: Path, out: Path, name: str = "banking77-10", base: str | None = N
             systems = {"cross-encoder": Models(usual, reranker), "--encoder": Models(tuned)}
         untrained = evaluation(task, Models(usual))
         scored = {system: evaluation(task, models) for system, models in systems.items()}
-    print_table(name, {system: figures(one) for system, one in ({"untrained": untrained} | scored).items()})
+    print(percent_table({system: figures(one) for system, one in ({"untrained": untrained} | scored).items()}))
     for system, one in scored.items():
         print(f"{system}: {change_in_top_1(untrained, one)}")
 

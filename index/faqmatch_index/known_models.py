@@ -9,15 +9,12 @@ class KnownModel:
 
     revision: str
     digests: tuple[str, ...]
-    onnx_repository: str | None = None
 
 
 KNOWN_MODELS = {
     "sentence-transformers/all-MiniLM-L6-v2": KnownModel(
-        "751bff37182d3f1213fa05d7196b954e230abad9",
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
         ("767a08f486f1c93a", "afdb6f1a0e45b715"),
-        # Vectors in existing databases were made with this export, so the model is not converted anew.
-        onnx_repository="Xenova/all-MiniLM-L6-v2",
     ),
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": KnownModel(
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42", ("98d5e360fc8b9cd3",)
@@ -35,6 +32,15 @@ KNOWN_MODELS = {
         "a150876415327c80daeff35ca6f68f5ed8cf5c24", ("699892c730bc0a14",)
     ),
 }
+
+# Vectors in existing databases were made with this export, so the model is not converted anew.
+READY_EXPORTS = {
+    "sentence-transformers/all-MiniLM-L6-v2": ("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9")
+}
+
+
+def pinned_revision(name: str) -> str | None:
+    return KNOWN_MODELS[name].revision if name in KNOWN_MODELS else None
 
 
 def known_name(digest: str) -> str | None:

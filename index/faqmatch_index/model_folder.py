@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -111,3 +111,18 @@ def staged(destination: Path) -> Iterator[Path]:
         except OSError:
             if not (destination / SPEC).exists():
                 raise
+
+
+@contextmanager
+def new_model_folder(destination: Path) -> Iterator[Path]:
+    """A scratch folder that becomes `destination` if all goes well. A bad destination is refused before any work."""
+    with ExitStack() as stack:
+        try:
+            if destination.exists() and (destination.is_file() or any(destination.iterdir())):
+                raise ModelError(f"{destination} exists already.", "Remove it, or name another with --out.")
+            folder = stack.enter_context(staged(destination.resolve()))
+        except OSError as error:
+            raise ModelError(
+                f"{destination} cannot be written: {error.strerror}.", "Name another folder with --out."
+            ) from error
+        yield folder

@@ -7,7 +7,7 @@ import pytest
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import Pair
 from faqmatch.language.words import analyser_for
-from faqmatch.training import figures, scorers
+from faqmatch.training import metrics, scorers
 from faqmatch.training.compare import Comparison
 from faqmatch_api.cli.training import compare
 
@@ -20,8 +20,8 @@ GRADED = """5\tI lost my card\tMy card is lost
 
 def test_the_figures_are_those_of_the_youden_cut():
     labels, scores = np.array([0, 0, 0, 1, 0, 1, 1]), np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7])
-    assert figures.youden_cut(labels, scores) == 0.4
-    assert figures.classification(labels, scores) == pytest.approx(
+    assert metrics.youden_cut(labels, scores) == 0.4
+    assert metrics.classification(labels, scores) == pytest.approx(
         {
             "accuracy": 6 / 7,
             "sensitivity": 1,
@@ -38,8 +38,8 @@ def test_the_figures_are_those_of_the_youden_cut():
 
 
 def test_a_constant_scorer_has_figures_too():
-    assert figures.classification(np.array([0, 1]), np.zeros(2))["auc"] == 0.5
-    assert figures.correlation(np.array([0, 1, 2]), np.zeros(3)) == {"pearson": 0, "spearman": 0}
+    assert metrics.classification(np.array([0, 1]), np.zeros(2))["auc"] == 0.5
+    assert metrics.correlation(np.array([0, 1, 2]), np.zeros(3)) == {"pearson": 0, "spearman": 0}
 
 
 def test_ratcliff_obershelp_ignores_order_and_endings():

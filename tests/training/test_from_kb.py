@@ -9,9 +9,9 @@ from faqmatch.formats import read_file
 from faqmatch.kb_settings import ENGLISH_ENCODER, KbSettings
 from faqmatch.matching.pipeline import match
 from faqmatch.results import MatchOptions
-from faqmatch.training import kb_trials
-from faqmatch.training.kb_examples import split_kb
-from faqmatch.training.kb_lessons import mine_pairs
+from faqmatch.training import kb_evaluation
+from faqmatch.training.kb_objectives import mine_pairs
+from faqmatch.training.kb_split import split_kb
 from faqmatch_api.cli.training import train
 from faqmatch_index.hub import locate
 from faqmatch_index.models import CrossEncoder, Encoder
@@ -37,7 +37,9 @@ def test_an_encoder_learns_a_kb_and_is_served_uncalibrated(run, tiny_bert, write
     assert card["run"]["epoch_scores"][0] < max(card["run"]["epoch_scores"])
     assert card["scores"]["after"]["top_1"] == 1
     assert "not calibrated" in result.stdout
-    found = match(kb_trials.snapshot_of(entries_of(kb), KbSettings(), Encoder(out)), "change my loan", MatchOptions())
+    found = match(
+        kb_evaluation.snapshot_of(entries_of(kb), KbSettings(), Encoder(out)), "change my loan", MatchOptions()
+    )
     assert (found.candidates[0].id, found.calibrated) == ("loan", False)
 
 
@@ -55,7 +57,7 @@ def test_a_model_that_makes_the_kb_worse_says_so(run, tiny_bert, tmp_path):
     assert card_of(tmp_path / "out")["verdict"] == "worse"
 
 
-def test_a_cross_encoder_that_changes_nothing_gets_no_say(run, tiny_bert, write_kb, tmp_path):
+def test_a_cross_encoder_that_changes_nothing_gets_no_weight(run, tiny_bert, write_kb, tmp_path):
     queries = tmp_path / "queries.csv"
     queries.write_text("query,id\nmy loan has to change,loan\nwhat is the weather like,\nwho wrote hamlet,\n")
     out = tmp_path / "reranker"
@@ -73,8 +75,8 @@ def test_the_weight_follows_what_the_model_does_to_close_calls(trained, encoder,
     # The trained model prefers a phrasing with "change", whatever the query.
     entries = [Entry(verb, (f"can i {verb} my loan",), verb) for verb in ("change", "cancel")]
     queries = [LabelledQuery(f"{opening} change or cancel my loan", (meant,)) for opening in ("can i", "may i", "help")]
-    snapshot = kb_trials.snapshot_of(entries, KbSettings(), encoder)
-    weight, after = kb_trials.weigh_cross_encoder(snapshot, trained[0], queries)
+    snapshot = kb_evaluation.snapshot_of(entries, KbSettings(), encoder)
+    weight, after = kb_evaluation.choose_cross_encoder_weight(snapshot, trained[0], queries)
     assert (weight > 0) == helps
     assert after.figures().top_1 == 1 or not helps
 
@@ -82,8 +84,8 @@ def test_the_weight_follows_what_the_model_does_to_close_calls(trained, encoder,
 def test_no_held_out_question_is_trained_on(write_kb):
     entries = entries_of(write_kb(8))
     repeats = [LabelledQuery(text.upper() + "?", (entry.id,)) for entry in entries for text in entry.questions]
-    unfit = [LabelledQuery(f"joke number {n}") for n in range(10)]
-    split = split_kb(entries, repeats + unfit, seed=0)
+    out_of_scope = [LabelledQuery(f"joke number {n}") for n in range(10)]
+    split = split_kb(entries, repeats + out_of_scope, seed=0)
     held_out = {query.query.lower().rstrip("?") for query in split.held_out}
     assert len(held_out) == 14 + 2
     assert held_out.isdisjoint(text for entry in split.entries for text in entry.questions)

@@ -9,10 +9,10 @@ from faqmatch.errors import InvalidInputError
 from faqmatch.formats import Pair, read_pairs
 from faqmatch.training import from_pairs
 from faqmatch.training.card import Change
-from faqmatch.training.figures import Interval
-from faqmatch.training.loop import Lesson, Schedule, fit
+from faqmatch.training.loop import Objective, Schedule, fit
+from faqmatch.training.metrics import Interval
 from faqmatch.training.networks import CrossEncoderNetwork
-from faqmatch.training.pair_lessons import split_pairs
+from faqmatch.training.pair_objectives import split_pairs
 from faqmatch_api.cli.training import train
 from faqmatch_index.model_folder import content_hash
 from faqmatch_index.models import CrossEncoder, Encoder
@@ -55,7 +55,7 @@ def test_the_last_of_the_best_epochs_is_kept():
         weights.append(model.weight.item())
         return next(scores)
 
-    fit(model, Lesson([1] * 64, lambda batch: model(torch.ones(1)).sum(), score), Schedule(3, 0.1))
+    fit(model, Objective([1] * 64, lambda batch: model(torch.ones(1)).sum(), score), Schedule(3, 0.1))
     assert weights[0] != model.weight.item() == weights[1] != weights[2]
 
 
@@ -70,7 +70,7 @@ def test_only_a_gain_beyond_chance_counts_as_help(gain, low, verdict):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_leaves_nothing(run, tiny_bert, pair_files, tmp_path, monkeypatch, stop):
     # The model's files are all written by the time that the card is.
-    monkeypatch.setattr(from_pairs.Card, "write", lambda card, folder: os.kill(os.getpid(), stop))
+    monkeypatch.setattr(from_pairs.ModelCard, "write", lambda card, folder: os.kill(os.getpid(), stop))
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     try:
         result = run(train, "--pairs", pair_files[1], "--base", tiny_bert, "--epochs", 1, "--out", tmp_path / "out")

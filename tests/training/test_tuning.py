@@ -2,22 +2,20 @@ import gzip
 import json
 from itertools import product
 
-import numpy as np
 import pytest
 
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import Pair
 from faqmatch.kb_settings import KbSettings
 from faqmatch.training import tuning
-from faqmatch.training.regression import regress, table_1
 from faqmatch_api.cli.training import compare, tune
 
 
-def test_the_climb_finds_a_known_summit_and_moves_nothing_else():
-    def height(parameters):
+def test_the_climb_finds_a_known_maximum_and_moves_nothing_else():
+    def value(parameters):
         return -((parameters.qgrams.p - 3.21) ** 2 + (parameters.qgrams.bias + 0.4) ** 2 + (parameters.q1 - 1) ** 2)
 
-    found = tuning.climb(height, tuning.PAPER_START, ["qgrams", "q1"])
+    found = tuning.climb(value, tuning.PAPER_START, ["qgrams", "q1"])
     assert (found.qgrams.p, found.qgrams.bias, found.q1) == (3.21, -0.4, 1)
     assert found.qgrams.alpha == 0.5
     assert found.csds == tuning.PAPER_START.csds
@@ -56,23 +54,3 @@ def test_a_bad_corpus_or_destination_is_refused_before_any_work(run, pair_files,
     for corpus in b"\n", gzip.compress(b"Some text."), "Some text.".encode("utf-16"):
         (tmp_path / "corpus").write_bytes(corpus)
         assert "not UTF-8 text" in run(command, pair_files[1], "--corpus", tmp_path / "corpus").stderr
-
-
-def test_table_1_for_sets_of_4_and_9_that_share_3():
-    row, empty = table_1(np.array([0.7, 0]), np.array([4.0, 0]), np.array([9.0, 0]), np.array([10.0, 0]))
-    assert row == pytest.approx(
-        [0.7, 4, 9, 3, 10, 1, 6, 7, 1 / 4, 6 / 9, 3 / 4, 3 / 9, 36, 0.3, 6 / 13, 3 / 4, 3 / 9, 0.5, 39 / 72]
-    )
-    assert not empty.any()
-
-
-def test_trees_learn_dice_better_than_a_line_does_as_in_section_6():
-    random = np.random.default_rng(0)
-    a, b = random.integers(1, 101, (2, 1000))
-    common = random.integers(0, np.minimum(a, b) + 1)
-    features, dice = np.column_stack([a, b, common]), 2 * common / (a + b)
-    linear, trees = (
-        np.corrcoef(regress(learner, features[:750], dice[:750], features[750:]), dice[750:])[0, 1]
-        for learner in ("linear", "trees")
-    )
-    assert 0.88 < linear < 0.96 < trees

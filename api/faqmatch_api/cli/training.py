@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from faqmatch.kb_settings import KbSettings
     from faqmatch_index.model_folder import Kind
 
-_TRAIN_EXTRA = ("torch", "transformers", "onnx", "sklearn")
+_TRAIN_EXTRA = ("torch", "transformers", "sklearn")
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -56,7 +56,7 @@ _corpus = click.option(
 @click.option("--queries", type=FILE, help="With --kb: labelled queries to learn from too, with the columns query,id.")
 @click.option("--out", type=_FOLDER, required=True, help="A new folder for the model.")
 @click.option("--encoder", is_flag=True, help="Tune the encoder instead of a cross-encoder.")
-@click.option("--base", metavar="NAME", help="The BERT-family checkpoint to start from. [default: a MiniLM]")
+@click.option("--base", metavar="NAME", help="The BERT-family checkpoint to start from. [default: a small one]")
 @click.option("--epochs", type=click.IntRange(1, 100), help="Passes over the data. [default: by its size]")
 @click.option("--learning-rate", type=click.FloatRange(0, 0.1, min_open=True), help="[default: by the model's size]")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True, help="Seeds every random choice.")
@@ -110,18 +110,19 @@ def train(
 @click.option("--out", type=_FOLDER, help="A new folder. [default: the model cache]")
 @click.option("--cross-encoder", is_flag=True, help="The model scores pairs of texts.")
 def export_model(name: str, out: Path | None, cross_encoder: bool) -> None:
-    """Convert a Hugging Face model or a checkpoint folder to int8 ONNX, checked against torch.
+    """Convert a Hugging Face model or a checkpoint folder to int8 ONNX.
 
-    Once it is in the model cache, a knowledge base can use the model by its name.
+    Most models need no such step, as naming one converts it. Use this to get a folder to push or to copy, or for an
+    architecture that only torch can read, which needs the train extra.
 
     \b
     faqmatch export-model sentence-transformers/all-mpnet-base-v2
     faqmatch export-model cross-encoder/ms-marco-MiniLM-L6-v2 --cross-encoder --out reranker
     """
-    _require_train_extra()
     _clean_up_when_terminated()
-    from faqmatch.training import export
-    from faqmatch_index.model_folder import SPEC, ModelSpec, cached_folder
+    from faqmatch_index.conversion.convert import convert, inline_weights
+    from faqmatch_index.conversion.sources import UnsupportedModelError
+    from faqmatch_index.model_folder import SPEC, ModelSpec, cached_folder, new_model_folder
 
     if out is None and Path(name).is_dir():
         raise click.UsageError(f"{name} is a folder, so name the converted model's folder with --out.")
@@ -131,8 +132,18 @@ def export_model(name: str, out: Path | None, cross_encoder: bool) -> None:
         click.echo(f"{name} is in {folder} already. Remove that folder to convert it again.")
         return
     click.echo(f"Converting {name} ...", err=True)
-    deviation = export.export_model(name, kind, folder)
-    click.echo(f"Wrote {folder}. It differs from torch by {deviation:.3f}, on a scale from 0 to 1.")
+    try:
+        with new_model_folder(folder) as new:
+            convert(name, kind, new)
+            inline_weights(new)
+        click.echo(f"Wrote {folder}.")
+    except UnsupportedModelError as error:
+        click.echo(f"{error.cause} Trying with torch ...", err=True)
+        _require_train_extra()
+        from faqmatch.training.export import export_by_tracing
+
+        deviation = export_by_tracing(name, kind, folder)
+        click.echo(f"Wrote {folder}. It differs from torch by {deviation:.3f}, on a scale from 0 to 1.")
 
 
 @click.command()
@@ -176,7 +187,9 @@ def compare(
     if roc and is_graded(labels_of(scored)):
         raise click.UsageError("--roc needs labels of two values, and these are graded.")
     settings = _settings(parameters, language=language, cross_encoder=cross_encoder)
-    comparison = study.compare(scored, study.Study(settings, encoders, distiluse, _read_pairs(training), corpus))
+    comparison = study.compare(
+        scored, study.ComparisonOptions(settings, encoders, distiluse, _read_pairs(training), corpus)
+    )
     for warning in comparison.warnings:
         click.echo(f"Warning: {warning}", err=True)
     click.echo(comparison.as_json(wrong) if as_json else comparison.as_text(wrong))
@@ -220,7 +233,7 @@ def _require_train_extra() -> None:
 
 
 def _clean_up_when_terminated() -> None:
-    """Take SIGTERM as Ctrl-C, so that the scratch folder is removed."""
+    """Treat SIGTERM like Ctrl-C, so that the scratch folder is removed."""
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import cast
 
 from faqmatch_index.conversion.convert import convert
-from faqmatch_index.conversion.sources import open_source
 from faqmatch_index.hub import storage_error
 from faqmatch_index.model_folder import Kind, ModelError, staged
 
@@ -20,8 +19,7 @@ def main(name: str, kind: str, destination: str) -> None:
     logging.disable(logging.WARNING)
     try:
         with staged(Path(destination)) as folder:
-            source = open_source(name, lambda done, total: _report(done=done, total=total))
-            convert(source, cast(Kind, kind), folder)
+            convert(name, cast(Kind, kind), folder, lambda done, total: _report(done=done, total=total))
     except ModelError as error:
         _report(cause=error.cause, remedy=error.remedy)
     except (KeyboardInterrupt, BrokenPipeError):

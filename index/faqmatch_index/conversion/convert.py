@@ -16,10 +16,11 @@ from faqmatch_index.conversion.deberta import Deberta
 from faqmatch_index.conversion.graph import Graph
 from faqmatch_index.conversion.modern_bert import ModernBert
 from faqmatch_index.conversion.modules import SentenceModules
-from faqmatch_index.conversion.sources import Source, UnsupportedModelError
+from faqmatch_index.conversion.sources import HubSource, Source, UnsupportedModelError, open_source
 from faqmatch_index.conversion.tokenizer_files import write_tokenizer
 from faqmatch_index.conversion.transformer import Transformer
-from faqmatch_index.known_models import KNOWN_MODELS
+from faqmatch_index.hub import DownloadProgress
+from faqmatch_index.known_models import READY_EXPORTS
 from faqmatch_index.model_folder import (
     ENTAILMENT,
     GRAPH,
@@ -32,7 +33,6 @@ from faqmatch_index.model_folder import (
     file_digest,
 )
 from faqmatch_index.models import CrossEncoder, Encoder
-from faqmatch_index.tokenization import UNIGRAM_PIPELINE, UNIGRAM_VOCABULARY
 
 ARCHITECTURES: dict[str, type[Transformer]] = {
     "bert": Bert,
@@ -49,15 +49,21 @@ ARCHITECTURES: dict[str, type[Transformer]] = {
 _PUBLISHED_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx")
 
 
-def convert(source: Source, kind: Kind, folder: Path) -> None:
-    """Fill an empty folder with the model, and check that it runs."""
+def convert(name: str, kind: Kind, folder: Path, progress: DownloadProgress | None = None) -> None:
+    """Fill an empty folder with the model of this Hugging Face name or path."""
+    if name not in READY_EXPORTS or Path(name).is_dir():
+        convert_source(open_source(name, progress), kind, folder)
+        return
+    export = HubSource(name, *READY_EXPORTS[name], progress)
+    shutil.copyfile(export.require(TOKENIZER), folder / TOKENIZER)
+    shutil.copyfile(export.require(_PUBLISHED_GRAPHS[0]), folder / GRAPH)
+    ModelSpec("encoder", name).write(folder)
+
+
+def convert_source(source: Source, kind: Kind, folder: Path) -> None:
+    """Write the model's files, and check that it runs."""
     try:
-        if source.name in KNOWN_MODELS and KNOWN_MODELS[source.name].onnx_repository:
-            shutil.copyfile(source.require(TOKENIZER), folder / TOKENIZER)
-            shutil.copyfile(source.require(_PUBLISHED_GRAPHS[0]), folder / GRAPH)
-            ModelSpec("encoder", source.name).write(folder)
-        else:
-            _write_model(source, kind, folder)
+        _write_model(source, kind, folder)
     except NotImplementedError as error:
         raise UnsupportedModelError(source.name, f"it has {error}, which is not supported") from error
     except (KeyError, TypeError, ValueError, SafetensorError, DecodeError) as error:
@@ -66,13 +72,12 @@ def convert(source: Source, kind: Kind, folder: Path) -> None:
     (Encoder if kind == "encoder" else CrossEncoder)(folder)
 
 
-def make_self_contained(folder: Path) -> None:
-    """Reduce a converted model to the three files that can be pushed, by moving the weights into the graph."""
-    model = onnx.load(folder / GRAPH)
-    (folder / GRAPH).write_bytes(model.SerializeToString())
-    replace(ModelSpec.read(folder), weights_digest="").write(folder)
-    for name in WEIGHTS, UNIGRAM_VOCABULARY, UNIGRAM_PIPELINE:
-        (folder / name).unlink(missing_ok=True)
+def inline_weights(folder: Path) -> None:
+    """Move the weights into model.onnx, so that the model is complete with the three files that can be pushed."""
+    if (folder / WEIGHTS).exists():
+        (folder / GRAPH).write_bytes(onnx.load(folder / GRAPH).SerializeToString())
+        replace(ModelSpec.read(folder), weights_digest="").write(folder)
+        (folder / WEIGHTS).unlink()
 
 
 def _write_model(source: Source, kind: Kind, folder: Path) -> None:
@@ -94,8 +99,7 @@ def _write_model(source: Source, kind: Kind, folder: Path) -> None:
 def _spec(name: str, kind: Kind, config: dict[str, Any], modules: SentenceModules) -> ModelSpec:
     is_classifier = any("SequenceClassification" in model for model in config.get("architectures") or ())
     if config and is_classifier != (kind == "cross-encoder"):
-        actual = "a classifier, not an encoder" if is_classifier else "no trained classifier, so not a cross-encoder"
-        raise ModelError(f"The model {name!r} is {actual}.", "Name it in the setting of its own kind.")
+        raise _wrong_kind(name, is_classifier)
     # RoBERTa and MPNet keep two of their positions for padding.
     max_tokens = min(modules.max_tokens, config.get("max_position_embeddings", MAX_TOKENS + 2) - 2)
     spec = ModelSpec(kind, name, pooling="none", max_tokens=max_tokens)
@@ -110,6 +114,18 @@ def _spec(name: str, kind: Kind, config: dict[str, Any], modules: SentenceModule
             "Choose one with one or two outputs, or with an entailment class.",
         )
     return replace(spec, labels=labels)
+
+
+def _wrong_kind(name: str, is_classifier: bool) -> ModelError:
+    if is_classifier:
+        return ModelError(
+            f"The model {name!r} is a classifier, not an encoder.",
+            "Name it as the cross-encoder. With `faqmatch export-model`, add --cross-encoder.",
+        )
+    return ModelError(
+        f"The model {name!r} has no trained classifier, so it is not a cross-encoder.",
+        f"Use it as an encoder, or train it with `faqmatch train --base {name}`.",
+    )
 
 
 def _build(

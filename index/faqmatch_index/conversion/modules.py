@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from faqmatch_index.conversion.checkpoint import Weights
+from faqmatch_index.conversion.checkpoint import Floats, Weights
 from faqmatch_index.conversion.graph import Graph
 from faqmatch_index.conversion.sources import Source
 from faqmatch_index.model_folder import MAX_TOKENS
 
+PROMPTS_FILE = "config_sentence_transformers.json"
+
+_DENSE_FILES = ("config.json", "model.safetensors")
 # Older checkpoints have a flag for each pooling, and the results are joined in this order.
 _POOLING_FLAGS = {
     "cls": "pooling_mode_cls_token",
@@ -24,6 +27,7 @@ class SentenceModules:
     """A checkpoint that names no modules gets the mean of its tokens, as it does in sentence-transformers.
 
     `steps` are the type and the folder of each module after the pooling.
+    `files` are those that describe the modules, if the checkpoint has them.
     """
 
     poolings: list[str]
@@ -32,6 +36,7 @@ class SentenceModules:
     document_prompt: str
     max_tokens: int
     lowercase: bool
+    files: list[str]
 
     @classmethod
     def read(cls, source: Source) -> Self:
@@ -44,7 +49,7 @@ class SentenceModules:
         if "Pooling" in dict(modules):
             source.require(pooling_file)
         pooling, text = source.json(pooling_file), source.json("sentence_bert_config.json")
-        query_prompt, document_prompt = _prompts(source.json("config_sentence_transformers.json"))
+        query_prompt, document_prompt = _prompts(source.json(PROMPTS_FILE))
         if (query_prompt or document_prompt) and not pooling.get("include_prompt", True):
             raise NotImplementedError("a pooling that leaves out the prompt")
         return cls(
@@ -54,6 +59,8 @@ class SentenceModules:
             document_prompt=document_prompt,
             max_tokens=min(text.get("max_seq_length") or MAX_TOKENS, MAX_TOKENS),
             lowercase=text.get("do_lower_case", False),
+            files=["modules.json", "sentence_bert_config.json", pooling_file]
+            + [f"{path}/{file}" for kind, path in modules if kind == "Dense" for file in _DENSE_FILES],
         )
 
     @property
@@ -66,13 +73,18 @@ class SentenceModules:
         for kind, folder in self.steps:
             if kind == "Normalize":
                 vector = graph.node("LpNormalization", vector)
-                continue
-            config = source.json(f"{folder}/config.json")
-            if config.get("use_residual"):
-                raise NotImplementedError("a Dense module with a residual connection")
-            dense = graph.float_linear(vector, *Weights(source, f"{folder}/").linear("linear"))
-            vector = graph.activation(dense, config["activation_function"].rpartition(".")[2].lower())
+            else:
+                weight, bias, activation = read_dense(source, folder)
+                vector = graph.activation(graph.float_linear(vector, weight, bias), activation.lower())
         return vector
+
+
+def read_dense(source: Source, folder: str) -> tuple[Floats, Floats | None, str]:
+    """The weight and the bias of a Dense module, and the name of its activation in torch.nn."""
+    config = source.json(f"{folder}/config.json")
+    if config.get("use_residual"):
+        raise NotImplementedError("a Dense module with a residual connection")
+    return *Weights(source, f"{folder}/").linear("linear"), config["activation_function"].rpartition(".")[2]
 
 
 def pool(graph: Graph, states: str, poolings: list[str]) -> str:

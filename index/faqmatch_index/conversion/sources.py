@@ -15,7 +15,7 @@ from huggingface_hub.errors import (
 from tqdm import tqdm
 
 from faqmatch_index.hub import DownloadProgress
-from faqmatch_index.known_models import KNOWN_MODELS
+from faqmatch_index.known_models import pinned_revision
 from faqmatch_index.model_folder import ModelError, cached_folder
 
 _LARGE_FILE = 15_000_000
@@ -24,12 +24,13 @@ _LARGE_FILE = 15_000_000
 class Source:
     """A checkpoint in a folder. `name` is what the user called the model."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, folder: Path | None = None) -> None:
         self.name = name
+        self._folder = folder or Path(name)
 
     def find(self, file: str) -> Path | None:
         """The file's path, or None if the checkpoint has no such file."""
-        path = Path(self.name, file)
+        path = self._folder / file
         return path if path.is_file() else None
 
     def require(self, file: str) -> Path:
@@ -56,11 +57,9 @@ class UnsupportedModelError(ModelError):
 class HubSource(Source):
     """A repository, read at one revision. A file counts as absent only when the hub says so."""
 
-    def __init__(self, name: str, progress: DownloadProgress | None = None) -> None:
+    def __init__(self, name: str, repository: str, revision: str | None, progress: DownloadProgress | None) -> None:
         super().__init__(name)
-        known = KNOWN_MODELS.get(name)
-        self._repository = (known and known.onnx_repository) or name
-        self._revision = known and known.revision
+        self._repository, self._revision = repository, revision
         self._progress_bar = _progress_bar(name, progress)
 
     def find(self, file: str) -> Path | None:
@@ -101,7 +100,7 @@ class HubSource(Source):
 
 
 def open_source(name: str, progress: DownloadProgress | None = None) -> Source:
-    return Source(name) if Path(name).is_dir() else HubSource(name, progress)
+    return Source(name) if Path(name).is_dir() else HubSource(name, name, pinned_revision(name), progress)
 
 
 def _progress_bar(name: str, progress: DownloadProgress | None) -> Any:

@@ -1,4 +1,4 @@
-"""Fine-tuning, conversion to ONNX and the two papers' studies. All but `tuning` needs the train extra."""
+"""Fine-tuning models and comparing scorers on a user's own data. All but `tuning` needs the train extra."""
 
 import os
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from faqmatch.formats import Pair
 from faqmatch.text import question_key
-from faqmatch.training.figures import Interval, percent_table
+from faqmatch.training.metrics import Interval, percent_table
 from faqmatch_index.model_folder import Kind
 
 CARD = "card.json"
@@ -46,7 +46,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Run:
-    """How the model was made. `deviation` is that of the int8 export from torch."""
+    """How the model was made. `deviation` is how far the int8 export differs from torch."""
 
     kind: Kind
     base: str
@@ -62,7 +62,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Card:
+class ModelCard:
     """`scores` has the rows `before` and `after`, on the held-out part. `after` is that of the int8 export."""
 
     data: dict[str, int | str]
@@ -84,7 +84,7 @@ class Card:
 
 
 def fingerprint(examples: Iterable[object]) -> str:
-    """Tells whether two runs had the same data."""
+    """A hash that shows whether two runs had the same data."""
     return hashlib.sha256(ascii(list(examples)).encode()).hexdigest()
 
 

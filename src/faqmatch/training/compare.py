@@ -14,7 +14,7 @@ from faqmatch.formats import Pair
 from faqmatch.kb_settings import KbSettings
 from faqmatch.language.words import analyser_for
 from faqmatch.soft_cardinality.formulas import Floats
-from faqmatch.training import figures, scorers
+from faqmatch.training import metrics, scorers
 from faqmatch.training.card import count_trained_pairs, pair_key
 from faqmatch.training.labels import is_graded, labels_of
 from faqmatch_index.hub import locate
@@ -24,7 +24,7 @@ DISTILUSE = "sentence-transformers/distiluse-base-multilingual-cased-v2"
 
 
 @dataclass(frozen=True)
-class Study:
+class ComparisonOptions:
     """Which scorers take part. `settings` gives the language, the two models and the soft-cardinality parameters."""
 
     settings: KbSettings = field(default_factory=KbSettings)
@@ -42,7 +42,7 @@ class Comparison:
     warnings: list[str]
 
     def figures(self) -> dict[str, dict[str, float]]:
-        measure = figures.correlation if is_graded(self.labels) else figures.classification
+        measure = metrics.correlation if is_graded(self.labels) else metrics.classification
         return {name: measure(self.labels, scores) for name, scores in self.scores.items()}
 
     def wrong(self, scorer: str, limit: int) -> list[dict[str, Any]]:
@@ -52,7 +52,7 @@ class Comparison:
             distances = np.abs(rankdata(scores) - rankdata(self.labels))
             places = np.flatnonzero(distances)
         else:
-            cut = figures.youden_cut(self.labels, scores)
+            cut = metrics.youden_cut(self.labels, scores)
             distances, places = np.abs(scores - cut), np.flatnonzero((scores >= cut) != self.labels)
         worst = places[np.argsort(-distances[places], kind="stable")][:limit]
         return [self.pairs[place]._asdict() | {"score": float(scores[place])} for place in worst]
@@ -62,7 +62,7 @@ class Comparison:
         return json.dumps(report, indent=2)
 
     def as_text(self, wrong: int) -> str:
-        lines = [figures.percent_table(self.figures())]
+        lines = [metrics.percent_table(self.figures())]
         for name in self.scores:
             if mistakes := self.wrong(name, wrong):
                 lines += ["", f"Most wrong by {name}:"]
@@ -70,40 +70,41 @@ class Comparison:
         return "\n".join(lines)
 
     def roc_svg(self) -> str:
-        curves = {name: figures.roc(self.labels, scores) for name, scores in self.scores.items()}
+        curves = {name: metrics.roc(self.labels, scores) for name, scores in self.scores.items()}
         return line_chart(curves, title="ROC", x_label="1 − specificity", y_label="sensitivity", diagonal=True)
 
 
-def compare(pairs: Sequence[Pair], study: Study) -> Comparison:
-    labels, settings = labels_of(pairs), study.settings
+def compare(pairs: Sequence[Pair], options: ComparisonOptions) -> Comparison:
+    labels, settings = labels_of(pairs), options.settings
     analyser = analyser_for(settings.language)
-    training = _unseen(study.training, pairs)
+    training = _unseen(options.training, pairs)
     # Every model is loaded first, so that a wrong name is reported before any scoring.
-    names = {"encoder": settings.encoder_name} | {f"encoder {name}": name for name in study.other_encoders}
+    names = {"encoder": settings.encoder_name} | {f"encoder {name}": name for name in options.other_encoders}
     folders = {scorer: locate(name, "encoder") for scorer, name in names.items()}
     encoders = {scorer: Encoder(folder) for scorer, folder in folders.items()}
+    distiluse = Encoder(locate(DISTILUSE, "encoder")) if options.distiluse else None
     cross_encoder = None
     if settings.cross_encoder:
         folders["cross-encoder"] = locate(settings.cross_encoder, "cross-encoder")
         cross_encoder = CrossEncoder(folders["cross-encoder"])
 
     scores = {"ratcliff-obershelp": scorers.ratcliff_obershelp(pairs, analyser)}
-    scores |= scorers.soft_cardinality(pairs, analyser, settings.soft_cardinality, study.corpus)
+    scores |= scorers.soft_cardinality(pairs, analyser, settings.soft_cardinality, options.corpus)
     for scorer, encoder in encoders.items():
         scores[scorer] = scorers.cosines(encoder, pairs)
         if is_graded(labels):
             scores[f"{scorer}, angular"] = scorers.angular(scores[scorer])
-    if study.distiluse:
-        scores["distiluse (stand-in for USE-Transformer)"] = _distiluse(pairs)
+    if distiluse:
+        scores["distiluse (stand-in for USE-Transformer)"] = scorers.angular(scorers.cosines(distiluse, pairs))
     if training:
-        scores |= _trained_stand_ins(pairs, training, settings.language)
+        scores |= _trained_baselines(pairs, training, settings.language)
     if cross_encoder:
         scores["cross-encoder"] = scorers.logits(cross_encoder, pairs)
         scores["blend"] = scorers.blend(scores["cross-encoder"], scores["encoder"])
 
     seen = {scorer: count_trained_pairs(folder, pairs) for scorer, folder in folders.items()}
     warnings = [f"The {name} was trained on {n:,} of these pairs, which flatters it." for name, n in seen.items() if n]
-    if left_out := len(study.training) - len(training):
+    if left_out := len(options.training) - len(training):
         warnings.append(f"The stand-ins were not trained on the {left_out:,} pairs that are also scored.")
     return Comparison(pairs, labels, scores, warnings)
 
@@ -122,18 +123,12 @@ def _unseen(training: Sequence[Pair], scored: Sequence[Pair]) -> list[Pair]:
     return unseen
 
 
-# These two import torch, which takes seconds, only when they are asked for.
-def _distiluse(pairs: Sequence[Pair]) -> Floats:
-    from faqmatch.training.export import ensure_exported
-
-    return scorers.angular(scorers.cosines(Encoder(ensure_exported(DISTILUSE)), pairs))
-
-
-def _trained_stand_ins(pairs: Sequence[Pair], training: Sequence[Pair], language: str) -> dict[str, Floats]:
-    from faqmatch.training.stand_ins import DeepAveraging, MaxPooledLstm, train_stand_in
+def _trained_baselines(pairs: Sequence[Pair], training: Sequence[Pair], language: str) -> dict[str, Floats]:
+    # Importing torch takes seconds, so it happens only when the baselines are asked for.
+    from faqmatch.training.baselines import DeepAveraging, MaxPooledLstm, train_baseline
 
     averaging, lstm = (
-        train_stand_in(kind, training, analyser_for(language)) for kind in (DeepAveraging, MaxPooledLstm)
+        train_baseline(kind, training, analyser_for(language)) for kind in (DeepAveraging, MaxPooledLstm)
     )
     return {
         "dan (stand-in for USE-DAN)": scorers.angular(averaging.predict(pairs)),

@@ -1,9 +1,13 @@
-"""From a torch network to the int8 model folder that the service runs, checked against torch."""
+"""From a torch network to the int8 model folder that the service runs, checked against torch.
+
+Torch traces the network only where the converter in faqmatch_index does not know its architecture.
+"""
 
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,17 +17,18 @@ import torch
 from numpy.typing import NDArray
 from onnxruntime.quantization import quantize_dynamic
 from scipy.special import expit
-from tokenizers import Tokenizer
 
-from faqmatch.errors import InvalidInputError
-from faqmatch.training.networks import Input, Network, load_network
-from faqmatch_index.model_folder import GRAPH, SPEC, TOKENIZER, Kind, ModelError, ModelSpec, cached_folder, staged
+from faqmatch.training.networks import CHECKPOINT, Input, Network, load_network
+from faqmatch_index.conversion.convert import convert_source, inline_weights
+from faqmatch_index.conversion.sources import Source, UnsupportedModelError
+from faqmatch_index.conversion.tokenizer_files import write_tokenizer
+from faqmatch_index.model_folder import GRAPH, TOKENIZER, WEIGHTS, Kind, ModelError, ModelSpec, new_model_folder
 from faqmatch_index.models import CrossEncoder, Encoder
 
 # Rounding to int8 costs about 0.01. A graph that was traced or tokenised wrongly is off by far more than this.
 MAX_DEVIATION = 0.1
 
-_PROBES = (
+_SAMPLES = (
     "I lost my card",
     "My card has gone missing, what should I do?",
     "When does the shop open on Sundays and on public holidays such as 25 December?",
@@ -31,60 +36,40 @@ _PROBES = (
 )
 
 
-def export_model(name: str, kind: Kind, destination: Path) -> float:
-    """Convert a checkpoint into a new model folder, and return its deviation from torch."""
+def export_trained(network: Network, name: str, folder: Path, samples: Sequence[Input]) -> float:
+    """Turn the checkpoint that a run has saved in `folder` into a model, and return its deviation from torch."""
+    try:
+        convert_source(Source(name, folder / CHECKPOINT), network.kind, folder)
+        inline_weights(folder)
+    except UnsupportedModelError:
+        (folder / WEIGHTS).unlink(missing_ok=True)
+        _write_traced(network, name, folder)
+    return _checked_deviation(network, folder, samples)
+
+
+def export_by_tracing(name: str, kind: Kind, destination: Path) -> float:
+    """Convert a checkpoint that only torch can read into a new model folder, and return its deviation from torch."""
     with new_model_folder(destination) as folder:
         network = load_network(name, kind)
-        if kind == "cross-encoder" and not network.was_classifier:
-            raise InvalidInputError(
-                f"{name!r} has no trained classifier, so it is not a cross-encoder.",
-                f"Convert it as an encoder, or train it with `faqmatch train --base {name}`.",
-            )
-        if kind == "encoder" and network.was_classifier:
-            raise InvalidInputError(f"{name!r} is a classifier, not an encoder.", "Add --cross-encoder.")
-        return write_model(network, name, folder)
+        _write_traced(network, name, folder)
+        return _checked_deviation(network, folder, _SAMPLES if kind == "encoder" else list(product(_SAMPLES, _SAMPLES)))
 
 
-def ensure_exported(name: str, kind: Kind = "encoder") -> Path:
-    """The cached folder of a Hugging Face model, converted first if it is not there."""
-    folder = cached_folder(name)
-    if not (folder / SPEC).exists():
-        export_model(name, kind, folder)
-    return folder
-
-
-@contextmanager
-def new_model_folder(destination: Path) -> Iterator[Path]:
-    """A scratch folder that becomes `destination` if all goes well. A bad destination is refused before any work."""
-    with ExitStack() as stack:
-        try:
-            if destination.exists() and (destination.is_file() or any(destination.iterdir())):
-                raise InvalidInputError(f"{destination} exists already.", "Remove it, or name another with --out.")
-            folder = stack.enter_context(staged(destination.resolve()))
-        except OSError as error:
-            raise InvalidInputError(
-                f"{destination} cannot be written: {error.strerror}.", "Name another folder with --out."
-            ) from error
-        yield folder
-
-
-def write_model(network: Network, name: str, folder: Path, probes: Sequence[Input] = ()) -> float:
-    """Write the three files of a model, and return how far it strays from torch on `probes`, from 0 to 1.
-
-    That is the mean cosine distance for an encoder, and the mean difference in probability for a cross-encoder.
-    """
-    probes = probes or (_PROBES if network.kind == "encoder" else list(product(_PROBES, _PROBES)))
+def _write_traced(network: Network, name: str, folder: Path) -> None:
     network.cpu().eval()
     with TemporaryDirectory() as scratch, _quietly():
         _trace(network, Path(scratch) / GRAPH)
-        # Seven bits cannot saturate on a CPU without VNNI. ONNX Runtime fuses operators when it loads the graph.
+        # Seven bits cannot overflow on a CPU without VNNI. ONNX Runtime fuses operators when it loads the graph.
         quantize_dynamic(Path(scratch) / GRAPH, folder / GRAPH, per_channel=True, reduce_range=True)
-    tokenizer = Tokenizer.from_str(network.tokenizer.backend_tokenizer.to_str())
-    tokenizer.no_padding()
-    tokenizer.save(str(folder / TOKENIZER), pretty=False)
-    ModelSpec(network.kind, name, pooling="none", max_tokens=network.max_tokens).write(folder)
+        network.tokenizer.backend_tokenizer.save(str(Path(scratch) / TOKENIZER), pretty=False)
+        write_tokenizer(Path(scratch) / TOKENIZER, folder, network.lowercase)
+    spec = ModelSpec(network.kind, name, pooling="none", max_tokens=network.max_tokens)
+    replace(spec, query_prompt=network.query_prompt, document_prompt=network.document_prompt).write(folder)
 
-    expected, served = network.predict(probes), serve(folder, probes)
+
+def _checked_deviation(network: Network, folder: Path, samples: Sequence[Input]) -> float:
+    """The mean cosine distance from torch for an encoder, or the mean difference in probability for a cross-encoder."""
+    expected, served = network.predict(samples), serve(folder, samples)
     if network.kind == "encoder":
         deviation = float(1 - (expected * served).sum(axis=1).mean())
     else:
@@ -92,7 +77,7 @@ def write_model(network: Network, name: str, folder: Path, probes: Sequence[Inpu
     if not deviation <= MAX_DEVIATION:
         raise ModelError(
             f"The int8 export of {network.name!r} differs from torch by {deviation:.2f}; the limit is {MAX_DEVIATION}.",
-            "This checkpoint does not bear quantisation: choose another.",
+            "This checkpoint loses too much in quantisation. Choose another.",
         )
     return deviation
 
@@ -100,7 +85,7 @@ def write_model(network: Network, name: str, folder: Path, probes: Sequence[Inpu
 def serve(folder: Path, inputs: Sequence[Input]) -> NDArray[np.float32]:
     """What the service computes for these inputs, in the shape of `Network.predict`."""
     if ModelSpec.read(folder).kind == "encoder":
-        return Encoder(folder).encode_many([str(text) for text in inputs]).astype(np.float32)
+        return Encoder(folder).encode_many([str(text) for text in inputs], queries=True).astype(np.float32)
     model = CrossEncoder(folder)
     return np.array([[model.logit(pair[0], pair[1])] for pair in inputs], dtype=np.float32)
 
@@ -119,7 +104,7 @@ class _Positional(torch.nn.Module):
 
 
 def _trace(network: Network, file: Path) -> None:
-    example = network.tokenize(_PROBES[:2])  # of two lengths, or the mask would be traced away
+    example = network.tokenize(_SAMPLES[:2])  # With texts of one length, tracing would drop the mask.
     torch.onnx.export(
         _Positional(network, list(example)).eval(),
         tuple(example.values()),

@@ -26,5 +26,5 @@ def is_graded(labels: Floats) -> bool:
 
 
 def pearson(first: Floats, second: Floats) -> float:
-    """0 where either side is constant."""
+    """Pearson r, or 0 if either side is constant."""
     return float(np.corrcoef(first, second)[0, 1]) if np.ptp(first) > 0 and np.ptp(second) > 0 else 0.0

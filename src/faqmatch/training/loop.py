@@ -26,8 +26,8 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """What a model learns from: each example's length, the loss of some examples, and a held-out score to raise."""
+class Objective:
+    """The length of each training example, the loss of a batch of them, and a validation score to maximise."""
 
     lengths: Sequence[int]
     loss: Callable[[list[int]], Tensor]
@@ -38,12 +38,12 @@ def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-def fit(model: nn.Module, lesson: Lesson, schedule: Schedule) -> list[float]:
+def fit(model: nn.Module, objective: Objective, schedule: Schedule) -> list[float]:
     """Train, and return the score after each epoch. The model is left with the weights of the best one."""
     torch.manual_seed(schedule.seed)
     random = np.random.default_rng(schedule.seed)
     device = next(model.parameters()).device
-    steps = schedule.epochs * math.ceil(len(lesson.lengths) / schedule.batch_size)
+    steps = schedule.epochs * math.ceil(len(objective.lengths) / schedule.batch_size)
     optimiser = torch.optim.AdamW(model.parameters(), schedule.learning_rate, fused=True)
     rate = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / math.ceil(_WARM_UP * steps), (1 - step / steps) / (1 - _WARM_UP), 1)
@@ -56,9 +56,9 @@ def fit(model: nn.Module, lesson: Lesson, schedule: Schedule) -> list[float]:
         for epoch in range(1, schedule.epochs + 1):
             progress.set_description(f"epoch {epoch}/{schedule.epochs}", refresh=False)
             model.train()
-            for batch in _batches(lesson.lengths, schedule.batch_size, random):
+            for batch in _batches(objective.lengths, schedule.batch_size, random):
                 with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-                    loss = lesson.loss(batch)
+                    loss = objective.loss(batch)
                 torch.autograd.backward(loss)
                 if not nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
                     raise InvalidInputError(
@@ -69,7 +69,7 @@ def fit(model: nn.Module, lesson: Lesson, schedule: Schedule) -> list[float]:
                 optimiser.zero_grad()
                 rate.step()
                 progress.update()
-            scores.append(lesson.score())
+            scores.append(objective.score())
             progress.set_postfix_str(f"held-out {scores[-1]:.3f}", refresh=False)
             if best_epoch(scores) == epoch:
                 best = copy.deepcopy(model.state_dict())
@@ -78,7 +78,7 @@ def fit(model: nn.Module, lesson: Lesson, schedule: Schedule) -> list[float]:
 
 
 def best_epoch(scores: Sequence[float]) -> int:
-    """Counted from 1. Of equals the last: a small held-out part is ranked perfectly long before the model is sure."""
+    """Counted from 1. A tie goes to the later epoch, since a small validation set saturates before training ends."""
     return len(scores) - int(np.argmax(scores[::-1]))
 
 
@@ -92,7 +92,7 @@ def _batches(lengths: Sequence[int], size: int, random: np.random.Generator) -> 
 
 
 def _has_bfloat16(device: torch.device) -> bool:
-    """In hardware: emulated, it is slower than float32."""
+    """Whether the hardware supports bfloat16. Emulating it is slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -3,7 +3,7 @@
 import json
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,27 +13,36 @@ import torch
 import transformers
 from numpy.typing import NDArray
 from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor, nn
-from transformers.utils.hub import cached_file
 
 from faqmatch.errors import InvalidInputError, UnavailableError
+from faqmatch_index.conversion.modules import PROMPTS_FILE, SentenceModules, read_dense
+from faqmatch_index.conversion.sources import open_source
 from faqmatch_index.cpus import usable_cpus
+from faqmatch_index.known_models import pinned_revision
 from faqmatch_index.model_folder import Kind, ModelSpec
 
-CHECKPOINT = "checkpoint"  # the subfolder in which a trained model keeps its torch weights
+# A trained model keeps its torch weights in this subfolder.
+CHECKPOINT = "checkpoint"
 
 Input = str | tuple[str, str]
 
-_POOLINGS = {"mean": "pooling_mode_mean_tokens", "cls": "pooling_mode_cls_token", "max": "pooling_mode_max_tokens"}
+_POOLINGS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "cls": lambda states, mask: states[:, 0],
+    "max": lambda states, mask: (states - 1e4 * (1 - mask)).amax(dim=1),
+    "mean": lambda states, mask: (states * mask).sum(dim=1) / mask.sum(dim=1),
+}
 _INPUTS_AT_ONCE = 32
-_HEAD = ("pooler", "classifier")  # the layers that a checkpoint may lack, as training makes them anew
+# A checkpoint may lack these layers, since training makes them anew.
+_HEAD = ("pooler", "classifier", "head.")
 
 
 class Network(nn.Module):
     """A transformer and its tokenizer. `name` is a Hugging Face name, a checkpoint, or the output of a training run."""
 
     kind: ClassVar[Kind]
+    query_prompt = document_prompt = ""
+    lowercase = False
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -42,23 +51,26 @@ class Network(nn.Module):
         self._source = str(Path(name) / CHECKPOINT) if (Path(name) / CHECKPOINT).is_dir() else name
         if name.startswith((".", "/")) and not Path(name).is_dir():
             raise self._unloadable("there is no such folder")
+        revision = pinned_revision(name)
         try:
             # On texts this short, plain attention trains faster on a CPU than torch's own kernel.
-            config = transformers.AutoConfig.from_pretrained(self._source, attn_implementation="eager")
+            config = transformers.AutoConfig.from_pretrained(
+                self._source, revision=revision, attn_implementation="eager"
+            )
             self.was_classifier = any("SequenceClassification" in model for model in config.architectures or ())
-            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(self._source)
+            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(self._source, revision=revision)
             if config.is_encoder_decoder or self.tokenizer.pad_token is None:
                 raise InvalidInputError(
                     f"{name!r} is a {config.model_type} model, which is not of the BERT family.",
                     "Choose one that is, such as bert-base-uncased.",
                 )
             transformer, loading = self._model_class(config).from_pretrained(
-                self._source, config=config, dtype=torch.float32, output_loading_info=True
+                self._source, revision=revision, config=config, dtype=torch.float32, output_loading_info=True
             )
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise self._unloadable(str(error).splitlines()[0][:200].rstrip(".")) from error
         self.transformer: Any = transformer
-        # Transformers makes up what a checkpoint lacks, and the model would then give nonsense without a word.
+        # Transformers makes up what a checkpoint lacks, and the model would then silently give nonsense.
         if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
             raise self._unloadable("it has no tokenizer")
         if missing := [key for key in loading["missing_keys"] if not any(layer in key for layer in _HEAD)]:
@@ -123,83 +135,62 @@ class CrossEncoderNetwork(Network):
 
 
 class EncoderNetwork(Network):
-    """Follows the checkpoint's sentence-transformers modules. Without any, it takes the mean of the tokens."""
+    """Follows the checkpoint's sentence-transformers modules, and reads every text as a query."""
 
     kind = "encoder"
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._module_files: dict[str, Path] = {}
-        self._pooling = "mean"
-        self.projection = nn.Sequential()
+        self._files = open_source(self._source)
         try:
-            modules = self._read("modules.json")
-        except OSError:
-            modules = []
-        for module in modules:
-            self._add(module["type"].rpartition(".")[2], module["path"])
-        self.projection.requires_grad_(False)  # so that `save` can copy the modules' files as they are
+            self._layout = modules = SentenceModules.read(self._files)
+            if unsupported := set(modules.poolings) - _POOLINGS.keys():
+                raise NotImplementedError(f"the pooling {min(unsupported)!r}")
+            self.projection = nn.Sequential(*(self._step(kind, folder) for kind, folder in modules.steps))
+        except NotImplementedError as error:
+            raise InvalidInputError(
+                f"The encoder {name!r} has {error}, which is not supported.", "Choose another."
+            ) from error
+        self.projection.requires_grad_(False)  # They stay as they are, so that `save` can copy their files.
+        self.query_prompt, self.document_prompt = modules.query_prompt, modules.document_prompt
+        self.lowercase, self.max_tokens = modules.lowercase, min(self.max_tokens, modules.max_tokens)
 
     def _model_class(self, config: Any) -> Any:
         return transformers.AutoModel
 
+    def tokenize(self, inputs: Sequence[Input]) -> dict[str, Tensor]:
+        texts = [f"{self.query_prompt}{text}" for text in inputs]
+        return super().tokenize([text.lower() for text in texts] if self.lowercase else texts)
+
     def forward(self, **tokens: Tensor) -> Tensor:
         states = self.transformer(**tokens).last_hidden_state
         mask = tokens["attention_mask"].unsqueeze(-1).to(states.dtype)
-        if self._pooling == "cls":
-            pooled = states[:, 0]
-        elif self._pooling == "max":
-            pooled = (states - 1e4 * (1 - mask)).amax(dim=1)
-        else:
-            pooled = (states * mask).sum(dim=1) / mask.sum(dim=1)
+        pooled = torch.cat([_POOLINGS[pooling](states, mask) for pooling in self._layout.poolings], dim=1)
         return nn.functional.normalize(self.projection(pooled), dim=1)
 
     def save(self, folder: Path) -> None:
         super().save(folder)
-        for name, file in self._module_files.items():
-            (folder / name).parent.mkdir(exist_ok=True)
-            shutil.copyfile(file, folder / name)
+        for name in self._layout.files:
+            if file := self._files.find(name):
+                (folder / name).parent.mkdir(exist_ok=True)
+                shutil.copyfile(file, folder / name)
+        prompts = {"query": self.query_prompt, "document": self.document_prompt}
+        (folder / PROMPTS_FILE).write_text(json.dumps({"prompts": prompts}), encoding="utf-8")
 
-    def _add(self, module: str, path: str) -> None:
-        try:
-            if module == "Pooling":
-                self._pooling = self._pooling_of(self._read(f"{path}/config.json"))
-            elif module == "Dense":
-                self._add_dense(self._read(f"{path}/config.json"), load_file(self._file(f"{path}/model.safetensors")))
-            elif module not in ("Transformer", "Normalize"):
-                raise self._unsupported(f"a {module} module")
-        except OSError as error:
-            raise UnavailableError(
-                f"The files of the {module} module of {self.name!r} cannot be had.",
-                f"Check the network, and that {path} holds config.json and any weights as model.safetensors.",
-            ) from error
+    def _step(self, kind: str, folder: str) -> nn.Module:
+        if kind == "Normalize":
+            return _Normalize()
+        weight, bias, activation = read_dense(self._files, folder)
+        linear = nn.Linear(weight.shape[1], weight.shape[0], bias is not None)
+        linear.weight.data = torch.from_numpy(weight)
+        if bias is not None:
+            linear.bias.data = torch.from_numpy(bias)
+        return nn.Sequential(linear, getattr(nn, activation)())
 
-    def _pooling_of(self, config: dict[str, Any]) -> str:
-        chosen = [value if key == "pooling_mode" else key for key, value in config.items() if "mode" in key and value]
-        for pooling, flag in _POOLINGS.items():
-            if chosen in ([pooling], [flag]):
-                return pooling
-        raise self._unsupported(f"the pooling {chosen}")
 
-    def _add_dense(self, config: dict[str, Any], weights: dict[str, Tensor]) -> None:
-        linear = nn.Linear(config["in_features"], config["out_features"], config["bias"])
-        linear.load_state_dict({name.removeprefix("linear."): value for name, value in weights.items()})
-        self.projection.extend([linear, getattr(nn, config["activation_function"].rpartition(".")[2])()])
-
-    def _unsupported(self, what: str) -> InvalidInputError:
-        return InvalidInputError(
-            f"The encoder {self.name!r} has {what}, which cannot be converted.",
-            "Choose one with mean, cls or max pooling, and no further modules but Dense and Normalize.",
-        )
-
-    def _read(self, name: str) -> Any:
-        return json.loads(self._file(name).read_bytes())
-
-    def _file(self, name: str) -> Path:
-        local = Path(self._source).is_dir()
-        file = Path(self._source, name) if local else Path(str(cached_file(self._source, name)))
-        self._module_files[name] = file.resolve(strict=True)
-        return file
+class _Normalize(nn.Module):
+    def forward(self, vectors: Tensor) -> Tensor:
+        return nn.functional.normalize(vectors, dim=1)
 
 
 def load_network(name: str, kind: Kind) -> Network:
@@ -207,12 +198,12 @@ def load_network(name: str, kind: Kind) -> Network:
 
 
 def length_of(item: Input) -> int:
-    """In characters, which orders inputs nearly as their tokens would."""
+    """The length in characters, which orders inputs nearly as their token counts would."""
     return len(item) if isinstance(item, str) else len(item[0]) + len(item[1])
 
 
 @cache
 def configure_libraries() -> None:
-    torch.set_num_threads(usable_cpus())  # faqmatch_index has set every pool to one thread, for serving
+    torch.set_num_threads(usable_cpus())  # faqmatch_index has set every pool to one thread for serving.
     transformers.logging.set_verbosity(logging.ERROR)
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]

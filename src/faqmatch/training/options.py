@@ -1,16 +1,17 @@
-"""What a user can choose about a training run, and what is chosen for them."""
+"""The options of a training run, and their defaults."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
 
-from faqmatch.kb_settings import MULTILINGUAL_ENCODER, KbSettings
+from faqmatch.kb_settings import KbSettings
 from faqmatch.training.loop import Schedule, best_device
 from faqmatch.training.networks import Network, load_network
 from faqmatch_index.model_folder import Kind
 
-ENGLISH_CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+ENGLISH_CROSS_ENCODER_BASE = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MULTILINGUAL_CROSS_ENCODER_BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 # The best rate falls as models grow: 1e-4 for MiniLM-L6, and BERT's usual 2.5e-5 for bert-base.
 _RATE_TIMES_SIZE = 1e-4 * 384 * 6
@@ -30,16 +31,20 @@ class TrainingOptions:
 
     @property
     def name(self) -> str:
-        """The new model's. It has no slash, so it is never taken for a model whose confidence is calibrated."""
+        """The new model's name. It has no slash, so it is never mistaken for a published model with fitted weights."""
         return self.out.resolve().name
 
     def network(self) -> Network:
         if self.kind == "encoder":
             default = self.settings.encoder_name
         else:
-            default = ENGLISH_CROSS_ENCODER if self.settings.language == "en" else MULTILINGUAL_ENCODER
-        torch.manual_seed(self.seed)  # a new classifier starts from random weights
-        return load_network(self.base or default, self.kind).to(best_device())
+            is_english = self.settings.language == "en"
+            default = ENGLISH_CROSS_ENCODER_BASE if is_english else MULTILINGUAL_CROSS_ENCODER_BASE
+        torch.manual_seed(self.seed)  # A new classifier starts from random weights.
+        network = load_network(self.base or default, self.kind)
+        # Training compares questions with questions, so the tuned model uses one prompt on both sides.
+        network.document_prompt = network.query_prompt
+        return network.to(best_device())
 
     def schedule(self, network: Network, default_epochs: int) -> Schedule:
         config = network.transformer.config

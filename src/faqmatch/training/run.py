@@ -6,22 +6,22 @@ from dataclasses import asdict
 from pathlib import Path
 
 from faqmatch.training.card import Run
-from faqmatch.training.export import write_model
-from faqmatch.training.loop import Lesson, Schedule, best_epoch, fit
+from faqmatch.training.export import export_trained
+from faqmatch.training.loop import Objective, Schedule, best_epoch, fit
 from faqmatch.training.networks import CHECKPOINT, Input, Network
 
-_PROBES = 64
+_SAMPLES = 64
 
 
 def fit_and_export(
-    network: Network, lesson: Lesson, schedule: Schedule, *, folder: Path, name: str, probes: Sequence[Input]
+    network: Network, objective: Objective, schedule: Schedule, *, folder: Path, name: str, samples: Sequence[Input]
 ) -> Run:
-    """Fill `folder` with the best epoch's checkpoint and its int8 export, checked on the first of `probes`."""
+    """Fill `folder` with the best epoch's checkpoint and its int8 export, checked on the first of `samples`."""
     device, started = network.transformer.device.type, time.monotonic()
-    scores = fit(network, lesson, schedule)
+    scores = fit(network, objective, schedule)
     seconds = round(time.monotonic() - started)
     network.save(folder / CHECKPOINT)
-    deviation = write_model(network, name, folder, probes[:_PROBES])
+    deviation = export_trained(network, name, folder, samples[:_SAMPLES])
     return Run(
         kind=network.kind,
         base=network.name,

@@ -16,7 +16,7 @@ from faqmatch.soft_cardinality.pairs import TextPairs
 from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.models import CrossEncoder, Encoder
 
-# Fixed, so that no pair's score depends on the others. It gives the cosine about the spread of a trained logit.
+# This gives the cosine about the spread of a trained logit. It is fixed, so that no score depends on other pairs.
 _COSINE_IN_LOGITS = 15.0
 _QUIET_SECONDS = 3
 

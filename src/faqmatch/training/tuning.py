@@ -51,7 +51,7 @@ def tune(
     corpus: Iterable[str] | None = None,
     report: Callable[[Gain], object] = lambda gain: None,
 ) -> SoftParameters:
-    """Climb from the paper's starting point and from its result, and keep the higher summit of each measure.
+    """Climb from the paper's starting point and from its result, and keep the better optimum for each measure.
 
     A fifth of the pairs is held out of the climb. A measure that does not gain on them keeps its published values.
     """
@@ -83,24 +83,24 @@ def tune(
 def climb(objective: Objective, start: SoftParameters, fields: Sequence[str]) -> SoftParameters:
     """Move one number of `fields` at a time while that helps, until a round of them all gains next to nothing.
 
-    The stride starts at the paper's step and doubles while it pays, which goes as far in far fewer trials.
+    The step starts at the paper's size and doubles while that helps, which takes far fewer evaluations.
     """
     values = start.model_dump()
     numbers = [(field, name) for field in fields for name in (values[field] if field not in ("q1", "q2") else [None])]
-    best, height = start, objective(start)
+    best, value = start, objective(start)
     while True:
-        before = height
+        before = value
         for field, name in numbers:
             for direction in (1, -1):
                 steps = direction
-                while (trial := _moved(best, field, name, steps)) and (reached := objective(trial)) > height:
-                    best, height, steps = trial, reached, 2 * steps
-        if height - before < _LEAST_GAIN:
+                while (trial := _moved(best, field, name, steps)) and (reached := objective(trial)) > value:
+                    best, value, steps = trial, reached, 2 * steps
+        if value - before < _LEAST_GAIN:
             return best
 
 
 def _moved(parameters: SoftParameters, field: str, name: str | None, steps: int) -> SoftParameters | None:
-    """None where the move leaves the range that a knowledge base accepts."""
+    """The parameters after one move, or None if it leaves the range that a knowledge base accepts."""
     values = parameters.model_dump()
     if name is None:
         values[field] += steps
@@ -113,7 +113,7 @@ def _moved(parameters: SoftParameters, field: str, name: str | None, steps: int)
 
 
 def _words_only(parameters: SoftParameters) -> SoftParameters:
-    """Without the coefficients that act after the cardinalities, so that trying those needs no recount."""
+    """Reset the coefficients that do not affect the cardinalities, so that trying them hits the cache."""
     return parameters.model_copy(
         update={measure: _PLAIN.model_copy(update={"p": getattr(parameters, measure).p}) for measure in _FIELDS}
     )

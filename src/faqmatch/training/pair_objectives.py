@@ -1,4 +1,4 @@
-"""Learning from labelled pairs: the held-out part, and the loss for each kind of model."""
+"""Training on labelled pairs: the held-out split, and the loss for each kind of model."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -62,11 +62,11 @@ def pair_loss(network: Network, pairs: Sequence[Pair]) -> Tensor:
     labels = torch.tensor([pair.label for pair in pairs], device=network.transformer.device)
     if network.kind == "encoder":
         firsts, seconds = network.run(inputs_of(pairs, network)).chunk(2)
-        return ranking_loss((firsts * seconds).sum(dim=1), labels)
+        return cosent_loss((firsts * seconds).sum(dim=1), labels)
     return torch.nn.functional.binary_cross_entropy_with_logits(network.run(inputs_of(pairs, network))[:, 0], labels)
 
 
-def ranking_loss(cosines: Tensor, labels: Tensor) -> Tensor:
+def cosent_loss(cosines: Tensor, labels: Tensor) -> Tensor:
     """CoSENT: a pair should have a higher cosine than every pair with a lower label."""
     excesses = _COSINE_SCALE * (cosines[None, :] - cosines[:, None])[labels[:, None] > labels[None, :]]
     return torch.logsumexp(torch.cat([excesses, excesses.new_zeros(1)]), dim=0)
@@ -81,7 +81,7 @@ def inputs_of(pairs: Sequence[Pair], network: Network) -> Sequence[Input]:
 def pair_scores(
     pairs: Sequence[Pair], network: Network, run: Callable[[Sequence[Input]], Floats] | None = None
 ) -> Floats:
-    """Cosines or logits, from the network itself or from `run`, which stands for it."""
+    """Cosines or logits, computed by `run` if it is given and otherwise by the network."""
     outputs = (run or network.predict)(inputs_of(pairs, network))
     if network.kind == "encoder":
         cosines: Floats = (outputs[: len(pairs)] * outputs[len(pairs) :]).sum(axis=1)

@@ -1,4 +1,4 @@
-"""The figures of Prashanth (2019), and whether a change in one is more than chance."""
+"""The metrics of Prashanth (2019), and a bootstrap interval for a change in one."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -31,7 +31,7 @@ def roc(labels: Floats, scores: Floats) -> list[tuple[float, float]]:
 def youden_cut(labels: Floats, scores: Floats) -> float:
     """The score from which on pairs count as alike, such that sensitivity plus specificity is highest."""
     false_rate, true_rate, cuts = roc_curve(labels, scores, drop_intermediate=False)
-    return float(cuts[1:][np.argmax((true_rate - false_rate)[1:])])  # the first cut is infinite
+    return float(cuts[1:][np.argmax((true_rate - false_rate)[1:])])  # The first cut is infinite.
 
 
 def classification(labels: Floats, scores: Floats) -> dict[str, float]:
@@ -53,7 +53,7 @@ def correlation(labels: Floats, scores: Floats) -> dict[str, float]:
 
 
 def bootstrap(gain: Callable[[Ints], float], classes: Floats) -> Interval:
-    """The 90% interval of a gain on some examples, each class of them resampled by itself."""
+    """The 90% interval of a gain on some examples, with resampling stratified by class."""
     random = np.random.default_rng(0)
     members = [np.flatnonzero(classes == value) for value in np.unique(classes)]
     gains = [gain(np.concatenate([random.choice(rows, len(rows)) for rows in members])) for _ in range(_RESAMPLES)]

@@ -16,8 +16,8 @@ from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch.soft_cardinality.measures import paper_average
 from faqmatch.soft_cardinality.pairs import TextPairs
 from faqmatch.training.labels import labels_of, pearson
-from faqmatch.training.regression import regress, run_features
 from faqmatch.training.tuning import tune
+from studies.regression import regress, run_features
 
 SETS = ("headlines", "OnWN", "FNWN")
 PAPER = {  # Tables 2 to 4

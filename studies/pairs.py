@@ -1,6 +1,6 @@
 """Table 1 of Prashanth (2019) on qqp and mqp: `faqmatch train` with its defaults, then `faqmatch compare`.
 
-Usage: python -m benchmarks.pairs DATA OUT [SET ...]. The models and ROC plots go into OUT, and a model that is
+Usage: python -m studies.pairs DATA OUT [SET ...]. The models and ROC plots go into OUT, and a model that is
 there already is not trained again.
 """
 
@@ -10,9 +10,11 @@ from pathlib import Path
 
 from faqmatch.formats import Pair, read_pairs
 from faqmatch.kb_settings import KbSettings
-from faqmatch.training.compare import Study, compare
+from faqmatch.training.compare import ComparisonOptions, compare
 from faqmatch.training.from_pairs import train_on_pairs
 from faqmatch.training.options import TrainingOptions
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def training_and_test(data: Path, name: str) -> tuple[list[Pair], list[Pair]]:
@@ -32,7 +34,12 @@ def main(data: Path, out: Path, names: list[str]) -> None:
         training, test = training_and_test(data, name)
         if not (out / name).exists():
             print(train_on_pairs(training, TrainingOptions(out / name)))
-        comparison = compare(test, Study(KbSettings(cross_encoder=str(out / name)), distiluse=True, training=training))
+        comparison = compare(
+            test,
+            ComparisonOptions(
+                KbSettings(encoder=MINILM, cross_encoder=str(out / name)), distiluse=True, training=training
+            ),
+        )
         (out / f"roc-{name}.svg").write_text(comparison.roc_svg(), encoding="utf-8")
         print_table(name, comparison.figures())
         print(*comparison.warnings, sep="\n")

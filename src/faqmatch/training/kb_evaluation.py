@@ -1,4 +1,4 @@
-"""What a model does to a knowledge base: its held-out questions, put through the real match path."""
+"""Evaluates a model on a knowledge base, by matching its held-out questions as the service would."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,11 +12,11 @@ from faqmatch.evaluation.figures import Evaluation, Trial, evaluate
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.snapshot import Models, Snapshot, VectorSource
 from faqmatch.training.card import Change
-from faqmatch.training.figures import bootstrap
+from faqmatch.training.metrics import bootstrap
 from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.models import CrossEncoder, Encoder, StoredVectors
 
-# With 0 among them, a model that only misleads gets no say.
+# The weight 0 is among them, so that a model that only misleads is switched off.
 WEIGHTS = (0.0, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 
 _NEGLIGIBLE_LOSS = 0.001
@@ -24,7 +24,7 @@ _SHOWN = ("top_1", "precision", "coverage", "no_entry_answered", "calibration_er
 
 
 def vector_source(encoder: Encoder) -> VectorSource:
-    """Encodes on every core, and no text twice."""
+    """A source of vectors that uses every core and encodes each text only once."""
     known: dict[str, StoredVectors] = {}
 
     def vectors(texts: Sequence[str]) -> StoredVectors:
@@ -39,13 +39,15 @@ def snapshot_of(entries: Sequence[Entry], settings: KbSettings, encoder: Encoder
     return Snapshot.build(entries, settings, Models(encoder), vector_source(encoder))
 
 
-def weigh_cross_encoder(snapshot: Snapshot, folder: Path, queries: Sequence[LabelledQuery]) -> tuple[float, Evaluation]:
-    """The model's best weight in the ranking, and what it does.
+def choose_cross_encoder_weight(
+    snapshot: Snapshot, folder: Path, queries: Sequence[LabelledQuery]
+) -> tuple[float, Evaluation]:
+    """The model's best weight in the ranking, and its evaluation.
 
-    So that the choice flatters no figure, each half of the queries is scored under the weight that the other chose.
+    The evaluation is cross-validated: each half of the queries is scored with the weight that is best on the other.
     """
     model = CrossEncoder(folder)
-    model.logit = cache(model.logit)  # type: ignore[method-assign]  # every weight asks about the same pairs
+    model.logit = cache(model.logit)  # type: ignore[method-assign]  # Every weight scores the same pairs.
     rescoring = replace(snapshot, models=snapshot.models._replace(cross_encoder=model))
     trials = {}
     for weight in WEIGHTS:
@@ -80,7 +82,7 @@ def _best_weight(trials: Mapping[float, list[Trial]], part: slice) -> float:
 
 
 def _brier_loss(trial: Trial) -> float:
-    """Up to a constant. It moves with every confidence, so it needs far fewer queries than top-1 to choose by."""
+    """The Brier score, less a constant. It reacts to every confidence, so it needs far fewer queries than top-1."""
     confidences = {candidate.answer: candidate.confidence for candidate in reversed(trial.result.candidates)}
     right = max((one.confidence for one in trial.result.candidates if one.id in trial.query.ids), default=0)
     return sum(confidence**2 for confidence in confidences.values()) - 2 * right

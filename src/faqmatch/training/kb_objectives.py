@@ -1,4 +1,4 @@
-"""Learning from a knowledge base: pairs mined from its index for a cross-encoder, and its entries for an encoder."""
+"""Training on a knowledge base: hard negatives for a cross-encoder, and a prototype loss for an encoder."""
 
 from collections.abc import Callable, Sequence
 from itertools import compress
@@ -9,8 +9,8 @@ from torch import Tensor
 
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.formats import Pair
-from faqmatch.training.kb_examples import KbSplit
-from faqmatch.training.loop import Lesson
+from faqmatch.training.kb_split import KbSplit
+from faqmatch.training.loop import Objective
 from faqmatch.training.networks import Network
 from faqmatch_index.models import StoredVectors
 from faqmatch_index.neighbours import VectorIndex
@@ -30,9 +30,9 @@ def phrasings_of(entries: Sequence[Entry]) -> list[LabelledQuery]:
 def mine_pairs(
     entries: Sequence[Entry], queries: Sequence[LabelledQuery], vectors: Callable[[Sequence[str]], StoredVectors]
 ) -> list[Pair]:
-    """The pairs that a match would put to a cross-encoder: a query, and the closest phrasing of an entry.
+    """Mine pairs like those that a cross-encoder sees in a match: a query, and an entry's closest phrasing.
 
-    Each query gets its right entry, unless it is that entry's only phrasing, and the nearest with another answer.
+    The positives are other phrasings of the right entry. The negatives are the nearest entries with another answer.
     """
     texts, owners = zip(*((text, entry.id) for entry in entries for text in entry.questions), strict=True)
     index, owner_of = VectorIndex.of(vectors(texts)), np.array(owners)
@@ -42,12 +42,12 @@ def mine_pairs(
     for query, vector in zip(queries, vectors([query.query for query in queries]).astype(np.float32), strict=True):
         right = np.isin(owner_of, query.ids)
         own = [texts[row] for row in index.nearest(vector, POSITIVES + 1, right) if texts[row] != query.query]
-        rivals: dict[str, str] = {}
+        negatives: dict[str, str] = {}
         for row in index.nearest(vector, _NEIGHBOURS, ~np.isin(answer_of, answer_of[right])):
             if texts[row] != query.query:
-                rivals.setdefault(owners[row], texts[row])
+                negatives.setdefault(owners[row], texts[row])
         pairs += [Pair(1.0, query.query, text) for text in own[:POSITIVES]]
-        pairs += [Pair(0.0, query.query, text) for text in list(rivals.values())[:NEGATIVES]]
+        pairs += [Pair(0.0, query.query, text) for text in list(negatives.values())[:NEGATIVES]]
     return pairs
 
 
@@ -55,16 +55,16 @@ def counter_example_pairs(entries: Sequence[Entry]) -> list[Pair]:
     return [Pair(0.0, text, entry.questions[0]) for entry in entries for text in entry.counter_examples]
 
 
-def thinned(text: str) -> str:
-    """Without a random few of its words, so that a handful of phrasings is not learnt by heart."""
+def word_dropout(text: str) -> str:
+    """Drop a few words at random, so that the model does not overfit a handful of phrasings."""
     words = text.split()
     return " ".join(compress(words, torch.rand(len(words)) >= _WORD_DROPOUT)) or text
 
 
-class Centroids:
-    """Teaches an encoder to put each question nearest to the centre of its entry's other phrasings.
+class PrototypeLoss:
+    """A softmax loss over prototypes: each question should be nearest to the centroid of its entry's other phrasings.
 
-    The centres come from each phrasing's latest vector, so a batch meets every entry at the cost of its own texts.
+    The centroids come from a memory bank of each phrasing's latest vector, so only the batch needs to be encoded.
     A query that no entry fits has to stay below a fixed cosine to all of them.
     """
 
@@ -77,33 +77,33 @@ class Centroids:
         self._owners = self._tensor([self._columns[phrasing.ids[0]] for phrasing in self._phrasings])
         self._vectors = self._encode(self._phrasings)
 
-    def lesson(self) -> Lesson:
-        return Lesson([len(example.query) for example in self._examples], self._loss, self._score)
+    def objective(self) -> Objective:
+        return Objective([len(example.query) for example in self._examples], self._loss, self._score)
 
     def _loss(self, batch: list[int]) -> Tensor:
         examples = [self._examples[place] for place in batch]
-        vectors = self._network.run([thinned(example.query) for example in examples])
+        vectors = self._network.run([word_dropout(example.query) for example in examples])
         rows = [row for row, place in enumerate(batch) if place < len(self._phrasings)]
         places = [batch[row] for row in rows]
         with torch.autocast(vectors.device.type, enabled=False):
             sums = self._sums()
             cosines = vectors @ torch.nn.functional.normalize(sums).T
-            # A phrasing is left out of its own centre. An only phrasing stays in, and is just kept from its rivals.
+            # A phrasing is left out of its own centroid, unless it is the only one of its entry.
             owners = self._owners[places]
             shared = torch.bincount(self._owners)[owners, None] > 1
             cosines[rows, owners] = torch.cosine_similarity(
                 vectors[rows], sums[owners] - shared * self._vectors[places]
             )
             self._vectors[places] = vectors[rows].detach()
-            return -self._log_chances(cosines, examples).mean()
+            return -self._log_probabilities(cosines, examples).mean()
 
     def _score(self) -> float:
         """The mean probability that a held-out question gets its entry."""
         self._vectors = self._encode(self._phrasings)
         cosines = self._encode(self._held_out) @ torch.nn.functional.normalize(self._sums()).T
-        return float(self._log_chances(cosines, self._held_out).exp().mean())
+        return float(self._log_probabilities(cosines, self._held_out).exp().mean())
 
-    def _log_chances(self, cosines: Tensor, examples: Sequence[LabelledQuery]) -> Tensor:
+    def _log_probabilities(self, cosines: Tensor, examples: Sequence[LabelledQuery]) -> Tensor:
         logits = _SCALE * torch.nn.functional.pad(cosines, (0, 1), value=_NO_ENTRY_COSINE)
         right = np.zeros(logits.shape, dtype=bool)
         for row, example in enumerate(examples):

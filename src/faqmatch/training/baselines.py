@@ -1,4 +1,4 @@
-"""Small stand-ins for USE-DAN and InferSent, whose weights cannot be had: their architectures, trained on pairs."""
+"""Small baselines with the architectures of USE-DAN and InferSent, trained from scratch on the user's pairs."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from faqmatch.formats import Pair
 from faqmatch.language.words import Analyser
 from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch.training.labels import pearson
-from faqmatch.training.loop import Lesson, Schedule, fit
+from faqmatch.training.loop import Objective, Schedule, fit
 from faqmatch.training.networks import configure_libraries
-from faqmatch.training.pair_lessons import ranking_loss
+from faqmatch.training.pair_objectives import cosent_loss
 
 _WIDTH = 128
 _MOST_TERMS = 20_000
@@ -22,8 +22,8 @@ _SCHEDULE = Schedule(epochs=3, learning_rate=3e-3, batch_size=64)
 _PADDING, _UNKNOWN = 0, 1
 
 
-class StandIn(nn.Module):
-    """A siamese encoder over word vectors that it learns from nothing."""
+class SiameseEncoder(nn.Module):
+    """A siamese encoder over word vectors that it learns from scratch."""
 
     def __init__(self, analyser: Analyser, texts: Sequence[str]) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class StandIn(nn.Module):
         return [self._analyser.term(word) for word in self._analyser.words(text)[:_MOST_WORDS]]
 
 
-class DeepAveraging(StandIn):
+class DeepAveraging(SiameseEncoder):
     """The mean of words and bigrams, through a feed-forward network (Iyyer et al. 2015)."""
 
     def __init__(self, analyser: Analyser, texts: Sequence[str]) -> None:
@@ -63,7 +63,7 @@ class DeepAveraging(StandIn):
         return words + [" ".join(bigram) for bigram in pairwise(words)]
 
 
-class MaxPooledLstm(StandIn):
+class MaxPooledLstm(SiameseEncoder):
     """The maximum over a bidirectional LSTM's states (Conneau et al. 2017)."""
 
     def __init__(self, analyser: Analyser, texts: Sequence[str]) -> None:
@@ -75,17 +75,17 @@ class MaxPooledLstm(StandIn):
         return nn.utils.rnn.pad_packed_sequence(states, batch_first=True, padding_value=-1)[0].amax(dim=1)
 
 
-def train_stand_in(architecture: type[StandIn], pairs: Sequence[Pair], analyser: Analyser) -> StandIn:
+def train_baseline(architecture: type[SiameseEncoder], pairs: Sequence[Pair], analyser: Analyser) -> SiameseEncoder:
     """Train on nine pairs in ten, and keep the epoch that is best on the tenth."""
     configure_libraries()
     torch.manual_seed(_SCHEDULE.seed)
     training, held_out = [pair for place, pair in enumerate(pairs) if place % 10], pairs[::10]
     model = architecture(analyser, [text for pair in training for text in (pair.first, pair.second)])
     labels, held_out_labels = (torch.tensor([pair.label for pair in part]) for part in (training, held_out))
-    lesson = Lesson(
+    objective = Objective(
         lengths=[max(len(pair.first), len(pair.second)) for pair in training],
-        loss=lambda batch: ranking_loss(model.cosines([training[place] for place in batch]), labels[batch]),
+        loss=lambda batch: cosent_loss(model.cosines([training[place] for place in batch]), labels[batch]),
         score=lambda: pearson(held_out_labels.numpy(), model.predict(held_out)),
     )
-    fit(model, lesson, _SCHEDULE)
+    fit(model, objective, _SCHEDULE)
     return model

@@ -1,4 +1,4 @@
-"""Examples from a knowledge base: the queries that are held out, and pairs mined from its index."""
+"""Splits a knowledge base into a training part and held-out queries."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ class KbSplit:
 
 
 def split_kb(entries: Sequence[Entry], queries: Sequence[LabelledQuery], seed: int) -> KbSplit:
-    """Hold out a fifth of the questions that can be spared, evenly over the entries. Each entry keeps its first.
+    """Hold out a fifth of the questions, stratified by entry. Each entry keeps its first question.
 
     A fifth of the queries that no entry fits is held out too.
     """
@@ -54,17 +54,19 @@ def split_kb(entries: Sequence[Entry], queries: Sequence[LabelledQuery], seed: i
     by_entry: dict[str, list[str]] = defaultdict(list)
     for key, query in spare.items():
         by_entry[query.ids[0]].append(key)
-    # An entry's questions get evenly spaced turns, so that the first turns take the same share from each entry.
-    turns = {
-        key: turn / len(keys)
+    # Each entry's questions get evenly spaced ranks from 0 to 1, so the lowest ranks take the same share of each.
+    ranks = {
+        key: rank / len(keys)
         for keys in by_entry.values()
-        for key, turn in zip(keys, random.permutation(len(keys)) + random.random(), strict=True)
+        for key, rank in zip(keys, random.permutation(len(keys)) + random.random(), strict=True)
     }
-    chosen = sorted(turns, key=turns.__getitem__)[: int(np.clip(_HELD_OUT_SHARE * len(spare), *_HELD_OUT_RANGE))]
-    unfit = {question_key(query.query): query for query in queries if not query.ids}
+    chosen = sorted(ranks, key=ranks.__getitem__)[: int(np.clip(_HELD_OUT_SHARE * len(spare), *_HELD_OUT_RANGE))]
+    out_of_scope = {question_key(query.query): query for query in queries if not query.ids}
     taken = {question_key(text) for entry in entries for text in entry.questions} | spare.keys()
-    chosen_unfit = [key for key in unfit if key not in taken][:: round(1 / _HELD_OUT_SHARE)][: _HELD_OUT_RANGE[1]]
-    hidden = {*chosen, *chosen_unfit}
+    chosen_out_of_scope = [key for key in out_of_scope if key not in taken][:: round(1 / _HELD_OUT_SHARE)][
+        : _HELD_OUT_RANGE[1]
+    ]
+    hidden = {*chosen, *chosen_out_of_scope}
 
     def kept(texts: Sequence[str]) -> tuple[str, ...]:
         return tuple(text for text in texts if question_key(text) not in hidden)
@@ -72,12 +74,12 @@ def split_kb(entries: Sequence[Entry], queries: Sequence[LabelledQuery], seed: i
     return KbSplit(
         [replace(e, questions=kept(e.questions), counter_examples=kept(e.counter_examples)) for e in entries],
         [query for query in queries if kept([query.query])],
-        [spare[key] for key in chosen] + [unfit[key] for key in chosen_unfit],
+        [spare[key] for key in chosen] + [out_of_scope[key] for key in chosen_out_of_scope],
     )
 
 
 def _spare_questions(entries: Sequence[Entry], queries: Sequence[LabelledQuery]) -> dict[str, LabelledQuery]:
-    """By key, the questions that have a right entry and are no entry's first, each with all its right entries."""
+    """The questions that may be held out, by key: those that have a right entry and are not an entry's first."""
     enabled = {entry.id for entry in entries}
     firsts = {question_key(entry.questions[0]) for entry in entries}
     asked = [(text, entry.id) for entry in entries for text in entry.questions[1:]]

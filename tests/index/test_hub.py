@@ -1,0 +1,76 @@
+"""Downloads from a hub on loopback that serves one tiny model, and fails on demand."""
+
+import hashlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+
+from faqmatch_index.hub import locate
+from faqmatch_index.model_folder import ModelError
+from faqmatch_index.models import Encoder
+
+NAME = "someone/tiny"
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        name = self.path.split("/", 5)[-1]
+        file, fault = self.server.checkpoint / name, self.server.faults.get(name)
+        if fault == "outage" or not (self.path.startswith(f"/{NAME}/") and file.exists()):
+            self.send_error(403 if fault else 404)
+            return
+        data = file.read_bytes()
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", "a" * 40)
+        self.send_header("ETag", hashlib.sha256(data).hexdigest())
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(data[: len(data) // 2] if fault == "cut" else data)
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(make_checkpoint, add_modules, tmp_path, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.checkpoint = add_modules(make_checkpoint(), Pooling={"pooling_mode": ["cls", "max"]})
+        server.faults = {}
+        Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("NO_PROXY", "*")
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setenv("FAQMATCH_MODEL_DIR", str(tmp_path / "models"))
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize("faults", [{"1_Pooling/config.json": "outage"}, {"model.safetensors": "cut"}])
+def test_a_failed_download_is_a_clear_error_and_works_on_the_next_try(hub, faults, tmp_path, capfd):
+    hub.faults = faults
+    capfd.readouterr()
+    with pytest.raises(ModelError, match=r"could not be downloaded.*try again"):
+        locate(NAME, "encoder")
+    assert not capfd.readouterr().err and not list((tmp_path / "models").iterdir())
+    hub.faults = {}
+    assert Encoder(locate(NAME, "encoder")).dimensions == 64
+
+
+def test_a_large_download_states_its_size_and_reports_progress_once(hub, capfd):
+    with (hub.checkpoint / "tokenizer.json").open("a") as file:
+        file.write(" " * 20_000_000)
+    reports = []
+    folder = locate(NAME, "encoder", lambda *report: reports.append(report))
+    assert f"Downloading the model {NAME} (20 MB)" in capfd.readouterr().err
+    assert reports[0][0] < reports[-1][0] == reports[-1][1]
+    hub.faults = {"config.json": "outage"}
+    assert locate(NAME, "encoder") == folder
+
+
+def test_an_unknown_name_says_so(hub):
+    with pytest.raises(ModelError, match="no model of that name"):
+        locate("someone/mistyped", "encoder")
