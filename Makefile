@@ -29,7 +29,7 @@ docs: $(VENV)/.testing
 
 # DATA is the folder of evaluation data that docs/contribute.md describes.
 bench: $(VENV)/.testing
-	$(BIN)/python -m benchmarks.sts "$(DATA)"
+	$(BIN)/python -m studies.sts "$(DATA)"
 	$(BIN)/python -m benchmarks.quality "$(DATA)"
 
 bench-speed: $(VENV)/.testing .venv-peers/.installed
