@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from faqmatch.errors import FaqmatchError
-from faqmatch_api.cli import local, remote, serving, training
+from faqmatch_api.cli import importing, local, remote, serving, training
 from faqmatch_index.model_folder import ModelError
 
 
@@ -53,7 +53,7 @@ for command in (
     local.check,
     local.evaluate,
     remote.calibrate,
-    remote.import_file,
+    importing.import_file,
     remote.export,
     remote.model,
     training.train,

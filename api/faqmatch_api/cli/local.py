@@ -52,7 +52,8 @@ def ask(file: Path, question: str, as_json: bool, explain: bool, columns: dict[s
 @click.argument("file", type=FILE)
 @options.as_json
 @options.columns
-def check(file: Path, as_json: bool, columns: dict[str, str]) -> None:
+@options.strict
+def check(file: Path, as_json: bool, columns: dict[str, str], strict: bool) -> None:
     """Read a FAQ file and report its entries and problems. It needs no model.
 
     \b
@@ -61,16 +62,18 @@ def check(file: Path, as_json: bool, columns: dict[str, str]) -> None:
     """
     from faqmatch.service.files import read_faq
 
-    reading = read_faq(file, columns)
+    reading = read_faq(file, columns, strict=strict)
     if as_json:
         document = {
             "entries": [asdict(entry) for entry in reading.entries],
             "warnings": [problem.model_dump() for problem in reading.problems],
             "synonyms": reading.synonyms,
+            "tables": [table.model_dump() for table in reading.tables],
         }
         click.echo(json.dumps(document, ensure_ascii=False, indent=2).encode())
         return
     options.warn(reading.problems, most=None)
+    options.say_columns([table.model_dump() for table in reading.tables])
     phrasings = sum(len(entry.questions) for entry in reading.entries)
     click.echo(
         f"Read as {reading.format}. Entries: {len(reading.entries):,}. Phrasings: {phrasings:,}. "
@@ -125,7 +128,7 @@ def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: 
 
 
 def _snapshot(reading: "Reading", settings: dict[str, Any]) -> "Snapshot":
-    from faqmatch.kb.advice import encoder_warnings
+    from faqmatch.kb.file_language import language_warning, other_language
     from faqmatch.kb_settings import settings_of
     from faqmatch.progress import progress_bar
     from faqmatch.service.matcher import snapshot_of
@@ -133,5 +136,6 @@ def _snapshot(reading: "Reading", settings: dict[str, Any]) -> "Snapshot":
     with progress_bar("Encoding", "texts") as progress:
         chosen = settings_of(options.given(settings)).with_synonyms(reading.synonyms)
         snapshot = snapshot_of(reading.entries, chosen, progress)
-    options.warn(encoder_warnings(snapshot, snapshot.roster.questions))
+    if (found := other_language(reading.entries, chosen.language)) and found not in chosen.languages:
+        options.warn([language_warning(found, chosen.language)])
     return snapshot

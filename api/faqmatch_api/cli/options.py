@@ -16,7 +16,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_WARNINGS_SHOWN = 20
+_WARNINGS_SHOWN = 5
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 columns = click.option(
@@ -25,8 +25,9 @@ columns = click.option(
     multiple=True,
     metavar="ROLE=HEADER",
     callback=lambda _context, _option, given: column_mapping(given),
-    help="Say which column is the question, the answer or the id, by header or number. Repeatable.",
+    help="Give a column its role, such as question, answer, id or ignore, by header or number. Repeatable.",
 )
+strict = click.option("--strict", is_flag=True, help="Refuse a file whose columns would be a guess.")
 
 
 def kb_settings(command: Any) -> Any:
@@ -47,7 +48,7 @@ def given(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def say(text: str, *, err: bool = False) -> None:
-    """For text from a file, which must not steer the terminal."""
+    """Print text without its control characters, so that a file cannot steer the terminal."""
     click.echo(_CONTROLS.sub("", text), err=err)
 
 
@@ -56,14 +57,29 @@ def say_rows(rows: Iterable[tuple[str, str]]) -> None:
         click.echo(f"{name:<36}{value}")
 
 
-def warn(problems: Sequence["Problem"], most: int | None = _WARNINGS_SHOWN) -> None:
-    from faqmatch.formats.report import Place
+def say_columns(tables: Iterable[dict[str, Any]]) -> None:
+    for table in tables:
+        roles = ", ".join(
+            f"{column['heading'] or column['number']!r} as {column['role']}" for column in table["columns"]
+        )
+        say(f"Columns{f' of {sheet!r}' if (sheet := table['sheet']) else ''}: {roles}.", err=True)
 
-    for problem in problems[:most]:
-        place = Place(problem.sheet, problem.row, problem.column)
-        say(f"Warning: {f'{place}: ' if any(place) else ''}{problem.message} {problem.remedy}", err=True)
-    if most is not None and len(problems) > most:
-        say(f"There are {len(problems) - most:,} more warnings. `faqmatch check FILE` lists them all.", err=True)
+
+def warn(problems: Sequence["Problem"], most: int | None = _WARNINGS_SHOWN) -> None:
+    """Print the warnings by kind: each kind's count, its first `most` warnings, and each remedy once."""
+    from faqmatch.formats import Place
+    from faqmatch.kb.import_warnings import group_warnings
+
+    for group in group_warnings(problems):
+        say(f"Warning: {group.title} ({group.count:,})", err=True)
+        shown = [problem for problem in problems if problem.code == group.code][:most]
+        for problem in shown:
+            place = Place(problem.sheet, problem.row, problem.column)
+            say(f"  {f'{place}: ' if any(place) else ''}{problem.message}", err=True)
+        if group.count > len(shown):
+            say(f"  and {group.count - len(shown):,} more", err=True)
+        for remedy in dict.fromkeys(problem.remedy for problem in shown):
+            say(f"  {remedy}", err=True)
 
 
 def write(path: Path, data: bytes) -> None:

@@ -1,7 +1,6 @@
-"""The commands that work on a running service."""
+"""The commands that work on a running service, other than `import`."""
 
 import json
-import time
 from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
@@ -16,57 +15,12 @@ from faqmatch_api.cli.local import evaluate_file
 from faqmatch_api.cli.options import FILE, NEW_FILE, say
 from faqmatch_index.model_folder import MODEL_FILES, ModelSpec
 
-_POLL_SECONDS = 0.2
-_CHANGES_SHOWN = 20
-
-_kb = click.option("--kb", default="default", show_default=True, help="The knowledge base.")
-
-
-@click.command("import")
-@click.argument("file", type=FILE)
-@_kb
-@click.option(
-    "--mode",
-    type=click.Choice(["merge", "replace"]),
-    default="merge",
-    show_default=True,
-    help="replace also removes the entries that the file lacks.",
-)
-@click.option("--dry-run", is_flag=True, help="Change nothing, and show the answers that would change.")
-@click.option("--base-revision", type=click.IntRange(0), help="Refuse unless this is the latest revision.")
-@click.option("--queries", type=FILE, help="Also store these labelled queries, with the columns query,id.")
-@options.columns
-@options.as_json
-@with_client
-def import_file(
-    client: Client, file: Path, kb: str, queries: Path | None, columns: dict[str, str], as_json: bool, **chosen: Any
-) -> None:
-    """Import a FAQ file into a running service, whole or not at all.
-
-    \b
-    faqmatch import faq.csv --dry-run
-    faqmatch import faq.csv --kb cards --mode replace --url https://faq.example.com
-    """
-    from faqmatch.service.files import read_bytes
-
-    labelled = _labelled(queries)
-    if labelled:
-        _check_labels(client, kb, labelled, file, columns, merging=chosen["mode"] == "merge")
-    parameters = {**options.given(chosen), "column": [f"{role}={name}" for role, name in columns.items()]}
-    upload = {"file": (file.name, read_bytes(file))}
-    job = client.send("POST", kb_path(kb, "/import"), params={**parameters, "background": True}, files=upload).json()
-    report = _finished(client, job)
-    if as_json:
-        click.echo(json.dumps(report, indent=2))
-    else:
-        _say_report(report)
-    if labelled and not report["dry_run"]:
-        client.send("POST", kb_path(kb, "/queries"), json={"queries": labelled})
+kb_option = click.option("--kb", default="default", show_default=True, help="The knowledge base.")
 
 
 @click.command()
 @click.argument("file", type=NEW_FILE, required=False)
-@_kb
+@kb_option
 @click.option("--format", "kind", type=click.Choice(["csv", "xlsx", "json"]), help="[default: by FILE's name, or json]")
 @click.option("--queries", type=NEW_FILE, help="Write the labelled queries here, as CSV.")
 @with_client
@@ -106,7 +60,7 @@ def export(client: Client, file: Path | None, kb: str, kind: str | None, queries
     help="The share of answers that may be wrong, such as 0.05.",
 )
 @click.option("--youden", is_flag=True, help="Maximise Youden's index instead.")
-@_kb
+@kb_option
 @click.option("--dry-run", is_flag=True, help="Do not store the threshold.")
 @click.option("--file", type=FILE, help="Calibrate this FAQ file, with no server. Nothing is stored.")
 @click.option("--language", metavar="CODE", help="With --file, its ISO 639 code. [default: en]")
@@ -132,7 +86,7 @@ def calibrate(
     elif file:
         raise click.UsageError("--file needs QUERIES.")
     else:
-        found = client.send("POST", kb_path(kb, "/calibrate"), json={"queries": _labelled(queries), **goal}).json()
+        found = client.send("POST", kb_path(kb, "/calibrate"), json={"queries": labelled_in(queries), **goal}).json()
     if as_json:
         click.echo(json.dumps(found, indent=2))
         return
@@ -171,65 +125,7 @@ def push(client: Client, folder: Path, kb: str | None) -> None:
         say(f"{kb} uses it as of revision {revision}. A rollback undoes that.", err=True)
 
 
-def _labelled(queries: Path | None) -> list[dict[str, Any]] | None:
+def labelled_in(queries: Path | None) -> list[dict[str, Any]] | None:
     from faqmatch.service.files import read_labelled_queries
 
     return [asdict(query) for query in read_labelled_queries(queries)] if queries else None
-
-
-def _check_labels(
-    client: Client, kb: str, labelled: list[dict[str, Any]], file: Path, columns: dict[str, str], *, merging: bool
-) -> None:
-    """The queries are stored after the import, which is too late to refuse them, and a dry run never sends them."""
-    from faqmatch.entries import LabelledQuery
-    from faqmatch.feedback.labelled import check
-    from faqmatch.limits import Limits
-    from faqmatch.service.files import read_faq
-
-    ids = {entry.id for entry in read_faq(file, columns).entries}
-    if merging and not all(ids.issuperset(one["ids"]) for one in labelled):
-        try:
-            ids.update(entry["id"] for entry in client.send("GET", kb_path(kb, "/export")).json()["entries"])
-        except FaqmatchError as error:
-            if error.code != "unknown_kb":
-                raise
-    check([LabelledQuery(**one) for one in labelled], ids, Limits.from_environment())
-
-
-def _finished(client: Client, job: dict[str, Any]) -> dict[str, Any]:
-    from faqmatch.progress import progress_bar
-
-    with progress_bar("Encoding", "texts") as progress:
-        while job["status"] == "running":
-            time.sleep(_POLL_SECONDS)
-            job = client.send("GET", kb_path(job["kb"], f"/jobs/{job['id']}")).json()
-            progress(job["done"], job["total"])
-    if job["error"]:
-        raise FaqmatchError(job["error"]["cause"], job["error"]["remedy"])
-    report: dict[str, Any] = job["report"]
-    return report
-
-
-def _say_report(report: dict[str, Any]) -> None:
-    from faqmatch.formats import Problem
-
-    options.warn([Problem(**warning) for warning in report["warnings"]])
-    counts = "{added:,} added, {changed:,} changed, {removed:,} removed, {unchanged:,} unchanged".format_map(report)
-    counts += "".join(f", and other {setting['name']}" for setting in report["settings"])
-    if not report["dry_run"]:
-        say(f"{report['kb']} is at revision {report['revision']}: {counts}.")
-        return
-    answers = report["answers"]
-    say(f"Nothing was changed. From revision {report['revision']}, there would be {counts}.")
-    for difference in report["differences"][:_CHANGES_SHOWN]:
-        say(f"  {difference['change']} [{difference['id']}]")
-    if (unlisted := report["added"] + report["changed"] + report["removed"] - _CHANGES_SHOWN) > 0:
-        say(f"  and {unlisted:,} more")
-    say(f"Of {answers['replayed']:,} queries replayed, {answers['changed']:,} would get another answer.")
-    for change in answers["changes"][:_CHANGES_SHOWN]:
-        before, after = (_reply(change[side]) for side in ("before", "after"))
-        say(f"  {change['query'][:100]!r}: {before} -> {after} {change['effect'] or ''}".rstrip())
-
-
-def _reply(reply: dict[str, Any]) -> str:
-    return f"[{reply['best']['id']}] {reply['best']['answer'][:40]!r}" if reply["outcome"] == "answer" else "no answer"

@@ -55,6 +55,7 @@ data_dir = _setting(
 @_setting("log-level", type=click.Choice(["info", "warning", "error"]), default="info", help="info logs each request.")
 @_setting("log-queries", is_flag=True, help="Put the text of queries in the log.")
 @options.columns
+@options.strict
 @options.kb_settings
 @click.option("--keep-queries", is_flag=True, default=None, help="Keep masked query text, for the inbox.")
 def serve(
@@ -73,6 +74,7 @@ def serve(
     log_level: str,
     log_queries: bool,
     columns: dict[str, str],
+    strict: bool,
     **settings: Any,
 ) -> None:
     """Serve the knowledge bases over HTTP.
@@ -94,7 +96,7 @@ def serve(
     from faqmatch_api.http.workers import Workers
     from faqmatch_index.cpus import usable_cpus
 
-    if not file and (columns or options.given(settings)):
+    if not file and (columns or strict or options.given(settings)):
         raise click.UsageError("The options from --column on are for FILE. Change a stored KB with PATCH /kbs/{kb}.")
     log_as_json(log_level)
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
@@ -107,7 +109,7 @@ def serve(
         keys = admin_key or shown_key or "", match_key, True if open_match else None if is_loopback else False
         service = Service(ServiceSettings(database_url, *keys, redis_url, Limits.from_environment()))
         try:
-            _start(service, file, columns, options.given(settings))
+            _start(service, file, columns, options.given(settings), strict=strict)
             app = create_app(service, Workers(threads or usable_cpus(), max_waiting), log_queries=log_queries)
             gc.freeze()
             url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -125,14 +127,19 @@ def _import_nltk_alone() -> None:
         del sys.modules[name]
 
 
-def _start(service: "Service", file: Path | None, columns: dict[str, str], settings: dict[str, Any]) -> None:
-    from faqmatch.kb.importing import Upload, seed
+def _start(
+    service: "Service", file: Path | None, columns: dict[str, str], settings: dict[str, Any], *, strict: bool
+) -> None:
+    from faqmatch.kb.importing import seed
+    from faqmatch.kb.uploads import Upload
     from faqmatch.progress import progress_bar, progress_log
     from faqmatch.service.files import read_bytes
 
     with (progress_bar if sys.stderr.isatty() else progress_log)("Encoding", "texts") as progress:
         if file:
-            upload = Upload("default", read_bytes(file), file.name, "serve", columns=columns, settings=settings)
+            upload = Upload(
+                "default", read_bytes(file), file.name, "serve", columns=columns, strict=strict, settings=settings
+            )
             report = seed(service.kbs, upload, service.limits, progress)
         service.warm_up(progress)
     if file and report:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from faqmatch import errors
-from faqmatch.formats import AmbiguousColumnsError
+from faqmatch.formats import AmbiguousColumnsError, Table
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -51,6 +51,7 @@ class ProblemDocument(BaseModel):
     remedy: str
     request_id: str
     headers: list[str] | None = Field(None, description="With `ambiguous_columns`, the headers to choose from.")
+    tables: list[Table] | None = Field(None, description="With `ambiguous_columns`, the columns and sample rows.")
 
 
 _DOCUMENTED = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDocument"}}}}
@@ -71,6 +72,7 @@ def problem(refusal: Refusal) -> Response:
         remedy=error.remedy,
         request_id=refusal.request_id,
         headers=error.headers if isinstance(error, AmbiguousColumnsError) else None,
+        tables=error.tables if isinstance(error, AmbiguousColumnsError) else None,
     )
     return Response(document.model_dump_json(exclude_none=True), status, refusal.headers, MEDIA_TYPE)
 

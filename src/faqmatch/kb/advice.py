@@ -1,4 +1,4 @@
-"""What an admin should know about new entries: that they look like others, or do not suit the encoder."""
+"""What an admin should know about new entries: that they look like others."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import BaseModel
 
 from faqmatch.formats import Problem
-from faqmatch.kb_settings import ENGLISH_ENCODER
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.text import question_key
 from faqmatch_index.models import Vector
@@ -16,10 +15,6 @@ _ALIKE = 0.92  # a cosine
 _NEIGHBOURS = 12
 _CHECKED = 3_000
 _REPORTED = 50
-_SAMPLED = 200
-_FEWEST_WORDS = 12
-_ENGLISH_WORDS = 0.6
-_UNKNOWN_PIECES = 0.2
 
 
 class LookAlike(BaseModel):
@@ -52,15 +47,7 @@ def warnings_about(snapshot: Snapshot, entry_ids: Collection[str], of_the_file: 
         message = f"The search for look-alikes stops after {_REPORTED} pairs or {_CHECKED:,} new questions."
         remedy = "`faqmatch evaluate --report` shows which entries are confused in practice."
         alike.append(Problem(code="look_alikes_cut", message=message, remedy=remedy))
-    return [*encoder_warnings(snapshot, [roster.questions[row] for row in rows.tolist()]), *of_the_file, *alike]
-
-
-def encoder_warnings(snapshot: Snapshot, questions: Sequence[str]) -> list[Problem]:
-    if not _is_foreign(snapshot, questions[:: len(questions) // _SAMPLED + 1]):
-        return []
-    message = f"The questions do not seem to be in a language that {snapshot.models.encoder.spec.name} reads."
-    remedy = 'Set the language: PATCH /kbs/{kb} with {"language": "de"}, or --language de on the command line.'
-    return [Problem(code="unsuitable_encoder", message=message, remedy=remedy)]
+    return [*of_the_file, *alike]
 
 
 def _close_rows(snapshot: Snapshot, vector: Vector) -> list[tuple[int, float]]:
@@ -71,29 +58,15 @@ def _close_rows(snapshot: Snapshot, vector: Vector) -> list[tuple[int, float]]:
 
 def _look_alike_warnings(snapshot: Snapshot, rows: Sequence[int]) -> Iterator[Problem]:
     roster, seen = snapshot.roster, set()
-    new = set(rows)
     for row in rows:
         for other, _ in _close_rows(snapshot, snapshot.index.table.take(np.array([row]))[0]):
             one, two = (roster.entries[roster.owners[each]] for each in (row, other))
             first, second = roster.questions[row], roster.questions[other]
-            is_reported_by_reader = other in new and question_key(first) == question_key(second)
-            if one.answer != two.answer and (two.id, one.id) not in seen and not is_reported_by_reader:
+            is_repeated = question_key(first) == question_key(second)
+            if one.answer != two.answer and (two.id, one.id) not in seen and not is_repeated:
                 seen |= {(one.id, two.id), (two.id, one.id)}
                 yield Problem(
                     code="look_alike",
                     message=f"{first[:120]!r} of entry {one.id!r} looks like {second[:120]!r} of entry {two.id!r}.",
                     remedy="Merge the entries, or word the questions so that the difference is plain.",
                 )
-
-
-def _is_foreign(snapshot: Snapshot, questions: Sequence[str]) -> bool:
-    """An encoder has one piece for most words of a language that it knows."""
-    encoder = snapshot.models.encoder
-    words = [word for text in questions for word in snapshot.lexicon.analyser.words(text[:200]) if word.isalpha()]
-    if len(words) < _FEWEST_WORDS:
-        return False
-    pieces = [encoder.pieces(word) for word in words]
-    if encoder.spec.name == ENGLISH_ENCODER:
-        known = sum(len(own) == 1 and word.isascii() for word, own in zip(words, pieces, strict=True))
-        return known < _ENGLISH_WORDS * len(words)
-    return sum("[UNK]" in own or "<unk>" in own for own in pieces) > _UNKNOWN_PIECES * len(words)

@@ -11,11 +11,14 @@ from faqmatch.entries import Entry
 from faqmatch.errors import NotFoundError
 from faqmatch.kb.editing import check_revision
 from faqmatch.kb.knowledge_bases import Plan
+from faqmatch.kb.provenance import ROLLED_BACK
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings
-from faqmatch.store.kbs import Change, KbStore, StoredKb
+from faqmatch.store.history import counts_of
+from faqmatch.store.kbs import Change, KbStore, Logged, StoredKb
 
 LISTED = 500
+_ORDER = {"removed": 0, "changed": 1, "added": 2}
 
 
 class Revision(BaseModel):
@@ -23,6 +26,10 @@ class Revision(BaseModel):
     time: datetime
     key: str = Field(description="The name of the key that made it.")
     summary: str
+    added: int
+    changed: int
+    removed: int
+    question: str | None = Field(description="If it touched just one entry, that entry's question.")
 
 
 class RevisionPage(BaseModel):
@@ -35,6 +42,10 @@ class Difference(BaseModel):
     change: Literal["added", "changed", "removed"]
     before: Entry | None
     after: Entry | None
+    overwrites: list[str] = Field(
+        [],
+        description="In an import, the fields whose edits the file overwrites, or `deleted` if it undoes a deletion.",
+    )
 
 
 class SettingDifference(BaseModel):
@@ -47,22 +58,34 @@ class Diff(BaseModel):
     added: int
     changed: int
     removed: int
-    differences: list[Difference] = Field(description="Those that remove or change an entry come first.")
+    differences: list[Difference] = Field(
+        description="Removals come first, then overwritten edits, other changes and additions."
+    )
     settings: list[SettingDifference]
 
     @classmethod
     def of(
-        cls, changes: Mapping[str, Change], old: KbSettings, new: KbSettings, offset: int = 0, limit: int = LISTED
+        cls,
+        changes: Mapping[str, Change],
+        old: KbSettings,
+        new: KbSettings,
+        offset: int = 0,
+        limit: int = LISTED,
+        overwrites: Mapping[str, list[str]] | None = None,
     ) -> Self:
+        lost = overwrites or {}
         kinds = {entry_id: _kind(change) for entry_id, change in changes.items()}
         counts = Counter(kinds.values())
-        shown = sorted(sorted(kinds), key=kinds.__getitem__, reverse=True)[offset : offset + limit]
+        shown = sorted(kinds, key=lambda one: (kinds[one] != "removed", one not in lost, _ORDER[kinds[one]], one))
         before, after = old.model_dump(mode="json"), new.model_dump(mode="json")
         return cls(
             added=counts["added"],
             changed=counts["changed"],
             removed=counts["removed"],
-            differences=[Difference(id=one, change=kinds[one], **changes[one]._asdict()) for one in shown],
+            differences=[
+                Difference(id=one, change=kinds[one], overwrites=lost.get(one, []), **changes[one]._asdict())
+                for one in shown[offset : offset + limit]
+            ],
             settings=[
                 SettingDifference(name=n, before=before[n], after=after[n]) for n in after if before[n] != after[n]
             ],
@@ -71,8 +94,7 @@ class Diff(BaseModel):
 
 def revisions(store: KbStore, kb: str, offset: int, limit: int) -> RevisionPage:
     with store.reading(kb) as stored:
-        listed = stored.log(offset, limit)
-    found = [Revision(revision=one.number, time=one.time, key=one.key_name, summary=one.summary) for one in listed]
+        found = [_described(stored, logged) for logged in stored.log(offset, limit)]
     return RevisionPage(revisions=found, total=stored.head.revision)
 
 
@@ -88,7 +110,7 @@ def diff(store: KbStore, kb: str, start: int, end: int | None, offset: int, limi
 
 
 def roll_back(store: KbStore, revision: int, base_revision: int | None) -> Plan:
-    """Entries and settings both return. Keeping query text is a promise to customers, so it stays as it is."""
+    """Restore the entries and settings. `keep_queries` stays as it is, because it is a promise to customers."""
 
     def plan(live: KbState) -> Edit:
         check_revision(live, base_revision)
@@ -96,9 +118,23 @@ def roll_back(store: KbStore, revision: int, base_revision: int | None) -> Plan:
             _check_exists(stored, revision)
             changes, settings = stored.changes(revision, live.head.revision), stored.settings_at(revision)
         settings = settings.model_copy(update={"keep_queries": live.head.settings.keep_queries})
-        return Edit(f"Rolled back to revision {revision}", {i: one.before for i, one in changes.items()}, settings)
+        return Edit(f"{ROLLED_BACK}{revision}", {i: one.before for i, one in changes.items()}, settings)
 
     return plan
+
+
+def _described(stored: StoredKb, logged: Logged) -> Revision:
+    counts = counts_of(stored, logged.number)
+    changes = stored.changes(logged.number - 1, logged.number).values() if sum(counts) == 1 else ()
+    question = next((entry.title for change in changes if (entry := change.after or change.before)), None)
+    return Revision(
+        revision=logged.number,
+        time=logged.time,
+        key=logged.key_name,
+        summary=logged.summary,
+        question=question,
+        **counts._asdict(),
+    )
 
 
 def _kind(change: Change) -> Literal["added", "changed", "removed"]:

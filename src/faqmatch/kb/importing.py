@@ -1,28 +1,34 @@
-"""A file into a knowledge base: whole or not at all, with a report, and with a preview before."""
+"""Importing a file into a knowledge base, whole or not at all, or previewing what that would do."""
 
 import hashlib
-from collections.abc import Mapping
+import logging
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import replace
 
 from pydantic import Field
 
-from faqmatch.errors import NotFoundError
-from faqmatch.formats import Problem, Reading, read_file
+from faqmatch.errors import NotFoundError, UnavailableError
+from faqmatch.formats import Problem, Table
 from faqmatch.kb.advice import warnings_about
-from faqmatch.kb.editing import check_revision, patched
-from faqmatch.kb.history import Diff
-from faqmatch.kb.knowledge_bases import KnowledgeBases
+from faqmatch.kb.editing import check_revision
+from faqmatch.kb.file_language import language_warning, other_language
+from faqmatch.kb.history import LISTED, Diff
+from faqmatch.kb.import_plan import ImportPlan, plan_import
+from faqmatch.kb.import_warnings import WarningGroup, broken_prompts, group_warnings, repeated_questions
+from faqmatch.kb.knowledge_bases import KnowledgeBases, Written
 from faqmatch.kb.memory import release_freed_memory
 from faqmatch.kb.preview import Replay, replay
 from faqmatch.kb.state import Edit, KbState
+from faqmatch.kb.uploads import ReadUpload, Upload, read_upload
+from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
 from faqmatch.progress import Progress, no_progress
-from faqmatch.store.kbs import Change
+from faqmatch.store.kbs import Head
+from faqmatch.store.layouts import Layout, read_layouts, save_layout
 from faqmatch.store.queries import labelled_queries_of
 
-Mode = Literal["merge", "replace"]
+_log = logging.getLogger(__name__)
 
 
 class ImportReport(Diff):
@@ -33,53 +39,58 @@ class ImportReport(Diff):
     unchanged: int
     warnings: list[Problem]
     answers: Replay | None = Field(description="On a dry run, the answers that would change.")
+    # These have defaults, so that the report of a job that 0.1.0 ran can still be read.
+    warning_groups: list[WarningGroup] = Field([], description="The kinds of warning, the gravest first.")
+    tables: list[Table] = Field([], description="The columns of each sheet, with the role that each was given.")
+    columns_remembered: bool = Field(False, description="Whether the columns are those chosen for an earlier file.")
+    kept_questions: int = Field(
+        0, description="Questions that the file lacks, which stay as they were added elsewhere."
+    )
+    file_language: str | None = Field(None, description="The file's language, if it is plainly not the expected one.")
+    translated_into: str | None = Field(None, description="The language, if the file is taken as translations.")
 
 
-@dataclass(frozen=True)
-class Upload:
-    kb: str
-    data: bytes
-    name: str
-    key_name: str
-    mode: Mode = "merge"
-    columns: Mapping[str, str] = field(default_factory=dict)
-    base_revision: int | None = None
-    dry_run: bool = False
-    settings: Mapping[str, object] = field(default_factory=dict)
-    seed: str | None = None
-
-
-def import_file(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: Progress = no_progress) -> ImportReport:
-    reading = read_file(upload.data, upload.name, columns=upload.columns, limits=limits)
+def import_file(
+    kbs: KnowledgeBases,
+    upload: Upload,
+    limits: Limits,
+    progress: Progress = no_progress,
+    check_cancelled: Callable[[], None] = lambda: None,
+    *,
+    offset: int = 0,
+    limit: int = LISTED,
+) -> ImportReport:
+    """`offset` and `limit` page the differences. `check_cancelled` is called between the steps, and raises to stop."""
+    file = _read(kbs, upload, limits)
+    check_cancelled()
+    planned = ImportPlan({})
 
     def plan(live: KbState) -> Edit:
+        nonlocal planned
         check_revision(live, upload.base_revision)
-        return _edit(live, upload, reading)
+        is_seeded = upload.seed and upload.seed == live.head.seed  # Another replica may have just done it.
+        planned = ImportPlan({}) if is_seeded else plan_import(kbs.store, live, upload, file)
+        return planned.edit
 
-    if upload.dry_run:
-        written = kbs.preview(upload.kb, plan, create=True, progress=progress)
-    else:
+    answers = None
+    if not upload.dry_run:
         written = kbs.write(upload.kb, plan, upload.key_name, create=True, progress=progress)
+        _remember(kbs, upload.kb, file.layout)
+    elif offset:
+        # A later page needs only the differences, so nothing is encoded or replayed for it.
+        live = _latest(kbs, upload.kb)
+        written = Written(live, edit := plan(live), KbState(live.head_after(edit)))
+    else:
+        written = kbs.preview(upload.kb, plan, create=True, progress=progress)
+        labelled = labelled_queries_of(kbs.store, upload.kb) if written.before.entries else []
+        answers = replay(written, labelled, check_cancelled)
+    report = _report(upload, file, planned, written, answers, offset, limit)
     release_freed_memory()
-    before, edit, after = written
-    changes = {entry_id: Change(before.entries.get(entry_id), entry) for entry_id, entry in edit.changes.items()}
-    diff = Diff.of(changes, before.head.settings, after.head.settings)
-    return ImportReport(
-        **dict(diff),
-        kb=upload.kb,
-        revision=(before if upload.dry_run else after).head.revision,
-        dry_run=upload.dry_run,
-        format=reading.format,
-        unchanged=len(reading.entries) - diff.added - diff.changed,
-        warnings=warnings_about(after.built, edit.changes, reading.problems) if after.built else reading.problems,
-        answers=replay(written, labelled_queries_of(kbs.store, upload.kb) if before.entries else [])
-        if upload.dry_run
-        else None,
-    )
+    return report
 
 
 def seed(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: Progress) -> ImportReport | None:
-    """Import the file only if it is not the one last seeded, so that a restart undoes no edit."""
+    """Import the file unless it is the one that was last seeded, so that a restart undoes no edit."""
     digest = hashlib.sha256(upload.data)
     digest.update(repr((sorted(upload.columns.items()), sorted(upload.settings.items()))).encode())
     with suppress(NotFoundError), kbs.store.reading(upload.kb) as stored:
@@ -88,19 +99,69 @@ def seed(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: Progress
     return import_file(kbs, replace(upload, seed=digest.hexdigest()), limits, progress)
 
 
-def _edit(live: KbState, upload: Upload, reading: Reading) -> Edit:
-    if upload.seed and upload.seed == live.head.seed:  # another replica has just merged it
-        return Edit("")
-    entries = {entry.id: entry for entry in reading.entries}
-    written = {entry_id: entry for entry_id, entry in entries.items() if live.entries.get(entry_id) != entry}
-    removed = [entry_id for entry_id in live.entries if entry_id not in entries] if upload.mode == "replace" else []
-    added = sum(entry_id not in live.entries for entry_id in written)
-    settings = patched(live.head.settings, upload.settings)
-    if upload.mode == "replace" and reading.synonyms:  # most formats cannot hold any, so having none says nothing
-        settings = settings.model_copy(update={"synonyms": ()})
-    return Edit(
-        f"Imported {upload.name[:100]!r}: {added:,} added, {len(written) - added:,} changed, {len(removed):,} removed",
-        {**written, **dict.fromkeys(removed)},
-        settings.with_synonyms(reading.synonyms),
-        upload.seed,
+def _latest(kbs: KnowledgeBases, kb: str) -> KbState:
+    with suppress(NotFoundError):
+        return kbs.latest(kb)
+    return KbState(Head(id="", name=kb))
+
+
+def _read(kbs: KnowledgeBases, upload: Upload, limits: Limits) -> ReadUpload:
+    """Of a file with columns in several languages, those in the knowledge base's own are the main ones."""
+    live, known = _latest(kbs, upload.kb), []
+    with suppress(NotFoundError), kbs.store.reading(upload.kb) as stored:
+        known = read_layouts(stored)
+    stated = upload.settings.get("language") or (None if live.entries else upload.language)
+    return read_upload(upload, known, str(stated or live.head.settings.language), limits)
+
+
+def _remember(kbs: KnowledgeBases, kb: str, layout: Layout) -> None:
+    """The import is live by now, so a failure here must not be reported as its failure."""
+    try:
+        with kbs.store.writing(kb) as stored:
+            save_layout(stored, layout)
+    except (NotFoundError, UnavailableError) as error:
+        _log.warning("The columns of the file imported into %r could not be remembered: %s", kb, error)
+
+
+def _report(
+    upload: Upload,
+    file: ReadUpload,
+    plan: ImportPlan,
+    written: Written,
+    answers: Replay | None,
+    offset: int,
+    limit: int,
+) -> ImportReport:
+    before, _, after = written
+    settings = after.head.settings
+    expected = _expected_language(upload, file, settings)
+    found = other_language(file.reading.entries, expected)
+    warnings = [language_warning(found, expected)] if found and found not in settings.languages else []
+    warnings += [*plan.warnings, *file.reading.problems]
+    if after.built and plan.changes:
+        entries = list(after.entries.values())
+        if not plan.translated_into:
+            warnings += repeated_questions(entries, plan.uploaded, plan.changes)
+            warnings += broken_prompts(entries, plan.changes)
+        warnings = warnings_about(after.built, plan.changes, warnings)
+    return ImportReport(
+        **dict(Diff.of(plan.changes, before.head.settings, settings, offset, limit, plan.overwrites)),
+        kb=upload.kb,
+        revision=(before if upload.dry_run else after).head.revision,
+        dry_run=upload.dry_run,
+        format=file.reading.format,
+        unchanged=len(plan.uploaded.keys() - plan.changes),
+        warnings=warnings,
+        answers=answers,
+        warning_groups=group_warnings(warnings),
+        tables=file.reading.tables,
+        columns_remembered=file.has_remembered_columns,
+        kept_questions=plan.kept_questions,
+        file_language=found,
+        translated_into=plan.translated_into,
     )
+
+
+def _expected_language(upload: Upload, file: ReadUpload, settings: KbSettings) -> str:
+    has_own_columns = f"translations.{upload.language}" in file.reading.fields
+    return upload.language if upload.language and not has_own_columns else settings.language

@@ -1,19 +1,20 @@
-"""Imports that run in the background. Their state is in the database, so any replica can report it."""
+"""Imports that run in the background. Their state is in the database, so any replica can report or cancel one."""
 
 import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
-from faqmatch.errors import FaqmatchError, NotFoundError, OverloadedError, UnavailableError
-from faqmatch.formats import AmbiguousColumnsError
+from faqmatch.errors import ConflictError, FaqmatchError, NotFoundError, OverloadedError, UnavailableError
+from faqmatch.formats import AmbiguousColumnsError, Table
 from faqmatch.kb.importing import ImportReport
 from faqmatch.progress import Progress
+from faqmatch.store.extensions import LATER_ENTRY_FIELDS
 from faqmatch.store.jobs import JobStore
 
 _log = logging.getLogger(__name__)
@@ -21,6 +22,13 @@ _log = logging.getLogger(__name__)
 _MOST_JOBS = 4
 _HEARTBEAT_SECONDS = 0.5
 _PRESUMED_DEAD_SECONDS = 30
+# A replica of 0.1.0 may be asked for the job, and it rejects an entry with fields that it does not know.
+_UNKNOWN_TO_FIRST_RELEASE: Any = {
+    "report": {"differences": {"__all__": {"before": LATER_ENTRY_FIELDS, "after": LATER_ENTRY_FIELDS}}}
+}
+
+# The work reports its progress to the first argument, and calls the second wherever it can still be cancelled.
+Work = Callable[[Progress, Callable[[], None]], ImportReport]
 
 
 class JobError(BaseModel):
@@ -28,12 +36,13 @@ class JobError(BaseModel):
     cause: str
     remedy: str
     headers: list[str] | None = Field(None, description="With `ambiguous_columns`, the headers to choose from.")
+    tables: list[Table] | None = Field(None, description="With `ambiguous_columns`, the columns and sample rows.")
 
 
 class Job(BaseModel):
     id: str
     kb: str
-    status: Literal["running", "done", "failed"] = "running"
+    status: Literal["running", "done", "failed"] = Field("running", description="A cancelled job has failed.")
     done: int = Field(0, description="Texts encoded so far.")
     total: int = Field(0, description="Texts to encode, or 0 while the file is being read.")
     report: ImportReport | None = None
@@ -43,7 +52,7 @@ class Job(BaseModel):
 _INTERRUPTED = JobError(
     code="interrupted",
     cause="The instance that ran this import stopped. An import applies whole or not at all.",
-    remedy="Look at the revisions, and import the file again if it is not there.",
+    remedy="Look at the history, and import the file again if it is not there.",
 )
 
 
@@ -53,7 +62,7 @@ class Jobs:
         self._room = threading.BoundedSemaphore(_MOST_JOBS)
         self._closing = threading.Event()
 
-    def start(self, kb: str, work: Callable[[Progress], ImportReport]) -> Job:
+    def start(self, kb: str, work: Work) -> Job:
         if not self._room.acquire(blocking=False):
             raise OverloadedError(f"{_MOST_JOBS} imports are running already.", "Try again when one has ended.")
         job = Job(id=uuid4().hex, kb=kb)
@@ -66,29 +75,50 @@ class Jobs:
         return job
 
     def read(self, kb: str, job_id: str) -> Job:
-        if (found := self._store.read(kb, job_id)) is None:
+        if (stored := self._store.read(kb, job_id)) is None:
             raise NotFoundError(f"There is no job {job_id[:64]!r}.", "Jobs are kept for a week.", code="unknown_job")
-        job, age = Job.model_validate_json(found[0]), found[1]
-        if job.status == "running" and age > _PRESUMED_DEAD_SECONDS:
+        job = Job.model_validate_json(stored.job)
+        if job.status == "running" and stored.age > _PRESUMED_DEAD_SECONDS:
             job.status, job.error = "failed", _INTERRUPTED
         return job
+
+    def cancel(self, kb: str, job_id: str) -> Job:
+        """Ask the job to stop. One that has begun to store its revision goes on, and ends as `done`."""
+        self._store.cancel(kb, job_id)
+        return self.read(kb, job_id)
 
     def close(self) -> None:
         """Jobs that are still encoding stop. Their vectors are kept for the next try."""
         self._closing.set()
 
-    def _run(self, job: Job, work: Callable[[Progress], ImportReport]) -> None:
-        def progress(done: int, total: int) -> None:
-            job.done, job.total = done, total
+    def _run(self, job: Job, work: Work) -> None:
+        cancelled = threading.Event()
+
+        def stop_if_asked() -> None:
+            if cancelled.is_set():
+                raise ConflictError("The import was cancelled.", "Nothing was changed.", code="cancelled")
             if self._closing.is_set():
                 raise UnavailableError(_INTERRUPTED.cause, _INTERRUPTED.remedy, code=_INTERRUPTED.code)
 
+        def look_for_cancellation() -> None:
+            if (stored := self._store.read(job.kb, job.id)) and stored.is_cancelled:
+                cancelled.set()
+
+        def progress(done: int, total: int) -> None:
+            job.done, job.total = done, total
+            stop_if_asked()
+
+        def check_cancelled() -> None:
+            look_for_cancellation()
+            stop_if_asked()
+
         try:
             with ThreadPoolExecutor(1) as pool:
-                working = pool.submit(work, progress)
+                working = pool.submit(work, progress, check_cancelled)
                 while wait([working], _HEARTBEAT_SECONDS).not_done:
                     with suppress(UnavailableError):
                         self._save(job)
+                        look_for_cancellation()
             _conclude(job, working)
             self._save(job)
         except UnavailableError as error:
@@ -97,7 +127,7 @@ class Jobs:
             self._room.release()
 
     def _save(self, job: Job) -> None:
-        self._store.save(job.kb, job.id, job.model_dump_json())
+        self._store.save(job.kb, job.id, job.model_dump_json(), job.model_dump_json(exclude=_UNKNOWN_TO_FIRST_RELEASE))
 
 
 def _conclude(job: Job, working: Future[ImportReport]) -> None:
@@ -105,9 +135,9 @@ def _conclude(job: Job, working: Future[ImportReport]) -> None:
         case None:
             job.status, job.report = "done", working.result()
         case FaqmatchError() as error:
-            headers = error.headers if isinstance(error, AmbiguousColumnsError) else None
-            job.status = "failed"
-            job.error = JobError(code=error.code, cause=error.cause, remedy=error.remedy, headers=headers)
+            job.status, job.error = "failed", JobError(code=error.code, cause=error.cause, remedy=error.remedy)
+            if isinstance(error, AmbiguousColumnsError):
+                job.error.headers, job.error.tables = error.headers, error.tables
         case error:
             _log.error("Job %s failed", job.id, exc_info=error)
             job.status = "failed"

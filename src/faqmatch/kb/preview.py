@@ -1,18 +1,18 @@
 """The answers that an edit would change, found by asking the live and the proposed knowledge base."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from faqmatch.entries import LabelledQuery
-from faqmatch.kb.history import LISTED
 from faqmatch.kb.knowledge_bases import Written
 from faqmatch.matching.pipeline import match
 from faqmatch.matching.snapshot import Snapshot
 from faqmatch.results import Candidate, MatchOptions, Outcome
 
 _REPLAYED = 2_000
+_QUERIES_A_CHECK = 25
 _BEST_ONLY = MatchOptions(top_k=1)
 
 
@@ -36,10 +36,12 @@ class Replay(BaseModel):
     queries: int = Field(description="The labelled queries, and the questions whose answer the edit can change.")
     replayed: int = Field(description=f"At most {_REPLAYED:,} of them.")
     changed: int
-    changes: list[AnswerChange] = Field(description=f"The first {LISTED}, those for the worse first.")
+    changes: list[AnswerChange] = Field(description="Those for the worse come first.")
 
 
-def replay(written: Written, labelled: Sequence[LabelledQuery]) -> Replay:
+def replay(
+    written: Written, labelled: Sequence[LabelledQuery], check_cancelled: Callable[[], None] = lambda: None
+) -> Replay:
     """A stored question is matched exactly, so only those of the entries in the edit can get another answer."""
     before, edit, after = written
     labels = {one.query: one.ids for one in labelled}
@@ -49,19 +51,19 @@ def replay(written: Written, labelled: Sequence[LabelledQuery]) -> Replay:
     new = [text for entry in edit.changes.values() if entry for text in entry.questions]
     queries = list(dict.fromkeys([*labels, *old, *new])) if before.entries else []
     changes = []
-    for query in queries[:_REPLAYED]:
-        was, now = _reply(before.snapshot, query), _reply(after.snapshot, query)
+    for done, query in enumerate(queries[:_REPLAYED]):
+        if done % _QUERIES_A_CHECK == 0:
+            check_cancelled()
+        was, now = reply_to(before.snapshot, query), reply_to(after.snapshot, query)
         if was.given != now.given:
             gain = _worth(now, labels[query]) - _worth(was, labels[query]) if query in labels else 0
             effect: Literal["better", "worse"] | None = "better" if gain > 0 else "worse" if gain < 0 else None
             changes.append(AnswerChange(query=query, before=was, after=now, effect=effect))
     changes.sort(key=lambda change: change.effect != "worse")
-    return Replay(
-        queries=len(queries), replayed=min(len(queries), _REPLAYED), changed=len(changes), changes=changes[:LISTED]
-    )
+    return Replay(queries=len(queries), replayed=min(len(queries), _REPLAYED), changed=len(changes), changes=changes)
 
 
-def _reply(snapshot: Snapshot, query: str) -> Reply:
+def reply_to(snapshot: Snapshot, query: str) -> Reply:
     result = match(snapshot, query, _BEST_ONLY)
     return Reply(outcome=result.outcome, best=result.candidates[0] if result.candidates else None)
 

@@ -21,8 +21,8 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def read_faq(path: Path, columns: Mapping[str, str] | None = None) -> Reading:
-    return read_file(read_bytes(path), path.name, columns=columns, limits=Limits.from_environment())
+def read_faq(path: Path, columns: Mapping[str, str] | None = None, *, strict: bool = False) -> Reading:
+    return read_file(read_bytes(path), path.name, columns=columns, limits=Limits.from_environment(), strict=strict)
 
 
 def read_labelled_queries(path: Path) -> list[LabelledQuery]:

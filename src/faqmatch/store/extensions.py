@@ -4,6 +4,7 @@ Replicas of 0.1.0 read the first column during a rolling upgrade, and they rejec
 every later field goes into the second column, `extension`, which is null in a row that 0.1.0 wrote.
 """
 
+from dataclasses import fields
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -15,6 +16,7 @@ from faqmatch.kb_settings import KbSettings
 
 _ENTRY = TypeAdapter(Entry)
 _FIRST_ENTRY_FIELDS = {"id", "questions", "answer", "metadata", "enabled", "counter_examples"}
+LATER_ENTRY_FIELDS = {field.name for field in fields(Entry)} - _FIRST_ENTRY_FIELDS
 _FIRST_SETTINGS = {
     "language", "encoder", "cross_encoder", "ranker", "threshold", "synonyms", "soft_cardinality", "keep_queries",
 }  # fmt: skip

@@ -102,6 +102,18 @@ jobs = Table(
     Column("kb", Text, nullable=False),
     Column("time", Double, nullable=False),
     Column("job", Text, nullable=False),
+    Column("extension", Text),
+    Column("cancelled", Double),  # The time at which someone asked it to stop.
+)
+
+file_layouts = Table(
+    "file_layouts",
+    metadata,
+    kb_column(),
+    Column("digest", Text, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("headings", JSON, nullable=False),
+    Column("mapping", JSON, nullable=False),
 )
 
 # Customers' masked text. A vector stands in its text's row, so that the two are deleted together.

@@ -5,11 +5,14 @@ from typing import Annotated
 
 from fastapi import Query, Response, UploadFile
 
+from faqmatch.entries import Language
 from faqmatch.formats import ExportFormat, write_file
-from faqmatch.kb.importing import ImportReport, Mode, Upload, import_file
+from faqmatch.kb.history import LISTED
+from faqmatch.kb.importing import ImportReport, import_file
 from faqmatch.kb.jobs import Job
+from faqmatch.kb.uploads import MatchBy, Mode, Upload
 from faqmatch_api.columns import column_mapping
-from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, TheService
+from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, Offset, TheService
 from faqmatch_api.http.policy import ADMIN, ADMIN_UPLOAD, declare, keyed_router
 
 router = keyed_router("files", ADMIN, prefix="/kbs/{kb}")
@@ -35,11 +38,33 @@ def import_into(
         int | None, Query(ge=0, le=LARGEST_NUMBER, description="Refuse with 409 unless this is the latest revision.")
     ] = None,
     background: Annotated[bool, Query(description="Answer 202 at once, with a job to follow.")] = False,
+    strict: Annotated[bool, Query(description="Refuse columns that are a guess, and ids that clash.")] = False,
+    language: Annotated[
+        Language | None, Query(description="The file's ISO 639 code. In another than the KB's, it holds translations.")
+    ] = None,
+    match_by: Annotated[
+        MatchBy | None, Query(description="`question` keeps a row from overwriting an unrelated entry with its id.")
+    ] = None,
+    keep_edits: Annotated[bool, Query(description="Keep the edits that the file would overwrite.")] = False,
+    offset: Offset = 0,
+    limit: Annotated[int, Query(ge=1, le=LARGEST_NUMBER, description="How many differences to list.")] = LISTED,
 ) -> ImportReport | Response:
     """Import a file of any supported format, whole or not at all. It creates the knowledge base if need be."""
-    columns = column_mapping(column or [])
-    upload = Upload(kb, file.file.read(), file.filename or "", caller.name, mode, columns, base_revision, dry_run)
-    work = partial(import_file, service.kbs, upload, service.limits)
+    upload = Upload(
+        kb,
+        file.file.read(),
+        file.filename or "",
+        caller.name,
+        mode=mode,
+        columns=column_mapping(column or []),
+        base_revision=base_revision,
+        dry_run=dry_run,
+        strict=strict,
+        language=language,
+        match_by=match_by,
+        keep_edits=keep_edits,
+    )
+    work = partial(import_file, service.kbs, upload, service.limits, offset=offset, limit=limit)
     if not background:
         return work()
     job = service.jobs.start(kb, work)
@@ -50,6 +75,12 @@ def import_into(
 def read_job(kb: Kb, id: HexId, service: TheService) -> Job:
     """Follow an import that runs in the background, on any replica."""
     return service.jobs.read(kb, id)
+
+
+@router.delete("/jobs/{id}", status_code=202)
+def cancel_job(kb: Kb, id: HexId, service: TheService) -> Job:
+    """Ask an import to stop, on any replica. It then fails with the code `cancelled`, unless it was live already."""
+    return service.jobs.cancel(kb, id)
 
 
 @router.get(

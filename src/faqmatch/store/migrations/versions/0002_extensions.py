@@ -1,7 +1,7 @@
 """Room for the fields that are new in 0.2.0, in columns and tables that 0.1.0 does not read."""
 
 from alembic import op
-from sqlalchemy import Column, Integer, Text, text
+from sqlalchemy import JSON, Column, Double, ForeignKey, Integer, Text, text
 
 from faqmatch.store.first_release import complete_extensions
 
@@ -10,9 +10,18 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
-    for table in ("kbs", "revisions", "entry_versions"):
+    for table in ("kbs", "revisions", "entry_versions", "jobs"):
         op.add_column(table, Column("extension", Text))
     op.add_column("kbs", Column("extended", Integer))
+    op.add_column("jobs", Column("cancelled", Double))
+    op.create_table(
+        "file_layouts",
+        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        Column("digest", Text, primary_key=True),
+        Column("time", Double, nullable=False),
+        Column("headings", JSON, nullable=False),
+        Column("mapping", JSON, nullable=False),
+    )
     connection = op.get_bind()
     for kb in connection.execute(text("SELECT * FROM kbs")).all():
         complete_extensions(connection, kb)

@@ -1,0 +1,180 @@
+"""`faqmatch import`: send a file to a running service, follow the job, and print its report."""
+
+import json
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from faqmatch.errors import FaqmatchError
+from faqmatch_api.cli import options
+from faqmatch_api.cli.client import Client, kb_path, with_client
+from faqmatch_api.cli.options import FILE, say
+from faqmatch_api.cli.remote import kb_option, labelled_in
+
+_POLL_SECONDS = 0.2
+_SILENCE_SECONDS = 60
+_LINES_SHOWN = 20
+_NO_LIMIT = 2**31 - 1
+
+
+@click.command("import")
+@click.argument("file", type=FILE)
+@kb_option
+@click.option(
+    "--mode",
+    type=click.Choice(["merge", "replace"]),
+    default="merge",
+    show_default=True,
+    help="replace also removes the entries that the file lacks.",
+)
+@click.option("--dry-run", is_flag=True, help="Change nothing, and show the answers that would change.")
+@click.option("--base-revision", type=click.IntRange(0), help="Refuse unless this is the latest revision.")
+@click.option("--queries", type=FILE, help="Also store these labelled queries, with the columns query,id.")
+@options.columns
+@click.option("--strict", is_flag=True, help="Refuse columns that are a guess, and ids that clash.")
+@click.option(
+    "--language", metavar="CODE", help="The file's language. In another than the KB's, it holds translations."
+)
+@click.option(
+    "--match-by",
+    type=click.Choice(["id", "question"]),
+    help="question keeps a row from overwriting an unrelated entry that has its id.",
+)
+@click.option("--keep-edits", is_flag=True, help="Keep the edits that the file would overwrite.")
+@click.option("--all", "shows_all", is_flag=True, help="List every change and warning, not just the first few.")
+@options.as_json
+@with_client
+def import_file(
+    client: Client,
+    file: Path,
+    kb: str,
+    queries: Path | None,
+    columns: dict[str, str],
+    shows_all: bool,
+    as_json: bool,
+    **chosen: Any,
+) -> None:
+    """Import a FAQ file into a running service, whole or not at all. Ctrl-C cancels the import.
+
+    \b
+    faqmatch import faq.csv --dry-run
+    faqmatch import faq.csv --kb cards --mode replace --strict --url https://faq.example.com
+    faqmatch import faq.de.csv --language de
+    """
+    from faqmatch.service.files import read_bytes
+
+    parameters = {**options.given(chosen), "column": [f"{role}={name}" for role, name in columns.items()]}
+    upload = {"file": (file.name, read_bytes(file))}
+
+    def run(**more: Any) -> dict[str, Any]:
+        sent = client.send(
+            "POST", kb_path(kb, "/import"), params=parameters | more | {"background": True}, files=upload
+        )
+        return _report_of(client, sent.json())
+
+    if labelled := labelled_in(queries):
+        _check_labels(client, kb, labelled, run(dry_run=True, limit=_NO_LIMIT))
+    report = run(limit=_NO_LIMIT) if shows_all else run()
+    if as_json:
+        click.echo(json.dumps(report, indent=2))
+    else:
+        _say_report(report, shows_all=shows_all)
+    if labelled and not report["dry_run"]:
+        client.send("POST", kb_path(kb, "/queries"), json={"queries": labelled})
+
+
+def _check_labels(client: Client, kb: str, labelled: list[dict[str, Any]], preview: dict[str, Any]) -> None:
+    """Refuse queries whose entries would be missing. They are stored after the import, which is too late for that."""
+    from faqmatch.entries import LabelledQuery
+    from faqmatch.feedback.labelled import check
+    from faqmatch.limits import Limits
+
+    stored = client.send("GET", kb_path(kb, "/export")).json()["entries"] if preview["revision"] else []
+    exists = {entry["id"]: True for entry in stored} | {one["id"]: one["after"] for one in preview["differences"]}
+    ids = {entry_id for entry_id in exists if exists[entry_id]}
+    check([LabelledQuery(**one) for one in labelled], ids, Limits.from_environment())
+
+
+def _report_of(client: Client, job: dict[str, Any]) -> dict[str, Any]:
+    path = kb_path(job["kb"], f"/jobs/{job['id']}")
+    try:
+        job = _follow(client, path)
+    except KeyboardInterrupt:
+        client.send("DELETE", path)
+        job = _follow(client, path)  # It may have gone live meanwhile.
+    if job["error"]:
+        raise FaqmatchError(job["error"]["cause"], job["error"]["remedy"])
+    report: dict[str, Any] = job["report"]
+    return report
+
+
+def _follow(client: Client, path: str) -> dict[str, Any]:
+    """Wait for the job's end. A poll that is lost says nothing about the job, so it is sent again."""
+    from faqmatch.progress import progress_bar
+
+    heard = time.monotonic()
+    with progress_bar("Encoding", "texts") as progress:
+        while True:
+            time.sleep(_POLL_SECONDS)
+            try:
+                job: dict[str, Any] = client.send("GET", path).json()
+            except FaqmatchError as error:
+                if time.monotonic() - heard < _SILENCE_SECONDS:
+                    continue
+                remedy = f"The import may still go live. GET {path} says how it ends."
+                raise FaqmatchError(error.cause, remedy) from error
+            if job["status"] != "running":
+                return job
+            heard = time.monotonic()
+            progress(job["done"], job["total"])
+
+
+def _say_report(report: dict[str, Any], *, shows_all: bool) -> None:
+    """The counts and the removals come before the warnings, which can be many."""
+    from faqmatch.formats import Problem
+
+    most = None if shows_all else _LINES_SHOWN
+    counts = "{added:,} added, {changed:,} changed, {removed:,} removed, {unchanged:,} unchanged".format_map(report)
+    counts += "".join(f", and other {setting['name']}" for setting in report["settings"])
+    if report["dry_run"]:
+        say(f"Nothing was changed. From revision {report['revision']}, there would be {counts}.")
+        _say_lines(
+            map(_difference, report["differences"][:most]), report["added"] + report["changed"] + report["removed"]
+        )
+    else:
+        say(f"{report['kb']} is at revision {report['revision']}: {counts}.")
+        _say_lines((_difference(one) for one in report["differences"][:most] if not one["after"]), report["removed"])
+    options.say_columns(report.get("tables", ()))
+    if answers := report["answers"]:
+        say(f"Of {answers['replayed']:,} queries replayed, {answers['changed']:,} would get another answer.")
+        _say_lines(map(_answer_change, answers["changes"][:most]), answers["changed"])
+    warnings = [Problem(**warning) for warning in report["warnings"]]
+    if shows_all:
+        options.warn(warnings, most=None)
+    else:
+        options.warn(warnings)
+
+
+def _say_lines(lines: Iterable[str], total: int) -> None:
+    for line in lines:
+        say(f"  {line}")
+        total -= 1
+    if total:
+        say(f"  and {total:,} more, which --all lists")
+
+
+def _difference(difference: dict[str, Any]) -> str:
+    question = (difference["before"] or difference["after"])["questions"][0]
+    note = ", overwriting an edit" if difference.get("overwrites") else ""
+    return f"{difference['change']} [{difference['id']}] {question[:80]!r}{note}"
+
+
+def _answer_change(change: dict[str, Any]) -> str:
+    before, after = (
+        f"[{reply['best']['id']}] {reply['best']['answer'][:40]!r}" if reply["outcome"] == "answer" else "no answer"
+        for reply in (change["before"], change["after"])
+    )
+    return f"{change['query'][:100]!r}: {before} -> {after} {change['effect'] or ''}".rstrip()

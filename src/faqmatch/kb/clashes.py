@@ -1,0 +1,79 @@
+"""Rows whose id belongs to an unrelated entry, as when two files are both numbered from 1."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+
+from rapidfuzz import fuzz
+
+from faqmatch.entries import Entry, Prompt
+from faqmatch.formats import question_id
+from faqmatch.kb.preview import reply_to
+from faqmatch.kb.state import KbState
+from faqmatch.text import question_key
+
+# From this percentage of shared characters on, one text is taken for a correction of the other.
+_CORRECTION = 80
+_COMPARED_CHARS = 1_000
+_COMPARED_QUESTIONS = 20
+_MOST_ASKED = 100
+
+
+def find_clashes(live: KbState, uploaded: Sequence[Entry]) -> dict[str, Entry]:
+    """The stored entries that have an uploaded entry's id but are about something else."""
+    pairs = [(live.entries[new.id], new) for new in uploaded if new.id in live.entries]
+    rewritten = [(old, new) for old, new in pairs if old.answer != new.answer and not _share_a_question(old, new)]
+    unrelated = [(old, new) for old, new in rewritten if not _is_correction(old, new)]
+    if len(unrelated) <= _MOST_ASKED:
+        unrelated = [(old, new) for old, new in unrelated if not _leads_to_itself(live, new)]
+    # When most ids clash, the file has a numbering of its own, and a likeness in the other rows is chance.
+    return {old.id: old for old, _ in (rewritten if 2 * len(unrelated) > len(pairs) else unrelated)}
+
+
+def matched_by_question(live: KbState, uploaded: Sequence[Entry]) -> list[Entry]:
+    """The entries under the ids of the stored ones that ask the same. One whose id would clash gets a new id."""
+    clashes = find_clashes(live, uploaded)
+    ids = {new.id: new.id for new in uploaded if new.id in live.entries and new.id not in clashes}
+    owners = {question_key(text): old.id for old in live.entries.values() for text in old.questions}
+    taken = set(ids)
+    for new in uploaded:
+        known = (owners.get(question_key(text)) for text in new.questions)
+        if new.id not in ids and (owner := next((one for one in known if one and one not in taken), None)):
+            ids[new.id] = owner
+            taken.add(owner)
+    taken.update(live.entries, (new.id for new in uploaded))
+    for new in uploaded:
+        if new.id not in ids:
+            ids[new.id] = _free_id(new.title, taken) if new.id in clashes else new.id
+            taken.add(ids[new.id])
+    return [_renamed(new, ids) for new in uploaded]
+
+
+def _share_a_question(one: Entry, other: Entry) -> bool:
+    return not set(map(question_key, one.questions)).isdisjoint(map(question_key, other.questions))
+
+
+def _is_correction(old: Entry, new: Entry) -> bool:
+    texts = [(a, b) for a in old.questions[:_COMPARED_QUESTIONS] for b in new.questions[:_COMPARED_QUESTIONS]]
+    return any(
+        fuzz.ratio(a[:_COMPARED_CHARS].casefold(), b[:_COMPARED_CHARS].casefold()) >= _CORRECTION
+        for a, b in [(old.answer, new.answer), *texts]
+    )
+
+
+def _leads_to_itself(live: KbState, new: Entry) -> bool:
+    """Whether the knowledge base already takes the new question for a rewording of the entry with this id."""
+    if live.built is None:
+        return False
+    reply = reply_to(live.snapshot, new.title)
+    return reply.outcome != "none" and reply.best is not None and reply.best.id == new.id
+
+
+def _free_id(question: str, taken: set[str]) -> str:
+    wanted = question_id(question, question_key(question))
+    return next(one for n in count(1) if (one := wanted if n == 1 else f"{wanted}--{n}") not in taken)
+
+
+def _renamed(entry: Entry, ids: Mapping[str, str]) -> Entry:
+    prompts = tuple(Prompt(prompt.text, ids.get(prompt.id, prompt.id)) for prompt in entry.prompts)
+    return replace(entry, id=ids[entry.id], prompts=prompts)

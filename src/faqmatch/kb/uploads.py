@@ -1,0 +1,102 @@
+"""An uploaded file with its options, and reading it with the columns that the knowledge base remembers."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from faqmatch.errors import InvalidInputError
+from faqmatch.formats import AmbiguousColumnsError, Reading, Table, read_file
+from faqmatch.limits import Limits
+from faqmatch.store.layouts import Layout
+
+Mode = Literal["merge", "replace"]
+MatchBy = Literal["id", "question"]
+
+
+@dataclass(frozen=True)
+class Upload:
+    """`match_by` is None when nobody has chosen. Rows are then matched by id, and `strict` refuses ids that clash."""
+
+    kb: str
+    data: bytes
+    name: str
+    key_name: str
+    mode: Mode = "merge"
+    columns: Mapping[str, str] = field(default_factory=dict)
+    base_revision: int | None = None
+    dry_run: bool = False
+    strict: bool = False
+    language: str | None = None
+    match_by: MatchBy | None = None
+    keep_edits: bool = False
+    settings: Mapping[str, object] = field(default_factory=dict)
+    seed: str | None = None
+
+
+class ReadUpload(NamedTuple):
+    reading: Reading
+    layout: Layout
+    has_remembered_columns: bool
+    has_known_layout: bool
+
+
+def read_upload(upload: Upload, known: Sequence[Layout], language: str, limits: Limits) -> ReadUpload:
+    """Columns that the upload names come first, then those chosen for an earlier file, and then the reader's own."""
+
+    def read(columns: Mapping[str, str], *, strict: bool = upload.strict) -> Reading:
+        return read_file(upload.data, upload.name, columns=columns, limits=limits, strict=strict, language=language)
+
+    chosen = [layout for layout in known if layout.mapping]
+    reading, is_remembered = (read(upload.columns), False) if upload.columns or not chosen else _recall(read, chosen)
+    if upload.strict and reading.guessed:
+        reading = read({})
+    headings = _headings(reading.tables)
+    digest = hashlib.sha256(repr((reading.format, headings, sorted(reading.fields))).encode()).hexdigest()
+    layout = Layout(digest, headings, _mapping(reading) if upload.columns or is_remembered else {})
+    return ReadUpload(reading, layout, is_remembered, any(one.digest == digest for one in known))
+
+
+def _recall(read: Callable[..., Reading], chosen: Sequence[Layout]) -> tuple[Reading, bool]:
+    """Read with the latest choice that fits the file, and say whether there was one."""
+    plain: Reading | AmbiguousColumnsError
+    try:
+        plain = read({}, strict=False)
+    except AmbiguousColumnsError as error:
+        plain = error
+    for mapping in _fitting(plain, chosen):
+        if isinstance(plain, Reading) and not plain.guessed and mapping == _mapping(plain):
+            return plain, True
+        # The choice names headings, rows and sheets, any of which this file may lack.
+        with suppress(InvalidInputError):
+            return read(mapping, strict=True), True
+    if isinstance(plain, AmbiguousColumnsError):
+        raise plain
+    return plain, False
+
+
+def _fitting(plain: Reading | AmbiguousColumnsError, chosen: Sequence[Layout]) -> Iterator[dict[str, str]]:
+    if isinstance(plain, Reading) and (is_export(plain) or not plain.tables):
+        return
+    headings = _headings(plain.tables)
+    is_clear = isinstance(plain, Reading) and not plain.guessed
+    for layout in chosen:
+        if not any(layout.headings):
+            fits = headings == layout.headings  # Columns with no headings are known only by their count.
+        else:
+            fits = not is_clear or set(layout.headings) <= set(headings)
+        if fits:
+            yield layout.mapping
+
+
+def is_export(reading: Reading) -> bool:
+    return {"metadata", "translations"} <= reading.fields
+
+
+def _headings(tables: Sequence[Table]) -> list[str]:
+    return [column.heading for table in tables for column in table.columns]
+
+
+def _mapping(reading: Reading) -> dict[str, str]:
+    return {role: columns for table in reading.tables for role, columns in table.mapping.items()}
