@@ -3,6 +3,8 @@ from dataclasses import asdict
 
 import pytest
 
+from faqmatch.entries import Translation
+
 PAIRS = [("How do I pay?", "By card."), ("Is it free?", "no")]
 RECORDS = [{"question": question, "answer": answer} for question, answer in PAIRS]
 NODES = [{"@type": "Question", "name": q, "acceptedAnswer": {"@type": "Answer", "text": a}} for q, a in PAIRS]
@@ -132,12 +134,18 @@ def test_an_answer_given_as_a_list_or_an_object(read):
         ("Yes.", {"other_answers": ["Sure."]}),
         ("Here.", {"a.link": ["/c"]}),
     ]
-    assert [(problem.code, problem.row) for problem in reading.problems] == [("missing_answer", 4)]
+    assert [(problem.code, problem.row) for problem in reading.problems] == [
+        ("other_answers", 1),
+        ("other_answers", 2),
+        ("missing_answer", 4),
+    ]
 
 
-def test_one_language_of_several_is_chosen_by_a_mapping(refusal, pairs):
+def test_one_language_of_several_is_the_main_one(read, refusal, pairs):
     content = json.dumps([{"question": {"en": "Pay?", "de": "Zahlen?"}, "answer": {"en": "Card", "de": "Karte"}}])
-    assert "question.de" in refusal(content, "").headers
+    assert read(content, "").entries[0].translations == {"de": Translation(("Zahlen?",), "Karte")}
+    assert read(content, "", language="de").entries[0].translations == {"en": Translation(("Pay?",), "Card")}
+    assert "question.de" in refusal(content, "", language="fr").headers
     assert pairs(content, "", columns={"question": "question.de", "answer": "answer.de"}) == [("Zahlen?", "Karte")]
 
 
@@ -211,7 +219,7 @@ def test_qna(read):
     first, second = reading.entries
     assert (first.id, first.questions, first.answer) == ("5", ("Coffee?", "Espresso?"), "#1 is in oslo")
     assert (first.metadata["prompts"], second.metadata) == (["Tea"], {"city": ["bern"]})
-    assert [problem.code for problem in reading.problems] == ["link_not_followed"]
+    assert [problem.code for problem in reading.problems] == ["broken_prompt", "link_not_followed"]
 
 
 def test_qna_synonyms(read):

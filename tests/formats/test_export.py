@@ -3,7 +3,7 @@ import io
 
 import openpyxl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from faqmatch.entries import Entry
@@ -29,7 +29,14 @@ synonyms = st.lists(st.lists(filled, min_size=2, max_size=3).map(tuple), max_siz
 
 
 @pytest.mark.parametrize("format", ["csv", "xlsx", "json"])
-@settings(derandomize=True, database=None, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(
+    derandomize=True,
+    database=None,
+    max_examples=60,
+    deadline=None,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
 @given(st.lists(entries, min_size=1, max_size=4, unique_by=lambda entry: entry.id), synonyms)
 def test_an_export_reads_back_unchanged(format, written, groups):
     reading = read_file(write_file(written, format, groups), f"kb.{format}")

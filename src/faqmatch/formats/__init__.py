@@ -1,12 +1,15 @@
-"""Files in and out: FAQs, labelled queries and text pairs. Nothing here touches the disk, the network or a model."""
+"""Files in and out: FAQs, labelled queries and text pairs. Nothing here touches the disk, the network or a model.
 
-from faqmatch.formats.columns import AmbiguousColumnsError
+A FAQ goes one way. `detection` chooses the format, one parser in `tables`, `documents` or `vendors` yields records and
+warnings, and `grouping` makes entries of the records.
+"""
+
+from faqmatch.formats.columns import AmbiguousColumnsError, Column, Table
 from faqmatch.formats.export import ExportFormat, write_file, write_queries
 from faqmatch.formats.ids import question_id
-from faqmatch.formats.labelled import Pair, read_pairs, read_queries
+from faqmatch.formats.problems import WARNING_TITLES, Place, Problem
 from faqmatch.formats.reader import Reading, read_file
-from faqmatch.formats.report import WARNING_TITLES, Place, Problem
-from faqmatch.formats.summary import Column, Table
+from faqmatch.formats.tables.labelled import Pair, read_pairs, read_queries
 from faqmatch.formats.unpacking import check_upload
 
 __all__ = [

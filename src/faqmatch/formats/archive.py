@@ -2,86 +2,71 @@
 
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import PurePosixPath
 
 from faqmatch.errors import InvalidInputError
-from faqmatch.formats import rasa
-from faqmatch.formats.grid import Grid
-from faqmatch.formats.harvest import Harvest
-from faqmatch.formats.recognition import Kind, kind_by_name
-from faqmatch.formats.report import Place, check_unpacked, quoted
-from faqmatch.formats.table import read_tables, text_grid
-from faqmatch.formats.text_formats import parse_document, read_document, read_text
+from faqmatch.formats.detection import kind_by_name
+from faqmatch.formats.parsers import parse_document, parse_text, read_document
+from faqmatch.formats.problems import Place, Problem, check_rows, check_unpacked, quoted
+from faqmatch.formats.records import Parsed, ReadOptions, Record
+from faqmatch.formats.tables.delimited import read_delimited
+from faqmatch.formats.tables.grid import Grid
+from faqmatch.formats.tables.sheets import read_sheets
 from faqmatch.formats.unpacking import check_upload, decode, opened_zip
+from faqmatch.formats.vendors import rasa
 
 _PROJECT_NOTES = ("readme", "license", "licence", "changelog", "contributing")
-_NOT_A_FAQ = ("no_entries", "ambiguous_columns", "empty_file")
 
 
-def read_archive(archive: zipfile.ZipFile, harvest: Harvest) -> None:
-    """A file that holds no FAQ is reported and skipped. A damaged one stops the whole."""
-    members = dict(_members(archive, harvest))
-    tables: dict[str, Kind] = {name: kind for name, kind in members.items() if kind in ("table", "xlsx")}
-    rasa_files = []
-    for name, kind in members.items():
-        if name in tables:
-            continue
-        with _within(name, harvest):
-            text = decode(_unpacked(archive, name, harvest))
-            if kind not in ("json", "yaml"):
-                read_text(kind, text, name, harvest, expected="faq" in name.lower())
-            elif rasa.is_rasa(document := parse_document(kind, text, name, harvest)):
-                rasa_files.append((name, document))
-            else:
-                read_document(document, name, harvest)
-    if rasa_files:
-        rasa.read_rasa(rasa_files, harvest)
-    read_tables(_grids(archive, tables, harvest), harvest, found=bool(harvest.drafts))
-
-
-def _members(archive: zipfile.ZipFile, harvest: Harvest) -> Iterator[tuple[str, Kind]]:
-    for name in sorted(archive.namelist()):
-        path = PurePosixPath(name.replace("\\", "/"))
-        if name.endswith("/") or any(part.startswith(("__", "~$", ".")) and part != ".." for part in path.parts):
-            continue  # folders, and what systems and editors leave behind
-        kind = kind_by_name(name)
-        if kind is None or kind == "zip" or path.stem.lower() in _PROJECT_NOTES:
+def read_archive(archive: zipfile.ZipFile, options: ReadOptions) -> Iterator[Parsed]:
+    """A file that holds no FAQ is reported and skipped. A damaged one refuses the whole zip."""
+    grids: list[Grid] = []
+    rasa_files: list[tuple[str | None, object]] = []
+    unpacked, rows, has_records = 0, 0, False
+    for name in filter(_is_content, sorted(archive.namelist())):
+        kind, within, is_faq = kind_by_name(name), options._replace(file=name), "faq" in name.lower()
+        if kind is None or kind == "zip" or PurePosixPath(name.replace("\\", "/")).stem.lower() in _PROJECT_NOTES:
             message = "It is not a FAQ file that is read from a zip, and was skipped."
-            harvest.warn(Place(name), "file_skipped", message, "If it holds entries, upload it on its own.")
-        else:
-            yield name, kind
+            yield Place(name).problem("file_skipped", message, "If it holds entries, upload it on its own.")
+            continue
+        parsed: list[Parsed] = []
+        counted = len(grids)
+        try:
+            with archive.open(name) as member:
+                check_upload(data := member.read(options.limits.upload_bytes + 1), options.limits)
+            if kind == "xlsx":
+                from faqmatch.formats.tables.workbook import read_workbook
+
+                with opened_zip(data, options.limits) as book:
+                    unpacked += sum(part.file_size for part in book.infolist())
+                    check_unpacked(unpacked, options.limits)
+                    grids += read_workbook(data, book, within)
+            elif kind == "table":
+                grids.append(read_delimited(decode(data), within))
+            elif kind not in ("json", "yaml"):
+                parsed += parse_text(kind, decode(data), within, is_faq=is_faq)[1]
+            elif rasa.is_rasa((found := parse_document(kind, decode(data), within))[0]):
+                rasa_files.append((name, found[0]))
+                parsed += found[1]
+            else:
+                parsed += [*found[1], *read_document(found[0], within, is_faq=is_faq)[1]]
+        except InvalidInputError as error:
+            parsed = [_skipped(name, error)]
+        rows += sum(max(len(grid.rows) - 1, 0) for grid in grids[counted:])
+        check_rows(rows, options.limits)
+        has_records = has_records or any(isinstance(item, Record) for item in parsed)
+        yield from parsed
+    yield from rasa.read_rasa(rasa_files) if rasa_files else ()
+    yield from read_sheets(grids, options, has_records=has_records or bool(rasa_files))
 
 
-def _grids(archive: zipfile.ZipFile, tables: dict[str, Kind], harvest: Harvest) -> Iterator[Grid]:
-    unpacked = 0
-    for name, kind in tables.items():
-        with _within(name, harvest):
-            data = _unpacked(archive, name, harvest)
-            if kind == "table":
-                yield text_grid(decode(data), name, harvest)
-                continue
-            from faqmatch.formats.workbook import read_grids
-
-            with opened_zip(data, harvest.limits) as book:
-                check_unpacked(unpacked := unpacked + sum(part.file_size for part in book.infolist()), harvest.limits)
-                for grid in read_grids(data, book, harvest):
-                    grid.sheet = f"{name}/{grid.sheet}"
-                    yield grid
+def _is_content(name: str) -> bool:
+    """Folders are not, and nor is what operating systems and editors leave behind."""
+    parts = PurePosixPath(name.replace("\\", "/")).parts
+    return not name.endswith("/") and not any(part.startswith(("__", "~$", ".")) and part != ".." for part in parts)
 
 
-def _unpacked(archive: zipfile.ZipFile, name: str, harvest: Harvest) -> bytes:
-    with archive.open(name) as member:
-        data = member.read(harvest.limits.upload_bytes + 1)
-    check_upload(data, harvest.limits)
-    return data
-
-
-@contextmanager
-def _within(name: str, harvest: Harvest) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInputError as error:
-        if error.code not in _NOT_A_FAQ:
-            raise type(error)(f"In {quoted(name)}: {error.cause}", error.remedy, code=error.code) from error
-        harvest.warn(Place(name), "file_skipped", f"It was skipped. {error.cause}", error.remedy)
+def _skipped(name: str, error: InvalidInputError) -> Problem:
+    if error.code not in ("no_entries", "ambiguous_columns"):
+        raise type(error)(f"In {quoted(name)}: {error.cause}", error.remedy, code=error.code) from error
+    return Place(name).problem("file_skipped", f"It was skipped. {error.cause}", error.remedy)

@@ -1,15 +1,42 @@
-"""Which column is the question, which the answer, and what the others are."""
+"""The role of each column of a table, or of each key of an object: from the caller's mapping, then from its heading."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from faqmatch.errors import InvalidInputError
-from faqmatch.formats.headers import CERTAIN, Meaning, meaning, plain
-from faqmatch.formats.report import printable, quoted
-from faqmatch.formats.summary import Table
+from pydantic import BaseModel, Field
 
-MAPPABLE_ROLES = ("question", "answer", "id")
+from faqmatch.errors import InvalidInputError
+from faqmatch.formats.escapes import EXPORT_MARKS
+from faqmatch.formats.headings import CERTAIN, POSSIBLE, Meaning, hint, is_private, meaning, plain, with_language
+from faqmatch.formats.problems import Place, Problem, printable, quoted
+
+SAMPLE_ROWS = 3
+_MAX_LISTED = 500
+_ROLES = (
+    "question phrasings answer id enabled counter_example learned prompts context_only translations metadata ignore"
+)
+_TRANSLATED = re.compile("(?:question|answer)_([a-z]{2,3})")
+
+
+class Column(BaseModel, frozen=True):
+    """A column of a table, or a key of a list of records."""
+
+    number: int = Field(description="From 1.")
+    heading: str = Field(description="Empty if it has none.")
+    role: str = Field(description="Such as `question`, `answer`, `id`, `answer_de`, `metadata` or `ignore`.")
+    samples: list[str] = Field(description="Its cells in the first rows.")
+
+
+class Table(BaseModel, frozen=True):
+    """The columns of one sheet, and the role that each was given."""
+
+    sheet: str | None
+    header_row: int | None
+    guessed: bool
+    columns: list[Column]
+    mapping: dict[str, str] = Field(description="The column mapping that repeats this choice.")
 
 
 class AmbiguousColumnsError(InvalidInputError):
@@ -17,12 +44,12 @@ class AmbiguousColumnsError(InvalidInputError):
 
     code = "ambiguous_columns"
 
-    def __init__(self, cause: str, headers: Sequence[str], tables: Sequence[Table] = ()) -> None:
+    def __init__(self, cause: str, tables: Sequence[Table]) -> None:
         self.tables = list(tables)
-        self.headers = [printable(header.strip()) for header in headers if header.strip()]
+        self.headers = [one.heading or str(one.number) for one in tables[0].columns if one.heading or any(one.samples)]
         super().__init__(
             f"{cause} The columns are {', '.join(map(quoted, self.headers[:30]))}.",
-            "Name them question and answer in the file, or map them by header or by number: "
+            "Head them question and answer in the file, or choose them by heading or by number: "
             "`--column question=Frage --column answer=2` on the command line, "
             "`?column=question=Frage&column=answer=2` over HTTP.",
         )
@@ -30,90 +57,177 @@ class AmbiguousColumnsError(InvalidInputError):
 
 @dataclass
 class Columns:
-    """Positions, from 0. A column that has no role is metadata."""
+    """Roles by position, from 0. A column that has no role is metadata."""
 
-    headers: Sequence[str]
-    questions: list[int] = field(default_factory=list)
-    answers: list[int] = field(default_factory=list)
-    phrasings: list[int] = field(default_factory=list)  # a cell of these may list several
-    counter_examples: list[int] = field(default_factory=list)
-    metadata: list[int] = field(default_factory=list)
-    id: int | None = None
-    enabled: int | None = None
+    headings: Sequence[str]
+    roles: dict[int, str] = field(default_factory=dict)
+    mapped: frozenset[int] = frozenset()
     doubt: int = CERTAIN
-    rivals: list[int] = field(default_factory=list)  # columns that compete for one role
+    rivals: list[int] = field(default_factory=list)  # These compete for one role.
+    missing: str = ""  # The mapping names this column, and there is none.
+
+    def of(self, *roles: str) -> list[int]:
+        return [at for role in roles for at in sorted(self.roles) if self.roles[at] == role]
 
     @property
     def complete(self) -> bool:
-        return bool((self.questions or self.phrasings) and self.answers)
+        found = self.roles.values()
+        return "answer" in found and ("question" in found or "phrasings" in found) and not self.missing
 
-    def with_roles(self) -> set[int | None]:
-        listed = self.questions + self.answers + self.phrasings + self.counter_examples + self.metadata
-        return {*listed, self.id, self.enabled}
+    @property
+    def languages(self) -> list[str]:
+        return sorted({found[1] for role in self.roles.values() if (found := _TRANSLATED.fullmatch(role))})
 
-    def name(self, column: int) -> str:
-        return (self.headers[column].strip() if column < len(self.headers) else "") or str(column + 1)
+    def heading(self, at: int) -> str:
+        return self.headings[at].strip() if at < len(self.headings) else ""
 
-    def check_rivals(self) -> None:
-        if self.rivals:
-            names = " and ".join(quoted(self.name(column)) for column in self.rivals[:10])
-            raise AmbiguousColumnsError(f"The columns {names} compete for one role.", self.headers)
+    def name(self, at: int) -> str:
+        return self.heading(at) or str(at + 1)
+
+    def refusal(self) -> str | None:
+        """Why these columns cannot be used, if they cannot."""
+        if self.missing:
+            return f"The column {quoted(self.missing)} was chosen, but is not there."
+        if not self.complete:
+            return "No heading names the question and the answer."
+        names = " and ".join(quoted(self.name(at)) for at in self.rivals[:10])
+        return f"The columns {names} compete for one role." if names else None
+
+    def notes_left_out(self, sheet: str | None) -> Iterator[Problem]:
+        for at in self.of("ignore"):
+            if at not in self.mapped and (heading := self.heading(at)) not in EXPORT_MARKS:
+                message = f"The column {quoted(heading)} looks like notes for staff, and was left out."
+                remedy = "If customers may see it, rename it or choose a role for it."
+                yield Place(sheet, column=heading).problem("notes_column", message, remedy)
+
+    def table(
+        self, sheet: str | None, header_row: int | None, rows: Sequence[Sequence[str]], *, guessed: bool = False
+    ) -> Table:
+        width = min(max([len(self.headings), *map(len, rows)]), _MAX_LISTED)
+        columns = [
+            Column(
+                number=at + 1,
+                heading=printable(self.heading(at)[:200]),
+                role=self.roles.get(at, "metadata"),
+                samples=[printable("".join(row[at : at + 1])[:200]) for row in rows[:SAMPLE_ROWS]],
+            )
+            for at in range(width)
+        ]
+        names = defaultdict(list)
+        for at, column in enumerate(columns):
+            if at in self.roles or meaning(column.heading):
+                by_heading = _positions(self.headings, column.heading) == [at] and "|" not in column.heading
+                names[column.role].append(column.heading if by_heading else str(at + 1))
+        mapping = {role: "|".join(found) for role, found in names.items()}
+        if not any(self.headings) or (header_row and is_by_number(mapping)):
+            mapping["header"] = str(header_row or "none")
+        sheet = sheet and printable(sheet)
+        return Table(sheet=sheet, header_row=header_row, guessed=guessed, columns=columns, mapping=mapping)
 
 
 def check_mapping(mapping: Mapping[str, str]) -> None:
-    for role in mapping:
-        if role not in MAPPABLE_ROLES:
-            raise InvalidInputError(f"{quoted(role)} is not a column's role.", "Map question, answer or id.")
-    if len(set(mapping.values())) < len(mapping):
-        raise InvalidInputError("One column is mapped to two roles.", "Give each role its own column.")
+    for key, value in mapping.items():
+        role = key.rpartition("!")[2]
+        if role == "header" and not re.fullmatch("none|[0-9]{1,7}", value):
+            raise InvalidInputError(f"{quoted(value)} is not a row.", "Write header=none, or the header's row number.")
+        if role not in (*_ROLES.split(), "header") and not _TRANSLATED.fullmatch(role):
+            remedy = f"Use one of {_ROLES.replace(' ', ', ')}, or one with a language, such as answer_de."
+            raise InvalidInputError(f"{quoted(role)} is not a column's role.", remedy)
 
 
-def find_columns(headers: Sequence[str], mapping: Mapping[str, str]) -> Columns:
-    """The roles that `mapping` gives, then those that the other headers spell. A mapping that misses gives none."""
-    columns = Columns(headers)
-    mapped = {role: _position(headers, wanted) for role, wanted in mapping.items()}
-    if None in mapped.values():
-        return columns
+def mapping_for(sheet: str | None, mapping: Mapping[str, str]) -> dict[str, str]:
+    """A sheet that has keys of its own, such as "Fees!answer", uses those alone."""
+    scoped = [(*key.rpartition("!"), value) for key, value in mapping.items()]
+    own = {role: value for scope, _, role, value in scoped if scope == sheet}
+    return own or {role: value for scope, _, role, value in scoped if not scope}
+
+
+def is_by_number(mapping: Mapping[str, str]) -> bool:
+    """Numbers fit any row, so such a mapping does not tell which row is the header."""
+    return all(re.fullmatch(r"[\d\s|]*", mapping.get(role, "")) for role in ("question", "phrasings", "answer", "id"))
+
+
+def find_columns(
+    headings: Sequence[str], mapping: Mapping[str, str], language: str = "en", *, hints: bool = False
+) -> Columns:
+    """With `hints`, headings in the author's own words count too."""
+    columns = _mapped(headings, mapping)
+    free = {at: heading for at, heading in enumerate(headings) if at not in columns.roles and heading.strip()}
+    columns.roles |= {at: "ignore" for at, heading in free.items() if heading in EXPORT_MARKS or is_private(heading)}
     found: dict[str, dict[int, Meaning]] = defaultdict(dict)
-    for position, header in enumerate(headers):
-        if position not in mapped.values() and (sense := meaning(header)):
-            found[sense.role][position] = sense
-    for role, column in mapped.items():
-        if column is not None:
-            found[role] = {column: Meaning(role, CERTAIN, "")}
+    for at, heading in free.items():
+        if at not in columns.roles and (sense := meaning(heading) or (hints and hint(heading))):
+            found[sense.role][at] = sense
+    _take_translations(columns, found, free, language)
+    for role in columns.roles.values():
+        found.pop(role, None)
 
-    columns.phrasings = list(found["phrasing"])
-    if not columns.phrasings or any(sense.doubt == CERTAIN for sense in found["question"].values()):
-        columns.questions = _best(found["question"], columns, numbered=True)
+    questions, has_phrasings = found.pop("question", {}), bool(found["phrasings"] or columns.of("phrasings"))
+    if has_phrasings and not columns.of("question") and all(sense.doubt for sense in questions.values()):
+        # This is a chatbot's intent, which has a name, examples and a response.
+        found["id"] = found["id"] or ({} if columns.of("id") else found["intent"])
+        columns.roles |= dict.fromkeys([at for at, sense in questions.items() if sense.stem != "title"][:1], "question")
     else:
-        found["id"] = found["id"] or found["intent"]  # a chatbot's intent: a name, examples and a response
-        columns.questions = [at for at, sense in found["question"].items() if sense.stem != "title"][:1]
-    columns.answers = _best(found["answer"], columns)
-    columns.id = next(iter(_plainest_id(found["id"])), None)
-    columns.enabled = next(iter(found["enabled"]), None)
-    columns.metadata = list(found["metadata"])
-    columns.counter_examples = list(found["counter_example"])
+        _take_best(columns, "question", questions)
+    _take_best(columns, "answer", found["answer"])
+    # An entry's own id groups its phrasings, so "faq_id" is preferred to a row's "id".
+    ids = sorted(found["id"], key=lambda at: found["id"][at].stem not in ("qnaid", "faqid", "entryid"))
+    chosen = {"id": ids[:1], "phrasings": [*found["phrasings"]], "counter_example": [*found["counter_example"]]}
+    chosen |= {role: [*found[role]][:1] for role in ("enabled", "learned", "context_only", "translations")}
+    chosen["prompts"] = [at for at, heading in free.items() if plain(heading) == "prompts"]
+    columns.roles = {at: role for role, positions in chosen.items() for at in positions} | columns.roles
     return columns
 
 
-def _position(headers: Sequence[str], wanted: str) -> int | None:
+def _mapped(headings: Sequence[str], mapping: Mapping[str, str]) -> Columns:
+    columns = Columns(headings)
+    for role, wanted in mapping.items():
+        if role == "header":
+            continue
+        positions = _positions(headings, wanted)[:1]
+        positions = positions or [at for part in wanted.split("|") for at in _positions(headings, part)[:1]]
+        if not positions and role in ("question", "answer", "id"):
+            columns.missing = wanted
+        for at in positions:
+            if columns.roles.setdefault(at, role) != role:
+                raise InvalidInputError("One column is mapped to two roles.", "Give each role its own column.")
+    columns.mapped = frozenset(columns.roles)
+    return columns
+
+
+def _positions(headings: Sequence[str], wanted: str) -> list[int]:
     wanted = wanted.strip()
-    named = [at for at, header in enumerate(headers) if header.strip() == wanted]
-    if wanted.isascii() and wanted.isdigit() and len(wanted) < 6 and 0 < int(wanted) <= len(headers):
-        return int(wanted) - 1
-    named += [at for at, header in enumerate(headers) if plain(header) == plain(wanted) != ""]
-    return named[0] if named else None
+    if re.fullmatch("[0-9]{1,5}", wanted) and 0 < int(wanted) <= len(headings):
+        return [int(wanted) - 1]
+    exact = [at for at, heading in enumerate(headings) if heading.strip() == wanted != ""]
+    return exact or [at for at, heading in enumerate(headings) if plain(heading) == plain(wanted) != ""]
 
 
-def _best(candidates: dict[int, Meaning], columns: Columns, *, numbered: bool = False) -> list[int]:
+def _take_translations(
+    columns: Columns, found: dict[str, dict[int, Meaning]], free: dict[int, str], language: str
+) -> None:
+    """A language needs a question column and an answer column. If no others are there, `language` is the main one."""
+    is_export = any(mark in columns.headings for mark in EXPORT_MARKS)
+    tagged = {at: tag for at, heading in free.items() if (tag := with_language(heading, any_code=is_export))}
+    tags = set(tagged.values())
+    paired = {at: tag for at, tag in tagged.items() if {("question", tag[1]), ("answer", tag[1])} <= tags}
+    has_main = columns.of("question") or any(
+        sense.doubt < POSSIBLE and at not in paired for at, sense in found["question"].items()
+    )
+    if has_main or ("question", language) in paired.values():
+        for at, (role, code) in paired.items():
+            if has_main or code != language:
+                columns.roles[at] = f"{role}_{code}"
+                found[role].pop(at, None)
+            else:
+                found[role][at] = Meaning(role, CERTAIN, role)
+
+
+def _take_best(columns: Columns, role: str, candidates: dict[int, Meaning]) -> None:
     doubt = min((sense.doubt for sense in candidates.values()), default=CERTAIN)
-    best = [position for position, sense in candidates.items() if sense.doubt == doubt]
+    best = [at for at, sense in candidates.items() if sense.doubt == doubt]
     columns.doubt = max(columns.doubt, doubt)
-    if len(best) > 1 and not (numbered and len({candidates[position].stem for position in best}) == 1):
+    columns.roles |= dict.fromkeys(best, role)
+    are_numbered = role == "question" and len({candidates[at].stem for at in best}) == 1
+    if len(best) > 1 and not are_numbered:
         columns.rivals += best
-    return best
-
-
-def _plainest_id(candidates: dict[int, Meaning]) -> list[int]:
-    """An entry's own id groups its phrasings, so "faq_id" comes before a row's "id"."""
-    return sorted(candidates, key=lambda at: candidates[at].stem not in ("qnaid", "faqid", "entryid"))

@@ -10,12 +10,11 @@ from typing import Any, Literal
 
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import InvalidInputError
-from faqmatch.formats.escapes import EXPORT_MARK, XLSX_CELL_CHARS, XLSX_ROWS, to_csv, to_xlsx
-from faqmatch.formats.report import quoted
+from faqmatch.formats.escapes import EXPORT_MARKS, XLSX_CELL_CHARS, XLSX_ROWS, has_inner_formula, to_csv, to_xlsx
+from faqmatch.formats.problems import quoted
 
 ExportFormat = Literal["csv", "xlsx", "json"]
 
-_HEADER = ["id", "question", "answer", "metadata", "enabled", "counter_example", EXPORT_MARK]
 _WIDTHS = {"A": 28, "B": 56, "C": 80, "D": 32, "F": 40}
 
 
@@ -23,7 +22,8 @@ def write_file(entries: Sequence[Entry], format: ExportFormat, synonyms: Sequenc
     """CSV has no place for synonyms. Text that xlsx cannot hold raises InvalidInputError."""
     match format:
         case "csv":
-            return _csv(_HEADER, _rows(entries))
+            rows = list(_rows(entries, header := _header(entries)))
+            return _csv([*header, EXPORT_MARKS[any(has_inner_formula(cell) for row in rows for cell in row)]], rows)
         case "xlsx":
             return _xlsx(entries, synonyms)
         case "json":
@@ -37,31 +37,50 @@ def write_queries(queries: Sequence[LabelledQuery]) -> bytes:
     return _csv(["query", "id"], ([one.query, "|".join(one.ids)] for one in queries))
 
 
-def _rows(entries: Sequence[Entry]) -> Iterator[list[str]]:
-    """A row a phrasing. The answer stands on the first alone, so there is one place to edit it."""
+def _header(entries: Sequence[Entry]) -> list[str]:
+    """The columns that few FAQs use are written only if an entry needs them."""
+    header = ["id", "question", "answer", "metadata", "enabled", "counter_example"]
+    header += [name for name in ("learned", "prompts", "context_only") if any(getattr(one, name) for one in entries)]
+    languages = sorted({language for entry in entries for language in entry.translations})
+    return header + [f"{part}_{language}" for language in languages for part in ("question", "answer")]
+
+
+def _rows(entries: Sequence[Entry], header: Sequence[str]) -> Iterator[list[str]]:
+    """Write a row for each phrasing. The answer stands only on the first, so that there is one place to edit it."""
     for entry in entries:
-        metadata = json.dumps(entry.metadata, ensure_ascii=False) if entry.metadata else ""
-        shared = [entry.answer, metadata, str(entry.enabled).lower()]
-        for question, counter_example in zip_longest(entry.questions, entry.counter_examples, fillvalue=""):
-            yield [entry.id, question, *shared, counter_example, ""]
-            shared = ["", "", ""]
+        learned = set(entry.learned)
+        columns: dict[str, Sequence[str]] = {
+            "question": entry.questions,
+            "answer": [entry.answer],
+            "metadata": [json.dumps(entry.metadata, ensure_ascii=False)] if entry.metadata else [],
+            "enabled": [str(entry.enabled).lower()],
+            "counter_example": entry.counter_examples,
+            "learned": ["true" if question in learned else "" for question in entry.questions],
+            "prompts": [json.dumps([*map(asdict, entry.prompts)], ensure_ascii=False)] if entry.prompts else [],
+            "context_only": [str(entry.context_only).lower()],
+        }
+        for language, translation in entry.translations.items():
+            columns |= {f"question_{language}": translation.questions, f"answer_{language}": [translation.answer]}
+        for cells in zip_longest(*(columns.get(name, ()) for name in header[1:]), fillvalue=""):
+            yield [entry.id, *cells, ""]
 
 
 def _csv(header: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:
     out = io.StringIO()
     csv.writer(out).writerow(header)
     csv.writer(out, quoting=csv.QUOTE_ALL).writerows(map(to_csv, row) for row in rows)
-    return out.getvalue().encode("utf-8-sig")  # without the mark, Excel assumes the local code page
+    return out.getvalue().encode("utf-8-sig")  # Without a byte order mark, Excel assumes the local code page.
 
 
 def _xlsx(entries: Sequence[Entry], synonyms: Sequence[Sequence[str]]) -> bytes:
     import openpyxl
 
-    sheets = {"Entries": [_HEADER, *(_fit_for_xlsx(row) for row in _rows(entries))]}
+    header = _header(entries)
+    sheets = {"Entries": [[*header, EXPORT_MARKS[0]], *map(_fit_for_xlsx, _rows(entries, header))]}
     if len(sheets["Entries"]) > XLSX_ROWS:
         raise _unfit(f"The entries need more than the {XLSX_ROWS:,} rows of an xlsx sheet.")
     if synonyms:
-        sheets["Synonyms"] = [["synonyms", EXPORT_MARK], *(_fit_for_xlsx(group) for group in synonyms)]
+        sheets["Synonyms"] = [["synonyms", EXPORT_MARKS[0]], *(_fit_for_xlsx(group) for group in synonyms)]
     book = openpyxl.Workbook(write_only=True)
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
@@ -93,6 +112,6 @@ def _text_cell(sheet: Any, text: str) -> Any:
     from openpyxl.cell import WriteOnlyCell
 
     cell = WriteOnlyCell(sheet, text)
-    cell.data_type = "s"  # openpyxl takes "=1+1" for a formula and "#N/A" for an error
-    cell.number_format = "@"  # and a spreadsheet would, once the cell is edited
+    cell.data_type = "s"  # Otherwise openpyxl takes "=1+1" for a formula and "#N/A" for an error.
+    cell.number_format = "@"  # Otherwise a spreadsheet does the same when the cell is edited.
     return cell

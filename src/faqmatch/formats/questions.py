@@ -13,7 +13,7 @@ NUMBERING = re.compile(
     |\d{{1,3}}(?:、|[.．](?=[\u3040-\ud7af]|[A-Z][a-z]))""",
     re.VERBOSE,
 )
-_AFTER_THE_MARK = re.compile(r"(?<=[?？]) ?[:+¶›»▼]$")  # an accordion's sign, or a permalink's
+_AFTER_THE_MARK = re.compile(r"(?<=[?？]) ?[:+¶›»▼]$")  # Accordions and permalinks add these signs.
 _QUESTION_WORD = "Q|Que|Ques|Question|Frage|Pregunta|Pergunta|Domanda|Vraag|Вопрос|问|問"
 _ANSWER_WORD = "A|Ans|Answer|Antwort|Respuesta|Resposta|Réponse|Risposta|Antwoord|Ответ|答"
 
@@ -24,7 +24,7 @@ QUESTION_LABEL = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 LABEL_ALONE = re.compile(rf"(?=\w\w)(?:{_QUESTION_WORD}|{_ANSWER_WORD}) ?(?:{_NUMBER})?:?", re.IGNORECASE)
-# The summary of a folded part of an answer.
+# This matches the label of a folded part of an answer, such as "Click to expand".
 FOLD_LABEL = re.compile(
     r"[^\w<]*(?:(?:click|tap|show|see|view|reveal|expand)\b[^?<]{0,30}|(?:answer|solution|details|example)s?[^\w<]*)",
     re.IGNORECASE,
@@ -43,7 +43,7 @@ def _answer_label(words: str) -> re.Pattern[str]:
 
 
 ANSWER_LABEL = _answer_label(_ANSWER_WORD)
-PAIRED_ANSWER_LABEL = _answer_label(f"{_ANSWER_WORD}|R")  # "R:" is a label after "Q:", and elsewhere a language
+PAIRED_ANSWER_LABEL = _answer_label(f"{_ANSWER_WORD}|R")  # "R:" is a label only after a labelled question.
 
 
 def asks(text: str) -> bool:
@@ -51,12 +51,12 @@ def asks(text: str) -> bool:
 
 
 def may_ask(text: str) -> bool:
-    """Weaker than `asks`: "How to pay", "My card is lost." and "Why? It was fine." """
+    """Also accept what only opens like a question or a complaint, such as "How to pay" or "My card is lost"."""
     return bool(_OPENING.match(text))
 
 
 def bare_question(text: str) -> str:
-    """One line, without "Q:" or "3."."""
+    """Put a question on one line, without a label such as "Q:" or a number."""
     text = " ".join(text.split())
     for prefix in NUMBERING, QUESTION_LABEL:
         if found := prefix.match(text):

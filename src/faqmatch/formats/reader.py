@@ -1,28 +1,33 @@
-"""A file's bytes to entries: find its format, let that format's reader harvest drafts, and assemble them."""
+"""A file's bytes to entries: choose the format, parse it, and group the records."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from faqmatch.entries import Entry
-from faqmatch.errors import InvalidInputError, TooLargeError
-from faqmatch.formats.archive import read_archive
-from faqmatch.formats.assembly import assemble
-from faqmatch.formats.columns import check_mapping
-from faqmatch.formats.harvest import DEFAULT_LIMITS, Harvest
-from faqmatch.formats.recognition import Kind, kind_by_name, likely_kinds
-from faqmatch.formats.report import Place, Problem, no_entries, quoted, too_deep
-from faqmatch.formats.summary import Table
-from faqmatch.formats.table import read_tables
-from faqmatch.formats.text_formats import read_text
-from faqmatch.formats.unpacking import check_upload, decode, is_workbook, is_zip, opened_zip
-from faqmatch.limits import Limits
+from pydantic import ValidationError
 
-_OTHER_FORMAT_MAY_FIT = ("no_entries", "invalid_json", "invalid_yaml")
+from faqmatch.entries import Entry
+from faqmatch.errors import InvalidInputError, invalid
+from faqmatch.formats.archive import read_archive
+from faqmatch.formats.checks import check_entries
+from faqmatch.formats.columns import AmbiguousColumnsError, Table, check_mapping
+from faqmatch.formats.detection import Kind, detect, kind_by_name, unfenced
+from faqmatch.formats.grouping import group_records
+from faqmatch.formats.parsers import parse_text
+from faqmatch.formats.problems import Place, Problem, check_rows, check_unpacked, no_entries, quoted, too_deep
+from faqmatch.formats.records import DEFAULT_LIMITS, Parsed, ReadOptions, Record, SynonymGroup
+from faqmatch.formats.tables.sheets import read_sheets
+from faqmatch.formats.unpacking import check_upload, decode, is_workbook, is_zip, opened_zip
+from faqmatch.kb_settings import KbSettings
+from faqmatch.limits import Limits
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What a file holds. `entries` is never empty, and its ids are unique."""
+    """What a file holds. `entries` is never empty, and its ids are unique.
+
+    `fields` names the fields of an entry that the file has a column or a key for. "metadata.region" and
+    "translations.de" name one key or language, and plain "metadata" and "translations" name all of them.
+    """
 
     format: str
     entries: list[Entry]
@@ -31,6 +36,7 @@ class Reading:
     tables: list[Table] = field(default_factory=list)
     fields: frozenset[str] = frozenset({"questions", "answer"})
     ids_from_file: bool = False
+    exported: bool = False  # Whether the file is one of our own exports.
 
     @property
     def guessed(self) -> bool:
@@ -48,60 +54,101 @@ def read_file(
 ) -> Reading:
     """Read a FAQ in any supported format, or raise InvalidInputError with the cause and the remedy.
 
-    `name` is only a hint. `columns` maps question, answer or id to a header, or to a column's number from 1.
+    `name` is only a hint. `columns` maps a role, such as question or ignore, to headings or to numbers from 1.
+    With `strict`, a guess at the columns is an error. `language` is the main one, where a file has several.
     """
-    columns = columns or {}
-    check_mapping(columns)
+    options = ReadOptions(limits, columns or {}, language or "en")
+    check_mapping(options.columns)
     check_upload(data, limits)
     try:
-        if is_zip(data):
-            return _read_zip(data, name, Harvest(limits, columns))
-        return _read_text(decode(data), name, columns, limits)
+        reading = _read(data, name, options)
     except RecursionError as error:
         raise too_deep() from error
+    if strict and reading.guessed:
+        tables = sorted(reading.tables, key=lambda table: not table.guessed)
+        raise AmbiguousColumnsError("The question and answer columns could only be guessed.", tables)
+    return reading
 
 
-def _read_zip(data: bytes, name: str, harvest: Harvest) -> Reading:
-    with opened_zip(data, harvest.limits) as archive:
+def _read(data: bytes, name: str, options: ReadOptions) -> Reading:
+    if not is_zip(data):
+        text, problems = unfenced(decode(data))
+        kind = detect(text, name)
+        format_name, parsed = parse_text(kind, text, options)
+        return _reading(format_name, parsed, [*_mislabelled(name, kind, format_name), *problems], options.limits)
+    with opened_zip(data, options.limits) as archive:
         if not is_workbook(archive):
-            read_archive(archive, harvest)
-            return _finish("zip", "zip", name, harvest)
-        from faqmatch.formats.workbook import read_grids
+            return _reading("zip", read_archive(archive, options), _mislabelled(name, "zip", "zip"), options.limits)
+        from faqmatch.formats.tables.workbook import read_workbook
 
-        read_tables(read_grids(data, archive, harvest), harvest)
-    return _finish("xlsx", "xlsx", name, harvest)
-
-
-def _read_text(text: str, name: str, columns: Mapping[str, str], limits: Limits) -> Reading:
-    errors: list[InvalidInputError] = []
-    for kind in likely_kinds(text, name):
-        harvest = Harvest(limits, columns)
-        try:
-            format_name = read_text(kind, text, None, harvest, expected=kind == kind_by_name(name))
-            return _finish(format_name, kind, name, harvest)
-        except TooLargeError:
-            raise
-        except InvalidInputError as error:
-            errors.append(error)
-            # A comma in every line of prose makes it look like an unclear table, unless its name says it is one.
-            unclear = kind == "table" and kind_by_name(name) != kind and error.code == "ambiguous_columns"
-            if error.code not in _OTHER_FORMAT_MAY_FIT and not unclear:
-                break
-    raise errors[0]
+        parsed = read_sheets(read_workbook(data, archive, options), options)
+        return _reading("xlsx", parsed, _mislabelled(name, "xlsx", "xlsx"), options.limits)
 
 
-def _finish(format_name: str, kind: Kind, name: str, harvest: Harvest) -> Reading:
-    entries = assemble(harvest)
-    problems = sorted(harvest.problems, key=lambda problem: (problem.sheet or "", problem.row or 0))
-    if not entries:
+def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem], limits: Limits) -> Reading:
+    records, tables, synonyms, fields = [], [], [], {"questions", "answer"}
+    characters = 0
+    for item in parsed:
+        if isinstance(item, Record):
+            records.append(item)
+            problems += item.problems
+            check_rows(len(records), limits)
+            # Shared strings and references let a small file repeat a long text without end.
+            check_unpacked(characters := characters + _size(item), limits)
+        elif isinstance(item, SynonymGroup):
+            problems += (faults := list(_check_synonyms(item)))
+            synonyms += [] if faults else [item.terms]
+        elif isinstance(item, Table):
+            tables.append(item)
+        elif isinstance(item, Problem):
+            problems.append(item)
+        else:
+            fields |= item
+    grouped, skipped = group_records(records, limits)
+    problems += [*skipped, *check_entries(grouped)]
+    problems.sort(key=lambda problem: (problem.sheet or "", problem.row or 0))
+    if not (entries := [entry for _, entry in grouped]):
         raise _nothing_usable(problems)
-    if kind_by_name(name) not in (kind, None):
-        message = f"{quoted(name)} holds {format_name}, whatever its name says, and was read as that."
-        problems.insert(0, Place().problem("mislabelled", message, "Check that it is the right file, and rename it."))
-    return Reading(format_name, entries, problems, list(dict.fromkeys(harvest.synonyms)))
+    fields |= {f"metadata.{key}" for entry in entries for key in entry.metadata}
+    fields |= {name for name in ("prompts", "context_only") if any(getattr(entry, name) for entry in entries)}
+    return Reading(
+        format_name,
+        entries,
+        problems,
+        list(dict.fromkeys(synonyms)),
+        tables,
+        frozenset(fields),
+        ids_from_file=any(record.id for record, _ in grouped),
+        exported=all(record.exact for record in records),
+    )
+
+
+def _size(record: Record) -> int:
+    size = len(record.answer) + sum(map(len, record.questions))
+    for texts in record.counter_examples, record.other_answers, *record.metadata.values():
+        size += sum(map(len, texts))
+    for _, questions, answer in record.translations:
+        size += len(answer) + sum(map(len, questions))
+    return size + sum(len(link.text) for link in record.prompts)
+
+
+def _check_synonyms(group: SynonymGroup) -> Iterator[Problem]:
+    try:
+        KbSettings(synonyms=(group.terms,))
+    except ValidationError as error:
+        cause = invalid(f"The synonym group {quoted(', '.join(group.terms))}", error).cause
+        yield group.place.problem("synonyms_skipped", cause, "Give it two or more terms of at most 100 characters.")
+
+
+def _mislabelled(name: str, kind: Kind, format_name: str) -> list[Problem]:
+    if kind_by_name(name) in (kind, None):
+        return []
+    message = f"{quoted(name)} holds {format_name}, whatever its name says, and was read as that."
+    return [Place().problem("mislabelled", message, "Check that it is the right file, and rename it.")]
 
 
 def _nothing_usable(problems: list[Problem]) -> InvalidInputError:
+    problems = [problem for problem in problems if problem.code != "mislabelled"]
     if not problems:
         return no_entries("The file has no entries: nothing follows its header.", "Add a question and its answer.")
     first = next((problem for problem in problems if problem.code.startswith("missing")), problems[0])

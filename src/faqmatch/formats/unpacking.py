@@ -1,14 +1,13 @@
 """An upload's bytes, made safe to parse: within the limits, and either text or an open zip."""
 
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from faqmatch.errors import InvalidInputError, TooLargeError
-from faqmatch.formats.report import check_unpacked
+from faqmatch.formats.problems import check_unpacked, damaged
 from faqmatch.limits import Limits
 
 _MAX_MEMBERS = 10_000
@@ -48,25 +47,16 @@ def unsupported(kind: str) -> InvalidInputError:
     return InvalidInputError(f"The file is {kind}, which cannot be read.", _SAVE_AS, code="unsupported_format")
 
 
-def damaged(cause: str) -> InvalidInputError:
-    return InvalidInputError(cause, "Save or download the file again, and upload all of it.", code="damaged_file")
-
-
 def decode(data: bytes) -> str:
     import chardet
 
-    found = chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True
-    )
-    if found["encoding"] is None:
-        raise unsupported("binary data, or text with NUL or other control characters")
     try:
-        text = data.decode(found["encoding"])
-    except UnicodeDecodeError as error:
-        raise damaged(f"The file is cut short or damaged at byte {error.start:,}: it is not valid text.") from error
-    if not re.search(r"[^\s\ufeff]", text):
-        raise InvalidInputError("The file is empty.", "Choose a file with rows in it.", code="empty_file")
-    return text.lstrip("\ufeff").removesuffix("\x1a")
+        found = chardet.detect(
+            data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True
+        )
+        return data.decode(str(found["encoding"]))
+    except (LookupError, UnicodeDecodeError) as error:
+        raise damaged("The file is not valid text: it is binary, cut short or damaged.") from error
 
 
 def is_zip(data: bytes) -> bool:
@@ -79,7 +69,7 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 @contextmanager
 def opened_zip(data: bytes, limits: Limits) -> Iterator[zipfile.ZipFile]:
-    """The sizes that a zip declares can be trusted, because zipfile never unpacks more than that."""
+    """Open a zip within the limits. The sizes that it declares can be trusted, because zipfile never unpacks more than that."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_members(archive.infolist(), limits)
@@ -98,7 +88,7 @@ def _check_members(members: list[zipfile.ZipInfo], limits: Limits) -> None:
         if member.flag_bits & 1:
             raise unsupported("a zip with a password")
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            # zipfile unpacks these methods with no bound on memory.
+            # The zipfile module unpacks other methods with no bound on memory.
             raise unsupported("a zip that is not packed with the usual method, deflate")
         if member.header_offset < 0:
             raise zipfile.BadZipFile

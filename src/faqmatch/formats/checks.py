@@ -1,0 +1,53 @@
+"""Warnings about entries that were read as the file has them, but that may not do what their author expects."""
+
+import re
+from collections.abc import Iterator
+
+from faqmatch.entries import Entry
+from faqmatch.formats.problems import Problem, quoted
+from faqmatch.formats.records import Record
+from faqmatch.text import question_key
+
+# Code comes first, so that the braces in a sample such as `/users/{id}` are passed over.
+_CODE_OR_PLACEHOLDER = re.compile(
+    r"```[^`]*```|`[^`\n]*`|(\{\{[^{}]{1,500}\}\}|\{%[^{}]{1,200}%\}|\{[^\W\d][\w.]{0,60}\})"
+)
+
+
+def check_entries(entries: list[tuple[Record, Entry]]) -> Iterator[Problem]:
+    answers: dict[tuple[str, str], tuple[Record, Entry]] = {}
+    for record, entry in entries:
+        for question in entry.questions if entry.enabled else ():
+            earlier, owner = answers.setdefault((question_key(question), record.filters), (record, entry))
+            if owner.answer != entry.answer:
+                where = f" in row {earlier.place.row}" if earlier.place.row else ""
+                yield record.place._replace(column=record.question_column).problem(
+                    "repeated_question",
+                    f"{quoted(question)} has a different answer{where}. Both are kept.",
+                    "Reword one of the questions, or keep only one of the answers.",
+                )
+        yield from _check_entry(record, entry)
+
+
+def _check_entry(record: Record, entry: Entry) -> Iterator[Problem]:
+    if record.other_answers:
+        yield record.place.problem(
+            "other_answers",
+            f"{quoted(entry.questions[0])} has {len(record.other_answers) + 1} replies. "
+            "The first is its answer, and the other replies were set aside.",
+            "Put the best reply first.",
+        )
+    if "{" in entry.answer and (found := next(filter(None, _CODE_OR_PLACEHOLDER.findall(entry.answer)), None)):
+        yield record.place._replace(column=record.answer_column).problem(
+            "template",
+            f"The answer to {quoted(entry.questions[0])} has the template placeholder {quoted(found)}. "
+            "It is not filled in, so customers would see it as it is.",
+            "Replace it with plain text, or have your bot fill it in.",
+        )
+    if keys := [key for key in entry.metadata if key.startswith("_acl_")]:
+        yield record.place.problem(
+            "access_list",
+            f"{quoted(entry.questions[0])} has an access list. It is kept ({', '.join(map(quoted, keys))}), "
+            "but is not enforced: whoever may ask can get this answer.",
+            "Send filters with every query, or move the entry to a service of its own.",
+        )

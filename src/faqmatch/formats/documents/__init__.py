@@ -1,0 +1,1 @@
+"""JSON, YAML, Markdown and HTML, in which questions and answers may stand anywhere."""

@@ -1,0 +1,185 @@
+"""Records become entries: they are grouped by id or by question, given ids, linked by their prompts and checked."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from urllib.parse import unquote
+
+from pydantic import ValidationError
+
+from faqmatch.entries import Entry, Prompt, Translation
+from faqmatch.errors import InvalidInputError, invalid
+from faqmatch.formats.ids import question_id, unused_id
+from faqmatch.formats.problems import Problem, quoted
+from faqmatch.formats.records import Record
+from faqmatch.limits import Limits
+from faqmatch.text import question_key
+
+_Group = list[Record]  # These are the records of one entry, in the file's order.
+
+
+def group_records(records: list[Record], limits: Limits) -> tuple[list[tuple[Record, Entry]], list[Problem]]:
+    """The entries in the file's order, each with its first record. No id depends on that order."""
+    problems = _split_piped_questions(records)
+    by_id: dict[str, _Group] = defaultdict(list)
+    by_question: dict[str, _Group] = defaultdict(list)
+    for record in records:
+        if record.id and (record.questions or record.counter_examples or record.translations):
+            by_id[record.id].append(record)
+        elif record.questions and record.answer:
+            by_question[question_key(record.questions[0])].append(record)
+        else:
+            problems.append(_incomplete(record))
+
+    taken = dict.fromkeys(by_id, 1)
+    groups: dict[str, _Group] = {}
+    for entry_id, same_id in sorted(by_id.items()):
+        answers = sorted(_by_answer(same_id), key=lambda group: -len(group))
+        if not answers or not any(record.questions for record in same_id):
+            problems += map(_incomplete, same_id)
+            continue
+        others = {group[0].answer for group in answers[1:]}
+        groups[entry_id] = [record for record in same_id if record.answer not in others]
+        for group in answers[1:]:
+            groups[unused_id(entry_id, taken)] = group
+            problems.append(_conflict(group[0]))
+    # Repeats are numbered rather than named after their answers, so that a corrected answer leaves no stale entry.
+    for key, same_question in sorted(by_question.items()):
+        wanted = min(question_id(record.questions[0], key) for record in same_question)
+        groups.update((unused_id(wanted, taken), group) for group in _by_answer(same_question))
+
+    problems += _link_prompts(groups)
+    problems += (problem for group in groups.values() for problem in _incomplete_translations(group))
+    entries = {id(group[0]): _entry(entry_id, group, limits) for entry_id, group in groups.items()}
+    return [(record, entries[id(record)]) for record in records if id(record) in entries], problems
+
+
+def _split_piped_questions(records: list[Record]) -> list[Problem]:
+    """A "|" separates phrasings if most questions have one. Otherwise it may be part of the question."""
+    piped = [one for one in records if len(one.questions) == 1 and "|" in one.questions[0] and not one.exact]
+    piped = [one for one in piped if "`" not in one.questions[0] and all(map(str.strip, one.questions[0].split("|")))]
+    if len(piped) > max(1, len(records) / 2):
+        for record in piped:
+            record.questions = [part.strip() for part in record.questions[0].split("|")]
+        return []
+    return [
+        record.place._replace(column=record.question_column).problem(
+            "unclear_value",
+            f"{quoted(record.questions[0])} has a | in it, and was kept as one question.",
+            "If it lists several phrasings, give each its own row or column.",
+        )
+        for record in piped
+    ]
+
+
+def _by_answer(records: _Group) -> list[_Group]:
+    groups: dict[str, _Group] = defaultdict(list)
+    for record in records:
+        if record.answer:
+            groups[record.answer].append(record)
+    if len(groups) == 1:
+        return list(groups.values())
+    return sorted(groups.values(), key=lambda group: (sorted(_metadata(group).items()), group[0].answer))
+
+
+def _link_prompts(groups: dict[str, _Group]) -> list[Problem]:
+    """Give each prompt the id of its entry, and drop those whose question no entry has."""
+    linking = [record for group in groups.values() for record in group if record.prompts]
+    ids: dict[str, str] = {}
+    if any(link.question for record in linking for link in record.prompts):
+        asked = ((text, entry_id) for entry_id, group in groups.items() for one in group for text in one.questions)
+        ids = {question_key(text): entry_id for text, entry_id in reversed(list(asked))}
+    problems = []
+    for record in linking:
+        links = []
+        for link in record.prompts:
+            # A .qna file writes a question as an address, with hyphens for its spaces.
+            keys = map(question_key, (link.question, unquote(link.question).replace("-", " ")))
+            if target := link.id or next((ids[key] for key in keys if key in ids), ""):
+                links.append(link._replace(id=target))
+                if link.context_only and target in groups:
+                    groups[target][0].context_only = True
+            else:
+                message = f"The prompt {quoted(link.text)} leads to no entry of this file, and was left out."
+                problems.append(record.place.problem("broken_prompt", message, "Add that entry, or mend the prompt."))
+        record.prompts = links
+    return problems
+
+
+def _entry(entry_id: str, group: _Group, limits: Limits) -> Entry:
+    first = group[0]
+    rows = group if first.id or len(group) == 1 else sorted(group, key=lambda record: list(record.questions))
+
+    def listed(texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(texts if first.exact else dict.fromkeys(texts))
+
+    try:
+        entry = Entry(
+            id=entry_id,
+            questions=listed(text for record in rows for text in record.questions),
+            answer=next(record.answer for record in group if record.answer),
+            metadata=_metadata(group),
+            enabled=all(record.enabled for record in group),
+            counter_examples=listed(text for record in rows for text in record.counter_examples),
+            learned=listed(text for record in rows for text in record.learned),
+            prompts=tuple(Prompt(link.text, link.id) for link in next((r.prompts for r in rows if r.prompts), ())),
+            context_only=any(record.context_only for record in group),
+            translations={
+                language: Translation(listed(questions), answer)
+                for language, (questions, answer) in _translations(rows).items()
+                if questions and answer
+            },
+        )
+        limits.check_entry(entry)
+    except (ValidationError, InvalidInputError) as error:
+        fault = invalid("The entry", error) if isinstance(error, ValidationError) else error
+        raise first.place.error(fault.code, fault.cause, fault.remedy) from error
+    return entry
+
+
+def _metadata(group: _Group) -> dict[str, list[str]]:
+    """Where the rows differ their values are united, and sorted so that the order of the rows does not matter."""
+    found = [
+        one.metadata | {"other_answers": [*one.other_answers]} if one.other_answers else one.metadata for one in group
+    ]
+    if len(found) == 1:
+        return found[0]
+    versions: dict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for key, values in chain.from_iterable(metadata.items() for metadata in found):
+        versions[key].add(tuple(values))
+    return {key: list(*each) if len(each) == 1 else sorted(set(chain(*each))) for key, each in versions.items()}
+
+
+def _translations(group: _Group) -> dict[str, tuple[list[str], str]]:
+    found: dict[str, tuple[list[str], str]] = {}
+    for record in group:
+        for language, questions, answer in record.translations:
+            known, first_answer = found.get(language, ([], ""))
+            known += questions
+            found[language] = known, first_answer or answer
+    return found
+
+
+def _incomplete_translations(group: _Group) -> Iterator[Problem]:
+    for language, (questions, answer) in _translations(group).items():
+        if not (questions and answer):
+            part = "answer" if questions else "question"
+            message = f"The translation into {quoted(language)} has no {part}, and was left out."
+            yield group[0].place.problem("incomplete_translation", message, f"Translate its {part} too.")
+
+
+def _conflict(record: Record) -> Problem:
+    return record.place._replace(column=record.answer_column).problem(
+        "conflicting_answers",
+        f"The rows marked {quoted(record.id)} have different answers. This one is kept as an entry of its own.",
+        "Give each answer its own number or name, or make the answers the same.",
+    )
+
+
+def _incomplete(record: Record) -> Problem:
+    if record.questions:
+        part, column, subject = "answer", record.answer_column, record.questions[0]
+    else:
+        part, column, subject = "question", record.question_column, record.answer or record.id
+    message = f"{quoted(subject) if subject else 'A row'} has no {part}, and was skipped."
+    return record.place._replace(column=column).problem(f"missing_{part}", message, f"Write its {part}, or delete it.")

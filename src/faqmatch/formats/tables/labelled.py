@@ -1,0 +1,156 @@
+"""Files for evaluation and training: queries with their right entries, and pairs of texts with a label."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from faqmatch.entries import LabelledQuery
+from faqmatch.errors import InvalidInputError, invalid
+from faqmatch.formats.headings import heading_words, meaning, plain
+from faqmatch.formats.problems import Place, check_rows, no_entries, quoted
+from faqmatch.formats.records import DEFAULT_LIMITS, ReadOptions, tidy
+from faqmatch.formats.tables.delimited import read_delimited
+from faqmatch.formats.tables.grid import Grid, Row
+from faqmatch.formats.tables.layout import TITLE_ROWS
+from faqmatch.formats.unpacking import check_upload, decode, is_zip, opened_zip
+from faqmatch.limits import Limits
+from faqmatch.text import FilledText
+
+_QUERY_HEADERS = ("query", "queries", "text", "utterance", "sentence", "message")
+_ID_HEADERS = ("expectedid", "entryid", "faqid", "id", "ids", "expected", "entry", "intent", "label")
+_LABEL_HEADERS = {"label", "labels", "isduplicate", "duplicate", "score", "similarity", "similar", "match", "target"}
+_LABEL_HEADERS |= {"gold", "goldlabel", "same", "quality", "isparaphrase", "similarityscore", "relatednessscore"}
+_TEXT_HEADERS = {"question", "q", "sentence", "sent", "s", "text", "query", "string"}
+_TEXT_HEADERS |= {"first", "second", "left", "right"}
+_LABEL_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_TEXTS = TypeAdapter(tuple[FilledText, FilledText])
+
+_Positions = tuple[int, ...]
+
+
+class Pair(NamedTuple):
+    label: float
+    first: str
+    second: str
+
+
+def read_queries(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> list[LabelledQuery]:
+    """Read the columns query and id. An empty id means that no entry fits, and `|` separates ids that are all right."""
+    queries = []
+    for place, (query, ids) in _rows(data, limits, "queries"):
+        try:
+            limits.check_query(query)
+            queries.append(LabelledQuery(query=query, ids=tuple(filter(None, map(str.strip, ids.split("|"))))))
+        except (ValidationError, InvalidInputError) as error:
+            raise _located(error, place) from error
+    if not queries:
+        raise no_entries(f"{_named(name)} holds no queries.", "Give it the header query,id and a row for each query.")
+    return queries
+
+
+def read_pairs(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> list[Pair]:
+    """Read `label<TAB>text<TAB>text` with no header, or any table with a label and two texts."""
+    pairs = []
+    for place, (label, *both) in _rows(data, limits, "pairs"):
+        if (number := _label(label)) is None:
+            raise place.error("invalid_input", f"The label {quoted(label)} is not a number.", "Write 0, 1 or a score.")
+        try:
+            pairs.append(Pair(number, *_TEXTS.validate_python(both)))
+        except ValidationError as error:
+            raise place.error(
+                "invalid_input", "A text is blank, or holds a NUL.", "Correct or delete the row."
+            ) from error
+    if not pairs:
+        raise no_entries(
+            f"{_named(name)} holds no pairs.",
+            "Write label<TAB>text<TAB>text on each line, or a table with the header label,text1,text2.",
+        )
+    return pairs
+
+
+def _rows(data: bytes, limits: Limits, kind: Literal["queries", "pairs"]) -> Iterator[tuple[Place, list[str]]]:
+    """Yield the wanted cells of each row. A bad row is an error here, since skipping it would bend a measurement."""
+    by_header, by_cells = (_query_columns, _headless_queries) if kind == "queries" else (_pair_columns, _headless_pairs)
+    count = 0
+    for grid in _grids(data, ReadOptions(limits)):
+        header = next((row for row in grid.head[:TITLE_ROWS] if by_header(row.cells)), None)
+        positions = by_header(header.cells) if header else by_cells(grid.head)
+        for row in grid.rows[grid.rows.index(header) + 1 if header else 0 :] if positions else ():
+            check_rows(count := count + 1, limits)
+            place = Place(grid.sheet, row.number)
+            if grid.separator and row.filled()[-1] >= len((header or grid.head[0]).cells):
+                raise place.error(
+                    "invalid_input",
+                    "The row has more cells than the table has columns.",
+                    f"Put double quotes round a cell that holds a {quoted(grid.separator)}.",
+                )
+            if not header or row.cells != header.cells:
+                yield place, [tidy(row.cell(position)) for position in positions or ()]
+
+
+def _grids(data: bytes, options: ReadOptions) -> list[Grid]:
+    check_upload(data, options.limits)
+    if not is_zip(data):
+        headings = {*_QUERY_HEADERS, *_ID_HEADERS, *_LABEL_HEADERS, *_TEXT_HEADERS}
+        return [read_delimited(decode(data), options, headings)]
+    from faqmatch.formats.tables.workbook import read_workbook
+
+    with opened_zip(data, options.limits) as archive:
+        return read_workbook(data, archive, options)
+
+
+def _query_columns(cells: Sequence[str]) -> _Positions | None:
+    names = [plain(cell) for cell in cells]
+    queries = [names.index(name) for name in _QUERY_HEADERS if name in names]
+    queries += [at for at, cell in enumerate(cells) if (sense := meaning(cell)) and sense.role == "question"]
+    ids = [names.index(name) for name in _ID_HEADERS if name in names]
+    ids += [at for at, cell in enumerate(cells) if (sense := meaning(cell)) and sense.role == "id"]
+    return (queries[0], ids[0]) if queries and ids else None
+
+
+def _headless_queries(rows: list[Row]) -> _Positions | None:
+    """Accept two columns, the wordier first. A first row of single words is a header that we do not know."""
+    if not rows or max(len(row.cells) for row in rows) != 2 or " " not in rows[0].cell(0).strip():
+        return None
+    return (0, 1) if sum(row.cell(0).count(" ") - row.cell(1).count(" ") for row in rows) > 0 else None
+
+
+def _pair_columns(cells: Sequence[str]) -> _Positions | None:
+    labels = [at for at, cell in enumerate(cells) if plain(cell) in _LABEL_HEADERS]
+    others = [at for at, cell in enumerate(cells) if cell.strip() and at not in labels]
+    named = [at for at in others if _names_a_text(cells[at])]
+    both = named if len(named) == 2 else others
+    return (labels[0], *both) if labels and len(both) == 2 else None
+
+
+def _names_a_text(header: str) -> bool:
+    words = heading_words(header)
+    return "id" not in words and not _TEXT_HEADERS.isdisjoint(word.removesuffix("s") or word for word in words)
+
+
+def _headless_pairs(rows: list[Row]) -> _Positions | None:
+    for label, first, second in (0, 1, 2), (2, 0, 1):
+        fitting = [len(row.filled()) == 3 and _label(row.cell(label)) is not None for row in rows]
+        if fitting and sum(fitting) * 2 >= len(rows):
+            return label, first, second
+    return None
+
+
+def _label(cell: str) -> float | None:
+    word = cell.strip().lower()
+    try:
+        number = _LABEL_WORDS[word] if word in _LABEL_WORDS else float(word.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _located(error: ValidationError | InvalidInputError, place: Place) -> InvalidInputError:
+    fault = invalid("The query", error) if isinstance(error, ValidationError) else error
+    return place.error(fault.code, fault.cause, fault.remedy)
+
+
+def _named(name: str) -> str:
+    return quoted(name) if name else "The file"

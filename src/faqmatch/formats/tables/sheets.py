@@ -1,0 +1,197 @@
+"""Grids to records. Every table is read here, whether it is from a spreadsheet, a vendor or our own export."""
+
+import csv
+from collections.abc import Iterator, Sequence
+
+from faqmatch.formats.cells import RowReader
+from faqmatch.formats.columns import AmbiguousColumnsError, Table, is_by_number, mapping_for
+from faqmatch.formats.escapes import EXPORT_MARKS, from_csv
+from faqmatch.formats.headings import plain
+from faqmatch.formats.problems import Place, Problem, empty_export, no_entries, quoted
+from faqmatch.formats.questions import asks
+from faqmatch.formats.records import Parsed, ReadOptions, synonym_group
+from faqmatch.formats.tables.grid import Grid, Row, is_tabular
+from faqmatch.formats.tables.layout import Layout, find_layout, mostly_asks
+from faqmatch.formats.vendors import azure, qnabot
+
+_CHOOSE = "If that is wrong, choose the columns yourself, or head them question and answer."
+
+
+def read_sheets(grids: Sequence[Grid], options: ReadOptions, *, has_records: bool = False) -> Iterator[Parsed]:
+    """A sheet that is no FAQ is skipped with a warning. It is an error only if the file has no other entries."""
+    layouts = []
+    for grid in grids:
+        yield from grid.problems
+        if not grid.rows or mapping_for(grid.sheet, options.columns).get("ignore") == "*":
+            continue
+        if [plain(cell) for cell in grid.rows[0].cells if cell.strip() and cell not in EXPORT_MARKS] in (
+            ["synonyms"],
+            ["synonym"],
+        ):
+            yield from _read_synonyms(grid)
+        elif azure.is_settings(grid):
+            yield azure.skipped_settings(grid)
+        else:
+            layouts.append(find_layout(grid, options))
+    chosen = _choose(layouts, options, has_records=has_records)
+    for layout in layouts:
+        if any(layout is one for one in chosen):
+            yield _table(layout, layouts)
+            yield from _layout_warnings(layout, options)
+            yield from _read_rows(layout)
+        else:
+            layout.columns.roles, layout.guessed = {}, False
+            yield _table(layout, layouts)
+            message = "It has no question and answer columns, and was skipped."
+            yield Place(layout.grid.sheet).problem("sheet_skipped", message, "If it holds entries, choose its columns.")
+
+
+def _choose(layouts: list[Layout], options: ReadOptions, *, has_records: bool) -> list[Layout]:
+    tables = [
+        one
+        for one in layouts
+        if one.named or one.grid.separator is None or is_tabular([r.cells for r in one.grid.head])
+    ]
+    tables = [one for one in tables if any(len(row.filled()) > 1 for row in one.grid.head)]
+    usable = [one for one in tables if not one.columns.refusal()]
+    # Any two columns are taken for a FAQ on their own. Beside a clearer sheet, they are more likely to be notes.
+    clear = [one for one in usable if one.named or mostly_asks(one.body, one.columns.of("question", "phrasings")[0])]
+    chosen = clear if (clear or has_records) and not options.columns else usable
+    unclear = [one for one in tables if one.columns.refusal()]
+    refused = [one for one in unclear if one.named and one.columns.complete] or (
+        [] if chosen or has_records else unclear
+    )
+    if refused:
+        listed = sorted(layouts, key=lambda one: one is not refused[0])
+        raise AmbiguousColumnsError(refused[0].columns.refusal() or "", [_table(one, layouts) for one in listed])
+    if layouts and not chosen and not has_records:
+        raise no_entries(
+            "The file is not a table with a question column and an answer column.",
+            "Give it the header question,answer and a row for each pair.",
+        )
+    if (
+        len(layouts) == 1
+        and len(rows := layouts[0].grid.rows) == 1
+        and EXPORT_MARKS[0] in rows[0].cells
+        and not has_records
+    ):
+        raise empty_export()
+    return chosen
+
+
+def _table(layout: Layout, layouts: list[Layout]) -> Table:
+    """Where there are several sheets, each mapping names its own, so that the mappings can be joined into one."""
+    table = layout.table()
+    if len(layouts) == 1:
+        return table
+    mapping = table.mapping if layout.columns.complete else {"ignore": "*"}
+    return table.model_copy(update={"mapping": {f"{table.sheet}!{role}": value for role, value in mapping.items()}})
+
+
+def _layout_warnings(layout: Layout, options: ReadOptions) -> Iterator[Problem]:
+    columns, sheet = layout.columns, layout.grid.sheet
+    mapping = mapping_for(sheet, options.columns)
+    if layout.guessed:
+        question, answer = columns.of("question", "phrasings")[0], columns.of("answer")[0]
+        used = {at for row in layout.body for at in row.filled()} | {
+            at for at, name in enumerate(columns.headings) if name
+        }
+        others = ", ".join(quoted(columns.name(at)) for at in sorted(used - {question, answer})[:30])
+        message = (
+            f"By a guess, the questions were taken from column {quoted(columns.name(question))} and the answers from "
+            f"column {quoted(columns.name(answer))}.{f' The other columns are {others}.' if others else ''}"
+        )
+        if not layout.header_row:
+            message += f" The row with {quoted(layout.body[0].cell(question))} was read as an entry, not as a header."
+        yield Place(sheet, layout.header_row or layout.body[0].number).problem("guessed_layout", message, _CHOOSE)
+    elif layout.header_row and not layout.named and "header" not in mapping and is_by_number(mapping):
+        message = (
+            f"The row that starts with {quoted(next(filter(str.strip, columns.headings)))} was taken as the header."
+        )
+        yield Place(sheet, layout.header_row).problem("guessed_layout", message, "If it is an entry, add a header.")
+    yield from columns.notes_left_out(sheet)
+    for row in layout.grid.head:
+        if row.number < layout.header_row and len(row.filled()) > 1:
+            message = f"{quoted(row.cells[row.filled()[0]])} stands above the header, and was skipped."
+            yield Place(sheet, row.number).problem("row_skipped", message, "If it is an entry, move it down.")
+
+
+def _read_rows(layout: Layout) -> Iterator[Parsed]:
+    grid, columns = layout.grid, layout.columns
+    mark = next((mark for mark in EXPORT_MARKS if mark in columns.headings), None)
+    from_azure = azure.is_export(columns.headings, grid)
+    from_qnabot = qnabot.is_export(columns)
+    reader = RowReader(columns, exact=bool(mark))
+    yield reader.fields()
+    question, answer = columns.of("question", "phrasings")[0], columns.of("answer")[0]
+    header = (columns.name(question).casefold(), columns.name(answer).casefold()) if layout.header_row else None
+    for row in grid.rows:
+        if row.number <= layout.header_row:
+            continue
+        place, cells = Place(grid.sheet, row.number), row.cells
+        if not mark and (row.cell(question).strip().casefold(), row.cell(answer).strip().casefold()) == header:
+            yield place.problem("row_skipped", "The row repeats the header, and was skipped.", "Delete it.")
+            continue
+        if row.hidden or row.struck:
+            cells, problems = _visible_cells(row, layout, place)
+            yield from problems
+        elif len(cells) > len(columns.headings) and grid.separator not in (None, "\t"):
+            cells, problems = _rejoined_cells(row, layout, place)
+            yield from problems
+        if mark and grid.separator:
+            cells = [from_csv(cell, inner=mark == EXPORT_MARKS[1]) for cell in cells]
+        if cells:
+            record = reader.record(cells, place)
+            yield azure.from_table(record) if from_azure else qnabot.with_prompts(record) if from_qnabot else record
+
+
+def _visible_cells(row: Row, layout: Layout, place: Place) -> tuple[list[str], list[Problem]]:
+    """The cells without their struck-out text, or no cells if the row is to be skipped."""
+    columns = layout.columns
+    questions, answers = columns.of("question", "phrasings"), columns.of("answer")
+    name = quoted(next(filter(str.strip, map(row.cell, [*questions, *row.filled()]))))
+    if row.hidden:
+        message = f"The row with {name} is hidden or filtered out, and was skipped."
+        return [], [place.problem("hidden_row", message, "Show the row to have it read.")]
+    struck = {at: left for at, left in row.struck.items() if columns.roles.get(at) not in ("id", "enabled", "ignore")}
+    cells = [struck.get(at, cell) for at, cell in enumerate(row.cells)]
+    no_question, no_answer = (
+        any(at in struck for at in part) and not any(cells[at].strip() for at in part if at < len(cells))
+        for part in (questions, answers)
+    )
+    # If only its question is struck out, the row may still hold the answer for other rows with its id.
+    if no_answer or (no_question and not (columns.of("id") and any(map(row.cell, answers)))):
+        message = f"The row with {name} is struck out, and was skipped."
+        return [], [place.problem("struck_out", message, "Remove the strikethrough to have it read.")]
+    message = f"Struck-out text in the row with {name} was left out."
+    return cells, [place.problem("struck_out", message, "Check what is left of the row.")] if struck else []
+
+
+def _rejoined_cells(row: Row, layout: Layout, place: Place) -> tuple[list[str], list[Problem]]:
+    """A separator that was typed without quotes gives a row more cells than its header has."""
+    width, separator = len(layout.columns.headings), layout.grid.separator or ""
+    if row.filled()[-1] < width:
+        return row.cells, []
+    rejoin = layout.columns.of("answer") == [width - 1]
+    problem = place._replace(column=str(width + 1)).problem(
+        "extra_cells",
+        "The row has more cells than the table has columns. "
+        + ("They were joined to the question or the answer." if rejoin else "They were kept as extra fields."),
+        f"Check the row, and put double quotes round a cell that holds a {quoted(separator)}.",
+    )
+    if not rejoin:
+        return row.cells, [problem]
+    kept, rest = row.cells[: width - 1], row.cells[width - 1 : row.filled()[-1] + 1]
+    if layout.columns.of("question") == [width - 2] and not asks(kept[-1]):
+        taken = next((count for count, cell in enumerate(rest[:-1], 1) if asks(cell)), 0)
+        kept[-1], rest = separator.join([kept[-1], *rest[:taken]]), rest[taken:]
+    return [*kept, separator.join(rest)], [problem]
+
+
+def _read_synonyms(grid: Grid) -> Iterator[Parsed]:
+    """Each row is a group. It has a term in each cell, or as in Azure all its terms quoted in one cell."""
+    for row in grid.rows[1:]:
+        terms = [row.cells[at] for at in row.filled()]
+        if len(terms) == 1:
+            terms = next(csv.reader([" ".join(terms[0].split())], skipinitialspace=True))
+        yield synonym_group(Place(grid.sheet, row.number), terms, exact=EXPORT_MARKS[0] in grid.rows[0].cells)
