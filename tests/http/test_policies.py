@@ -9,7 +9,16 @@ from tests.servers import ADMIN_KEY
 from faqmatch_api.http.parameters import Body
 from faqmatch_api.http.policy import MATCH, AppRoute, keyed_router, policy_of
 
-PUBLIC = {"/healthz", "/readyz", "/metrics", "/docs", "/openapi.json", "/admin", "/admin/{name}"}
+PUBLIC = {
+    "/healthz",
+    "/readyz",
+    "/metrics",
+    "/docs",
+    "/openapi.json",
+    "/admin",
+    "/admin/{name}",
+    "/admin/vendor/{name}",
+}
 ADMIN_ONLY = ("/kbs", "/keys", "/models")
 
 

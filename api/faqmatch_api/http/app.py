@@ -19,6 +19,7 @@ from faqmatch_api.http.routes import (
     entries,
     feedback,
     files,
+    fixes,
     inbox,
     kbs,
     matching,
@@ -57,6 +58,6 @@ def create_app(service: Service, workers: Workers, *, log_queries: bool = False)
     app.state.metrics = Metrics(service)
     app.state.feedback_workers = Workers(2, 256)  # Separate threads, so that no match waits behind the database.
     # One flat list, where `include_router` would nest them, so that the gate sees each route and its policy.
-    for module in (matching, kbs, entries, files, quality, feedback, inbox, resources, probes, admin, docs):
+    for module in (matching, kbs, entries, fixes, files, quality, feedback, inbox, resources, probes, admin, docs):
         app.routes.extend(module.router.routes)
     return app

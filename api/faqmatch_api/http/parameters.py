@@ -1,10 +1,13 @@
 """The parameters and the models that several routes share."""
 
+import operator
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from faqmatch.feedback.undo import Undo
+from faqmatch.formats import Problem
 from faqmatch.service.keys import Access
 from faqmatch.service.service import Service
 
@@ -16,8 +19,15 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+def _is_none(value: object) -> bool:
+    return value is None
+
+
 class WriteReceipt(BaseModel):
     revision: int = Field(description="The revision that holds the write. This instance serves it already.")
+    warnings: list[Problem] = Field([], exclude_if=operator.not_, description="Present only if there are any.")
+    changed: int | None = Field(None, exclude_if=_is_none, description="With `undoable`, how many queries changed.")
+    undo: Undo | None = Field(None, exclude_if=_is_none, description="With `undoable`, the body for `/undo`.")
 
 
 async def _service(request: Request) -> Service:

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from faqmatch.feedback.grouping import grouped
+from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import KbState
 from faqmatch.matching.pipeline import match
 from faqmatch.results import Candidate, MatchOptions, Outcome
@@ -46,19 +47,13 @@ class InboxQuery(BaseModel):
     feedback: list[Vote]
 
 
-class NamedEntry(BaseModel):
-    id: str
-    question: str
-    answer: str
-
-
 class Group(BaseModel):
     count: int = Field(description="How often its queries were asked.")
     confirmed: bool = Field(description="Feedback calls the answer right. Such a group holds one entry's queries.")
     queries: list[InboxQuery] = Field(description="The most central first.")
     outcome: Outcome = Field(description="What the first query gets now.")
     candidates: list[Candidate] = Field(description="The likeliest entries for the first query.")
-    named: list[NamedEntry] = Field(description="The entries that its queries got or that feedback names, if not gone.")
+    named: list[NamedEntry] = Field(description="The enabled entries that its queries got or that feedback names.")
 
 
 class Inbox(BaseModel):
@@ -134,12 +129,12 @@ def _described(live: KbState, group: Sequence[Wording]) -> Group:
         for own in group
     ]
     ids = dict.fromkeys(entry_id for own in group for row in own for entry_id in (row.right_id, row.answered_id))
-    named = (live.entries[entry_id] for entry_id in ids if entry_id and entry_id in live.entries)
+    mentioned = (live.entries[entry_id] for entry_id in ids if entry_id and entry_id in live.entries)
     return Group(
         count=sum(query.count for query in queries),
         confirmed=first.kind == "confirmed",
         queries=queries,
         outcome=result.outcome,
         candidates=result.candidates,
-        named=[NamedEntry(id=entry.id, question=entry.questions[0], answer=entry.answer) for entry in named],
+        named=[named(entry) for entry in mentioned if entry.enabled],
     )

@@ -7,8 +7,10 @@ from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import ConflictError
 from faqmatch.feedback import labelled
 from faqmatch.feedback.inbox import OPEN, Vote, votes, wordings
+from faqmatch.feedback.undo import Receipt, Undo
 from faqmatch.kb import editing
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Plan
+from faqmatch.kb.restructuring import with_phrasings, without
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
 from faqmatch.store.customer_queries import (
@@ -19,16 +21,16 @@ from faqmatch.store.customer_queries import (
     read_customer_queries,
     scrub,
 )
-from faqmatch.store.queries import add_labelled
+from faqmatch.store.queries import set_labels
 from faqmatch.text import question_key
 
-# From a query's feedback to the entries that it is to be labelled with, or None for no label.
+# It takes a query's feedback, and returns the entries to label the query with, or None for no label.
 _Labeller = Callable[[list[Vote]], tuple[str, ...] | None]
 
 
 @dataclass(frozen=True)
 class Actions:
-    """Queries are named by their text, so they need not be in the inbox. A method returns the revision now live."""
+    """Queries are named by their text, so they need not be in the inbox."""
 
     kbs: KnowledgeBases
     limits: Limits
@@ -36,21 +38,20 @@ class Actions:
     key_name: str
     queries: Sequence[str]
 
-    def add_phrasings(self, entry_id: str) -> int:
+    def add_phrasings(self, entry_id: str) -> Receipt:
         def plan(live: KbState) -> Edit:
             old = editing.entry_of(live, entry_id)
-            new = _without(self.queries, old.questions)
+            new = without(self.queries, old.questions)
             _check_unclaimed(live, new, entry_id)
-            counter_examples = _without(old.counter_examples, new)
-            entry = replace(
-                old, questions=old.questions + new, learned=old.learned + new, counter_examples=counter_examples
-            )
-            return self._edit(f"Added {_several(len(new), 'phrasing')} to {entry_id}", old, entry)
+            entry = with_phrasings(old, new, learned=new)
+            return self._edit(f"Added {_several(len(new), 'phrasing')} to {entry_id}", entry if new else None)
 
         return self._applied(plan, lambda feedback: (entry_id,) if feedback else None)
 
-    def add_entry(self, entry: Entry) -> int:
-        """Its questions are as the admin left them, and so need not be the queries."""
+    def add_entry(self, entry: Entry) -> Receipt:
+        """Those of its questions that are among the queries are marked as learned, but one must stay to be shown."""
+        shown = without(entry.questions, (*self.queries, *entry.learned)) or (entry.title,)
+        entry = replace(entry, learned=without(entry.questions, shown))
 
         def plan(live: KbState) -> Edit:
             edit = editing.add_entry(entry)(live)
@@ -59,80 +60,79 @@ class Actions:
 
         return self._applied(plan, lambda feedback: (entry.id,) if feedback else None)
 
-    def add_counter_examples(self, entry_id: str) -> int:
+    def add_counter_examples(self, entry_id: str) -> Receipt:
         def plan(live: KbState) -> Edit:
             old = editing.entry_of(live, entry_id)
             own = set(map(question_key, old.questions))
             if clash := next((query for query in self.queries if question_key(query) in own), None):
                 raise _stored_already(clash, entry_id)
-            new = _without(self.queries, old.counter_examples)
+            new = without(self.queries, old.counter_examples)
             entry = replace(old, counter_examples=old.counter_examples + new)
-            return self._edit(f"Added {_several(len(new), 'counter-example')} to {entry_id}", old, entry)
+            return self._edit(f"Added {_several(len(new), 'counter-example')} to {entry_id}", entry if new else None)
 
-        def as_feedback_has_it(feedback: list[Vote]) -> tuple[str, ...] | None:
+        def label_from(feedback: list[Vote]) -> tuple[str, ...] | None:
             entries = self.kbs.served(self.kb).entries
             agreeing = (vote.id for vote in feedback if vote.id is None or (vote.id != entry_id and vote.id in entries))
             return next(((right_id,) if right_id else () for right_id in agreeing), None)
 
-        return self._applied(plan, as_feedback_has_it)
+        return self._applied(plan, label_from)
 
-    def label(self, entry_id: str | None) -> int:
-        """Changes no answer. None says that no entry fits."""
+    def label(self, entry_id: str | None) -> Receipt:
+        """Store the queries as labelled ones, which changes no answer. None says that no entry fits."""
         live, ids = self.kbs.latest(self.kb), (entry_id,) if entry_id else ()
         labelled.check([LabelledQuery(query, ids) for query in self.queries], live.entries, self.limits)
-        self._settle(lambda _: ids)
-        return live.head.revision
+        undo, _ = self._settle(lambda _: ids)
+        return Receipt(revision=live.head.revision, changed=len(undo.labels), undo=undo)
 
-    def dismiss(self) -> int:
-        """Until they expire, the same queries do not come back, unless they get feedback."""
-        self._settle(lambda _: None, "dismissed")
-        return self.kbs.latest(self.kb).head.revision
+    def dismiss(self) -> Receipt:
+        """The same queries stay out of the inbox until these expire, unless they get feedback."""
+        undo, waiting = self._settle(lambda _: None, "dismissed")
+        return Receipt(revision=self.kbs.latest(self.kb).head.revision, changed=waiting, undo=undo)
 
-    def erase(self) -> int:
-        erase(self.kbs, self.kb, self.queries)
-        return self.kbs.latest(self.kb).head.revision
+    def erase(self) -> Receipt:
+        erased = erase(self.kbs, self.kb, self.queries)
+        return Receipt(revision=self.kbs.latest(self.kb).head.revision, changed=erased, undo=Undo())
 
-    def _edit(self, summary: str, old: Entry, new: Entry) -> Edit:
-        self.limits.check_entry(new)
-        return Edit(summary, {} if new == old else {new.id: new})
+    def _edit(self, summary: str, entry: Entry | None) -> Edit:
+        if entry:
+            self.limits.check_entry(entry)
+        return Edit(summary, {entry.id: entry} if entry else {})
 
-    def _applied(self, plan: Plan, labeller: _Labeller) -> int:
+    def _applied(self, plan: Plan, labeller: _Labeller) -> Receipt:
         """The edit comes first, so that one which is refused leaves the inbox as it was."""
-        revision = self.kbs.write(self.kb, plan, self.key_name).after.head.revision
-        self._settle(labeller)
-        return revision
+        before, edit, after = self.kbs.write(self.kb, plan, self.key_name)
+        added = sum(_added(before.entries.get(key), entry) for key, entry in edit.changes.items() if entry)
+        undo, _ = self._settle(labeller)
+        undo.revision = after.head.revision if edit.changes else None
+        return Receipt(revision=after.head.revision, changed=added, undo=undo)
 
-    def _settle(self, labeller: _Labeller, kind: Kind = "settled") -> None:
+    def _settle(self, labeller: _Labeller, kind: Kind = "settled") -> tuple[Undo, int]:
+        """Take the queries out of the inbox. Also return how many of them were in it."""
         with self.kbs.store.writing(self.kb) as stored:
             waiting = wordings(read_customer_queries(stored, OPEN))
-            rows = {query: waiting.get(question_key(query), []) for query in _without(self.queries, ())}
-            labels = ((query, labeller(votes(own))) for query, own in rows.items())
-            add_labelled(stored, [LabelledQuery(query, ids) for query, ids in labels if ids is not None])
-            put_customer_queries(
-                self.kbs.store.database, stored, [row._replace(kind=kind) for own in rows.values() for row in own]
-            )
+            by_query = {query: waiting.get(question_key(query), []) for query in without(self.queries)}
+            labels = {query: ids for query, own in by_query.items() if (ids := labeller(votes(own))) is not None}
+            rows = [row for own in by_query.values() for row in own]
+            put_customer_queries(self.kbs.store.database, stored, [row._replace(kind=kind) for row in rows])
+            undo = Undo(labels=set_labels(stored, labels), inbox={row.id: row.kind for row in rows})
+        return undo, sum(map(bool, by_query.values()))
 
 
-def erase(kbs: KnowledgeBases, kb: str, queries: Sequence[str] | None = None) -> None:
-    """Delete these kept queries, or else all, with their feedback and their vectors."""
+def erase(kbs: KnowledgeBases, kb: str, queries: Sequence[str] | None = None) -> int:
+    """Delete these kept queries, or else all, with their feedback and vectors. Return how many different ones went."""
     with kbs.store.writing(kb) as stored:
-        if queries is None:
-            delete_customer_queries(stored, None)
-        else:
-            keys = set(map(question_key, queries))
-            delete_customer_queries(
-                stored,
-                [row.id for row in read_customer_queries(stored, CAPS.keys()) if question_key(row.query) in keys],
-            )
+        kept = wordings(read_customer_queries(stored, CAPS.keys()))
+        keys = kept.keys() if queries is None else kept.keys() & map(question_key, queries)
+        delete_customer_queries(stored, None if queries is None else [row.id for key in keys for row in kept[key]])
     scrub(kbs.store.database)
+    return len(keys)
 
 
-def _without(questions: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:
-    """Each question once, unless it is among the others."""
-    taken, found = set(map(question_key, others)), dict[str, str]()
-    for question in questions:
-        found.setdefault(question_key(question), question)
-    return tuple(question for key, question in found.items() if key not in taken)
+def _added(old: Entry | None, new: Entry) -> int:
+    """How many phrasings and counter-examples an entry has gained."""
+    if old is None:
+        return len(new.questions)
+    return len(without(new.questions, old.questions) + without(new.counter_examples, old.counter_examples))
 
 
 def _check_unclaimed(live: KbState, questions: Iterable[str], entry_id: str) -> None:

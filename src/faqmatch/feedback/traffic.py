@@ -26,7 +26,7 @@ class EntryUse(BaseModel):
 
 class Traffic(BaseModel):
     hours: list[Hour] = Field(description="The oldest first. Those without a query are left out.")
-    most_asked: list[EntryUse] = Field(description="The entries most often given as the answer, in whole UTC days.")
+    most_asked: list[EntryUse] = Field(description="The entries most often given as the answer.")
     never_asked: list[EntryUse] = Field(description="Enabled entries that were never the answer, by id.")
     never_asked_total: int
 
@@ -40,7 +40,7 @@ def read_traffic(store: KbStore, live: KbState, days: int, limit: int) -> Traffi
         by_hour[start][outcome] = count
 
     def use(entry_id: str) -> EntryUse:
-        return EntryUse(id=entry_id, question=live.entries[entry_id].questions[0], answered=answers.get(entry_id, 0))
+        return EntryUse(id=entry_id, question=live.entries[entry_id].title, answered=answers.get(entry_id, 0))
 
     asked = sorted(answers.keys() & live.entries.keys(), key=lambda entry_id: (-answers[entry_id], entry_id))
     never = [entry_id for entry_id in live.sorted_ids if entry_id not in answers and live.entries[entry_id].enabled]

@@ -31,12 +31,6 @@ class KbInfo(BaseModel):
     problem: str | None = Field(description="Why this instance cannot serve the knowledge base, if it cannot.")
 
 
-class EntryPage(BaseModel):
-    entries: list[Entry]
-    total: int = Field(description="How many entries the search finds, on all pages.")
-    revision: int
-
-
 def describe(live: KbState) -> KbInfo:
     return KbInfo(
         name=live.head.name,
@@ -48,17 +42,6 @@ def describe(live: KbState) -> KbInfo:
         calibrated=bool(live.built and live.built.calibrated),
         problem=live.failure and str(live.failure),
     )
-
-
-def page(live: KbState, search: str, offset: int, limit: int) -> EntryPage:
-    """By id. An entry is found if every word of the search is in its id, its questions or its answer."""
-    ids = live.sorted_ids
-    if words := search.casefold().split():
-        entries = map(live.entries.__getitem__, ids)
-        texts = ((entry.id, "\n".join((entry.id, *entry.questions, entry.answer)).casefold()) for entry in entries)
-        ids = [entry_id for entry_id, text in texts if all(map(text.__contains__, words))]
-    found = [live.entries[entry_id] for entry_id in ids[offset : offset + limit]]
-    return EntryPage(entries=found, total=len(ids), revision=live.head.revision)
 
 
 def entry_of(live: KbState, entry_id: str) -> Entry:
@@ -101,7 +84,7 @@ def checked_entry(fields: Mapping[str, Any], limits: Limits, old: Entry | None =
 def put_entry(fields: Mapping[str, Any], limits: Limits, if_match: str | None) -> Plan:
     def plan(live: KbState) -> Edit:
         old = live.entries.get(fields["id"])
-        _check_unchanged(fields["id"], old, if_match)
+        check_unchanged(fields["id"], old, if_match)
         entry = checked_entry(fields, limits, old)
         return Edit(f"{'Changed' if old else 'Added'} {entry.id}", {} if entry == old else {entry.id: entry})
 
@@ -110,7 +93,7 @@ def put_entry(fields: Mapping[str, Any], limits: Limits, if_match: str | None) -
 
 def delete_entry(entry_id: str, if_match: str | None) -> Plan:
     def plan(live: KbState) -> Edit:
-        _check_unchanged(entry_id, entry_of(live, entry_id), if_match)
+        check_unchanged(entry_id, entry_of(live, entry_id), if_match)
         return Edit(f"Deleted {entry_id}", {entry_id: None})
 
     return plan
@@ -129,7 +112,7 @@ def patch_settings(patch: Mapping[str, Any]) -> Plan:
 
 
 def patched(old: KbSettings, patch: Mapping[str, Any]) -> KbSettings:
-    """A threshold belongs to the models that it was chosen for, and goes with them."""
+    """A change of models clears the threshold, as it was chosen for the old ones."""
     new = settings_of({**old.model_dump(), **patch})
     return new if "threshold" in patch or _same_models(old, new) else new.model_copy(update={"threshold": None})
 
@@ -161,7 +144,7 @@ def _settings_edit(live: KbState, settings: KbSettings) -> Edit:
     return Edit(f"Set {changed}" if live.head.revision else "Created", settings=settings)
 
 
-def _check_unchanged(entry_id: str, entry: Entry | None, if_match: str | None) -> None:
+def check_unchanged(entry_id: str, entry: Entry | None, if_match: str | None) -> None:
     if if_match is None:
         return
     # Proxies that compress a response mark its tag as weak.

@@ -12,6 +12,7 @@ from faqmatch.errors import InvalidInputError, NotFoundError, UnavailableError
 from faqmatch.kb.state import Builder, Edit, KbState
 from faqmatch.progress import Progress, no_progress
 from faqmatch.store.kbs import Changes, Head, KbStore, StoredKb, unknown_kb
+from faqmatch.store.keys import remove_keys_of
 
 _log = logging.getLogger(__name__)
 
@@ -98,6 +99,7 @@ class KnowledgeBases:
         with self._locked(name):
             with self.store.writing(name) as stored:
                 stored.delete()
+                remove_keys_of(self.store.database, stored.connection, name)
             self._served.pop(name, None)
 
     def _latest_or_blank(self, name: str) -> KbState:

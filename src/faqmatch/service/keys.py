@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from faqmatch.errors import ForbiddenError, NotFoundError, UnauthorizedError
-from faqmatch.store.keys import KeyStore, StoredKey
+from faqmatch.store.keys import PLACEHOLDER, KeyStore, StoredKey
 
 Role = Literal["admin", "match"]
 
@@ -33,7 +33,7 @@ class Access(NamedTuple):
     kb: str | None = None
 
     def check_kb(self, kb: str | None) -> None:
-        """None stands for the whole service."""
+        """Raise unless the key opens this knowledge base. None stands for the whole service."""
         if self.kb not in (None, kb):
             raise ForbiddenError(f"This key opens only the knowledge base {self.kb!r}.", "Use a wider key.")
 
@@ -51,7 +51,7 @@ def _hashed(key: str) -> str:
 
 
 class Keyring:
-    """`open_match` lets anyone match. When it is None, anyone may until there is a match key."""
+    """`open_match` lets anyone match. When it is None, anyone may until the first match key is made."""
 
     def __init__(self, store: KeyStore, admin_key: str, match_key: str | None, open_match: bool | None) -> None:
         self._store = store
@@ -79,7 +79,7 @@ class Keyring:
         return access
 
     def listed(self) -> list[KeyInfo]:
-        return [KeyInfo(**key._asdict()) for key in self._store.all()]
+        return [KeyInfo(**key._asdict()) for key in self._store.all() if key != PLACEHOLDER]
 
     def create(self, name: str, role: Role, kb: str | None) -> NewKey:
         secret = new_secret()

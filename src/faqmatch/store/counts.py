@@ -26,7 +26,7 @@ class Counted(Protocol):
 
 def add_counts(database: Database, kb: StoredKb, matches: Sequence[Counted]) -> None:
     _add(database, kb, outcome_counts, ((_hour(one.time), one.outcome) for one in matches))
-    _add(database, kb, entry_counts, ((_day(one.time), one.answered_id) for one in matches if one.answered_id))
+    _add(database, kb, entry_counts, ((_hour(one.time), one.answered_id) for one in matches if one.answered_id))
 
 
 def read_outcome_counts(kb: StoredKb, since: float) -> list[tuple[int, str, int]]:
@@ -37,25 +37,20 @@ def read_outcome_counts(kb: StoredKb, since: float) -> list[tuple[int, str, int]
 
 
 def read_entry_counts(kb: StoredKb, since: float) -> dict[str, int]:
-    """From the start of the UTC day that holds `since`."""
     columns = entry_counts.c
     sums = select(columns.entry_id, func.sum(columns.queries)).group_by(columns.entry_id)
-    own = sums.where(columns.kb_id == kb.head.id, columns.hour >= _day(since))
+    own = sums.where(columns.kb_id == kb.head.id, columns.hour > _hour(since))
     return {entry_id: int(queries) for entry_id, queries in kb.connection.execute(own)}
 
 
 def expire_counts(database: Database) -> None:
     with database.writing() as connection:
         for table in (outcome_counts, entry_counts):
-            connection.execute(delete(table).where(table.c.hour < _day(time.time()) - 24 * COUNTED_DAYS))
+            connection.execute(delete(table).where(table.c.hour < _hour(time.time()) - 24 * COUNTED_DAYS))
 
 
 def _hour(seconds: float) -> int:
     return int(seconds // HOUR)
-
-
-def _day(seconds: float) -> int:
-    return _hour(seconds) // 24 * 24
 
 
 def _add(database: Database, kb: StoredKb, table: Table, keys: Iterable[tuple[int, str]]) -> None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from faqmatch.store.database import Database
 from faqmatch.store.tables import api_keys
@@ -15,6 +15,11 @@ class StoredKey(NamedTuple):
     role: str
     kb: str | None
     time: float
+
+
+# Matching is open to anyone until a match key exists. This row stands in for the revoked ones, so that matching stays
+# closed without them, on replicas of 0.1.0 too. No key has this hash.
+PLACEHOLDER = StoredKey("revoked", "revoked", "Revoked match keys", "match", None, 0)
 
 
 class KeyStore:
@@ -31,4 +36,16 @@ class KeyStore:
 
     def remove(self, key_id: str) -> bool:
         with self._database.writing() as connection:
-            return connection.execute(delete(api_keys).where(api_keys.c.id == key_id)).rowcount > 0
+            return _remove(self._database, connection, api_keys.c.id == key_id)
+
+
+def remove_keys_of(database: Database, connection: Connection, kb: str) -> None:
+    """Run this in the transaction that deletes the knowledge base, so that no key opens a later one of that name."""
+    _remove(database, connection, api_keys.c.kb == kb)
+
+
+def _remove(database: Database, connection: Connection, condition: ColumnElement[bool]) -> bool:
+    roles = connection.scalars(delete(api_keys).where(condition).returning(api_keys.c.role)).all()
+    if "match" in roles:
+        connection.execute(database.insert(api_keys).values(PLACEHOLDER._asdict()).on_conflict_do_nothing())
+    return bool(roles)

@@ -1,6 +1,6 @@
 """The schema as it is now. A change here needs a migration, and a test compares the two."""
 
-from sqlalchemy import JSON, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import JSON, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text, text
 
 metadata = MetaData()
 
@@ -34,6 +34,9 @@ revisions = Table(
     Column("extension", Text),
 )
 
+# A query must repeat this condition word for word, or the database does not use the index that has it.
+HAS_PROMPTS = """until IS NULL AND extension LIKE '%"prompts":%'"""
+
 # A version belongs to the revisions from `since` up to, but not including, `until`.
 entry_versions = Table(
     "entry_versions",
@@ -46,6 +49,9 @@ entry_versions = Table(
     Column("extension", Text),
     Index("entry_versions_since", "kb_id", "since"),
     Index("entry_versions_until", "kb_id", "until"),
+    Index(
+        "entry_versions_prompts", "kb_id", "until", sqlite_where=text(HAS_PROMPTS), postgresql_where=text(HAS_PROMPTS)
+    ),
 )
 
 labelled_queries = Table(
@@ -145,7 +151,7 @@ entry_counts = Table(
     "entry_counts",
     metadata,
     kb_column(),
-    Column("hour", Integer, primary_key=True),  # the first of a day, as every entry can have a row
+    Column("hour", Integer, primary_key=True),  # since 1970
     Column("entry_id", Text, primary_key=True),
     Column("queries", Integer, nullable=False),
 )

@@ -2,14 +2,15 @@
 
 from typing import Annotated, Any
 
-from fastapi import Header, Path, Query, Response
+from fastapi import Header, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from faqmatch.entries import Entry, EntryId, Language, Metadata, Prompt, Translation
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.ids import question_id
-from faqmatch.kb import advice, editing
+from faqmatch.kb import advice, editing, entry_notes
+from faqmatch.kb.search import EntryPage, page
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText, question_key
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
@@ -17,7 +18,7 @@ from faqmatch_api.http.policy import ADMIN, keyed_router
 
 
 class _AnyText(PathConvertor):
-    """`path` stops at a line break, so an entry with one in its id could be neither changed nor deleted."""
+    """Starlette's `path` stops at a line break, which an id may hold."""
 
     regex = "(?s:.*)"
 
@@ -28,7 +29,8 @@ router = keyed_router("entries", ADMIN, prefix="/kbs/{kb}")
 
 _EXAMPLE: dict[str, Any] = {"id": "card-lost", "questions": ["I lost my card"], "answer": "Freeze it in the app."}
 
-_Id = Annotated[EntryId, Path(alias="id", examples=["card-lost"], description="It may hold `/` and spaces.")]
+# Each entry is at /entries/{id} and at /entry?id=, because browsers and proxies resolve an id such as ".." in a path.
+_Id = Annotated[EntryId, Field(examples=["card-lost"], description="It may hold `/` and spaces.")]
 _IfMatch = Annotated[str | None, Header(description="The entry's ETag. The write is refused with 412 if it is stale.")]
 
 
@@ -54,7 +56,8 @@ class NewEntry(Body):
         return editing.checked_entry(self.given(entry_id), service.limits)
 
 
-class EntryReceipt(WriteReceipt):
+class EntryReceipt(BaseModel):
+    revision: int = Field(description="The revision that holds the write. This instance serves it already.")
     entry: Entry
 
 
@@ -74,9 +77,10 @@ def list_entries(
     search: Annotated[str, Query(max_length=200, description="Words in the id, a question or the answer.")] = "",
     offset: Offset = 0,
     limit: Limit = 100,
-) -> editing.EntryPage:
-    """List the entries by id, the disabled ones too."""
-    return editing.page(service.kbs.latest(kb), search, offset, limit)
+    enabled: Annotated[bool | None, Query(description="Only the enabled entries, or only the others.")] = None,
+) -> EntryPage:
+    """List the entries by id. The search ignores case, accents, apostrophes and hyphens."""
+    return page(service.kbs.latest(kb), search, offset, limit, enabled=enabled)
 
 
 @router.post("/entries", status_code=201)
@@ -88,18 +92,20 @@ def add_entry(kb: Kb, new: NewEntry, service: TheService, caller: Caller, respon
     return EntryReceipt(revision=written.after.head.revision, entry=entry)
 
 
+@router.get("/entry")
 @router.get("/entries/{id:text}")
-def read_entry(kb: Kb, entry_id: _Id, service: TheService, response: Response) -> Entry:
+def read_entry(kb: Kb, id: _Id, service: TheService, response: Response) -> Entry:
     """Read an entry. Its ETag header is what `If-Match` takes."""
-    entry = editing.entry_of(service.kbs.latest(kb), entry_id)
+    entry = editing.entry_of(service.kbs.latest(kb), id)
     response.headers["ETag"] = editing.etag(entry)
     return entry
 
 
+@router.put("/entry", responses={201: {"model": EntryReceipt, "description": "Created"}})
 @router.put("/entries/{id:text}", responses={201: {"model": EntryReceipt, "description": "Created"}})
 def put_entry(
     kb: Kb,
-    entry_id: _Id,
+    id: _Id,
     new: NewEntry,
     service: TheService,
     caller: Caller,
@@ -107,20 +113,28 @@ def put_entry(
     if_match: _IfMatch = None,
 ) -> EntryReceipt:
     """Replace an entry, or create it. `learned`, `prompts`, `context_only` and `translations` stay if omitted."""
-    if new.id not in (None, entry_id):
-        raise InvalidInputError(f"The body has the id {new.id!r}, and the path {entry_id!r}.", "Make them the same.")
-    written = service.kbs.write(kb, editing.put_entry(new.given(entry_id), service.limits, if_match), caller.name)
-    entry = written.edit.changes.get(entry_id) or written.before.entries[entry_id]
-    response.status_code = 200 if entry_id in written.before.entries else 201
+    if new.id not in (None, id):
+        raise InvalidInputError(f"The body has the id {new.id!r}, and the path {id!r}.", "Make them the same.")
+    written = service.kbs.write(kb, editing.put_entry(new.given(id), service.limits, if_match), caller.name)
+    entry = written.edit.changes.get(id) or written.before.entries[id]
+    response.status_code = 200 if id in written.before.entries else 201
     response.headers["ETag"] = editing.etag(entry)
     return EntryReceipt(revision=written.after.head.revision, entry=entry)
 
 
+@router.delete("/entry")
 @router.delete("/entries/{id:text}")
-def delete_entry(kb: Kb, entry_id: _Id, service: TheService, caller: Caller, if_match: _IfMatch = None) -> WriteReceipt:
-    """Delete an entry. A rollback brings it back."""
-    written = service.kbs.write(kb, editing.delete_entry(entry_id, if_match), caller.name)
-    return WriteReceipt(revision=written.after.head.revision)
+def delete_entry(kb: Kb, id: _Id, service: TheService, caller: Caller, if_match: _IfMatch = None) -> WriteReceipt:
+    """Delete an entry. A rollback brings it back. The response warns of the prompts that led to it."""
+    written = service.kbs.write(kb, editing.delete_entry(id, if_match), caller.name)
+    warnings = entry_notes.dead_prompt_warnings(service.kbs.store, kb, id)
+    return WriteReceipt(revision=written.after.head.revision, warnings=warnings)
+
+
+@router.get("/entry-notes")
+def read_entry_notes(kb: Kb, id: _Id, service: TheService) -> entry_notes.EntryNotes:
+    """Show which of an entry's translations are out of date, and which entries its prompts link it with."""
+    return entry_notes.notes_on(service.kbs.store, service.kbs.latest(kb), id)
 
 
 @router.post("/look-alikes")

@@ -7,7 +7,9 @@ from pydantic import ConfigDict, Field, model_validator
 
 from faqmatch.entries import EntryId
 from faqmatch.feedback import inbox, inbox_actions, traffic
+from faqmatch.feedback.undo import Receipt
 from faqmatch.formats.ids import question_id
+from faqmatch.service.service import Service
 from faqmatch.store.counts import COUNTED_DAYS
 from faqmatch.text import FilledText, question_key
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
@@ -31,6 +33,7 @@ class InboxAction(Body):
     queries: Annotated[list[FilledText], Field(min_length=1, max_length=1_000)]
     id: EntryId | None = Field(None, description="The entry to add them to. With `label`, null says that none fits.")
     entry: NewEntry | None = Field(None, description="With `entry`, the new entry and all its questions.")
+    undoable: bool = Field(False, description="Also answer with `changed` and `undo`.")
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -55,20 +58,24 @@ def act_on_queries(kb: Kb, asked: InboxAction, service: TheService, caller: Call
     for query in asked.queries:
         service.limits.check_query(query)
     actions = inbox_actions.Actions(service.kbs, service.limits, kb, caller.name, asked.queries)
+    receipt = _applied(asked, actions, service)
+    return WriteReceipt(**dict(receipt)) if asked.undoable else WriteReceipt(revision=receipt.revision)
+
+
+def _applied(asked: InboxAction, actions: inbox_actions.Actions, service: Service) -> Receipt:
     match asked:
         case InboxAction(entry=NewEntry(questions=[first, *_]) as new):
-            revision = actions.add_entry(new.checked(new.id or question_id(first, question_key(first)), service))
+            return actions.add_entry(new.checked(new.id or question_id(first, question_key(first)), service))
         case InboxAction(action="phrasings", id=str(entry_id)):
-            revision = actions.add_phrasings(entry_id)
+            return actions.add_phrasings(entry_id)
         case InboxAction(action="counter_examples", id=str(entry_id)):
-            revision = actions.add_counter_examples(entry_id)
+            return actions.add_counter_examples(entry_id)
         case InboxAction(action="label"):
-            revision = actions.label(asked.id)
+            return actions.label(asked.id)
         case InboxAction(action="erase"):
-            revision = actions.erase()
+            return actions.erase()
         case _:
-            revision = actions.dismiss()
-    return WriteReceipt(revision=revision)
+            return actions.dismiss()
 
 
 @router.delete("/inbox", status_code=204)

@@ -66,8 +66,9 @@ def patch_kb(kb: Kb, settings: KbSettings, service: TheService, caller: Caller) 
 
 @router.delete("/{kb}", status_code=204)
 def delete_kb(kb: Kb, service: TheService) -> None:
-    """Delete a knowledge base with its history. This cannot be undone."""
+    """Delete a knowledge base with its history, and revoke its keys. This cannot be undone."""
     service.kbs.delete(kb)
+    service.keys.refresh()
 
 
 @router.get("/{kb}/revisions")

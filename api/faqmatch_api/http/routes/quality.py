@@ -5,26 +5,34 @@ from typing import Annotated, Self
 from fastapi import Query
 from pydantic import BaseModel, Field, model_validator
 
-from faqmatch.entries import LabelledQuery
+from faqmatch.entries import EntryId, LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.evaluation.calibration import Calibration, calibrate
 from faqmatch.evaluation.figures import Evaluation, Figures, Point, evaluate
 from faqmatch.feedback import labelled
+from faqmatch.feedback.undo import Receipt, Undo
 from faqmatch.kb import editing
 from faqmatch.kb.state import KbState
 from faqmatch.service.service import Service
-from faqmatch_api.http.parameters import Body, Caller, Kb, TheService
+from faqmatch.text import FilledText
+from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService
 from faqmatch_api.http.policy import ADMIN, keyed_router
 
 router = keyed_router("quality", ADMIN, prefix="/kbs/{kb}")
 
 _CURVE_POINTS = 200
 
-Untaught = Annotated[bool, Query(description="Only those that no entry holds, as calibration takes them.")]
+Untaught = Annotated[bool, Query(description="Only those that are scored: no entry holds them, and theirs is enabled.")]
 
 
 class Queries(Body):
     queries: list[LabelledQuery] = Field(examples=[[{"query": "my card is gone", "ids": ["card-lost"]}]])
+
+
+class QueryChanges(Body):
+    labels: dict[FilledText, tuple[EntryId, ...] | None] = Field(
+        examples=[{"my card is gone": ["card-lost"]}], description="The right ids by query. Null deletes the query."
+    )
 
 
 class QueryCount(BaseModel):
@@ -73,6 +81,27 @@ def add_queries(kb: Kb, given: Queries, service: TheService) -> QueryCount:
     """Store labelled queries. No ids means that no entry fits."""
     labelled.check(given.queries, service.kbs.latest(kb).entries, service.limits)
     return QueryCount(total=labelled.add(service.kbs.store, kb, given.queries))
+
+
+@router.get("/queries/page")
+def search_queries(
+    kb: Kb,
+    service: TheService,
+    search: Annotated[str, Query(max_length=200)] = "",
+    offset: Offset = 0,
+    limit: Limit = 100,
+) -> labelled.QueryPage:
+    """List some of the labelled queries, with their entries, and say which of them the figures leave out."""
+    return labelled.page(service.kbs.store, service.kbs.latest(kb), search, offset, limit)
+
+
+@router.patch("/queries")
+def change_queries(kb: Kb, given: QueryChanges, service: TheService) -> Receipt:
+    """Add, relabel and delete labelled queries, in one step."""
+    live, kept = service.kbs.latest(kb), [LabelledQuery(q, ids) for q, ids in given.labels.items() if ids is not None]
+    labelled.check(kept, live.entries, service.limits)
+    earlier = labelled.change(service.kbs.store, kb, given.labels)
+    return Receipt(revision=live.head.revision, changed=len(earlier), undo=Undo(labels=earlier))
 
 
 @router.delete("/queries", status_code=204)

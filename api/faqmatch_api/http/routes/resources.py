@@ -22,6 +22,7 @@ class KeyRequest(Body):
 
 class KeyList(BaseModel):
     keys: list[KeyInfo]
+    match_needs_key: bool = Field(description="Revoking a key never changes this.")
 
 
 class ModelList(BaseModel):
@@ -31,7 +32,7 @@ class ModelList(BaseModel):
 @router.get("/keys")
 def list_keys(service: TheService) -> KeyList:
     """List the keys that were made here. The two in the service's settings are not among them."""
-    return KeyList(keys=service.keys.listed())
+    return KeyList(keys=service.keys.listed(), match_needs_key=not service.keys.is_match_open)
 
 
 @router.post("/keys", status_code=201)

@@ -1,0 +1,82 @@
+"""Changes that span entries, and taking a change back."""
+
+from typing import Annotated
+
+from fastapi import Header
+from pydantic import Field
+
+from faqmatch.entries import Entry, EntryId
+from faqmatch.feedback import labelled
+from faqmatch.feedback.undo import Receipt, Undo, take_back
+from faqmatch.formats import question_id
+from faqmatch.kb import restructuring
+from faqmatch.kb.knowledge_bases import Written
+from faqmatch.text import FilledText, question_key
+from faqmatch_api.http.parameters import Body, Caller, Kb, TheService, WriteReceipt
+from faqmatch_api.http.policy import ADMIN, keyed_router
+
+router = keyed_router("entries", ADMIN, prefix="/kbs/{kb}")
+
+
+class MergeRequest(Body):
+    source: EntryId = Field(examples=["card-stolen"], description="The entry that goes.")
+    target: EntryId = Field(examples=["card-lost"], description="The entry that stays, with its answer.")
+
+
+class MoveRequest(Body):
+    question: FilledText = Field(examples=["my card is gone"])
+    source: EntryId = Field(examples=["card-stolen"], description="The entry that has it now.")
+    target: EntryId = Field(examples=["card-lost"])
+
+
+class NewPart(Body):
+    question: FilledText = Field(examples=["What does a new card cost?"])
+    answer: FilledText = Field(examples=["It is free."])
+
+    def entry(self) -> Entry:
+        return Entry(question_id(self.question, question_key(self.question)), (self.question,), self.answer)
+
+
+class SplitRequest(Body):
+    id: EntryId = Field(examples=["card-lost"])
+    answer: FilledText = Field(examples=["Freeze it in the app."], description="What stays of the entry's answer.")
+    parts: Annotated[list[NewPart], Field(min_length=1, max_length=100, description="Each becomes a new entry.")]
+
+
+@router.post("/move")
+def move_phrasing(kb: Kb, asked: MoveRequest, service: TheService, caller: Caller) -> Receipt:
+    """Move a phrasing to another entry. A learned one stays learned."""
+    plan = restructuring.move_phrasing(asked.question, asked.source, asked.target, service.limits)
+    return _receipt(service.kbs.write(kb, plan, caller.name))
+
+
+@router.post("/merge")
+def merge_entries(kb: Kb, asked: MergeRequest, service: TheService, caller: Caller) -> Receipt:
+    """Merge one entry into another, which also takes over its prompts and its labelled queries."""
+    plan = restructuring.merge_entries(asked.source, asked.target, service.limits)
+    receipt = _receipt(service.kbs.write(kb, plan, caller.name))
+    receipt.undo.labels.update(labelled.redirect(service.kbs.store, kb, asked.source, asked.target))
+    return receipt
+
+
+@router.post("/split")
+def split_entry(
+    kb: Kb, asked: SplitRequest, service: TheService, caller: Caller, if_match: Annotated[str | None, Header()] = None
+) -> Receipt:
+    """Turn parts of an answer into entries of their own."""
+    parts = [part.entry() for part in asked.parts]
+    plan = restructuring.split_entry(asked.id, asked.answer, parts, if_match, service.limits)
+    return _receipt(service.kbs.write(kb, plan, caller.name))
+
+
+@router.post("/undo")
+def undo_change(kb: Kb, undo: Undo, service: TheService, caller: Caller) -> WriteReceipt:
+    """Take one change back, and keep the later ones. It is a 409 if one of those changed the same entry or setting."""
+    for query in undo.labels:
+        service.limits.check_query(query)
+    return WriteReceipt(revision=take_back(service.kbs, kb, undo, caller.name))
+
+
+def _receipt(written: Written) -> Receipt:
+    revision = written.after.head.revision
+    return Receipt(revision=revision, changed=len(written.edit.changes), undo=Undo(revision=revision))

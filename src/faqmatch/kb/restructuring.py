@@ -1,0 +1,117 @@
+"""Edits that span entries: moving a phrasing, merging two entries, and splitting one."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from faqmatch.entries import Entry, Prompt, Translation
+from faqmatch.errors import ConflictError, InvalidInputError, NotFoundError
+from faqmatch.kb.editing import check_unchanged, entry_of
+from faqmatch.kb.knowledge_bases import Plan
+from faqmatch.kb.state import Edit, KbState
+from faqmatch.limits import Limits
+from faqmatch.text import question_key
+
+
+def without(questions: Iterable[str], others: Iterable[str] = ()) -> tuple[str, ...]:
+    """Each question once, unless it is among the others."""
+    taken, found = set(map(question_key, others)), dict[str, str]()
+    for question in questions:
+        found.setdefault(question_key(question), question)
+    return tuple(question for key, question in found.items() if key not in taken)
+
+
+def with_phrasings(entry: Entry, questions: Sequence[str], learned: Iterable[str]) -> Entry:
+    """The entry with these questions too. Any that were its counter-examples are so no longer."""
+    new, marked = without(questions, entry.questions), set(learned)
+    return replace(
+        entry,
+        questions=entry.questions + new,
+        learned=entry.learned + tuple(question for question in new if question in marked),
+        counter_examples=without(entry.counter_examples, new),
+    )
+
+
+def move_phrasing(question: str, source_id: str, target_id: str, limits: Limits) -> Plan:
+    def plan(live: KbState) -> Edit:
+        source, target = _pair(live, source_id, target_id)
+        kept = tuple(one for one in source.questions if question_key(one) != question_key(question))
+        if not (moved := without(source.questions, kept)):
+            cause = f"The entry {source.title[:80]!r} does not have the question {question[:80]!r}."
+            raise NotFoundError(cause, "Look at the entry again.", code="unknown_question")
+        if set(kept) <= set(source.learned):
+            cause = f"{question[:80]!r} is the only question that its entry can show to customers."
+            raise ConflictError(
+                cause, "Give that entry another question first, or merge the two.", code="only_question"
+            )
+        target = with_phrasings(target, moved, source.learned)
+        limits.check_entry(target)
+        source = replace(source, questions=kept, learned=tuple(one for one in source.learned if one in kept))
+        return Edit(f"Moved a phrasing from {source_id} to {target_id}", {source_id: source, target_id: target})
+
+    return plan
+
+
+def merge_entries(source_id: str, target_id: str, limits: Limits) -> Plan:
+    """The target keeps its answer and gains the rest. Prompts that led to the source lead to the target."""
+
+    def redirected(entry: Entry) -> Entry:
+        prompts = (Prompt(one.text, target_id) if one.id == source_id else one for one in entry.prompts)
+        return replace(entry, prompts=tuple(dict.fromkeys(one for one in prompts if one.id != entry.id)))
+
+    def plan(live: KbState) -> Edit:
+        merged = redirected(_merged(*_pair(live, source_id, target_id)))
+        limits.check_entry(merged)
+        leading = [entry for entry in live.entries.values() if any(one.id == source_id for one in entry.prompts)]
+        changes = {entry.id: redirected(entry) for entry in leading}
+        return Edit(f"Merged {source_id} into {target_id}", {**changes, target_id: merged, source_id: None})
+
+    return plan
+
+
+def split_entry(entry_id: str, answer: str, parts: Sequence[Entry], if_match: str | None, limits: Limits) -> Plan:
+    """The entry keeps `answer`. The parts become entries of their own, with its metadata."""
+
+    def plan(live: KbState) -> Edit:
+        old = entry_of(live, entry_id)
+        check_unchanged(entry_id, old, if_match)
+        changes = {entry_id: replace(old, answer=answer)}
+        for part in parts:
+            if part.id in live.entries or part.id in changes:
+                raise ConflictError(f"There is an entry for {part.title[:80]!r} already.", "Word that question anew.")
+            changes[part.id] = replace(part, metadata=old.metadata, enabled=old.enabled)
+        for entry in changes.values():
+            limits.check_entry(entry)
+        return Edit(f"Split {entry_id} into {len(changes)} entries", changes)
+
+    return plan
+
+
+def _pair(live: KbState, source_id: str, target_id: str) -> tuple[Entry, Entry]:
+    if source_id == target_id:
+        raise InvalidInputError("The two entries are the same one.", "Choose another entry.")
+    return entry_of(live, source_id), entry_of(live, target_id)
+
+
+def _merged(source: Entry, target: Entry) -> Entry:
+    merged = with_phrasings(target, source.questions, source.learned)
+    metadata = {
+        key: list(dict.fromkeys([*target.metadata.get(key, ()), *source.metadata.get(key, ())]))
+        for key in target.metadata | source.metadata
+    }
+    return replace(
+        merged,
+        metadata=metadata,
+        counter_examples=without(target.counter_examples + source.counter_examples, merged.questions),
+        prompts=target.prompts + source.prompts,
+        context_only=target.context_only and source.context_only,
+        translations=_merged_translations(source, target),
+    )
+
+
+def _merged_translations(source: Entry, target: Entry) -> dict[str, Translation]:
+    """The translation of an answer that is dropped must go too, or customers would still get it."""
+    merged = dict(source.translations) if source.answer == target.answer else {}
+    for language, own in target.translations.items():
+        others = source.translations[language].questions if language in source.translations else ()
+        merged[language] = Translation(without(own.questions + others), own.answer)
+    return merged

@@ -1,0 +1,24 @@
+"""Questions about an entry that only its stored versions can answer."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import select, text
+
+from faqmatch.entries import Entry
+from faqmatch.store.extensions import entry_from
+from faqmatch.store.kbs import StoredKb
+from faqmatch.store.tables import HAS_PROMPTS, entry_versions
+
+_COLUMNS = entry_versions.c
+
+
+def versions_of(kb: StoredKb, entry_id: str) -> Iterator[Entry]:
+    """The newest first."""
+    own = select(*_COLUMNS["entry", "extension"]).where(_COLUMNS.kb_id == kb.head.id, _COLUMNS.entry_id == entry_id)
+    return map(entry_from, kb.connection.execute(own.order_by(_COLUMNS.since.desc())).all())
+
+
+def entries_with_prompts(kb: StoredKb) -> Iterator[Entry]:
+    """An index holds just these rows, so the cost does not grow with the other entries."""
+    live = _COLUMNS.kb_id == kb.head.id, _COLUMNS.until.is_(None), text(HAS_PROMPTS)
+    return map(entry_from, kb.connection.execute(select(*_COLUMNS["entry", "extension"]).where(*live)).all())
