@@ -69,7 +69,7 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 @contextmanager
 def opened_zip(data: bytes, limits: Limits) -> Iterator[zipfile.ZipFile]:
-    """Open a zip within the limits. The sizes that it declares can be trusted, because zipfile never unpacks more than that."""
+    """The sizes that a zip declares can be trusted, because zipfile never unpacks more than that."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             _check_members(archive.infolist(), limits)

@@ -14,6 +14,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, text
 
+from faqmatch.store.imported_prompts import ImportedPrompts
+
 _ACCEPTED = re.compile(r"Added [\d,]+ phrasings? to ")
 
 _NEW_VERSIONS = text("""
@@ -41,7 +43,9 @@ _MARK_DONE = text("UPDATE kbs SET extended = revision WHERE id = :kb")
 class _History:
     """One KB's entry versions, replayed in the order of their revisions."""
 
-    def __init__(self, first_asked: dict[str, float]) -> None:
+    def __init__(self, first_asked: dict[str, float], prompts: ImportedPrompts) -> None:
+        self._prompts = prompts
+        self._stored: dict[str, str] = {}
         self._first_asked = first_asked
         # A message stays marked in later versions, and in any entry that it is moved to.
         self._learned: set[str] = set()
@@ -54,12 +58,16 @@ class _History:
         self._learned.difference_update(questions)
         self._learned.update(extension.get("learned", ()))
         self._latest[version.entry_id] = questions, extension
+        self._stored[version.entry_id] = version.entry
 
     def extension_of(self, version: Row[Any], *, may_restore_title: bool) -> dict[str, Any]:
         """Take in a version that 0.1.0 wrote, and work out its extension."""
         questions = list(dict.fromkeys(json.loads(version.entry)["questions"]))
         is_new = version.summary == f"Added {version.entry_id}"
         before, inherited = ([], {}) if is_new else self._latest.get(version.entry_id, ([], {}))
+        earlier = json.loads(self._stored[version.entry_id]) if before else {}
+        inherited = inherited | self._prompts.changed_fields(json.loads(version.entry), earlier)
+        self._stored[version.entry_id] = version.entry
         added = set(questions).difference(before)
         if is_new:
             self._learned.update(one for one in added if self._first_asked.get(one, version.time) < version.time)
@@ -84,7 +92,8 @@ class _History:
 def complete_extensions(connection: Connection, kb: Row[Any]) -> None:
     """Extend every revision after `kb.extended`. The caller holds the KB's lock."""
     scope = {"kb": kb.id, "extended": kb.extended or 0}
-    history = _History({row.query: row.time for row in connection.execute(_MESSAGES, scope)})
+    first_asked = {row.query: row.time for row in connection.execute(_MESSAGES, scope)}
+    history = _History(first_asked, ImportedPrompts(connection, scope))
     for version in connection.execute(_EARLIER_VERSIONS, scope):
         history.replay(version)
     extended = [

@@ -44,7 +44,7 @@ def _literal(token: str) -> str:
     """The text that a token shows as it is. "[$€-407]" is a currency, "[Red]" a colour and "_)" a gap."""
     if token[0] == "[":
         return token[2:-1].partition("-")[0] if token[1:2] == "$" else ""
-    return token.strip('"') if token[0] == '"' else {"\\": token[1:], "_": "", "*": " "}.get(token[0], token)
+    return token.strip('"') if token[0] == '"' else {"\\": token[1:], "_": "", "*": ""}.get(token[0], token)
 
 
 def _section(value: float, sections: list[list[str]]) -> tuple[list[str], str]:
