@@ -13,6 +13,13 @@ services:
       FAQMATCH_DATABASE_URL: postgresql://faq@postgres/faq
       FAQMATCH_REDIS_URL: redis://redis:6379/0
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it to a long random text} # outside the URL, it needs no escaping
+      # Optional: an endpoint that speaks the OpenAI protocol. Each is passed on only if it is set.
+      FAQMATCH_LLM_URL:
+      FAQMATCH_LLM_MODEL:
+      FAQMATCH_LLM_KEY:
+      FAQMATCH_MEMORY_BUDGET: ${FAQMATCH_MEMORY_BUDGET:-1024}
+    volumes:
+      - cache:/data # On PostgreSQL, the data folder holds only saved snapshots.
     read_only: true
     tmpfs:
       - /tmp
@@ -46,4 +53,5 @@ services:
     restart: unless-stopped
 
 volumes:
+  cache:
   postgres:

@@ -19,6 +19,8 @@ database:
   # A Secret that holds postgresql://user:password@host/name. Without it, the database is SQLite on a volume.
   existingSecret: ""
   secretKey: url
+  # The ports that the network policy opens to it. PgBouncer's is usually 6432.
+  ports: [5432]
 
 # The volume of the SQLite database. It must be a block device or a local disk, not NFS.
 persistence:
@@ -37,11 +39,30 @@ redis:
   # A Secret that holds the URL of your own Redis, which then takes the place of that one.
   existingSecret: ""
   secretKey: url
+  # The ports that the network policy opens to your own Redis. With TLS, it is often 6380.
+  ports: [6379]
 
-# docs/operate.md has the measurements behind these. The number of matching threads follows the CPU limit.
+# An endpoint that speaks the OpenAI protocol, for suggested phrasings and for KBs whose verifier is "llm".
+llm:
+  url: "" # such as https://api.openai.com/v1
+  model: ""
+  # A Secret that holds its key, if it needs one.
+  existingSecret: ""
+  secretKey: key
+
+# The models take about 600 MB. The number of matching threads follows the CPU limit.
 resources:
-  requests: { cpu: 500m, memory: 512Mi }
-  limits: { cpu: 2, memory: 1536Mi }
+  requests: { cpu: 500m, memory: 1Gi }
+  limits: { cpu: 2, memory: 2560Mi }
+# The megabytes that loaded knowledge bases may take. Leave room under the limit for the models and for an import.
+memoryBudget: 1024
+
+# Saved snapshots, which spare a restart from indexing each knowledge base again. Losing them costs only time.
+cache:
+  size: 4Gi
+  # On SQLite, the cache has a volume of its own. On PostgreSQL, it lasts as long as its pod, and is on the node's disk
+  # unless you name a class.
+  storageClass: ""
 
 # Uploads and pushed models pass through /tmp, a pushed model twice over.
 tmpSize: 2Gi
@@ -75,7 +96,8 @@ ingress:
   annotations: {}
   host: ""
   tlsSecret: ""
-  # What a chatbot calls. Add /admin, /kbs, /keys and /models for editors. "/" would also show /metrics, with no key.
+  # What a chatbot calls. Add /mcp for agents, /qnamaker and /language for Azure's clients, and /admin, /kbs, /keys
+  # and /models for editors. "/" would also show /metrics, which needs no key.
   paths: [/match, /similarity, /feedback]
 
 networkPolicy:
@@ -83,12 +105,17 @@ networkPolicy:
   # Who may call, besides the pods of this namespace: your ingress controller and Prometheus, as NetworkPolicy peers.
   from: []
   # Where the pods may connect, besides DNS and the release's own Redis, as NetworkPolicy egress rules.
-  # By default that is any address, on the usual ports of an outside PostgreSQL or Redis, if one is set.
+  # By default that is any address, on database.ports, redis.ports and the port of llm.url, for those that are in use.
   egress: []
 
 serviceMonitor:
   enabled: false
   interval: 30s
+  labels: {}
+
+# The rules of alerts.yaml, as a PrometheusRule for the Prometheus operator.
+alerts:
+  enabled: false
   labels: {}
 
 # The user of the pods. On OpenShift, which assigns its own, set the three ids to null.

@@ -36,6 +36,16 @@ app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
     secretKeyRef: { name: {{ index . 1 | quote }}, key: {{ index . 2 | quote }} }
 {{- end -}}
 
+{{/* The spec of a volume claim. Takes a map of size and storageClass. */}}
+{{- define "faqmatch.claim" -}}
+accessModes: [ReadWriteOnce]
+{{- with .storageClass }}
+storageClassName: {{ . | quote }}
+{{- end }}
+resources:
+  requests: { storage: {{ .size }} }
+{{- end -}}
+
 {{/* What every pod of the chart has. With the next, it meets the "restricted" Pod Security level. */}}
 {{- define "faqmatch.pod" -}}
 automountServiceAccountToken: false

@@ -62,6 +62,17 @@ spec:
             {{- include "faqmatch.fromSecret" (list "REDIS_PASSWORD" . "password") | nindent 12 }}
             - { name: FAQMATCH_REDIS_URL, value: "redis://:$(REDIS_PASSWORD)@{{ . }}:6379/0" }
             {{- end }}
+            {{- with .Values.llm }}
+            {{- if .url }}
+            - { name: FAQMATCH_LLM_URL, value: {{ .url | quote }} }
+            - { name: FAQMATCH_LLM_MODEL, value: {{ required "llm.url needs llm.model." .model | quote }} }
+            {{- if .existingSecret }}
+            {{- include "faqmatch.fromSecret" (list "FAQMATCH_LLM_KEY" .existingSecret .secretKey) | nindent 12 }}
+            {{- end }}
+            {{- end }}
+            {{- end }}
+            - { name: FAQMATCH_CACHE_DIR, value: /cache }
+            - { name: FAQMATCH_MEMORY_BUDGET, value: {{ .Values.memoryBudget | int | quote }} }
             - { name: FAQMATCH_OPEN_MATCH, value: {{ .Values.keys.openMatch | quote }} }
             # With one pod that is recreated, there is no other to move the traffic to.
             - { name: FAQMATCH_DRAIN_SECONDS, value: {{ ternary 0 .Values.drainSeconds $sqlite | quote }} }
@@ -69,7 +80,6 @@ spec:
             {{- with .Values.extraEnv }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
-          # The port opens only once the knowledge bases are loaded.
           startupProbe:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 2
@@ -79,7 +89,7 @@ spec:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 5
             timeoutSeconds: 5
-          # Patient, as reading a large file can hold the interpreter for seconds.
+          # This one is patient, because reading a large file can hold the interpreter for seconds.
           livenessProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 15
@@ -89,6 +99,7 @@ spec:
           volumeMounts:
             - { name: tmp, mountPath: /tmp }
             - { name: data, mountPath: /data }
+            - { name: cache, mountPath: /cache }
       volumes:
         - name: tmp
           emptyDir: { sizeLimit: {{ .Values.tmpSize }} }
@@ -97,4 +108,14 @@ spec:
           persistentVolumeClaim: { claimName: {{ .Values.persistence.existingClaim | default $name | quote }} }
           {{- else }}
           emptyDir: {}
+          {{- end }}
+        - name: cache
+          {{- if $sqlite }}
+          persistentVolumeClaim: { claimName: {{ $name }}-cache }
+          {{- else if .Values.cache.storageClass }}
+          ephemeral:
+            volumeClaimTemplate:
+              spec: {{- include "faqmatch.claim" .Values.cache | nindent 16 }}
+          {{- else }}
+          emptyDir: { sizeLimit: {{ .Values.cache.size }} }
           {{- end }}

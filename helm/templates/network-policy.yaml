@@ -27,11 +27,17 @@ spec:
     {{- if .Values.networkPolicy.egress }}
     {{- toYaml .Values.networkPolicy.egress | nindent 4 }}
     {{- else }}
-    {{- if .Values.database.existingSecret }}
-    - ports: [{ port: 5432 }]
+    {{- range list .Values.database .Values.redis }}
+    {{- if .existingSecret }}
+    - ports:
+        {{- range .ports }}
+        - port: {{ . }}
+        {{- end }}
     {{- end }}
-    {{- if .Values.redis.existingSecret }}
-    - ports: [{ port: 6379 }]
+    {{- end }}
+    {{- with .Values.llm.url }}
+    {{- $port := regexFind ":[0-9]+$" (urlParse .).host | trimPrefix ":" }}
+    - ports: [{ port: {{ $port | default (ternary 443 80 (hasPrefix "https:" .)) }} }]
     {{- end }}
     {{- end }}
 {{- if $redis }}

@@ -1,6 +1,8 @@
 # Values that turn every switch of the chart on.
 keys: { existingSecret: own-keys }
-database: { existingSecret: own-database }
+database: { existingSecret: own-database, ports: [6432] }
+llm: { url: "https://llm.example.com/v1", model: small, existingSecret: own-llm }
+cache: { storageClass: fast }
 imagePullSecrets: [{ name: registry }]
 extraEnv: [{ name: FAQMATCH_MAX_WAITING, value: "128" }]
 autoscaling: { enabled: true }
@@ -10,6 +12,7 @@ networkPolicy:
   enabled: true
   from: [{ namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: monitoring } } }]
 serviceMonitor: { enabled: true, labels: { release: prometheus } }
+alerts: { enabled: true, labels: { release: prometheus } }
 podAnnotations: { a: b }
 nodeSelector: { kubernetes.io/os: linux }
 tolerations: [{ key: spot, operator: Exists }]

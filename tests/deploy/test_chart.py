@@ -68,6 +68,7 @@ def test_the_default_is_one_replica_on_a_volume_with_a_small_redis():
     assert set(objects) == {
         *((kind, name) for kind in ("Deployment", "Service", "Secret") for name in ("faqmatch", "faqmatch-redis")),
         ("PersistentVolumeClaim", "faqmatch"),
+        ("PersistentVolumeClaim", "faqmatch-cache"),
         ("Pod", "faqmatch-test"),
     }
     server = objects["Deployment", "faqmatch"]
@@ -79,6 +80,7 @@ def test_the_default_is_one_replica_on_a_volume_with_a_small_redis():
 def test_on_postgresql_it_has_no_volume_and_replaces_pods_one_by_one():
     objects = rendered(*EVERYTHING)
     added = {"HorizontalPodAutoscaler", "PodDisruptionBudget", "Ingress", "NetworkPolicy", "ServiceMonitor"}
+    added.add("PrometheusRule")
     assert {kind for kind, name in objects if name == "faqmatch"} == {"Deployment", "Service", *added}
     spec = objects["Deployment", "faqmatch"]["spec"]
     assert "replicas" not in spec and spec["strategy"]["rollingUpdate"]["maxUnavailable"] == 0
@@ -90,6 +92,7 @@ def test_on_postgresql_it_has_no_volume_and_replaces_pods_one_by_one():
         ("replicas=2", "Several replicas cannot share SQLite"),
         ("autoscaling.enabled=true", "Several replicas cannot share SQLite"),
         ("replicaCount=2", "replicaCount"),
+        ("llm.url=https://llm.example.com", "needs llm.model"),
         ("logLevel=debug", "logLevel"),
         ("ingress.enabled=true,ingress.tlsSecret=certificate", "needs ingress.host"),
     ],
@@ -97,6 +100,29 @@ def test_on_postgresql_it_has_no_volume_and_replaces_pods_one_by_one():
 def test_values_that_cannot_work_are_refused(setting, message):
     run = helm("template", "--set", setting)
     assert run.returncode and message in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "ports"),
+    [
+        ("logLevel=info", []),
+        ("database.existingSecret=a,redis.existingSecret=b", [5432, 6379]),
+        (
+            "database.existingSecret=a,database.ports={6432,5433},redis.existingSecret=b,redis.ports={6380}",
+            [6432, 5433, 6380],
+        ),
+        ("llm.url=https://llm.example.com/v1,llm.model=small", [443]),
+        ("llm.url=http://llm.models:8080/v1,llm.model=small", [8080]),
+    ],
+)
+def test_the_network_policy_opens_the_ports_of_what_is_in_use(setting, ports):
+    policy = rendered("--set", f"networkPolicy.enabled=true,redis.enabled=false,{setting}")["NetworkPolicy", "faqmatch"]
+    assert [port["port"] for rule in policy["spec"]["egress"] for port in rule["ports"]] == [53, 53, *ports]
+
+
+def test_the_llm_key_comes_from_a_secret():
+    variables = {one["name"]: one for one in container_of(rendered(*EVERYTHING)["Deployment", "faqmatch"])["env"]}
+    assert variables["FAQMATCH_LLM_KEY"]["valueFrom"] == {"secretKeyRef": {"name": "own-llm", "key": "key"}}
 
 
 def test_each_service_selects_its_own_pods_alone_even_under_the_longest_name():
@@ -108,7 +134,7 @@ def test_each_service_selects_its_own_pods_alone_even_under_the_longest_name():
             assert [pod for pod, labels in pods.items() if one["spec"]["selector"].items() <= labels.items()] == [name]
 
 
-def test_the_default_pods_work_together_as_processes_and_pass_helm_test():
+def test_the_default_pods_work_together_as_processes_and_pass_helm_test(tmp_path):
     objects, port = rendered(), free_port()
     redis = container_of(objects["Deployment", "faqmatch-redis"])
     password = environment(objects, ("Deployment", "faqmatch-redis"))
@@ -116,7 +142,7 @@ def test_the_default_pods_work_together_as_processes_and_pass_helm_test():
     settings = {
         name.removeprefix("FAQMATCH_").lower(): value.replace("faqmatch-redis:6379", f"127.0.0.1:{port}")
         for name, value in environment(objects, ("Deployment", "faqmatch")).items()
-    }
+    } | {"cache_dir": tmp_path}
     with Process([*command, "--bind", "127.0.0.1", "--port", port], port), Faqmatch(**settings) as server:
         wait_until(lambda: "faqmatch_redis_up 1.0" in server.client.get("/metrics").text, 10)
         for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
@@ -130,3 +156,9 @@ def test_the_default_pods_work_together_as_processes_and_pass_helm_test():
             return subprocess.run([sys.executable, *script], env=variables, check=False).returncode
 
         assert (helm_test(), helm_test(KEY="wrong")) == (0, 1)
+
+        server.client.put("/kbs/default").raise_for_status()
+        server.client.post("/match", json={"query": "Is anyone there?"})
+        rules = rendered("--set", "alerts.enabled=true")["PrometheusRule", "faqmatch"]["spec"]["groups"][0]["rules"]
+        watched = {name for rule in rules for name in re.findall(r'(faqmatch_\w+)\{job="faqmatch"', rule["expr"])}
+        assert watched and watched <= set(re.findall(r"^\w+", server.client.get("/metrics").text, re.M))
