@@ -58,6 +58,16 @@ groups:
           summary: "{{ $labels.instance }} does not use Redis."
           description: The answers are the same, but repeated queries take longer.
 
+      - alert: FaqmatchLlmFailing
+        expr: |
+          sum by (job) (rate(faqmatch_llm_requests_total{job=~".*faqmatch.*", outcome!="ok"}[5m]))
+            / sum by (job) (rate(faqmatch_llm_requests_total{job=~".*faqmatch.*"}[5m])) > 0.1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of calls to the LLM fail."
+          description: Those matches are decided without it. Check the endpoint, its key and FAQMATCH_LLM_TIMEOUT.
+
       - alert: FaqmatchKbNotServed
         expr: faqmatch_kb_revision{job=~".*faqmatch.*"} == 0
         for: 5m

@@ -28,6 +28,9 @@ tests:
       - { series: 'faqmatch_matches_total{job="faqmatch-well", kb="shop", outcome="none"}', values: 0+3x1560 }
       - { series: 'faqmatch_matches_total{job="faqmatch-ill", kb="shop", outcome="answer"}', values: 0+7x1399 9800x160 }
       - { series: 'faqmatch_matches_total{job="faqmatch-ill", kb="shop", outcome="none"}', values: 0+3x1560 }
+      - { series: 'faqmatch_llm_requests_total{job="faqmatch-well", outcome="ok"}', values: 0+99x1560 }
+      - { series: 'faqmatch_llm_requests_total{job="faqmatch-well", outcome="timeout"}', values: 0+1x1560 }
+      - { series: 'faqmatch_llm_requests_total{job="faqmatch-ill", outcome="timeout"}', values: 0+9x1560 }
     promql_expr_test:
       - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
         eval_time: 1500m
@@ -37,6 +40,7 @@ tests:
           - { labels: '{alertname="FaqmatchSlow", job="faqmatch-ill"}', value: 1 }
           - { labels: '{alertname="FaqmatchDatabaseDown", job="faqmatch-ill"}', value: 1 }
           - { labels: '{alertname="FaqmatchRedisDown", job="faqmatch-ill"}', value: 1 }
+          - { labels: '{alertname="FaqmatchLlmFailing", job="faqmatch-ill"}', value: 1 }
           - { labels: '{alertname="FaqmatchKbNotServed", job="faqmatch-ill"}', value: 1 }
           - { labels: '{alertname="FaqmatchReplicaBehind", job="faqmatch-ill"}', value: 1 }
           - { labels: '{alertname="FaqmatchFewerAnswers", job="faqmatch-ill"}', value: 1 }
