@@ -25,7 +25,8 @@ from faqmatch.feedback.inbox_actions import Actions
 from faqmatch.feedback.masking import masked
 from faqmatch.kb.state import Edit
 from faqmatch.kb_settings import KbSettings
-from faqmatch.matching.pipeline import Context, match
+from faqmatch.matching.pipeline import match
+from faqmatch.matching.stages import Runtime
 from faqmatch.results import MatchOptions
 from faqmatch.service.files import read_faq
 from faqmatch.service.service import Service, ServiceSettings
@@ -63,8 +64,10 @@ def through_the_inbox(service: Service, task: Task, traffic: Sequence[LabelledQu
     kbs, entries = service.kbs, {entry.id: entry for entry in task.entries}
     kbs.write("kb", lambda _: Edit("Created", entries, KbSettings(keep_queries=True)), "admin", create=True)
     for number, one in enumerate(traffic):
-        context = Context(request_id=str(number))
-        service.recorder.note(one.query, match(kbs.served("kb").snapshot, one.query, MatchOptions(), context))
+        context = Runtime(request_id=str(number))
+        service.recorder.note(
+            one.query, MatchOptions(), match(kbs.served("kb").snapshot, one.query, MatchOptions(), context)
+        )
     service.recorder.flush()
 
     labels = {question_key(masked(one.query)): one.ids for one in traffic}

@@ -14,7 +14,7 @@ from benchmarks.tasks import Task, suite
 from faqmatch.evaluation.figures import Evaluation, evaluate
 from faqmatch.kb_settings import ENGLISH_ENCODER, KbSettings
 from faqmatch.matching import weights
-from faqmatch.matching.snapshot import Models, Snapshot
+from faqmatch.snapshot.snapshot import Models, Snapshot
 from faqmatch.training.from_kb import train_on_kb
 from faqmatch.training.kb_evaluation import change_in_top_1
 from faqmatch.training.metrics import percent_table

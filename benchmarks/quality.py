@@ -19,8 +19,8 @@ from benchmarks.tasks import Task, print_table, read_task, suite, with_entries, 
 from faqmatch.entries import LabelledQuery
 from faqmatch.evaluation.figures import Evaluation, Figures, Trial, evaluate
 from faqmatch.kb_settings import KbSettings
-from faqmatch.matching import ranking
-from faqmatch.matching.weights import SIGNALS, Weights
+from faqmatch.matching import verify
+from faqmatch.weights import SIGNALS, Weights
 
 HEADER = ["top-1", "coverage at 90% precision", "calibration error", "precision at 0.7", "coverage at 0.7"]
 GREETINGS = ["Hi there! {}", "Good morning, sorry to bother you. {}", "hello {}", "Hey, quick question: {} Thanks!"]
@@ -76,8 +76,8 @@ def ablation(bench: Bench) -> None:
 def guards(bench: Bench) -> None:
     """The answers that each mechanism takes away on the ten tasks."""
     with (
-        patch.object(ranking, "objection", lambda *_: None),
-        patch("faqmatch.matching.verdict._is_vague", lambda *_: False),
+        patch.object(verify, "objection", lambda *_: None),
+        patch("faqmatch.matching.decide._is_vague", lambda *_: False),
         patch("faqmatch.matching.pipeline.questions_in", lambda *_: []),
     ):
         unguarded = [trial for task in bench.tasks for trial in bench.run(task).trials]

@@ -19,12 +19,11 @@ from tqdm import tqdm
 
 from benchmarks.tasks import Task, suite, with_entries, with_queries
 from faqmatch.kb_settings import ENGLISH_ENCODER, KbSettings
-from faqmatch.matching.evidence import weigh
+from faqmatch.matching.features import features_of
 from faqmatch.matching.query import read_query
-from faqmatch.matching.ranking import cues, ranked
-from faqmatch.matching.shortlist import shortlist
-from faqmatch.matching.weights import CUES, SIGNALS, WEIGHTS_FILE, Weights
-from faqmatch.soft_cardinality.corpus import computed_rows
+from faqmatch.matching.rank import BlendRanker, scope_features
+from faqmatch.matching.retrieve import retrieve
+from faqmatch.weights import SCOPE_FEATURES, SIGNALS, WEIGHTS_FILE, Weights
 
 ANSWERS = 12  # kept for each query; those further down have no chance
 QUERIES = 2_000
@@ -71,7 +70,11 @@ def _reduced(task: Task) -> Iterator[Task]:
 def _sample(tasks: Sequence[Task], settings: KbSettings) -> Sample:
     """The first task is the whole one."""
     shape = (sum(len(task.queries) for task in tasks), ANSWERS)
-    arrays = np.zeros((*shape, len(SIGNALS))), np.zeros((*shape, len(CUES))), *np.zeros((2, *shape), dtype=bool)
+    arrays = (
+        np.zeros((*shape, len(SIGNALS))),
+        np.zeros((*shape, len(SCOPE_FEATURES))),
+        *np.zeros((2, *shape), dtype=bool),
+    )
     is_answerable = np.array([bool(query.ids) for task in tasks for query in task.queries])
     sample, row = Sample(tasks[0].family, *arrays, np.arange(shape[0]) < len(tasks[0].queries), is_answerable), 0
     for task in tasks:
@@ -79,14 +82,14 @@ def _sample(tasks: Sequence[Task], settings: KbSettings) -> Sample:
         snapshot = replace(snapshot, weights=replace(snapshot.weights, rank=np.ones(len(SIGNALS)), cosine_floor=0))
         for labelled in task.queries:
             query = read_query(snapshot, labelled.query)
-            evidence = weigh(snapshot, query, shortlist(snapshot, query, None), computed_rows)
+            evidence = features_of(snapshot, query, retrieve(snapshot, query, snapshot.enabled))
             best_of_answer = {}
-            for contender in ranked(snapshot, evidence):
+            for contender in BlendRanker().rank(snapshot, evidence):
                 best_of_answer.setdefault(contender.answer, contender)
             for column, contender in enumerate(list(best_of_answer.values())[:ANSWERS]):
-                sample.signals[row, column] = evidence.signals[:, contender.place]
-                sample.cues[row, column] = cues(snapshot, contender)
-                sample.right[row, column] = snapshot.roster.entries[contender.slot].id in labelled.ids
+                sample.signals[row, column] = evidence.signals[:, contender.position]
+                sample.cues[row, column] = scope_features(snapshot, contender)
+                sample.right[row, column] = snapshot.entry_id(contender.slot) in labelled.ids
                 sample.present[row, column] = True
             row += 1
     return sample
@@ -98,7 +101,7 @@ def fit(given: Sequence[Sample], signals: Sequence[str] = SIGNALS) -> Weights:
     say = np.concatenate([_balanced(one.is_answerable) * tasks[one.family] ** -0.5 for one in given])
     table, all_cues, right, present, is_whole = (np.concatenate([one[field] for one in given]) for field in range(1, 6))
     table = table * np.isin(SIGNALS, signals)
-    all_cues = all_cues * [name in signals or name not in SIGNALS for name in CUES]
+    all_cues = all_cues * [name in signals or name not in SIGNALS for name in SCOPE_FEATURES]
 
     ranks = is_whole & right.any(axis=1)
     rank = _fit_rank(table[ranks], right[ranks], present[ranks], say[ranks] / say[ranks].sum())
@@ -137,7 +140,7 @@ def _fit_scope(table: np.ndarray, behind: np.ndarray, right: np.ndarray, say: np
         of_factor = -excess @ ((odds * behind).sum(axis=1) / total)
         return error, np.array([of_factor, *((excess * (1 - in_scope)) @ table + SCOPE_SHRINKAGE * weights)])
 
-    return minimize(loss, np.array([1.0] + [0.0] * len(CUES)), jac=True).x
+    return minimize(loss, np.array([1.0] + [0.0] * len(SCOPE_FEATURES)), jac=True).x
 
 
 def main(data: Path, encoders: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.formats import read_file, read_queries
 from faqmatch.kb_settings import KbSettings
-from faqmatch.matching.snapshot import Models, Snapshot
+from faqmatch.snapshot.snapshot import Models, Snapshot
 from faqmatch_index.hub import locate
 from faqmatch_index.models import Encoder, Vector
 

@@ -7,8 +7,8 @@ from sklearn.ensemble import BaggingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
+from faqmatch.arrays import Floats
 from faqmatch.kb_settings import SoftParameters
-from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch.soft_cardinality.measures import text_similarities
 from faqmatch.soft_cardinality.pairs import TextPairs
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from faqmatch.arrays import Floats
 from faqmatch.formats import Pair, read_pairs
 from faqmatch.kb_settings import SoftParameters
 from faqmatch.language.words import analyser_for
-from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch.soft_cardinality.measures import paper_average
 from faqmatch.soft_cardinality.pairs import TextPairs
 from faqmatch.training.labels import labels_of, pearson

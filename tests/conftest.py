@@ -32,7 +32,9 @@ def start(tmp_path):
     with ExitStack() as stack:
 
         def start(database_url=f"sqlite:///{tmp_path / 'faq.db'}", **given):
-            service = Service(ServiceSettings(database_url, servers.ADMIN_KEY, **given))
+            service = Service(
+                ServiceSettings(database_url, servers.ADMIN_KEY, **{"cache_dir": tmp_path / "cache", **given})
+            )
             stack.callback(service.close)
             service.warm_up()
             headers = {"Authorization": f"Bearer {servers.ADMIN_KEY}"}

@@ -19,10 +19,11 @@ from faqmatch.cache.rows import RowCache
 from faqmatch.cache.shared import SharedRows
 from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb_settings import KbSettings
-from faqmatch.matching.pipeline import Context, match
-from faqmatch.matching.snapshot import Snapshot
+from faqmatch.matching.pipeline import match
+from faqmatch.matching.stages import Runtime
 from faqmatch.models.library import ModelLibrary
 from faqmatch.results import MatchOptions
+from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.store.database import Database
 from faqmatch.store.vectors import VectorStore
 from faqmatch_index import neighbours
@@ -32,7 +33,7 @@ def approximation(data: Path, out: Path) -> None:
     approximate, queries = _snapshot(data, out, LARGE), banking_queries(data)
     with patch.object(neighbours, "EXACT_LIMIT", 2 * LARGE):
         exact = replace(approximate, index=neighbours.VectorIndex.of(approximate.index.table.bulk))
-    shards = {entry.id: entry.metadata for entry in approximate.roster.entries}
+    shards = {entry.id: entry.metadata for entry in approximate.entries.values()}
 
     def top_1(snapshot: Snapshot, is_filtered: bool) -> str:
         asked = ((one, MatchOptions(filters=shards[one.ids[0]] if is_filtered else None)) for one in queries)
@@ -82,7 +83,7 @@ def _snapshot(data: Path, out: Path, size: int) -> Snapshot:
 
 
 def _replica(snapshot: Snapshot, cache: RowCache) -> System:
-    return in_process(partial(match, snapshot, options=MatchOptions(), context=Context(cache)))
+    return in_process(partial(match, snapshot, options=MatchOptions(), runtime=Runtime(cache)))
 
 
 def _mean_ms(timed: Sequence[Timed]) -> str:

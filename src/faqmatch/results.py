@@ -4,17 +4,32 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from faqmatch.entries import Metadata
+from faqmatch.entries import Language, Metadata, Prompt
 from faqmatch.kb_settings import Probability
+from faqmatch.text import FilledText, Text
 
 MAX_TOP_K = 50
+KB_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 
+KbName = Annotated[str, Field(pattern=KB_PATTERN)]
 Outcome = Literal["answer", "suggest", "none"]
+
+
+class Context(BaseModel):
+    """The turn before, which lets a follow-up find its entry. Either field alone will do."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    previous_id: Annotated[Text, Field(max_length=256)] | None = Field(
+        None, description="The entry that was last given as the answer. An unknown one is ignored."
+    )
+    previous_query: Text | None = Field(None, description="The customer's message before this one.")
 
 
 class MatchOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    kb: KbName = "default"
     top_k: Annotated[int, Field(ge=1, le=MAX_TOP_K, strict=True)] = Field(3, description="Candidates to return.")
     threshold: Annotated[Probability, Field(strict=True)] | None = Field(
         None, description="The confidence that an answer needs. Null takes the knowledge base's."
@@ -22,6 +37,12 @@ class MatchOptions(BaseModel):
     filters: Metadata | None = Field(None, description="Only entries with any of these values, for every key.")
     include_untagged: bool = Field(False, description="Also keep the entries that lack a filtered key.")
     explain: bool = Field(False, description="Add `explain`, whose contents may change between releases.")
+    context: Context | None = None
+    language: Language | None = Field(None, description="Answer in this language if the entry has a translation.")
+
+
+class MatchRequest(MatchOptions):
+    query: FilledText
 
 
 class Scores(BaseModel):
@@ -33,7 +54,7 @@ class Scores(BaseModel):
 
 
 class Candidate(BaseModel):
-    """An entry that may answer the query. `question` is its closest phrasing."""
+    """An entry that may answer the query. `question` is its closest phrasing, unless that one is learned."""
 
     id: str
     question: str
@@ -41,6 +62,11 @@ class Candidate(BaseModel):
     metadata: dict[str, list[str]]
     confidence: float
     scores: Scores
+    prompts: list[Prompt] = Field(
+        [], description="Follow-ups to offer. To click one, send its text with `previous_id`."
+    )
+    language: str | None = Field(None, description="The language of `question` and `answer`.")
+    passage: str | None = Field(None, description="The part of the answer that fits the query.")
 
 
 class MatchResult(BaseModel):

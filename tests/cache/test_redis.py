@@ -9,7 +9,8 @@ from faqmatch.cache.shared import SharedRows
 from faqmatch.entries import Entry
 from faqmatch.errors import InvalidInputError
 from faqmatch.kb_settings import KbSettings
-from faqmatch.matching.pipeline import Context, match
+from faqmatch.matching.pipeline import match
+from faqmatch.matching.stages import Runtime
 from faqmatch.results import MatchOptions
 from faqmatch.service.files import read_faq
 from faqmatch.service.matcher import snapshot_of
@@ -39,7 +40,7 @@ def shared(server, monkeypatch):
 
 def results(snapshot, cache=None):
     return [
-        match(snapshot, query, MatchOptions(explain=True), Context(cache) if cache else Context()) for query in QUERIES
+        match(snapshot, query, MatchOptions(explain=True), Runtime(cache) if cache else Runtime()) for query in QUERIES
     ]
 
 

@@ -66,7 +66,7 @@ def test_a_replica_says_why_it_is_behind_and_catches_up(start, monkeypatch, capl
     for name in failures:
         monkeypatch.setattr(kbs, name, failing_once(name))
     writer.put("/kbs/default")
-    wait_until(lambda: kbs.revision_served("default") == 1, 10)
+    wait_until(lambda: (kbs.version("default") or ("", 0))[1] == 1, 10)
     assert "A poll failed." in caplog.text and "No room." in caplog.text
 
 

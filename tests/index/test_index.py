@@ -27,19 +27,20 @@ def vectors():
 @pytest.mark.parametrize("allowed_share", [1, 0.5, 0.01])
 def test_neighbours_are_those_of_a_plain_sort_under_any_filter(vectors, monkeypatch, exact_limit, allowed_share):
     monkeypatch.setattr(neighbours, "EXACT_LIMIT", exact_limit)
-    index = VectorIndex.of(vectors[:3_900]).extended(vectors[3_900:])
+    index = VectorIndex.of(vectors)
     allowed = np.random.default_rng(1).random(len(vectors)) < allowed_share
     found = 0
     for query in vectors[::100].astype(np.float32):
         true = [row for row in np.argsort(-(vectors @ query)) if allowed[row]][:10]
-        rows = index.nearest(query, 10, None if allowed_share == 1 else allowed)
+        _, rows = index.nearest(query, 10, None if allowed_share == 1 else allowed)
         assert allowed[rows].all()
         found += len(set(true) & set(rows))
+    assert np.array_equal(index.take(np.array([7, 3_999])), vectors[[7, 3_999]])
     assert found == 400 if exact_limit > len(vectors) else found > 380
 
 
 def test_an_empty_index_finds_nothing(vectors):
-    assert len(VectorIndex.of(vectors[:0]).nearest(vectors[0].astype(np.float32), 5)) == 0
+    assert len(VectorIndex.of(vectors[:0]).nearest(vectors[0].astype(np.float32), 5)[1]) == 0
 
 
 def test_a_vector_does_not_depend_on_its_batch():

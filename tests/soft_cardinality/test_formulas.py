@@ -10,8 +10,9 @@ from nltk.tokenize import RegexpTokenizer
 
 from faqmatch.kb_settings import SoftParameters, Tversky
 from faqmatch.language.words import WORD_PATTERN, analyser_for
+from faqmatch.soft_cardinality.corpus import Corpus
 from faqmatch.soft_cardinality.formulas import qgrams, symmetric_tversky
-from faqmatch.soft_cardinality.lexicon import Lexicon
+from faqmatch.soft_cardinality.lexicon import Lexicon, QueryTerms
 from faqmatch.soft_cardinality.pairs import TextPairs
 
 ENGLISH = analyser_for("en")
@@ -20,6 +21,11 @@ WORDS = "card cards cart lost lose the my a in pin spin bank banking transfer fe
 texts = st.lists(st.sampled_from(WORDS), max_size=14).map(" ".join)
 parameters = st.sampled_from([PUBLISHED, SoftParameters(q1=2, q2=3), SoftParameters(q1=0, q2=0)])
 seeded = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+
+
+def lexicon_scores(query, stored, corpus, analyser):
+    terms = QueryTerms.of(query, analyser, corpus)
+    return Lexicon.of(stored, analyser, corpus).compare(terms, np.arange(len(stored))).scores.T
 
 
 def strm(size_a, size_b, common, alpha, beta, bias):
@@ -77,8 +83,7 @@ def sentences_of(corpus):
 @seeded
 @given(st.lists(texts, max_size=30), st.lists(texts, min_size=2, max_size=5), texts, parameters)
 def test_a_lexicon_follows_the_formulas(corpus, stored, query, given):
-    lexicon = Lexicon.of(corpus, ENGLISH, given).extended(stored[:1]).extended(stored[1:])
-    scores = lexicon.compare(ENGLISH.terms(query), np.arange(len(stored))).scores
+    scores = lexicon_scores(query, stored, Corpus.of(corpus, [], ENGLISH, given), ENGLISH)
     sentences = sentences_of(corpus)
     expected = [naive_scores(query, text, sentences, weight_in(sentences), given) for text in stored]
     assert pytest.approx(np.array(expected), abs=1e-4) == scores.T
@@ -97,10 +102,9 @@ def test_text_pairs_follow_the_formulas(pairs, corpus, given):
 @given(st.text(max_size=60), st.text(max_size=60), st.sampled_from(["en", "de", "ar", "zh"]))
 def test_any_text_scores_between_0_and_1(first, second, language):
     analyser = analyser_for(language)
-    lexicon = Lexicon.of([second], analyser, PUBLISHED).extended([second])
     for scores in (
         TextPairs([(first, second)], analyser).scores(PUBLISHED),
-        lexicon.compare(analyser.terms(first), np.arange(1)).scores,
+        lexicon_scores(first, [second], Corpus.of([second], [], analyser, PUBLISHED), analyser),
     ):
         assert ((scores >= 0) & (scores <= 1)).all()
 

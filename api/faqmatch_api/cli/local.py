@@ -13,7 +13,7 @@ from faqmatch_api.cli.options import FILE, NEW_FILE, say
 if TYPE_CHECKING:
     from faqmatch.evaluation.figures import Evaluation
     from faqmatch.formats import Reading
-    from faqmatch.matching.snapshot import Snapshot
+    from faqmatch.kb_settings import KbSettings
 
 
 @click.command()
@@ -30,12 +30,15 @@ def ask(file: Path, question: str, as_json: bool, explain: bool, columns: dict[s
     faqmatch ask examples/bank.csv "i lost my card"
     faqmatch ask examples/bank.de.csv "meine Karte ist weg" --language de --json
     """
-    from faqmatch.limits import Limits
+    from faqmatch.progress import progress_bar
+    from faqmatch.results import MatchRequest
     from faqmatch.service.files import read_faq
-    from faqmatch.service.matcher import ask, checked_question
+    from faqmatch.service.matcher import checked, local_service
 
-    asked = checked_question(Limits.from_environment(), query=question, explain=explain)
-    result = ask(_snapshot(read_faq(file, columns), settings), asked)
+    request, reading = checked(MatchRequest, query=question, explain=explain), read_faq(file, columns)
+    chosen = _settings_for(reading, settings)
+    with progress_bar("Encoding", "texts") as progress:
+        result = local_service(reading.entries, chosen, progress).match(request)
     if as_json or explain:
         click.echo(result.model_dump_json(indent=2))
     elif result.match:
@@ -111,7 +114,7 @@ def evaluate(
 
 
 def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: dict[str, Any]) -> "Evaluation":
-    from faqmatch.evaluation.figures import evaluate
+    from faqmatch.evaluation.figures import evaluate_entries
     from faqmatch.progress import progress_bar
     from faqmatch.service.files import read_faq, read_labelled_queries
 
@@ -119,23 +122,18 @@ def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: 
     ids = {entry.id for entry in reading.entries}
     if unknown := sorted({entry_id for query in labelled for entry_id in query.ids} - ids):
         say(f"Warning: {file} lacks {len(unknown):,} of the queries' ids, such as {unknown[0]!r}.", err=True)
-    snapshot = _snapshot(reading, settings)
-    with progress_bar("Matching", "queries") as progress:
-        evaluation = evaluate(snapshot, labelled, progress)
+    with progress_bar("Evaluating", "texts") as progress:
+        evaluation = evaluate_entries(reading.entries, _settings_for(reading, settings), labelled, progress)
     if stored := sum(trial.result.reason == "exact_match" for trial in evaluation.trials):
         say(f"Warning: {file} holds {stored:,} of the queries as questions, which flatters the figures.", err=True)
     return evaluation
 
 
-def _snapshot(reading: "Reading", settings: dict[str, Any]) -> "Snapshot":
+def _settings_for(reading: "Reading", settings: dict[str, Any]) -> "KbSettings":
     from faqmatch.kb.file_language import language_warning, other_language
     from faqmatch.kb_settings import settings_of
-    from faqmatch.progress import progress_bar
-    from faqmatch.service.matcher import snapshot_of
 
-    with progress_bar("Encoding", "texts") as progress:
-        chosen = settings_of(options.given(settings)).with_synonyms(reading.synonyms)
-        snapshot = snapshot_of(reading.entries, chosen, progress)
+    chosen = settings_of(options.given(settings)).with_synonyms(reading.synonyms)
     if (found := other_language(reading.entries, chosen.language)) and found not in chosen.languages:
         options.warn([language_warning(found, chosen.language)])
-    return snapshot
+    return chosen

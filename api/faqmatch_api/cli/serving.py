@@ -44,6 +44,18 @@ data_dir = _setting(
 @_setting("host", default="127.0.0.1", help="On any but a loopback address, /match needs a key.")
 @_setting("port", type=click.IntRange(0, 65535), default=8000, help="0 takes a free one.")
 @data_dir
+@_setting(
+    "cache-dir",
+    type=click.Path(path_type=Path),
+    help="Holds snapshots, which make a start quick. It is safe to delete. [default: cache in the data folder]",
+)
+@_setting(
+    "memory-budget",
+    type=click.IntRange(1),
+    default=1024,
+    metavar="MB",
+    help="Past this, the knowledge bases that were used longest ago leave memory.",
+)
 @_setting("database-url", metavar="URL", help="postgresql://... for replicas. [default: SQLite in the data folder]")
 @_setting("redis-url", metavar="URL", help="Share cached word similarities between replicas.")
 @_setting("admin-key", metavar="KEY", help="On SQLite, one is generated if this is not set.")
@@ -63,6 +75,8 @@ def serve(
     host: str,
     port: int,
     data_dir: Path,
+    cache_dir: Path | None,
+    memory_budget: int,
     database_url: str | None,
     redis_url: str | None,
     admin_key: str | None,
@@ -87,7 +101,7 @@ def serve(
     faqmatch serve --host 0.0.0.0 --database-url postgresql://faq@db/faq
     """
     _import_nltk_alone()
-    from faqmatch.limits import Limits
+    from faqmatch.limits import MEGABYTE, Limits
     from faqmatch.service.service import Service, ServiceSettings
     from faqmatch.store.database import sqlite_url
     from faqmatch_api.http.app import create_app
@@ -107,7 +121,8 @@ def serve(
         database_url = database_url or sqlite_url(_made(data_dir).resolve() / "faqmatch.db")
         shown_key = None if admin_key else _stored_admin_key(data_dir, database_url)
         keys = admin_key or shown_key or "", match_key, True if open_match else None if is_loopback else False
-        service = Service(ServiceSettings(database_url, *keys, redis_url, Limits.from_environment()))
+        snapshots = cache_dir or data_dir / "cache", memory_budget * MEGABYTE
+        service = Service(ServiceSettings(database_url, *keys, redis_url, Limits.from_environment(), *snapshots))
         try:
             _start(service, file, columns, options.given(settings), strict=strict)
             app = create_app(service, Workers(threads or usable_cpus(), max_waiting), log_queries=log_queries)

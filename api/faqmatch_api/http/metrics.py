@@ -47,7 +47,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         service = self._service
         revisions = GaugeMetricFamily("faqmatch_kb_revision", "The revision that is served.", labels=["kb"])
-        for name, live in service.kbs.all_served().items():
+        for name, live in service.kbs.loaded.all().items():
             revisions.add_metric([name], live.head.revision if live.built else 0)
         yield revisions
         rows = CounterMetricFamily("faqmatch_cache_rows", "Word similarity rows, by their source.", labels=["source"])

@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from faqmatch.feedback.undo import Undo
 from faqmatch.formats import Problem
+from faqmatch.results import KB_PATTERN
 from faqmatch.service.keys import Access
 from faqmatch.service.service import Service
 
-KB_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 LARGEST_NUMBER = 2**31 - 1  # what a database's integer holds
 
 

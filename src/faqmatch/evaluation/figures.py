@@ -8,11 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel, Field
 
-from faqmatch.entries import LabelledQuery
+from faqmatch.entries import Entry, LabelledQuery
+from faqmatch.kb.state import KbState
+from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.pipeline import match
-from faqmatch.matching.snapshot import Snapshot
+from faqmatch.matching.rank import threshold_of
 from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchOptions, MatchResult
+from faqmatch.service.matcher import snapshot_of
+from faqmatch.snapshot.snapshot import Snapshot
 
 _BINS = 10
 _OPTIONS = MatchOptions()
@@ -124,8 +128,19 @@ def evaluate(snapshot: Snapshot, queries: Sequence[LabelledQuery], progress: Pro
     for query in queries:
         trials.append(Trial(query, match(snapshot, query.query, _OPTIONS)))
         progress(len(trials), len(queries))
-    return Evaluation(trials, snapshot.threshold)
+    return Evaluation(trials, threshold_of(snapshot.settings))
 
 
 def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
+
+
+def evaluate_stored(state: KbState, queries: Sequence[LabelledQuery]) -> Evaluation:
+    return evaluate(state.snapshot, queries)
+
+
+def evaluate_entries(
+    entries: Sequence[Entry], settings: KbSettings, queries: Sequence[LabelledQuery], progress: Progress
+) -> Evaluation:
+    """`progress` counts first the texts that are encoded, and then the queries."""
+    return evaluate(snapshot_of(entries, settings, progress), queries, progress)

@@ -6,8 +6,8 @@ next. So whoever has read the first query knows what the others ask.
 
 import numpy as np
 
-from faqmatch.matching.snapshot import Snapshot
-from faqmatch.soft_cardinality.formulas import Ints
+from faqmatch.arrays import Ints
+from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch_index.models import StoredVectors
 
 LARGEST_GROUP = 200

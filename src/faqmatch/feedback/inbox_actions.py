@@ -137,10 +137,10 @@ def _added(old: Entry | None, new: Entry) -> int:
 
 def _check_unclaimed(live: KbState, questions: Iterable[str], entry_id: str) -> None:
     """Two entries that store one question would tie on it, and neither would answer."""
-    roster = live.snapshot.roster
+    snapshot = live.snapshot
     for question in questions:
-        for row in roster.rows_asking(question, roster.live):
-            if (owner := roster.entries[roster.owners[row]].id) != entry_id:
+        for row in snapshot.rows_asking(question):
+            if (owner := snapshot.owner_id(row)) != entry_id:
                 raise _stored_already(question, owner)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from faqmatch.errors import NotFoundError, UnavailableError
 from faqmatch.feedback.masking import masked
 from faqmatch.kb.knowledge_bases import KnowledgeBases
-from faqmatch.results import MatchResult
+from faqmatch.results import MatchOptions, MatchResult
 from faqmatch.store.counts import add_counts, expire_counts
 from faqmatch.store.customer_queries import CustomerQuery, Kind, expire_customer_queries, put_customer_queries
 
@@ -47,10 +47,10 @@ class Recorder:
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep_writing, name="record", daemon=True)
 
-    def note(self, query: str, result: MatchResult) -> None:
-        """Never waits and never fails."""
-        with suppress(NotFoundError):
-            head, answered_id = self._kbs.served(result.kb).head, result.match.id if result.match else None
+    def note(self, query: str, options: MatchOptions, result: MatchResult) -> None:
+        """It never waits and never fails."""
+        if state := self._kbs.loaded.get(result.kb):
+            head, answered_id = state.head, result.match.id if result.match else None
             text = query if head.settings.keep_queries else None
             self._noted.append(
                 _Noted(head.name, head.id, result.request_id, time.time(), result.outcome, answered_id, text)

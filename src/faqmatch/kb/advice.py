@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from faqmatch.formats import Problem
-from faqmatch.matching.snapshot import Snapshot
+from faqmatch.kb.state import KbState
+from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import question_key
 from faqmatch_index.models import Vector
 
@@ -26,23 +27,22 @@ class LookAlike(BaseModel):
     similarity: float
 
 
-def look_alikes(snapshot: Snapshot, questions: Sequence[str], own_id: str | None) -> list[LookAlike]:
+def look_alikes(state: KbState, questions: Sequence[str], own_id: str | None) -> list[LookAlike]:
     """For questions that are about to be saved: the closest phrasing of each other entry that is very close."""
-    roster, found = snapshot.roster, {}
+    snapshot, found = state.snapshot, {}
     for question in questions:
         for row, cosine in _close_rows(snapshot, snapshot.models.encoder.encode(snapshot.thesaurus.rewrite(question))):
-            if (entry_id := roster.entries[roster.owners[row]].id) != own_id and entry_id not in found:
+            if (entry_id := snapshot.owner_id(row)) != own_id and entry_id not in found:
                 found[entry_id] = LookAlike(
-                    question=question, id=entry_id, phrasing=roster.questions[row], similarity=cosine
+                    question=question, id=entry_id, phrasing=snapshot.question(row), similarity=cosine
                 )
     return list(found.values())
 
 
 def warnings_about(snapshot: Snapshot, entry_ids: Collection[str], of_the_file: Sequence[Problem]) -> list[Problem]:
     """About these entries, which the snapshot holds: the gravest first."""
-    roster = snapshot.roster
-    rows = np.flatnonzero(np.isin(roster.owners, [roster.slots[one] for one in entry_ids if one in roster.slots]))
-    alike = list(islice(_look_alike_warnings(snapshot, rows[:_CHECKED].tolist()), _REPORTED))
+    rows = sorted(islice((row for entry_id in entry_ids for row in snapshot.rows_of(entry_id)), _CHECKED + 1))
+    alike = list(islice(_look_alike_warnings(snapshot, rows[:_CHECKED]), _REPORTED))
     if len(alike) == _REPORTED or len(rows) > _CHECKED:
         message = f"The search for look-alikes stops after {_REPORTED} pairs or {_CHECKED:,} new questions."
         remedy = "`faqmatch evaluate --report` shows which entries are confused in practice."
@@ -51,17 +51,17 @@ def warnings_about(snapshot: Snapshot, entry_ids: Collection[str], of_the_file: 
 
 
 def _close_rows(snapshot: Snapshot, vector: Vector) -> list[tuple[int, float]]:
-    rows = snapshot.index.nearest(vector, _NEIGHBOURS, snapshot.roster.live)
-    cosines = snapshot.weights.rescaled(snapshot.index.table.take(rows) @ vector).round(3).clip(max=1).tolist()
+    rows = snapshot.nearest(vector, _NEIGHBOURS)
+    cosines = snapshot.weights.rescaled(snapshot.vectors(rows) @ vector).round(3).clip(max=1).tolist()
     return [(row, cosine) for row, cosine in zip(rows.tolist(), cosines, strict=True) if cosine >= _ALIKE]
 
 
 def _look_alike_warnings(snapshot: Snapshot, rows: Sequence[int]) -> Iterator[Problem]:
-    roster, seen = snapshot.roster, set()
+    seen = set()
     for row in rows:
-        for other, _ in _close_rows(snapshot, snapshot.index.table.take(np.array([row]))[0]):
-            one, two = (roster.entries[roster.owners[each]] for each in (row, other))
-            first, second = roster.questions[row], roster.questions[other]
+        for other, _ in _close_rows(snapshot, snapshot.vectors(np.array([row]))[0]):
+            one, two = map(snapshot.shown, snapshot.owners(np.array([row, other])).tolist())
+            first, second = snapshot.question(row), snapshot.question(other)
             is_repeated = question_key(first) == question_key(second)
             if one.answer != two.answer and (two.id, one.id) not in seen and not is_repeated:
                 seen |= {(one.id, two.id), (two.id, one.id)}

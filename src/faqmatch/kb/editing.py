@@ -12,6 +12,7 @@ from faqmatch.kb.knowledge_bases import Plan
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
+from faqmatch.matching.rank import is_calibrated, threshold_of
 
 _ENTRY = TypeAdapter(Entry)
 # A client of 0.1.0 omits these when it writes back what it has read, and must not erase them by that.
@@ -36,10 +37,10 @@ def describe(live: KbState) -> KbInfo:
         name=live.head.name,
         revision=live.head.revision,
         entries=len(live.entries),
-        phrasings=sum(len(entry.questions) for entry in live.entries.values()),
+        phrasings=live.entries.question_count,
         settings=live.head.settings,
-        threshold=live.built and live.built.threshold,
-        calibrated=bool(live.built and live.built.calibrated),
+        threshold=threshold_of(live.head.settings) if live.built else None,
+        calibrated=bool(live.built and is_calibrated(live.built)),
         problem=live.failure and str(live.failure),
     )
 

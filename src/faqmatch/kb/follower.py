@@ -61,7 +61,7 @@ class Follower:
         if time.monotonic() - self._retried < _RETRY_SECONDS:
             return []
         self._retried = time.monotonic()
-        return [name for name, live in self._kbs.all_served().items() if live.failure]
+        return [name for name, live in self._kbs.loaded.all().items() if live.failure]
 
     def _load(self, name: str) -> None:
         try:

@@ -1,4 +1,4 @@
-"""The knowledge bases that this process serves. It follows the database, and all writes go through it."""
+"""The knowledge bases that this process serves. They load on demand, and all writes go through here."""
 
 import logging
 import threading
@@ -9,9 +9,12 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from faqmatch.errors import InvalidInputError, NotFoundError, UnavailableError
-from faqmatch.kb.state import Builder, Edit, KbState
+from faqmatch.kb.building import Builder
+from faqmatch.kb.compaction import Compactor
+from faqmatch.kb.loaded import LoadedKbs
+from faqmatch.kb.state import Edit, KbState
 from faqmatch.progress import Progress, no_progress
-from faqmatch.store.kbs import Changes, Head, KbStore, StoredKb, unknown_kb
+from faqmatch.store.kbs import Head, KbStore, StoredKb, unknown_kb
 from faqmatch.store.keys import remove_keys_of
 
 _log = logging.getLogger(__name__)
@@ -26,48 +29,77 @@ class Written(NamedTuple):
 
 
 class KnowledgeBases:
-    """Safe to use from many threads. `served` never waits: each revision is swapped in whole."""
+    """It is safe to use from many threads. Each revision is swapped in whole, so a match never waits for a write."""
 
-    def __init__(self, store: KbStore, builder: Builder) -> None:
+    def __init__(self, store: KbStore, builder: Builder, compactor: Compactor, memory_budget: int) -> None:
         self.store = store
+        self.loaded = LoadedKbs(memory_budget)
         self._builder = builder
-        self._served: dict[str, KbState] = {}
+        self._compactor = compactor
+        self._polled: dict[str, tuple[str, int]] = {}
+        self._is_database_up = True
         self._locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
         self._making_a_lock = threading.Lock()
+        self.behind()
+        for kb_id in builder.cache.kb_ids() - {kb_id for kb_id, _ in self._polled.values()}:
+            builder.cache.delete(kb_id)
+
+    def names(self) -> list[str]:
+        """Every knowledge base, loaded or not, as of the last poll."""
+        return sorted({*self._polled, *self.loaded.all(), *self.loaded.evicted.copy()})
+
+    def version(self, name: str) -> tuple[str, int] | None:
+        """The id and the revision that `served` would give, or None if there is no such KB. It loads nothing."""
+        if state := self.loaded.get(name):
+            return state.head.id, state.head.revision
+        evicted = self.loaded.evicted.get(name)
+        return self._polled.get(name) or (evicted and (evicted.kb_id, evicted.revision))
 
     def served(self, name: str) -> KbState:
-        """What is in memory, which may be a moment behind another replica's write."""
-        if (live := self._served.get(name)) is None:
+        """What is in memory, which may be a moment behind another replica's write. It waits only to load the KB."""
+        if state := self.loaded.use(name):
+            return state
+        if self.version(name) is None:
             raise unknown_kb(name)
-        return live
-
-    def revision_served(self, name: str) -> int:
-        return live.head.revision if (live := self._served.get(name)) else 0
-
-    def all_served(self) -> dict[str, KbState]:
-        return self._served.copy()
+        with self._locked(name):
+            state = self.loaded.use(name) or (None if self._is_database_up else self._from_cache(name))
+            try:
+                return state or self.latest(name)
+            except UnavailableError:
+                if state := self._from_cache(name):
+                    return state
+                raise
 
     def behind(self) -> list[str]:
-        """The KBs that have been made, changed or deleted elsewhere."""
-        served = {name: (live.head.id, live.head.revision) for name, live in self.all_served().items()}
-        latest = self.store.latest()
-        return [name for name in latest | served if latest.get(name) != served.get(name)]
+        """Poll the database. Returns the loaded KBs that have been changed or deleted elsewhere."""
+        loaded = {name: (state.head.id, state.head.revision) for name, state in self.loaded.all().items()}
+        try:
+            latest = self.store.latest()
+        except UnavailableError:
+            self._is_database_up = False
+            raise
+        before, self._polled, self._is_database_up = self._polled, latest, True
+        for name, (kb_id, _) in before.items() - latest.items():
+            if name not in latest or latest[name][0] != kb_id:
+                self.loaded.evicted.pop(name, None)
+                self._forget(kb_id)
+        return [name for name in loaded if latest.get(name) != loaded[name]]
 
     def latest(self, name: str, progress: Progress = no_progress) -> KbState:
         """Catch up with the database."""
         with self._locked(name):
             try:
-                live = self._served[name] = self._load(name, progress)
+                state = self._load(name, progress)
             except NotFoundError:
-                self._served.pop(name, None)
+                self.loaded.remove(name)
                 raise
-            return live
+            return state if state is self.loaded.get(name) else self._publish(state)
 
     def preview(self, name: str, plan: Plan, *, create: bool = False, progress: Progress = no_progress) -> Written:
-        """What a write would do now."""
+        """What a write would do now. Nothing is stored but vectors."""
         before = self._latest_or_blank(name) if create else self.latest(name)
         edit = plan(before)
-        return Written(before, edit, self._builder.propose(before, edit, progress))
+        return Written(before, edit, self._after(before, edit, progress))
 
     def write(
         self, name: str, plan: Plan, key_name: str, *, create: bool = False, progress: Progress = no_progress
@@ -76,58 +108,89 @@ class KnowledgeBases:
 
         The slow part, encoding and indexing, comes first and holds no lock. If it fails, nothing is written.
         """
-        before, edit, proposed = self.preview(name, plan, create=create, progress=progress)
+        before, edit, after = self.preview(name, plan, create=create, progress=progress)
         with self._locked(name):
             with self.store.writing(name, create=create) as stored:
-                is_same_kb = before.head.id in ("", stored.head.id)  # a KB that this write creates had no id
-                is_overtaken = not is_same_kb or stored.head.revision != before.head.revision
-                if is_overtaken:
-                    before = self._rebased(before, stored)
+                is_same_kb = before.head.id in ("", stored.head.id)  # A KB that this write creates had no id.
+                if is_overtaken := not is_same_kb or stored.head.revision != before.head.revision:
+                    before = _rebased(before, stored)
                     edit = plan(before)
-                head = replace(before.head_after(edit), id=stored.head.id)
-                stored.advance(head, edit.changes, key_name, edit.summary)
-            if not is_overtaken:
-                self._served[name] = replace(proposed, head=head)
-                return Written(before, edit, self._served[name])
-            try:
-                return Written(before, edit, replace(self.latest(name), head=head))
-            except UnavailableError as error:
-                cause = f"The write is stored as revision {head.revision}, but not served here yet. {error.cause}"
-                raise UnavailableError(cause, "Do not send it again.", code="written_not_served") from error
+                head = replace(before.head_after(edit) if is_overtaken else after.head, id=stored.head.id)
+                head = stored.advance(head, edit.changes, key_name, edit.summary)
+            if is_overtaken:
+                return Written(before, edit, replace(self._latest_after_write(head), head=head))
+            after = replace(after, head=head)
+            if before.head.revision < head.checkpoint:
+                after = self._builder.with_saved_base(after)
+            self._compactor.start_if_due(self._publish(after))
+            return Written(before, edit, after)
 
     def delete(self, name: str) -> None:
         with self._locked(name):
             with self.store.writing(name) as stored:
                 stored.delete()
                 remove_keys_of(self.store.database, stored.connection, name)
-            self._served.pop(name, None)
+            self.loaded.remove(name)
+            self._polled = {other: version for other, version in self._polled.items() if other != name}
+            self._forget(stored.head.id)
+
+    def _after(self, before: KbState, edit: Edit, progress: Progress) -> KbState:
+        head = before.head_after(edit)
+        if head.revision == before.head.revision:
+            return replace(before, head=head)
+        if head.checkpoint == head.revision:
+            return self._builder.built(head, before.entries.changed(edit.changes).values(), progress)
+        if (compacted := self._compactor.finished(before.head)) is None:
+            return self._builder.amended(before.snapshot, head, edit.changes, progress)
+        head = replace(head, checkpoint=compacted.head.checkpoint)
+        with self.store.reading(head.name) as stored:
+            changes = stored.entries_after(head.checkpoint, before.head.revision)
+        return self._builder.amended(compacted.snapshot, head, changes | dict(edit.changes), progress)
+
+    def _load(self, name: str, progress: Progress) -> KbState:
+        with self.store.reading(name) as stored:
+            head, known = stored.head, self.loaded.get(name)
+            if not (known and _shares_base(known, head)):
+                known = None
+            elif known.head.revision == head.revision:
+                return known if known.head == head else replace(known, head=head)
+            changes = stored.entries_after(known.head.revision if known else head.checkpoint, head.revision)
+        try:
+            snapshot = known.snapshot if known else self._builder.checkpoint(head, progress)
+            return self._builder.amended(snapshot, head, changes, progress)
+        except InvalidInputError as error:
+            _log.error("The knowledge base %r cannot be served: %s", name, error)
+            return replace(self._builder.unbuilt(head), failure=error)
 
     def _latest_or_blank(self, name: str) -> KbState:
         with suppress(NotFoundError):
             return self.latest(name)
         return KbState(Head(id="", name=name))
 
-    def _load(self, name: str, progress: Progress) -> KbState:
-        with self.store.reading(name) as stored:
-            head, known = stored.head, self._served.get(name)
-            if known is None or known.built is None or not _leads_to(known.head, head):
-                known = KbState(Head(head.id, name))
-            if known.head.revision == head.revision:
-                return replace(known, head=head) if known.head != head else known
-            start = max(known.head.revision, head.checkpoint)
-            steps = _after(stored, known.head.revision, start), _after(stored, start, head.revision)
+    def _latest_after_write(self, head: Head) -> KbState:
         try:
-            return self._builder.advance(known, head, *steps, progress)
-        except InvalidInputError as error:
-            _log.error("The knowledge base %r cannot be served: %s", name, error)
-            return replace(known.unbuilt(head, {**steps[0], **steps[1]}), failure=error)
+            return self.latest(head.name)
+        except UnavailableError as error:
+            cause = f"The write is stored as revision {head.revision}, but not served here yet. {error.cause}"
+            raise UnavailableError(cause, "Do not send it again.", code="written_not_served") from error
 
-    def _rebased(self, live: KbState, stored: StoredKb) -> KbState:
-        """The stored revision's entries. The snapshot stays the older one, which is enough to time a checkpoint."""
-        if not _leads_to(live.head, stored.head):
-            live = KbState(Head(stored.head.id, stored.head.name))
-        rebased = live.unbuilt(stored.head, _after(stored, live.head.revision, stored.head.revision))
-        return replace(rebased, built=live.built and replace(live.built, settings=stored.head.settings))
+    def _from_cache(self, name: str) -> KbState | None:
+        """It never goes back to an earlier revision than this process has served."""
+        evicted, version = self.loaded.evicted.get(name), self.version(name)
+        state = self._builder.from_cache_alone(version[0]) if version else None
+        if state is None or (evicted and state.head.revision < evicted.revision):
+            return None
+        self.loaded.put(state)
+        return state
+
+    def _publish(self, state: KbState) -> KbState:
+        self.loaded.put(state)
+        self._builder.save_manifest(state)
+        return state
+
+    def _forget(self, kb_id: str) -> None:
+        self._compactor.forget(kb_id)
+        self._builder.cache.delete(kb_id)
 
     @contextmanager
     def _locked(self, name: str) -> Iterator[None]:
@@ -141,6 +204,14 @@ def _leads_to(older: Head, newer: Head) -> bool:
     return older.id == newer.id and older.revision <= newer.revision
 
 
-def _after(stored: StoredKb, older: int, newer: int) -> Changes:
-    changes = stored.changes(older, newer) if older < newer else {}
-    return {entry_id: change.after for entry_id, change in changes.items()}
+def _shares_base(known: KbState, head: Head) -> bool:
+    is_same_checkpoint = (known.head.checkpoint, known.head.checkpoint_time) == (head.checkpoint, head.checkpoint_time)
+    return _leads_to(known.head, head) and is_same_checkpoint and known.has_base_for(head.settings)
+
+
+def _rebased(state: KbState, stored: StoredKb) -> KbState:
+    """The stored revision's entries. The snapshot stays the older one, which is enough to choose a checkpoint."""
+    if not _leads_to(state.head, stored.head):
+        state = KbState(Head(stored.head.id, stored.head.name))
+    entries = state.entries.changed(stored.entries_after(state.head.revision, stored.head.revision))
+    return KbState(stored.head, entries, state.built and replace(state.built, settings=stored.head.settings))

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from faqmatch.entries import LabelledQuery
 from faqmatch.kb.knowledge_bases import Written
 from faqmatch.matching.pipeline import match
-from faqmatch.matching.snapshot import Snapshot
 from faqmatch.results import Candidate, MatchOptions, Outcome
+from faqmatch.snapshot.snapshot import Snapshot
 
 _REPLAYED = 2_000
 _QUERIES_A_CHECK = 25

@@ -16,11 +16,11 @@ _OPENERS = {
     language: re.compile(rf"\W*(?:(?:and|but)\s+)?(?:{words})\b{_ADDRESSEE}", re.IGNORECASE)
     for language, words in _PLEASANTRIES.items()
 }
-_CLAUSE_END = re.compile(r"(?<=[,.!?;:\n])\s+|\s+[-–—]\s+")
+_CLAUSE_END = re.compile(r"(?<=[,.!?;:\n])\s+|(?<!\s)\s+[-–—]\s+")
 _LONGEST_ASIDE = 5
 
 _ASKS = r"(?:how|what|when|where|why|which|who|can|could|do|does|is|are|will)\b"
-_ENGLISH_JOINT = re.compile(rf"(?<=[?？])|[,.;]?\s+(?:and also|and|also|plus),?\s+(?={_ASKS})", re.IGNORECASE)
+_ENGLISH_JOINT = re.compile(rf"(?<=[?？])|[,.;]?(?<!\s)\s+(?:and also|and|also|plus),?\s+(?={_ASKS})", re.IGNORECASE)
 _QUESTION_END = re.compile(r"(?<=[?？])")
 
 

@@ -2,42 +2,50 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 from rapidfuzz.distance import OSA
-from rapidfuzz.process import extractOne
 
+from faqmatch.arrays import HashIndex, StringArray, hashes
 from faqmatch.language.words import UNSPACED
 
 _WORD = re.compile(rf"(?<![\w'’])[^\W\d_{UNSPACED}]{{3,30}}(?![\w'’])")
 
 
 @dataclass(frozen=True)
-class Speller:
-    """Immutable. Of several words equally near, the commonest wins."""
+class Dictionary:
+    """Words, the commonest first, indexed by symmetric deletion: two words one edit apart share a deletion."""
 
-    _words: frozenset[str] = frozenset()
-    _near_length: dict[int, list[str]] = field(default_factory=dict)
+    words: StringArray
+    deletions: HashIndex
 
-    def extended(self, texts: Iterable[str]) -> Self:
-        counts = Counter(word for text in texts for word in _WORD.findall(text.lower()) if word not in self._words)
-        if not counts:
-            return self
-        near_length = {length: list(words) for length, words in self._near_length.items()}
-        for word, _ in counts.most_common():
-            for length in range(len(word) - 1, len(word) + 2):
-                near_length.setdefault(length, []).append(word)
-        return type(self)(self._words.union(counts), near_length)
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        words = [word for word, _ in Counter(w for text in texts for w in _WORD.findall(text.lower())).most_common()]
+        numbers = [number for number, word in enumerate(words) for _ in range(len(word) + 1)]
+        return cls(StringArray.of(words), HashIndex.of((one for word in words for one in _deletions(word)), numbers))
 
-    def correct(self, text: str, is_known: Callable[[str], bool]) -> str:
-        def corrected(found: re.Match[str]) -> str:
-            word = found[0].lower()
-            if word in self._words or is_known(word):
-                return found[0]
-            nearest = extractOne(word, self._near_length.get(len(word), ()), scorer=OSA.distance, score_cutoff=1)
-            # Three letters are one edit from many words, and are often an acronym.
-            return nearest[0] if nearest and max(len(word), len(nearest[0])) > 3 else found[0]
+    def near(self, word: str) -> list[str]:
+        """The words that are at most one edit away."""
+        numbers = np.unique(self.deletions.all(hashes(_deletions(word)))).tolist()
+        return [other for number in numbers if OSA.distance(word, other := self.words[number]) <= 1]
 
-        return _WORD.sub(corrected, text)
+
+def corrected(text: str, dictionaries: Sequence[Dictionary], is_known: Callable[[str], bool]) -> str:
+    """Of several words that are equally near, the commonest wins."""
+
+    def correction(found: re.Match[str]) -> str:
+        word = found[0].lower()
+        near = [] if is_known(word) else [other for dictionary in dictionaries for other in dictionary.near(word)]
+        # A word of three letters is one edit from many others, and is often an acronym.
+        return near[0] if near and word not in near and max(len(word), len(near[0])) > 3 else found[0]
+
+    return _WORD.sub(correction, text)
+
+
+def _deletions(word: str) -> list[str]:
+    """The word without each of its letters in turn, and then the whole word."""
+    return [word[:position] + word[position + 1 :] for position in range(len(word) + 1)]

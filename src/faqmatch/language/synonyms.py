@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from faqmatch.language.words import UNSPACED
 
@@ -14,19 +14,22 @@ def _folded(term: str) -> str:
 
 
 class Thesaurus:
-    """The term that a group is rewritten to is the one that `questions` use most, or else the longest."""
+    """The term that a group is rewritten to is the one with most `uses`, or else the longest."""
 
-    def __init__(self, groups: Sequence[Sequence[str]], questions: Iterable[str], stop_words: frozenset[str]) -> None:
+    def __init__(self, groups: Sequence[Sequence[str]], stop_words: frozenset[str], uses: Mapping[str, int]) -> None:
         # "IT" as an acronym must not catch every "it".
         self._cased = {_folded(term): term for group in groups for term in group if _folded(term) in stop_words}
         self._terms = {_folded(term): term for group in groups for term in group}
         spellings = (r"\s+".join(map(re.escape, term.split())) for term in sorted(self._terms, key=len, reverse=True))
         self._pattern = re.compile(rf"(?<!{_LETTER})({'|'.join(spellings)})(s?)(?!{_LETTER})", re.IGNORECASE)
-        uses = Counter(self._term(found) for text in questions if groups for found in self._pattern.finditer(text))
         self._preferred: dict[str | None, str] = {}
         for group in _joined(groups):
-            best = max(sorted(group), key=lambda term: (uses[term], len(term)))
+            best = max(sorted(group), key=lambda term: (uses.get(term, 0), len(term)))
             self._preferred |= dict.fromkeys(group - {best}, self._terms[best])
+
+    def uses_in(self, texts: Iterable[str]) -> dict[str, int]:
+        found = (found for text in texts for found in self._pattern.finditer(text)) if self._terms else ()
+        return dict(Counter(filter(None, map(self._term, found))))
 
     def rewrite(self, text: str) -> str:
         return self._pattern.sub(self._replacement, text) if self._preferred else text

@@ -5,45 +5,52 @@ from typing import Any
 
 from faqmatch.language.words import Analyser
 from faqmatch.matching.query import Query
-from faqmatch.matching.ranking import Contender
-from faqmatch.matching.snapshot import Snapshot
-from faqmatch.matching.weights import SIGNALS
+from faqmatch.matching.ranking import ScoredEntry
+from faqmatch.results import Candidate
+from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch.soft_cardinality.lexicon import Lexicon
 from faqmatch.soft_cardinality.measures import MEASURES
+from faqmatch.weights import SIGNALS
 
-_WORTH_SHOWING = 0.5  # below it, words share only a letter or two: "arrive" and "a"
-
-
-def explain(snapshot: Snapshot, query: Query, contenders: Sequence[Contender]) -> dict[str, Any]:
-    return {"read_as": query.text, "candidates": [_of_contender(snapshot, query, one) for one in contenders]}
+# Below this, two words share only a letter or two.
+_WORTH_SHOWING = 0.5
 
 
-def _of_contender(snapshot: Snapshot, query: Query, contender: Contender) -> dict[str, Any]:
-    evidence = contender.evidence
-    measures = evidence.words.scores[:, contender.phrasing].round(4).tolist()
-    return {
-        "id": snapshot.roster.entries[contender.slot].id,
-        "score": round(contender.score, 4),
-        "objection": contender.objection,
-        "signals": dict(zip(SIGNALS, evidence.signals[:, contender.place].round(4).tolist(), strict=True)),
-        "soft_cardinality": dict(zip(MEASURES, measures, strict=True)),
-        "words": _word_pairs(snapshot, query, contender.row),
-    }
+def explain(
+    snapshot: Snapshot, query: Query, entries: Sequence[ScoredEntry], candidates: Sequence[Candidate]
+) -> dict[str, Any]:
+    """The words come from the question that a candidate shows, so that a learned question stays hidden."""
+    explained = [
+        {
+            "id": candidate.id,
+            "score": round(entry.score, 4),
+            "objection": entry.objection,
+            "signals": {name: round(entry.signal(name), 4) for name in SIGNALS},
+            "soft_cardinality": dict(
+                zip(MEASURES, entry.features.words.scores[entry.phrasing].round(4).tolist(), strict=True)
+            ),
+            "words": _word_pairs(snapshot, query, candidate.question),
+        }
+        for entry, candidate in zip(entries, candidates, strict=True)
+    ]
+    return {"read_as": query.text, "candidates": explained}
 
 
-def _word_pairs(snapshot: Snapshot, query: Query, row: int) -> list[dict[str, Any]]:
-    """Each key word of the query, with the phrasing's word that is most like it."""
-    analyser = snapshot.lexicon.analyser
-    phrasing = snapshot.thesaurus.rewrite(snapshot.roster.questions[row])
-    asked, stored = (_key_words(analyser, text) for text in (query.text, phrasing))
-    likeness = snapshot.lexicon.word_similarities(list(asked), list(stored))
+def _word_pairs(snapshot: Snapshot, query: Query, question: str) -> list[dict[str, Any]]:
+    """Each key word of the query, with the question's word that is most like it."""
+    question = snapshot.thesaurus.rewrite(question)
+    asked, stored = (_key_words(snapshot.analyser, text) for text in (query.text, question))
+    lexicon = Lexicon.of([question], snapshot.analyser, snapshot.statistics.corpus)
+    likeness = lexicon.similarities(query.words, lexicon.is_stem.nonzero()[0])[1].max(axis=0)
     pairs = []
-    for word, similarities in zip(asked.values(), likeness, strict=True):
-        similarity, other = max(zip(similarities.round(3).tolist(), stored.values(), strict=True), default=(0, ""))
+    for (stem, word), similarities in zip(asked.items(), likeness.round(3).tolist(), strict=False):
+        closest = max(zip(similarities, stored.values(), strict=False), default=(0, None))
+        similarity, other = (1.0, stored[stem]) if stem in stored else closest
         found = similarity >= _WORTH_SHOWING
         pairs.append({"query": word, "phrasing": other if found else None, "similarity": similarity * found})
     return pairs
 
 
 def _key_words(analyser: Analyser, text: str) -> dict[str, str]:
-    """By their stems."""
+    """The words that are not stop words, by their stems."""
     return {stem: word for word in analyser.words(text) if (stem := analyser.term(word)) not in analyser.stop_words}

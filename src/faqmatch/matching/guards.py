@@ -14,7 +14,7 @@ from rapidfuzz.distance import OSA
 from faqmatch.language.english import Sense, sense_of
 from faqmatch.language.words import Analyser
 from faqmatch.matching.query import Query
-from faqmatch.matching.snapshot import Snapshot
+from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch_index.models import Vector
 
 _NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
@@ -25,13 +25,13 @@ _SWAPPED_WORDS = 2
 _FOREIGN_SUBJECT = 0.3
 
 _Codes = frozenset[tuple[str, str]]
-# Apart, or the queries, which seldom come twice, would push out the phrasings.
+# Separate caches, so that one-off queries do not evict phrasings.
 _sense_of_query, _sense_of_phrasing = (lru_cache(size)(sense_of) for size in (16, 2_048))
 
 
 def objection(snapshot: Snapshot, query: Query, phrasings: Sequence[str], nearest: Vector) -> str | None:
     """The reason not to give this entry's answer, if there is one. `nearest` is the first phrasing's vector."""
-    analyser = snapshot.lexicon.analyser
+    analyser = snapshot.analyser
     if _other_number(analyser, query, phrasings):
         return "other_number"
     if analyser.language == "en":
@@ -61,7 +61,7 @@ def _other_number(analyser: Analyser, query: Query, phrasings: Sequence[str]) ->
     if not missed or not _lacked(asked, frozenset.union(*stored)):
         return False
     subject = {stem for stem in analyser.stems(phrasings[0]) if stem.isalpha()}
-    return any(letters for letters, _ in missed) or 2 * len(subject.intersection(query.terms)) >= len(subject)
+    return any(letters for letters, _ in missed) or 2 * len(subject.intersection(query.words.terms)) >= len(subject)
 
 
 def _lacked(codes: _Codes, by: _Codes) -> _Codes:
@@ -110,9 +110,9 @@ def _other_subject(snapshot: Snapshot, query: Query, phrasings: Sequence[str], n
 
     A synonym would be about as close to the phrasing as to the query. Another subject is close to the query alone.
     """
-    lexicon, analyser = snapshot.lexicon, snapshot.lexicon.analyser
-    stems = [term for term in query.terms if term not in analyser.stop_words]
-    unknown = [stem for stem in stems if stem not in lexicon.vocabulary.numbers]
+    analyser = snapshot.analyser
+    stems = [term for term in query.words.terms if term not in analyser.stop_words]
+    unknown = [stem for stem in stems if not snapshot.has_term(stem)]
     if not 0 < len(unknown) <= _SWAPPED_WORDS or len(unknown) == len(stems):
         return False
     stored = set(analyser.stems(phrasings[0]))

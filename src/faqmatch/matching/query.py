@@ -3,30 +3,35 @@
 from typing import NamedTuple
 
 from faqmatch.language.message import without_pleasantries
-from faqmatch.matching.snapshot import Snapshot
+from faqmatch.language.spelling import corrected
+from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch.soft_cardinality.corpus import RowSource, computed_rows
+from faqmatch.soft_cardinality.lexicon import QueryTerms
 from faqmatch_index.models import Vector
 
 
 class Query(NamedTuple):
     text: str
-    terms: list[str]
+    words: QueryTerms
     vector: Vector
 
 
-def read_query(snapshot: Snapshot, message: str) -> Query:
-    text = _tidy(snapshot, message)
-    return Query(text, snapshot.lexicon.analyser.terms(text), snapshot.models.encoder.encode(text))
+def read_query(snapshot: Snapshot, message: str, rows: RowSource = computed_rows) -> Query:
+    text = _tidied(snapshot, message)
+    words = QueryTerms.of(text, snapshot.analyser, snapshot.statistics.corpus, rows)
+    return Query(text, words, snapshot.models.encoder.encode(text))
 
 
-def _tidy(snapshot: Snapshot, message: str) -> str:
-    """The message in the knowledge base's own words: no greeting, its synonyms, and typos corrected."""
-    analyser, vocabulary = snapshot.lexicon.analyser, snapshot.lexicon.vocabulary.numbers
+def _tidied(snapshot: Snapshot, message: str) -> str:
+    """The message in the knowledge base's own words: with its synonyms, without greetings, and with typos corrected."""
+    analyser = snapshot.analyser
 
     def names_a_subject(text: str) -> bool:
-        return any(stem in vocabulary for stem in analyser.stems(text))
+        return any(map(snapshot.has_term, analyser.stems(text)))
 
     def is_known(word: str) -> bool:
-        return analyser.term(word) in vocabulary or len(snapshot.models.encoder.pieces(word)) == 1
+        term = analyser.term(word)
+        return term in analyser.stop_words or snapshot.has_term(term) or len(snapshot.models.encoder.pieces(word)) == 1
 
     text = without_pleasantries(snapshot.thesaurus.rewrite(message.strip()), analyser.language, names_a_subject)
-    return snapshot.speller.correct(text, is_known)
+    return corrected(text, [segment.dictionary for segment in snapshot.segments], is_known)

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from faqmatch.matching.ranking import logistic
-from faqmatch.matching.snapshot import Snapshot
+from faqmatch.matching.rank import logistic
 from faqmatch.results import Similarity
+from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch.soft_cardinality.lexicon import Lexicon, QueryTerms
 from faqmatch.soft_cardinality.measures import MEASURES, paper_average
 
 
 def similarity(snapshot: Snapshot, first: str, second: str) -> Similarity:
     first, second = snapshot.thesaurus.rewrite(first), snapshot.thesaurus.rewrite(second)
-    encoder, cross_encoder = snapshot.models
-    lexicon = snapshot.lexicon.without_texts().extended([second])
-    scores = lexicon.compare(lexicon.analyser.terms(first), np.array([0])).scores
+    encoder, cross_encoder = snapshot.models.encoder, snapshot.models.cross_encoder
+    analyser, corpus = snapshot.analyser, snapshot.statistics.corpus
+    lexicon = Lexicon.of([second], analyser, corpus)
+    scores = lexicon.compare(QueryTerms.of(first, analyser, corpus), np.array([0])).scores.T
     measures = dict(zip(MEASURES, scores[:, 0].tolist(), strict=True))
     return Similarity(
         embedding=min(float(encoder.encode(first) @ encoder.encode(second)), 1),

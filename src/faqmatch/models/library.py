@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from faqmatch.errors import InvalidInputError, UnavailableError, invalid
 from faqmatch.kb_settings import KbSettings
-from faqmatch.matching.snapshot import Models
+from faqmatch.snapshot.snapshot import Models
 from faqmatch.text import Text
 from faqmatch_index.hub import locate
 from faqmatch_index.model_folder import MODEL_FILES, SPEC, Kind, ModelError, ModelSpec

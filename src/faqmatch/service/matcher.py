@@ -1,13 +1,12 @@
 """Matching in your own process, with no server and no database."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from faqmatch.cache.rows import RowCache
 from faqmatch.entries import Entry
@@ -15,36 +14,32 @@ from faqmatch.errors import InvalidInputError, invalid
 from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
-from faqmatch.matching.pipeline import Context, match
-from faqmatch.matching.snapshot import Snapshot
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
-from faqmatch.results import MatchOptions, MatchResult
+from faqmatch.results import MatchOptions, MatchRequest, MatchResult
 from faqmatch.service.files import read_faq
+from faqmatch.service.matching import MatchService
+from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import FilledText
 
 _LIBRARY = ModelLibrary()
 _ROWS = RowCache()
 
+_Request = TypeVar("_Request", bound=BaseModel)
 
-class Question(MatchOptions):
-    query: FilledText
+
+class _Batch(MatchOptions):
+    queries: list[FilledText]
 
 
 class Matcher:
-    """Answers from a fixed set of entries, as POST /match does. Safe to use from many threads.
+    """Answers from a fixed set of entries, as POST /match does. It is safe to use from many threads.
 
     `settings` are those of a knowledge base: `language`, `threshold`, `synonyms`, `ranker`, `encoder` and so on.
     """
 
     def __init__(self, entries: Iterable[Entry], **settings: Any) -> None:
-        self._limits = Limits.from_environment()
-        by_id: dict[str, Entry] = {}
-        for entry in entries:
-            self._limits.check_entry(entry)
-            if by_id.setdefault(entry.id, entry) != entry:
-                raise InvalidInputError(f"Two entries have the id {entry.id!r}.", "Give each its own.")
-        self._snapshot = snapshot_of(by_id.values(), settings_of(settings))
+        self._service = local_service(entries, settings_of(settings))
 
     @classmethod
     def from_file(cls, path: str | PathLike[str], *, columns: Mapping[str, str] | None = None, **settings: Any) -> Self:
@@ -61,18 +56,37 @@ class Matcher:
         filters: Mapping[str, str | Sequence[str]] | None = None,
         include_untagged: bool = False,
         explain: bool = False,
+        context: Mapping[str, str | None] | None = None,
+        language: str | None = None,
     ) -> MatchResult:
         """The arguments and the result are those of POST /match."""
-        question = checked_question(
-            self._limits,
+        request = checked(
+            MatchRequest,
             query=query,
             top_k=top_k,
             threshold=threshold,
             filters=filters,
             include_untagged=include_untagged,
             explain=explain,
+            context=context,
+            language=language,
         )
-        return ask(self._snapshot, question)
+        return self._service.match(request)
+
+    def match_many(self, queries: Iterable[str], **options: Any) -> list[MatchResult]:
+        """A result for each query, in order. The options are those of `match`."""
+        batch = checked(_Batch, queries=queries, **options)
+        return list(self._service.match_many(batch.queries, batch))
+
+
+def local_service(entries: Iterable[Entry], settings: KbSettings, progress: Progress = no_progress) -> MatchService:
+    limits, by_id = Limits.from_environment(), dict[str, Entry]()
+    for entry in entries:
+        limits.check_entry(entry)
+        if by_id.setdefault(entry.id, entry) != entry:
+            raise InvalidInputError(f"Two entries have the id {entry.id!r}.", "Give each its own.")
+    snapshot = snapshot_of(by_id.values(), settings, progress)
+    return MatchService(lambda _kb: snapshot, limits, _ROWS)
 
 
 def snapshot_of(entries: Iterable[Entry], settings: KbSettings, progress: Progress = no_progress) -> Snapshot:
@@ -81,14 +95,8 @@ def snapshot_of(entries: Iterable[Entry], settings: KbSettings, progress: Progre
     return Snapshot.build(entries, settings, models, vectors)
 
 
-def checked_question(limits: Limits, **fields: Any) -> Question:
+def checked(kind: type[_Request], **fields: Any) -> _Request:
     try:
-        question = Question.model_validate(fields)
+        return kind.model_validate(fields)
     except ValidationError as error:
         raise invalid("The request", error) from error
-    limits.check_query(question.query)
-    return question
-
-
-def ask(snapshot: Snapshot, question: Question) -> MatchResult:
-    return match(snapshot, question.query, question, Context(_ROWS, request_id=os.urandom(16).hex()))

@@ -3,27 +3,34 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from faqmatch.cache.rows import RowCache
 from faqmatch.errors import NotFoundError
 from faqmatch.feedback.recorder import Recorder
+from faqmatch.kb.building import Builder
+from faqmatch.kb.compaction import Compactor
 from faqmatch.kb.follower import Follower
 from faqmatch.kb.jobs import Jobs
 from faqmatch.kb.knowledge_bases import KnowledgeBases
-from faqmatch.kb.state import Builder
+from faqmatch.kb.snapshot_cache import SnapshotCache
+from faqmatch.kb.summaries import Summaries
 from faqmatch.kb_settings import KbSettings
-from faqmatch.limits import Limits
-from faqmatch.matching.pipeline import match
-from faqmatch.matching.snapshot import Snapshot
+from faqmatch.limits import MEGABYTE, Limits
+from faqmatch.matching.similarity import similarity
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
-from faqmatch.results import MatchOptions
-from faqmatch.service.keys import Keyring
+from faqmatch.results import MatchRequest, Similarity
+from faqmatch.service.keys import Access, Keyring
+from faqmatch.service.matching import Caller, MatchService
+from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.store.database import Database
 from faqmatch.store.jobs import JobStore
 from faqmatch.store.kbs import KbStore
 from faqmatch.store.keys import KeyStore
 from faqmatch.store.models import ModelStore
+
+_WARMED_KBS = 8
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,8 @@ class ServiceSettings:
     open_match: bool | None = False
     redis_url: str | None = field(default=None, repr=False)
     limits: Limits = field(default_factory=Limits)
+    cache_dir: Path | None = None
+    memory_budget: int = 1024 * MEGABYTE
 
 
 class Service:
@@ -47,26 +56,42 @@ class Service:
         self.database.migrate()
         self.pushed = ModelStore(self.database)
         self._library = ModelLibrary(self.pushed)
-        self.kbs = KnowledgeBases(KbStore(self.database), Builder(self.database, self._library))
+        store = KbStore(self.database)
+        builder = Builder(store, self._library, SnapshotCache(settings.cache_dir))
+        self._compactor = Compactor(builder, store, settings.database_url)
+        self.kbs = KnowledgeBases(store, builder, self._compactor, settings.memory_budget)
+        self.summaries = Summaries(self.kbs)
         self.keys = Keyring(KeyStore(self.database), settings.admin_key, settings.match_key, settings.open_match)
         self.jobs = Jobs(JobStore(self.database))
         self.follower = Follower(self.kbs, self.keys.refresh)
         self.recorder = Recorder(self.kbs)
+        matching = MatchService(lambda kb: self.kbs.served(kb).snapshot, self.limits, self.rows, self.recorder.note)
+        self.match, self.match_many = matching.match, matching.match_many
+
+    def similarity(self, first: str, second: str, kb: str | None, access: Access) -> Similarity:
+        """With no `kb`, it takes the key's own or `default`, and the default settings if there is no such KB."""
+        name = kb or access.kb or "default"
+        access.check_kb(name)
+        for text in (first, second):
+            self.limits.check_query(text)
+        return similarity(
+            self.kbs.served(name).snapshot if kb or self.kbs.version(name) else self._blank, first, second
+        )
 
     @cached_property
-    def blank(self) -> Snapshot:
-        """A knowledge base with the default settings and no entries. It keeps the default encoder loaded."""
+    def _blank(self) -> Snapshot:
         models = self._library.models(KbSettings())
         return Snapshot.build([], KbSettings(), models, models.encoder.encode_many)
 
     def warm_up(self, progress: Progress = no_progress) -> None:
-        """Load every knowledge base and match once in each, so that no caller's request is the first."""
-        for name in self.kbs.behind():
+        """Load the first few knowledge bases and match once in each. Any others load when they are first asked."""
+        names = sorted(self.kbs.names(), key=lambda name: name != "default")[:_WARMED_KBS]
+        for name in reversed(names):
             with suppress(NotFoundError):
-                self.kbs.latest(name, progress)
-        snapshots = [live.built for live in self.kbs.all_served().values() if live.built]
-        for snapshot in snapshots or [self.blank]:
-            match(snapshot, "how do I warm up?", MatchOptions())
+                if self.kbs.latest(name, progress).built:
+                    self.match(MatchRequest(query="how do I warm up?", kb=name), Caller(record=False))
+        if not names:
+            similarity(self._blank, "warm", "up")  # This loads the default models, which the first import will need.
         self.follower.start()
         self.recorder.start()
         self.is_ready = True
@@ -75,6 +100,7 @@ class Service:
         self.follower.stop()
         self.recorder.stop()
         self.jobs.close()
+        self._compactor.close()
         if self.rows.shared:
             self.rows.shared.close()
         self.database.close()

@@ -1,13 +1,21 @@
 """Sentence frequencies, as in section 5.2 of the paper."""
 
 import hashlib
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
+from faqmatch.arrays import Floats, HashIndex, Ints, RaggedArray, positions_in
 from faqmatch.kb_settings import SoftParameters
-from faqmatch.soft_cardinality.bags import Bags
-from faqmatch.soft_cardinality.formulas import Floats, Ints, normalised_pmi, symmetric_tversky
+from faqmatch.language.words import Analyser
+from faqmatch.soft_cardinality.formulas import normalised_pmi, symmetric_tversky
+from faqmatch.soft_cardinality.vocabulary import numbered
+
+# The pairs of all questions are counted, and those of the answers until there are this many sentences in all.
+_PAIRED_SENTENCES = 5_000
 
 
 class Row(NamedTuple):
@@ -28,7 +36,7 @@ def computed_rows(corpus: "Corpus", stems: list[int]) -> list[Row]:
 
 
 def pair_keys(first: Ints, second: Ints) -> Ints:
-    """One number for two, whichever comes first."""
+    """One key for each pair of numbers, which is the same in either order."""
     keys: Ints = np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)
     return keys
 
@@ -39,19 +47,25 @@ def split_keys(keys: Ints) -> tuple[Ints, Ints]:
 
 
 def distinct(numbers: Ints) -> Ints:
-    """Sorted. Asked for counts too, NumPy sorts instead of hashing, which is many times faster on these."""
+    """The distinct numbers in order. Asking for counts makes NumPy sort instead of hash, which is much faster."""
     found: Ints = np.unique(numbers, return_counts=True)[0]
     return found
 
 
-def count_together(sentences: Bags, keys: Ints) -> Floats:
+def keys_within(texts: RaggedArray) -> Ints:
+    """The sorted keys of all word pairs that share a text."""
+    found = [distinct(pair_keys(texts.items[first], texts.items[second])) for first, second in texts.pairs()]
+    return distinct(np.concatenate(found))
+
+
+def count_together(sentences: RaggedArray, keys: Ints) -> Floats:
     """In how many of the sentences each pair occurs. The keys are sorted and distinct."""
     counts = np.zeros(len(keys))
     for first, second in sentences.pairs() if len(keys) else ():
         seen, times = np.unique(pair_keys(sentences.items[first], sentences.items[second]), return_counts=True)
-        places = np.searchsorted(keys, seen).clip(max=len(keys) - 1)
-        wanted = keys[places] == seen
-        counts[places[wanted]] += times[wanted]
+        positions = np.searchsorted(keys, seen).clip(max=len(keys) - 1)
+        wanted = keys[positions] == seen
+        counts[positions[wanted]] += times[wanted]
     return counts
 
 
@@ -61,40 +75,51 @@ def distributional(sf_a: Floats, sf_b: Floats, sf_both: Floats, sentences: int, 
     return np.array([csds**given.csds.p, normalised_pmi(sf_a, sf_b, sf_both, sentences) ** given.npmi.p])
 
 
+@dataclass(frozen=True)
 class Corpus:
-    """The sentences of a knowledge base, as bags of stem numbers below `size`."""
+    """The sentences of a knowledge base, as lists of stem numbers. The number -1 stands for a stem that it lacks."""
 
-    def __init__(self, sentences: Bags, size: int, parameters: SoftParameters) -> None:
-        self.size = size
-        self.sentence_count = len(sentences)
-        self._sentences = sentences
-        self._sentences_of = sentences.inverted(size)
-        self._parameters = parameters
-        self.frequencies: Floats = np.diff(self._sentences_of.bounds).astype(float)
-        used = parameters.csds_words.model_dump_json(), parameters.csds.p, parameters.npmi.p
-        # Covers all that a row depends on, so a cached row can never be stale.
-        self.fingerprint = hashlib.blake2b(
-            sentences.items.tobytes() + sentences.bounds.tobytes() + repr(used).encode(), digest_size=16
-        ).hexdigest()
+    stems: HashIndex
+    sentences: RaggedArray
+    postings: RaggedArray
+    frequencies: Floats
+    pair_keys: Ints
+    pair_frequencies: Floats
+    parameters: SoftParameters
+    fingerprint: str
+
+    @classmethod
+    def of(
+        cls, questions: Iterable[str], answers: Iterable[str], analyser: Analyser, parameters: SoftParameters
+    ) -> Self:
+        of_questions = [sentence for text in questions for sentence in analyser.sentences(text)]
+        numbers, sentences = numbered(chain(of_questions, *map(analyser.sentences, answers)))
+        postings = sentences.inverted(len(numbers))
+        # Pairs are counted ahead, so that an edit never has to read the sentences.
+        bounds = sentences.bounds[: max(len(of_questions), _PAIRED_SENTENCES) + 1]
+        keys = keys_within(RaggedArray(sentences.items[: bounds[-1]], bounds))
+        # The fingerprint covers all that a row depends on, so a cached row can never be stale.
+        content = sentences.items.tobytes() + sentences.bounds.tobytes() + parameters.model_dump_json().encode()
+        return cls(
+            HashIndex.of(numbers),
+            sentences,
+            postings,
+            np.append(np.diff(postings.bounds), 0).astype(float),
+            np.append(keys, np.iinfo(np.int64).max),
+            np.append(count_together(sentences, keys), 0).astype(np.float32),
+            parameters,
+            hashlib.blake2b(content, digest_size=16).hexdigest(),
+        )
 
     def row(self, stem: int) -> Row:
-        places, _ = self._sentences.places(self._sentences_of[stem])
-        met, together = np.unique(self._sentences.items[places], return_counts=True)
-        similarities = distributional(
-            self.frequencies[stem : stem + 1],
-            self.frequencies[met],
-            together.astype(float),
-            self.sentence_count,
-            self._parameters,
-        )
+        positions, _ = positions_in(self.sentences.bounds, self.postings[stem])
+        met, together = np.unique(self.sentences.items[positions], return_counts=True)
+        own, others = self.frequencies[stem : stem + 1], self.frequencies[met]
+        similarities = distributional(own, others, together.astype(float), len(self.sentences), self.parameters)
         return Row(met, similarities.astype(np.float32))
 
-    def together(self, keys: Ints) -> Floats:
-        """sf(a ∧ b) for sorted, distinct pair keys."""
-        # A small edit has few stems: only the sentences of each pair's rarer one need reading.
-        first, second = split_keys(keys)
-        first, second = first[second < self.size], second[second < self.size]
-        rarer = distinct(np.where(self.frequencies[first] < self.frequencies[second], first, second))
-        relevant = distinct(self._sentences_of.items[self._sentences_of.places(rarer)[0]])
-        places, sizes = self._sentences.places(relevant)
-        return count_together(Bags(self._sentences.items[places], np.concatenate([[0], sizes.cumsum()])), keys)
+    def together(self, first: Ints, second: Ints) -> Floats:
+        """sf(a ∧ b) for each pair of stems, or 0 for a pair that was not counted."""
+        keys = pair_keys(first, second)
+        positions = self.pair_keys.searchsorted(keys)
+        return np.where(self.pair_keys[positions] == keys, self.pair_frequencies[positions], 0).astype(float)

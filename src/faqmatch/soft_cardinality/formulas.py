@@ -1,13 +1,11 @@
 """The equations of Jimenez, Becerra and Gelbukh (2013). Every argument may be an array."""
 
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
+from faqmatch.arrays import Floats
 
 
 class Coefficients(Protocol):

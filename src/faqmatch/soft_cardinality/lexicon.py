@@ -1,103 +1,103 @@
-"""A knowledge base's texts, prepared so that one query is scored against a few of them in microseconds."""
+"""Stored texts, prepared so that one query is scored against a few of them in a fraction of a millisecond."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from faqmatch.kb_settings import SoftParameters
+from faqmatch.arrays import Floats, Hashes, Ints, Mask, RaggedArray, hashes, positions_in
 from faqmatch.language.words import Analyser
 from faqmatch.soft_cardinality import measures
-from faqmatch.soft_cardinality.bags import Bags
-from faqmatch.soft_cardinality.corpus import Corpus, RowSource, computed_rows
-from faqmatch.soft_cardinality.formulas import Floats, Ints, idf, qgrams, soft_counts
-from faqmatch.soft_cardinality.vocabulary import Vocabulary
+from faqmatch.soft_cardinality.corpus import Corpus, Row, RowSource, computed_rows, keys_within, split_keys
+from faqmatch.soft_cardinality.formulas import idf, qgrams, soft_counts
+from faqmatch.soft_cardinality.vocabulary import Vocabulary, numbered
 
-_STOP_WEIGHT = 1.0  # about the idf of a word that is in every third sentence
+# The work grows with the square of a text's terms, so only its first ones are compared. A question has far fewer.
+MOST_TERMS = 64
+
+_STOP_WORD_WEIGHT = 1.0  # This is about the idf of a word that is in every third sentence.
+
+
+class QueryTerms(NamedTuple):
+    """The query's side of a comparison. The fields from `grams` on leave out its stop words."""
+
+    corpus: Corpus
+    terms: list[str]
+    hashes: Hashes
+    is_stem: Mask
+    weights: Floats
+    grams: list[frozenset[str]]
+    numbers: Ints
+    rows: dict[int, Row]
+
+    @classmethod
+    def of(cls, text: str, analyser: Analyser, corpus: Corpus, rows: RowSource = computed_rows) -> Self:
+        terms = analyser.terms(text)[:MOST_TERMS]
+        keys, is_stem, numbers, weights = _look_up(terms, analyser, corpus)
+        grams = [qgrams(stem, corpus.parameters.q1, corpus.parameters.q2) for stem in compress(terms, is_stem)]
+        numbers = numbers[is_stem]
+        known = {position: number for position, number in enumerate(numbers.tolist()) if number >= 0}
+        found = dict(zip(known, rows(corpus, list(known.values())), strict=True))
+        return cls(corpus, terms, keys, is_stem, weights, grams, numbers, found)
 
 
 class Comparison(NamedTuple):
-    """One query against some texts."""
+    """One query against some texts, with a row for each text."""
 
-    scores: Floats  # a row a measure, a column a text
-    weights: Floats  # of the query's terms
-    is_stem: NDArray[np.bool_]  # likewise
-    present: Floats  # 1 where a text (row) has a term of the query (column)
+    scores: Floats  # It has a column for each measure.
+    present: Floats  # It has a column for each term of the query, which is 1 where the text has that term.
 
 
 @dataclass(frozen=True)
 class Lexicon:
-    """Immutable. All that depends on one text alone is computed when the text is added."""
+    """Texts as lists of term numbers, with all that can be computed before a query is known."""
 
-    analyser: Analyser
-    parameters: SoftParameters
     vocabulary: Vocabulary
-    corpus: Corpus
-    frequencies: Floats
+    is_stem: Mask
+    corpus_numbers: Ints
     weights: Floats
-    texts: Bags
-    unseen_weight: float
-    _sums: Floats  # the divisors of eq. 2, by measure, for each place of `texts`
+    texts: RaggedArray
+    postings: RaggedArray
+    sums: Floats  # These are the divisors of eq. 2, by measure, for each position of `texts`.
 
     @classmethod
-    def of(cls, corpus_texts: Iterable[str], analyser: Analyser, parameters: SoftParameters) -> Self:
-        """A lexicon with no texts yet, whose idf and sentence frequencies are counted in `corpus_texts`."""
-        vocabulary, sentences = Vocabulary(analyser.stop_words, parameters.q1, parameters.q2).extended(
-            sentence for text in corpus_texts for sentence in analyser.sentences(text)
+    def of(cls, texts: Iterable[str], analyser: Analyser, corpus: Corpus) -> Self:
+        terms, lists = numbered(analyser.terms(text)[:MOST_TERMS] for text in texts)
+        vocabulary = Vocabulary.of(terms, corpus.parameters.q1, corpus.parameters.q2)
+        _, is_stem, numbers, weights = _look_up(list(terms), analyser, corpus)
+        holds_stem = is_stem[lists.items]
+        stems = lists.only(holds_stem)
+        keys = keys_within(stems)
+        together = corpus.together(*(numbers[side] for side in split_keys(keys)))
+        pairs = measures.WordPairs.of(keys, vocabulary, corpus.frequencies[numbers], together, len(corpus.sentences))
+        sums = np.ones((len(measures.MEASURES), len(lists.items)), dtype=np.float32)
+        sums[:, holds_stem] = measures.similarity_sums(
+            len(stems.items), measures.link(stems, keys), pairs.similarities(corpus.parameters)
         )
-        corpus = Corpus(sentences, len(vocabulary), parameters)
-        weights = idf(corpus.frequencies, corpus.sentence_count)
-        no_sums = np.empty((len(measures.MEASURES), 0), dtype=np.float32)
-        unseen = idf(np.zeros(1), corpus.sentence_count).item()
-        return cls(analyser, parameters, vocabulary, corpus, corpus.frequencies, weights, Bags.of([]), unseen, no_sums)
+        return cls(vocabulary, is_stem, numbers, weights, lists, lists.inverted(len(terms)), sums)
 
-    def extended(self, texts: Iterable[str]) -> Self:
-        """With these texts after the present ones. The corpus stays as it was counted."""
-        vocabulary, bags = self.vocabulary.extended(map(self.analyser.terms, texts))
-        new_stems = vocabulary.is_stem[len(self.vocabulary) :]
-        frequencies = np.concatenate([self.frequencies, np.zeros(len(new_stems))])
-        is_stem = vocabulary.is_stem[bags.items]
-        stems = bags.only(is_stem)
-        keys = measures.keys_within(stems)
-        together = self.corpus.together(keys)
-        pairs = measures.WordPairs.of(keys, vocabulary, frequencies, together, self.corpus.sentence_count)
-        sums = np.ones((len(measures.MEASURES), len(bags.items)), dtype=np.float32)
-        sums[:, is_stem] = measures.similarity_sums(
-            len(stems.items), measures.link(stems, keys), pairs.similarities(self.parameters)
-        )
-        return replace(
-            self,
-            vocabulary=vocabulary,
-            frequencies=frequencies,
-            weights=np.concatenate([self.weights, np.where(new_stems, self.unseen_weight, _STOP_WEIGHT)]),
-            texts=self.texts + bags,
-            _sums=np.concatenate([self._sums, sums], axis=1),
-        )
+    def texts_with(self, query: QueryTerms) -> list[Ints]:
+        """For each term of the query, the texts that hold it."""
+        nowhere = self.postings.items[:0]
+        numbers = self.vocabulary.terms.first(query.hashes).tolist()
+        return [self.postings[number] if number >= 0 else nowhere for number in numbers]
 
-    def without_texts(self) -> Self:
-        return replace(self, texts=Bags.of([]), _sums=self._sums[:, :0])
+    def compare(self, query: QueryTerms, texts: Ints) -> Comparison:
+        """Score the query against the texts with these numbers. Stop words have no part in a score."""
+        positions, lengths = positions_in(self.texts.bounds, texts)
+        words = self.texts.items[positions]
+        owners = np.eye(len(texts)).repeat(lengths, axis=0)  # Each word's row has a 1 in the column of its text.
+        present = (self.vocabulary.terms.first(query.hashes)[:, None] == words) @ owners
 
-    def compare(self, terms: Sequence[str], texts: Ints, rows: RowSource = computed_rows) -> Comparison:
-        """Score a query's distinct terms against the texts with these numbers. Stop words have no part in a score."""
-        numbers = [self.vocabulary.numbers.get(term, -1) for term in terms]
-        is_stem = [term not in self.analyser.stop_words for term in terms]
-        places, lengths = self.texts.places(texts)
-        words = self.texts.items[places]
-        owners = np.eye(len(texts)).repeat(lengths, axis=0)  # a row a word of a text, a column a text
-        present = (np.array(numbers, dtype=np.int32)[:, None] == words) @ owners
+        kept = self.is_stem[words].nonzero()[0]
+        words, owners, sums = words[kept], owners.take(kept, 0), self.sums.take(positions[kept], 1)
+        within, across = self.similarities(query, words)
+        query_weights, word_weights = query.weights[query.is_stem], self.weights[words]
 
-        kept = self.vocabulary.is_stem[words].nonzero()[0]
-        words, owners, sums = words[kept], owners.take(kept, 0), self._sums.take(places[kept], 1)
-        within, across = self._similarities(list(compress(terms, is_stem)), words, rows)
-        own = np.array(is_stem, dtype=bool)
-        term_weights = np.array(list(map(self._weight, numbers, is_stem)))
-        query_weights, word_weights = term_weights[own], self.weights[words]
-
-        # A union is the text and the query's stems that it lacks, so only those add to the text's own sums.
-        lacking = 1 - present[own]
+        # A union is the text plus the query's stems that it lacks, so only those add to the text's own sums.
+        lacking = 1 - present[query.is_stem]
         of_words = soft_counts(word_weights, sums + (across * (lacking @ owners.T)).sum(axis=1)) @ owners
         of_lacking = query_weights @ soft_counts(lacking, across @ owners + within @ lacking)
         sizes = measures.Cardinalities(
@@ -106,33 +106,32 @@ class Lexicon:
             union=of_words + of_lacking,
             same_words=(owners.sum(axis=0) == len(lacking)) & (lacking.sum(axis=0) == 0),
         )
-        return Comparison(measures.text_similarities(sizes, self.parameters), term_weights, own, present.T)
+        return Comparison(measures.text_similarities(sizes, query.corpus.parameters).T, present.T)
 
-    def word_similarities(self, stems: Sequence[str], others: Sequence[str]) -> Floats:
-        """How like each stem (row) is to each stem of a stored text (column), by the measure that finds it most so."""
-        words = np.array([self.vocabulary.numbers[other] for other in others], dtype=np.int32)
-        best: Floats = self._similarities(stems, words, computed_rows)[1].max(axis=0)
-        return np.where(np.array(stems, dtype=str)[:, None] == np.array(others, dtype=str), 1, best)
+    def similarities(self, query: QueryTerms, words: Ints) -> tuple[Floats, Floats]:
+        """sim(a, b)ᵖ by measure, of the query's stems to each other and to `words`.
 
-    def _weight(self, number: int, is_stem: bool) -> float:
-        return self.weights.item(number) if number >= 0 else self.unseen_weight if is_stem else _STOP_WEIGHT
-
-    def _similarities(self, stems: Sequence[str], words: Ints, rows: RowSource) -> tuple[Floats, Floats]:
-        """sim(a, b)ᵖ by measure, of the stems to each other and to `words`. It is not 1 for a stem among `words`."""
-        size, given = len(stems), self.parameters
-        grams = [qgrams(stem, given.q1, given.q2) for stem in stems]
+        A stem that is also among `words` does not get 1 there.
+        """
+        size, grams = len(query.grams), query.grams
         shared = np.empty((size, size + len(words)))
         shared[:, :size].flat[:] = [len(one & other) for one in grams for other in grams]
         shared[:, size:] = self.vocabulary.shared_grams_with(grams, words)
         counts = np.concatenate([shared.diagonal(), self.vocabulary.gram_counts[words]])
         similar = np.zeros((len(measures.MEASURES), *shared.shape))
-        similar[0] = measures.spelling(counts[:size, None], counts, shared, given)
+        similar[0] = measures.spelling(counts[:size, None], counts, shared, query.corpus.parameters)
 
-        numbers = [self.vocabulary.numbers.get(stem, -1) for stem in stems]
-        counted = {i: number for i, number in enumerate(numbers) if 0 <= number < self.corpus.size}
-        columns = np.concatenate([np.array(numbers, dtype=np.int32), words])
-        for i, (met, similarities) in zip(counted, rows(self.corpus, list(counted.values())), strict=True):
+        columns = np.concatenate([query.numbers, self.corpus_numbers[words]])
+        for stem, (met, similarities) in query.rows.items():
             found = met.searchsorted(columns)
-            similar[1:, i] = similarities.take(found, 1, mode="clip") * (met.take(found, mode="clip") == columns)
-        similar.reshape(len(similar), -1)[:, :: len(columns) + 1] = 1  # the diagonals
+            similar[1:, stem] = similarities.take(found, 1, mode="clip") * (met.take(found, mode="clip") == columns)
+        similar.reshape(len(similar), -1)[:, :: len(columns) + 1] = 1  # Each stem is wholly similar to itself.
         return similar[:, :, :size], similar[:, :, size:]
+
+
+def _look_up(terms: list[str], analyser: Analyser, corpus: Corpus) -> tuple[Hashes, Mask, Ints, Floats]:
+    """Each term's hash, whether it is a stem, its number in the corpus, and its weight."""
+    keys, is_stem = hashes(terms), np.array([term not in analyser.stop_words for term in terms], dtype=bool)
+    numbers = corpus.stems.first(keys)
+    weights = np.where(is_stem, idf(corpus.frequencies[numbers], len(corpus.sentences)), _STOP_WORD_WEIGHT)
+    return keys, is_stem, numbers, weights

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from faqmatch.arrays import Floats, Ints, RaggedArray
 from faqmatch.kb_settings import SoftParameters
-from faqmatch.soft_cardinality.bags import Bags
-from faqmatch.soft_cardinality.corpus import distinct, distributional, pair_keys, split_keys
-from faqmatch.soft_cardinality.formulas import Floats, Ints, symmetric_tversky
+from faqmatch.soft_cardinality.corpus import distributional, pair_keys, split_keys
+from faqmatch.soft_cardinality.formulas import symmetric_tversky
 from faqmatch.soft_cardinality.vocabulary import Vocabulary
 
 MEASURES = ("qgrams", "csds", "npmi")
@@ -55,10 +55,13 @@ def spelling(grams_a: Floats, grams_b: Floats, shared: Floats, given: SoftParame
 
 @dataclass(frozen=True)
 class WordPairs:
-    """What the word similarities need to know of each two stems that share a text."""
+    """What the word similarities need to know of each two stems that share a text.
 
-    grams: tuple[Floats, Floats, Floats]  # of one, of the other, shared
-    frequencies: tuple[Floats, Floats, Floats]  # likewise
+    Each triple counts for the first stem, for the second, and for both.
+    """
+
+    grams: tuple[Floats, Floats, Floats]
+    frequencies: tuple[Floats, Floats, Floats]
     sentences: int
 
     @classmethod
@@ -74,17 +77,11 @@ class WordPairs:
         return np.array([spelling(*self.grams, given), *distributional(*self.frequencies, self.sentences, given)])
 
 
-def keys_within(texts: Bags) -> Ints:
-    """The sorted keys of all word pairs that share a text."""
-    found = [distinct(pair_keys(texts.items[first], texts.items[second])) for first, second in texts.pairs()]
-    return distinct(np.concatenate(found))
-
-
 Links = list[tuple[Ints, Ints, Ints]]
 
 
-def link(texts: Bags, keys: Ints) -> Links:
-    """Each two places of one text, and where their words stand in `keys`, in chunks."""
+def link(texts: RaggedArray, keys: Ints) -> Links:
+    """Every two positions of one text, with the index of their pair of words in `keys`. It comes in chunks."""
     links: Links = []
     for first, second in texts.pairs():
         pairs = np.searchsorted(keys, pair_keys(texts.items[first], texts.items[second]))
@@ -92,9 +89,9 @@ def link(texts: Bags, keys: Ints) -> Links:
     return links
 
 
-def similarity_sums(places: int, links: Links, similarities: Floats) -> Floats:
+def similarity_sums(positions: int, links: Links, similarities: Floats) -> Floats:
     """Σⱼ sim(aᵢ, aⱼ)ᵖ of eq. 2, for each word of each text."""
-    sums = np.ones((len(similarities), places))
+    sums = np.ones((len(similarities), positions))
     for first, second, pairs in links:
         for total, measure in zip(sums, similarities, strict=True):
             np.add.at(total, first, measure[pairs])

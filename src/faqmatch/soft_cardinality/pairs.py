@@ -5,13 +5,13 @@ from itertools import islice
 
 import numpy as np
 
+from faqmatch.arrays import Floats, RaggedArray
 from faqmatch.kb_settings import SoftParameters
 from faqmatch.language.words import Analyser
 from faqmatch.soft_cardinality import measures
-from faqmatch.soft_cardinality.bags import Bags
-from faqmatch.soft_cardinality.corpus import count_together
-from faqmatch.soft_cardinality.formulas import Floats, idf, soft_counts
-from faqmatch.soft_cardinality.vocabulary import Vocabulary
+from faqmatch.soft_cardinality.corpus import count_together, keys_within
+from faqmatch.soft_cardinality.formulas import idf, soft_counts
+from faqmatch.soft_cardinality.vocabulary import Vocabulary, numbered
 
 _SENTENCES_AT_ONCE = 20_000
 
@@ -24,25 +24,24 @@ class TextPairs:
     ) -> None:
         self._analyser = analyser
         stems = [(analyser.stems(first), analyser.stems(second)) for first, second in pairs]
-        vocabulary, self._bags = Vocabulary(analyser.stop_words, 0, 0).extended(
-            bag for first, second in stems for bag in (first, second, list(dict.fromkeys(first + second)))
+        self._numbers, self._texts = numbered(
+            text for first, second in stems for text in (first, second, list(dict.fromkeys(first + second)))
         )
-        self._numbers = vocabulary.numbers
-        self._owners = self._bags.owners()
-        self._keys = measures.keys_within(self._bags)
-        self._links = measures.link(self._bags, self._keys)
+        self._owners = self._texts.owners()
+        self._keys = keys_within(self._texts)
+        self._links = measures.link(self._texts, self._keys)
         self._word_pairs: dict[tuple[int, int], measures.WordPairs] = {}
 
-        texts_with = np.bincount(self._bags.items[self._owners % 3 < 2], minlength=len(vocabulary)).astype(float)
-        self._weights = idf(texts_with, 2 * len(pairs))[self._bags.items]
-        words = np.diff(self._bags.bounds)
+        texts_with = np.bincount(self._texts.items[self._owners % 3 < 2], minlength=len(self._numbers)).astype(float)
+        self._weights = idf(texts_with, 2 * len(pairs))[self._texts.items]
+        words = np.diff(self._texts.bounds)
         self._same_words = (words[0::3] == words[2::3]) & (words[1::3] == words[2::3])
         self._count((text for pair in pairs for text in pair) if corpus is None else corpus)
 
     def cardinalities(self, parameters: SoftParameters) -> measures.Cardinalities:
         similarities = self._pairs_for(parameters.q1, parameters.q2).similarities(parameters)
         counts = soft_counts(self._weights, measures.similarity_sums(len(self._owners), self._links, similarities))
-        sizes = np.array([np.bincount(self._owners, row, len(self._bags)) for row in counts], dtype=float)
+        sizes = np.array([np.bincount(self._owners, row, len(self._texts)) for row in counts], dtype=float)
         return measures.Cardinalities(sizes[:, 0::3], sizes[:, 1::3], sizes[:, 2::3], self._same_words)
 
     def scores(self, parameters: SoftParameters) -> Floats:
@@ -57,14 +56,14 @@ class TextPairs:
             for text in corpus
             for sentence in self._analyser.sentences(text)
         )
-        while len(part := Bags.of(islice(sentences, _SENTENCES_AT_ONCE))):
+        while len(part := RaggedArray.of(islice(sentences, _SENTENCES_AT_ONCE))):
             self._sentences += len(part)
             self._frequencies += np.bincount(part.items, minlength=len(self._numbers))
             self._together += count_together(part, self._keys)
 
     def _pairs_for(self, q1: int, q2: int) -> measures.WordPairs:
         if (q1, q2) not in self._word_pairs:
-            vocabulary, _ = Vocabulary(self._analyser.stop_words, q1, q2).extended([list(self._numbers)])
+            vocabulary = Vocabulary.of(self._numbers, q1, q2)
             self._word_pairs[q1, q2] = measures.WordPairs.of(
                 self._keys, vocabulary, self._frequencies, self._together, self._sentences
             )

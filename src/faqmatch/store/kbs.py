@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from uuid import uuid4
 
@@ -22,14 +22,15 @@ Changes = Mapping[str, Entry | None]
 
 @dataclass(frozen=True)
 class Head:
-    """A KB's latest revision. Its word statistics and its metric are those of the revision `checkpoint`."""
+    """A KB's latest revision. Its snapshot's base segment is that of the revision `checkpoint`."""
 
     id: str
     name: str
     revision: int = 0
     checkpoint: int = 0
     settings: KbSettings = KbSettings()  # noqa: RUF009
-    seed: str | None = None  # a digest of the file that `serve` last merged
+    seed: str | None = None  # A digest of the file that `serve` last merged.
+    checkpoint_time: float | None = None
 
 
 class Change(NamedTuple):
@@ -58,6 +59,16 @@ class StoredKb:
     def __init__(self, connection: Connection, row: Row[Any]) -> None:
         self.connection = connection
         self.head = Head(row.id, row.name, row.revision, row.checkpoint, settings_from(row), row.seed)
+        self.head = replace(self.head, checkpoint_time=self.time_of(row.checkpoint))
+
+    def time_of(self, revision: int) -> float | None:
+        own = revisions.c.kb_id == self.head.id, revisions.c.number == revision
+        return self.connection.scalar(select(revisions.c.time).where(*own))
+
+    def entries_after(self, older: int, newer: int) -> dict[str, Entry | None]:
+        """The entries that differ between two revisions, as the newer has them."""
+        changes = self.changes(older, newer) if older < newer else {}
+        return {entry_id: change.after for entry_id, change in changes.items()}
 
     def changes(self, older: int, newer: int) -> dict[str, Change]:
         """The entries that differ between two revisions. Revision 0 is empty."""
@@ -82,13 +93,13 @@ class StoredKb:
         rows = self.connection.execute(columns.order_by(revisions.c.number.desc()).offset(offset).limit(limit))
         return [Logged(*row) for row in rows]
 
-    def advance(self, head: Head, changes: Changes, key_name: str, summary: str) -> None:
-        """Make `head` the latest. One with the present number stores only its seed."""
+    def advance(self, head: Head, changes: Changes, key_name: str, summary: str) -> Head:
+        """Make `head` the latest, and return it as it is stored. One with the present number stores only its seed."""
         kb, settings, versions = {"kb_id": head.id}, settings_columns(head.settings), entry_versions.c
         moved = {"revision": head.revision, "checkpoint": head.checkpoint, "seed": head.seed, **settings}
         self.connection.execute(update(kbs).where(kbs.c.id == head.id).values(**moved, extended=head.revision))
         if head.revision == self.head.revision:
-            return
+            return head
         logged = Logged(head.revision, time.time(), key_name, summary)._asdict()
         new_settings = settings if head.settings != self.head.settings or head.revision == 1 else {}
         self.connection.execute(insert(revisions).values(**kb, **logged, **new_settings))
@@ -100,6 +111,7 @@ class StoredKb:
         begun = [{"entry_id": one.id, **entry_columns(one)} for one in changes.values() if one]
         if begun:
             self.connection.execute(insert(entry_versions).values(**kb, since=head.revision), begun)
+        return replace(head, checkpoint_time=self.time_of(head.checkpoint))
 
     def delete(self) -> None:
         self.connection.execute(delete(kbs).where(kbs.c.id == self.head.id))

@@ -7,9 +7,9 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from faqmatch.arrays import Floats
 from faqmatch.formats import Pair
 from faqmatch.language.words import Analyser
-from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch.training.labels import pearson
 from faqmatch.training.loop import Objective, Schedule, fit
 from faqmatch.training.networks import configure_libraries

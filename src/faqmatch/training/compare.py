@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
+from faqmatch.arrays import Floats
 from faqmatch.errors import InvalidInputError
 from faqmatch.evaluation.charts import line_chart
 from faqmatch.formats import Pair
 from faqmatch.kb_settings import KbSettings
 from faqmatch.language.words import analyser_for
-from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch.training import metrics, scorers
 from faqmatch.training.card import count_trained_pairs, pair_key
 from faqmatch.training.labels import is_graded, labels_of

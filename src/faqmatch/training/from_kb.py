@@ -6,7 +6,7 @@ from pathlib import Path
 
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.evaluation.figures import Evaluation, evaluate
-from faqmatch.matching.snapshot import Snapshot
+from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.training import kb_evaluation
 from faqmatch.training.card import ModelCard, Run, fingerprint, record_trained_pairs
 from faqmatch.training.from_pairs import epochs_for, pair_objective

@@ -10,7 +10,9 @@ import numpy as np
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.evaluation.figures import Evaluation, Trial, evaluate
 from faqmatch.kb_settings import KbSettings
-from faqmatch.matching.snapshot import Models, Snapshot, VectorSource
+from faqmatch.matching.rank import threshold_of
+from faqmatch.snapshot.segment import VectorSource
+from faqmatch.snapshot.snapshot import Models, Snapshot
 from faqmatch.training.card import Change
 from faqmatch.training.metrics import bootstrap
 from faqmatch_index.cpus import usable_cpus
@@ -56,7 +58,7 @@ def choose_cross_encoder_weight(
     even, odd = slice(0, None, 2), slice(1, None, 2)
     crossed = list(trials[_best_weight(trials, odd)])
     crossed[odd] = trials[_best_weight(trials, even)][odd]
-    return _best_weight(trials, slice(None)), Evaluation(crossed, snapshot.threshold)
+    return _best_weight(trials, slice(None)), Evaluation(crossed, threshold_of(snapshot.settings))
 
 
 def shown_figures(evaluation: Evaluation) -> dict[str, float]:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from faqmatch.arrays import Floats
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import Pair
-from faqmatch.soft_cardinality.formulas import Floats
 
 
 def labels_of(pairs: Sequence[Pair]) -> Floats:

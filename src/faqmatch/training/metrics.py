@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from faqmatch.soft_cardinality.formulas import Floats, Ints
+from faqmatch.arrays import Floats, Ints
 from faqmatch.training.labels import pearson
 
 _RESAMPLES = 1000

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from faqmatch.arrays import Floats
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import Pair
-from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch.text import question_key
 from faqmatch.training.labels import is_graded, labels_of
 from faqmatch.training.networks import Input, Network

@@ -7,10 +7,10 @@ from difflib import SequenceMatcher
 import numpy as np
 from tqdm import tqdm
 
+from faqmatch.arrays import Floats
 from faqmatch.formats import Pair
 from faqmatch.kb_settings import SoftParameters
 from faqmatch.language.words import Analyser
-from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch.soft_cardinality.measures import MEASURES, paper_average
 from faqmatch.soft_cardinality.pairs import TextPairs
 from faqmatch_index.cpus import usable_cpus

@@ -141,4 +141,4 @@ def read_entry_notes(kb: Kb, id: _Id, service: TheService) -> entry_notes.EntryN
 def find_look_alikes(kb: Kb, draft: Draft, service: TheService) -> LookAlikes:
     """Before saving an entry, find the other entries that ask nearly the same."""
     service.limits.check_batch(draft.questions)
-    return LookAlikes(look_alikes=advice.look_alikes(service.kbs.latest(kb).snapshot, draft.questions, draft.id))
+    return LookAlikes(look_alikes=advice.look_alikes(service.kbs.latest(kb), draft.questions, draft.id))

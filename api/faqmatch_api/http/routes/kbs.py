@@ -37,8 +37,7 @@ class Rollback(Body):
 @declare(Policy("admin", kb_scope="route"))
 def list_kbs(service: TheService, caller: Caller) -> KbList:
     """List the knowledge bases that the key opens."""
-    served = sorted(service.kbs.all_served().items())
-    return KbList(kbs=[describe(live) for name, live in served if caller.kb in (None, name)])
+    return KbList(kbs=service.summaries.of(name for name in service.kbs.names() if caller.kb in (None, name)))
 
 
 @router.get("/{kb}")

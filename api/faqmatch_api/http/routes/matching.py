@@ -2,17 +2,17 @@
 
 import asyncio
 from functools import partial
+from itertools import islice
 from time import monotonic
 from typing import Annotated
 
 from fastapi import Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from faqmatch import results
 from faqmatch.errors import UnavailableError
-from faqmatch.matching.pipeline import Context, match
-from faqmatch.matching.similarity import similarity
-from faqmatch.matching.snapshot import Snapshot
 from faqmatch.results import MatchOptions, MatchResult, Similarity
+from faqmatch.service.matching import Caller
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, KbName, RevisionNumber
@@ -25,16 +25,13 @@ _BATCH_QUERIES_A_TURN = 8  # single queries get their turn in between
 
 
 class _Asking(MatchOptions):
-    kb: KbName = "default"
     min_revision: RevisionNumber | None = Field(
         None, description=f"Wait up to {_REVISION_WAIT_SECONDS} s for this revision, and then answer 503."
     )
 
 
-class MatchRequest(_Asking):
+class MatchRequest(_Asking, results.MatchRequest):
     model_config = ConfigDict(json_schema_extra={"examples": [{"query": "i lost my card"}]})
-
-    query: FilledText
 
 
 class BatchRequest(_Asking):
@@ -59,18 +56,18 @@ class SimilarityRequest(Body):
 async def match_one(asked: MatchRequest, request: Request) -> Response:
     """Find the entry that answers a query. No match is a 200, with the outcome `suggest` or `none`."""
     app, state = request.app.state, request.state
-    app.service.limits.check_query(asked.query)
     with app.workers.admitted():
-        snapshot = await _snapshot(request, asked)
-        lap = app.metrics.stopwatch()
+        await _until_served(request, asked)
+        caller = _caller(request)
 
         def work() -> MatchResult:
-            lap("queue")
-            return match(snapshot, asked.query, asked, Context(app.service.rows, lap, state.request_id))
+            caller.lap("queue")
+            result: MatchResult = app.service.match(asked, caller)
+            return result
 
         result = await app.workers.run(work)
-    _record(request, asked.query, result)
-    state.logged.update(outcome=result.outcome, reason=result.reason)
+    app.metrics.count_match(result.kb, result.outcome)
+    state.logged.update(kb=result.kb, revision=result.revision, outcome=result.outcome, reason=result.reason)
     if app.log_queries:
         state.logged["query"] = asked.query
     return Response(result.model_dump_json(), media_type="application/json")
@@ -79,47 +76,33 @@ async def match_one(asked: MatchRequest, request: Request) -> Response:
 @router.post("/match/batch")
 async def match_batch(asked: BatchRequest, request: Request) -> BatchResult:
     """Match many queries under the same options, with the same results as one by one."""
-    app, results = request.app.state, list[MatchResult]()
+    app, done = request.app.state, list[MatchResult]()
     app.service.limits.check_batch(asked.queries)
-
-    def work(snapshot: Snapshot, start: int) -> list[MatchResult]:
-        part = enumerate(asked.queries[start : start + _BATCH_QUERIES_A_TURN], start)
-        context = partial(Context, app.service.rows, app.metrics.stopwatch())
-        return [match(snapshot, query, asked, context(f"{request.state.request_id}-{i}")) for i, query in part]
-
     with app.workers.admitted():
-        snapshot = await _snapshot(request, asked)
-        for start in range(0, len(asked.queries), _BATCH_QUERIES_A_TURN):
-            results += await app.workers.run(partial(work, snapshot, start))
-    for query, result in zip(asked.queries, results, strict=True):
-        _record(request, query, result)
-    return BatchResult(results=results)
+        await _until_served(request, asked)
+        pending = app.service.match_many(asked.queries, asked, _caller(request))
+        while turn := await app.workers.run(lambda: list(islice(pending, _BATCH_QUERIES_A_TURN))):
+            done += turn
+    for result in done:
+        app.metrics.count_match(result.kb, result.outcome)
+    return BatchResult(results=done)
 
 
 @router.post("/similarity")
 async def compare_texts(asked: SimilarityRequest, request: Request) -> Similarity:
     """Score two texts by every measure."""
     app, access = request.app.state, request.state.access
-    service: Service = app.service
-    kb = asked.kb or access.kb or "default"
-    access.check_kb(kb)
-    for text in (asked.text_a, asked.text_b):
-        service.limits.check_query(text)
-
-    def work() -> Similarity:
-        has_kb = asked.kb or kb in service.kbs.all_served()
-        return similarity(service.kbs.served(kb).snapshot if has_kb else service.blank, asked.text_a, asked.text_b)
-
+    work = partial(app.service.similarity, asked.text_a, asked.text_b, asked.kb, access)
     with app.workers.admitted():
         result: Similarity = await app.workers.run(work)
     return result
 
 
-async def _snapshot(request: Request, asked: _Asking) -> Snapshot:
+async def _until_served(request: Request, asked: _Asking) -> None:
     request.state.access.check_kb(asked.kb)
     service: Service = request.app.state.service
     deadline = monotonic() + _REVISION_WAIT_SECONDS
-    while asked.min_revision and service.kbs.revision_served(asked.kb) < asked.min_revision:
+    while asked.min_revision and (service.kbs.version(asked.kb) or ("", 0))[1] < asked.min_revision:
         if monotonic() > deadline:
             raise UnavailableError(
                 f"This instance does not have revision {asked.min_revision} of {asked.kb!r} yet.",
@@ -127,12 +110,10 @@ async def _snapshot(request: Request, asked: _Asking) -> Snapshot:
                 code="revision_not_reached",
             )
         await asyncio.sleep(0.02)
-    snapshot = service.kbs.served(asked.kb).snapshot
-    request.state.logged.update(kb=snapshot.kb, revision=snapshot.revision)
-    return snapshot
+    if not service.kbs.loaded.get(asked.kb):  # Loading may take seconds, and must not hold up a thread that matches.
+        await asyncio.to_thread(service.kbs.served, asked.kb)
 
 
-def _record(request: Request, query: str, result: MatchResult) -> None:
-    request.app.state.metrics.count_match(result.kb, result.outcome)
-    if request.headers.get("x-record") != "false":  # the admin page's trials are not traffic
-        request.app.state.service.recorder.note(query, result)
+def _caller(request: Request) -> Caller:
+    is_traffic = request.headers.get("x-record") != "false"  # The admin page's trials are not traffic.
+    return Caller(request.state.access, request.state.request_id, is_traffic, request.app.state.metrics.stopwatch())

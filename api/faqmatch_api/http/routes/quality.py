@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, model_validator
 from faqmatch.entries import EntryId, LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.evaluation.calibration import Calibration, calibrate
-from faqmatch.evaluation.figures import Evaluation, Figures, Point, evaluate
+from faqmatch.evaluation.figures import Evaluation, Figures, Point, evaluate_stored
 from faqmatch.feedback import labelled
 from faqmatch.feedback.undo import Receipt, Undo
 from faqmatch.kb import editing
@@ -136,4 +136,4 @@ def _evaluated(service: Service, live: KbState, asked: EvaluationRequest) -> Eva
         remedy = "Send some, store some with POST /kbs/{kb}/queries, or accept feedback."
         cause = "There are no labelled queries, other than those that entries hold."
         raise InvalidInputError(cause, remedy, code="too_few_queries")
-    return evaluate(live.snapshot, queries)
+    return evaluate_stored(live, queries)

@@ -9,12 +9,12 @@ from typing import Self
 
 import numpy as np
 
+from faqmatch.arrays import Floats
 from faqmatch.kb_settings import ENGLISH_ENCODER
-from faqmatch.soft_cardinality.formulas import Floats
 from faqmatch_index.models import Encoder
 
 SIGNALS = ("nearest", "centroid", "vote", "answer", "soft_cardinality", "coverage")
-CUES = ("constant", "centroid", "vote", "coverage", "tightness", "few_phrasings", "few_entries")
+SCOPE_FEATURES = ("constant", "centroid", "vote", "coverage", "tightness", "few_phrasings", "few_entries")
 
 WEIGHTS_FILE = files(__package__) / "weights.json"
 
@@ -31,7 +31,7 @@ _USUAL_FLOOR = 0.05  # the mean cosine of those texts under the default encoder
 
 @dataclass(frozen=True)
 class Weights:
-    """`rank` follows SIGNALS and `scope` follows CUES."""
+    """`rank` follows SIGNALS and `scope` follows SCOPE_FEATURES."""
 
     rank: Floats
     scope: Floats
@@ -40,13 +40,13 @@ class Weights:
 
     @classmethod
     def of(cls, named: dict[str, dict[str, float]], *, fitted: bool = True, cosine_floor: float = 0) -> Self:
-        rank, scope = [named["rank"][name] for name in SIGNALS], [named["scope"][name] for name in CUES]
+        rank, scope = [named["rank"][name] for name in SIGNALS], [named["scope"][name] for name in SCOPE_FEATURES]
         return cls(np.array(rank), np.array(scope), fitted, cosine_floor)
 
     def named(self) -> dict[str, dict[str, float]]:
         return {
             "rank": dict(zip(SIGNALS, self.rank.round(2).tolist(), strict=True)),
-            "scope": dict(zip(CUES, self.scope.round(2).tolist(), strict=True)),
+            "scope": dict(zip(SCOPE_FEATURES, self.scope.round(2).tolist(), strict=True)),
         }
 
     def rescaled(self, cosines: Floats) -> Floats:

@@ -1,0 +1,80 @@
+"""The decision: whether to answer, to suggest or to say nothing, and why."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from faqmatch.matching.query import Query
+from faqmatch.matching.rank import ranker_of
+from faqmatch.matching.ranking import Ranking, ScoredEntry
+from faqmatch.results import Outcome
+from faqmatch.snapshot.snapshot import Snapshot
+
+_SUGGESTED = 3
+_WORTH_SUGGESTING = 0.4
+_CLOSE_COSINE = 0.65
+_TIE = 1e-5
+
+
+def with_exact_matches(snapshot: Snapshot, entries: list[ScoredEntry], rows: Sequence[int]) -> Ranking:
+    """The entries that store the question in `rows` share all the confidence, and no objection applies to them."""
+    is_shared = ranker_of(snapshot.settings).gives_probabilities
+    slots = snapshot.owners(np.array(rows))
+    answers = len(set(snapshot.answer_hashes(slots).tolist()))
+    row_of = dict(zip(slots.tolist(), rows, strict=True))
+    exact, others = [], []
+    for entry in entries:
+        features = entry.features
+        if own := [one for one in features.phrasings(entry.position) if features.row(one) == row_of.get(entry.slot)]:
+            exact.append(entry._replace(phrasing=own[0], objection=None, confidence=1 / answers if is_shared else 1.0))
+        else:
+            others.append(entry._replace(confidence=0.0) if is_shared else entry)
+    exact.sort(key=lambda entry: snapshot.entry_id(entry.slot))
+    return Ranking(exact + others, "tie" if answers > 1 else None, is_exact=True)
+
+
+def with_doubt(snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> Ranking:
+    best = entries[0]
+    if ranker_of(snapshot.settings).gives_probabilities and _is_vague(query, best):
+        return Ranking([entry._replace(confidence=entry.confidence / 2) for entry in entries], "too_vague")
+    rival = next((entry for entry in entries if entry.answer != best.answer), None)
+    is_tied = rival is not None and best.confidence > 0 and best.confidence - rival.confidence < _TIE * best.confidence
+    return Ranking(entries, best.objection or ("tie" if is_tied else None))
+
+
+def decide(snapshot: Snapshot, ranking: Ranking, threshold: float) -> tuple[Outcome, str]:
+    if not ranking.entries:
+        return "none", "no_entries"
+    best = ranking.entries[0]
+    if not ranking.doubt and best.confidence >= threshold:
+        return "answer", "exact_match" if ranking.is_exact else "above_threshold"
+    if ranking.is_exact or _several_fit(snapshot, ranking.entries):
+        return "suggest", ranking.doubt or "several_fit"
+    by_answer = {entry.answer: entry.confidence for entry in ranking.entries[_SUGGESTED - 1 :: -1]}
+    likely = sum(by_answer.values()) if ranker_of(snapshot.settings).gives_probabilities else best.confidence
+    is_worth_suggesting = likely >= _WORTH_SUGGESTING or ranking.doubt == "several_questions"
+    return "suggest" if is_worth_suggesting else "none", ranking.doubt or "below_threshold"
+
+
+def _is_vague(query: Query, best: ScoredEntry) -> bool:
+    """At most one word has any content, and entries with different answers each hold all the words."""
+    if len(query.words.grams) > 1:
+        return False
+    if not query.words.terms:
+        return True
+    features = best.features
+    holds_all = np.maximum.reduceat(features.words.present.min(axis=1), features.shortlist.starts) > 0
+    return len(set(features.answers[holds_all].tolist())) > 1
+
+
+def _several_fit(snapshot: Snapshot, entries: Sequence[ScoredEntry]) -> bool:
+    """Two answers or more are close to the query, or hold all its key words. Each may still have little confidence."""
+    fitting = set()
+    for entry in entries:
+        key_words = entry.features.words.present[entry.phrasing][entry.features.query.words.is_stem]
+        is_close = snapshot.weights.rescaled(np.array(entry.cosine)) >= _CLOSE_COSINE
+        if entry.objection != "counter_example" and (is_close or (len(key_words) and key_words.all())):
+            fitting.add(entry.answer)
+            if len(fitting) > 1:
+                return True
+    return False

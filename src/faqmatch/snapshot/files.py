@@ -1,0 +1,113 @@
+"""Dataclasses of arrays to and from one safetensors file, which is memory-mapped when it is read."""
+
+import json
+import mmap
+import os
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, get_origin, get_type_hints
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+from safetensors import SafetensorError
+from safetensors.numpy import save_file
+
+_Saved = TypeVar("_Saved")
+
+# A mapping holds a file descriptor, so mapping the files of a thousand small KBs would use them all up.
+_SMALLEST_MAPPED_BYTES = 4 * 1024 * 1024
+_DTYPES = {"BOOL": "?", "U8": "u1", "I32": "<i4", "I64": "<i8", "U64": "<u8", "F16": "<f2", "F32": "<f4", "F64": "<f8"}
+
+
+def save(value: Any, path: Path, version: str) -> None:
+    """No reader ever sees half a file. Raises OSError if the folder is read-only or full."""
+    arrays = {name: np.ascontiguousarray(array) for name, array in _flattened(value)}
+    scratch = path.with_name(f".{uuid4().hex}")
+    try:
+        save_file(arrays, scratch, {"version": version, "checksum": _checksum(arrays)})
+        scratch.replace(path)
+    except SafetensorError as error:
+        raise OSError(str(error)) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def load(kind: type[_Saved], path: Path, version: str) -> _Saved | None:
+    """None if the file is missing, damaged or from another version."""
+    try:
+        with path.open("rb") as file:
+            is_mapped = os.fstat(file.fileno()).st_size >= _SMALLEST_MAPPED_BYTES
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_mapped else file.read()
+        metadata, arrays = _views(data)
+        if metadata["version"] != version or metadata["checksum"] != _checksum(arrays):
+            return None
+        if isinstance(data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            data.madvise(mmap.MADV_DONTNEED)  # The checksum has touched every page, and matching needs few of them.
+        loaded: _Saved = _rebuilt(kind, arrays)
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    return loaded
+
+
+def size_of(value: Any) -> int:
+    """The bytes that a dataclass of arrays takes."""
+    return sum(array.nbytes for _, array in _flattened(value))
+
+
+def _views(data: mmap.mmap | bytes) -> tuple[dict[str, str], dict[str, NDArray[Any]]]:
+    """The library's own reader copies every array, so the header is read here and the arrays stay in place."""
+    start = 8 + int.from_bytes(data[:8], "little")
+    header, body = json.loads(data[8:start]), np.frombuffer(data, dtype=np.uint8, offset=start)
+    metadata = header.pop("__metadata__")
+    return metadata, {
+        name: body[slice(*about["data_offsets"])].view(_DTYPES[about["dtype"]]).reshape(about["shape"])
+        for name, about in header.items()
+    }
+
+
+def _checksum(arrays: Mapping[str, NDArray[Any]]) -> str:
+    checksum = 0
+    for name in sorted(arrays):
+        checksum = zlib.crc32(arrays[name].reshape(-1).data, checksum)
+    return str(checksum)
+
+
+def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, NDArray[Any]]]:
+    """A field that is neither an array nor a dataclass is saved as JSON."""
+    for name, kind in _fields(type(value)).items():
+        part = getattr(value, name)
+        if _is_array(kind):
+            yield prefix + name, part
+        elif is_dataclass(kind):
+            yield from _flattened(part, f"{prefix}{name}.")
+        else:
+            yield prefix + name, np.frombuffer(_adapter(kind).dump_json(part), dtype=np.uint8)
+
+
+def _rebuilt(kind: Any, arrays: Mapping[str, NDArray[Any]], path: str = "") -> Any:
+    if _is_array(kind):
+        return arrays[path]
+    if not is_dataclass(kind):
+        return _adapter(kind).validate_json(arrays[path].tobytes())
+    parts = {name: _rebuilt(part, arrays, f"{path}.{name}".lstrip(".")) for name, part in _fields(kind).items()}
+    return kind(**parts)  # type: ignore[operator]
+
+
+def _is_array(kind: Any) -> bool:
+    return get_origin(kind) in (np.ndarray, NDArray)
+
+
+@cache
+def _fields(kind: Any) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    return {field.name: hints[field.name] for field in fields(kind)}
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

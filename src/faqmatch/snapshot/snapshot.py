@@ -1,0 +1,267 @@
+"""One revision of one knowledge base, prepared for matching.
+
+A large base segment holds the entries as they were at a checkpoint, and a small delta holds those that have changed
+since. The delta's slots and rows are numbered after the base's, and the methods here hide the boundary.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faqmatch.arrays import Floats, Hashes, Ints, Mask, hashes
+from faqmatch.entries import Entry
+from faqmatch.kb_settings import KbSettings
+from faqmatch.language.synonyms import Thesaurus
+from faqmatch.language.words import Analyser, analyser_for
+from faqmatch.snapshot.entry_table import Changes, Entries
+from faqmatch.snapshot.segment import Base, Phrasing, Segment, Statistics, VectorSource, delta_of
+from faqmatch.soft_cardinality.lexicon import Comparison, QueryTerms
+from faqmatch.soft_cardinality.measures import MEASURES
+from faqmatch.text import question_key
+from faqmatch.weights import Weights, weights_for
+from faqmatch_index.models import CrossEncoder, Encoder, Vector
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+class Models(NamedTuple):
+    encoder: Encoder
+    cross_encoder: CrossEncoder | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The entries that a search may find."""
+
+    segments: Sequence[Segment]
+    slots: Mask
+
+    @cached_property
+    def rows(self) -> list[Mask | None]:
+        """For each segment, its allowed rows, or None if all are."""
+        parts = zip(self.segments, np.split(self.slots, [self.segments[0].slot_count]), strict=False)
+        return [None if allowed.all() else allowed[segment.owners] for segment, allowed in parts]
+
+    def including(self, slots: Sequence[int] | Ints, *, allowed: bool = True) -> Self:
+        changed = self.slots.copy()
+        changed[slots] = allowed
+        return type(self)(self.segments, changed)
+
+    def without(self, slots: Sequence[int] | Ints) -> Self:
+        return self.including(slots, allowed=False)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """It is immutable, so that any number of threads may match in it while the next revision is made."""
+
+    settings: KbSettings
+    models: Models
+    weights: Weights
+    thesaurus: Thesaurus
+    base: Base
+    entries: Entries
+    delta: Segment | None = None
+    kb: str = "default"
+    revision: int = 0
+
+    @classmethod
+    def build(cls, entries: Iterable[Entry], settings: KbSettings, models: Models, vectors: VectorSource) -> Self:
+        return cls.of(Base.of(entries, settings, vectors), settings, models)
+
+    @classmethod
+    def of(cls, base: Base, settings: KbSettings, models: Models) -> Self:
+        stop_words = analyser_for(settings.language).stop_words
+        thesaurus = Thesaurus(settings.synonyms, stop_words, base.statistics.synonym_uses)
+        return cls(settings, models, weights_for(models.encoder), thesaurus, base, Entries(base.segment.stored))
+
+    def amended(self, changes: Changes, vectors: VectorSource) -> Self:
+        """The delta is built anew from the net changes, so the edits that led to them leave no trace in a result."""
+        if not changes:
+            return self
+        entries = self.entries.changed(changes)
+        delta = delta_of(entries.added, self.analyser, self.thesaurus, self.statistics, vectors)
+        return replace(self, entries=entries, delta=delta if entries.added else None)
+
+    @property
+    def analyser(self) -> Analyser:
+        return analyser_for(self.settings.language)
+
+    @property
+    def statistics(self) -> Statistics:
+        return self.base.statistics
+
+    @cached_property
+    def segments(self) -> list[Segment]:
+        return [self.base.segment, self.delta] if self.delta else [self.base.segment]
+
+    @cached_property
+    def enabled(self) -> Selection:
+        """Every enabled entry, which leaves out the base's versions of those that have changed."""
+        replaced = self.base.segment.shown.positions.first(hashes(self.entries.changes))
+        everything = np.ones(sum(segment.slot_count for segment in self.segments), dtype=bool)
+        return Selection(self.segments, everything).without(replaced[replaced >= 0])
+
+    @cached_property
+    def standalone(self) -> Selection:
+        """The enabled entries that need no context."""
+        is_context_only = np.concatenate([segment.is_context_only for segment in self.segments])
+        return Selection(self.segments, self.enabled.slots & ~is_context_only)
+
+    @cached_property
+    def entry_count(self) -> int:
+        """The number of enabled entries."""
+        return int(np.count_nonzero(self.enabled.slots))
+
+    def filtered(self, selection: Selection, filters: Mapping[str, Sequence[str]], include_untagged: bool) -> Selection:
+        passing = np.concatenate([segment.passing(filters, include_untagged) for segment in self.segments])
+        return Selection(self.segments, selection.slots & passing)
+
+    def nearest(self, vector: Vector, count: int, selection: Selection | None = None) -> Ints:
+        """Up to `count` rows of the selected entries, nearest first."""
+        allowed = (selection or self.enabled).rows
+        cosines, rows = self.base.segment.index.nearest(vector, count, allowed[0])
+        if not self.delta:
+            return rows
+        more_cosines, more_rows = self.delta.index.nearest(vector, count, allowed[1])
+        best = np.argsort(-np.concatenate([cosines, more_cosines]), kind="stable")[:count]
+        return np.concatenate([rows, more_rows + self._base_rows])[best]
+
+    def rows_asking(self, message: str, selection: Selection | None = None) -> list[int]:
+        """The rows that store this very question, but for its case, spacing and punctuation."""
+        key = hashes([question_key(message)])
+        return self._selected([segment.question_keys.all(key) for segment in self.segments], selection)
+
+    def rows_with_rare_terms(self, terms: QueryTerms, most_rows: int, selection: Selection) -> list[list[int]]:
+        """For each term of the query that is in at most `most_rows` phrasings, the selected ones of those."""
+        postings = zip(*(segment.lexicon.texts_with(terms) for segment in self.segments), strict=True)
+        return [self._selected(rows, selection) for rows in postings if 0 < sum(map(len, rows)) <= most_rows]
+
+    def has_term(self, term: str) -> bool:
+        """Whether a question or an answer holds this stem."""
+        if self.statistics.corpus.stems.get(term) is not None:
+            return True
+        return self.delta is not None and self.delta.lexicon.vocabulary.terms.get(term) is not None
+
+    def slot_of(self, entry_id: str) -> int | None:
+        """None for an entry that is disabled or does not exist."""
+        if entry_id not in self.entries.changes:
+            return self.base.segment.shown.positions.get(entry_id)
+        slot = self.delta.shown.positions.get(entry_id) if self.delta else None
+        return None if slot is None else slot + self._base_slots
+
+    def rows_of(self, entry_id: str) -> range:
+        if (slot := self.slot_of(entry_id)) is None:
+            return range(0)
+        segment, own = self._at_slot(slot)
+        start, end = segment.row_bounds[own : own + 2] + (self._base_rows if segment is self.delta else 0)
+        return range(start, end)
+
+    def entry_id(self, slot: int) -> str:
+        segment, own = self._at_slot(slot)
+        return segment.shown.ids[own]
+
+    def owner_id(self, row: int) -> str:
+        """The id of the entry that a row belongs to."""
+        segment, own = self._at_row(row)
+        return segment.shown.ids[segment.owners.item(own)]
+
+    def shown(self, slot: int) -> Entry:
+        """What a customer may see of an entry. It has one question in each language."""
+        segment, own = self._at_slot(slot)
+        return segment.shown.at(own)
+
+    def phrasing_count(self, slot: int) -> int:
+        segment, own = self._at_slot(slot)
+        return int(segment.row_bounds[own + 1] - segment.row_bounds[own])
+
+    def tightness(self, slot: int) -> float:
+        segment, own = self._at_slot(slot)
+        return float(segment.geometry.tightness[own])
+
+    def counter_examples(self, slot: int) -> Floats:
+        segment, own = self._at_slot(slot)
+        return segment.counter_examples[segment.counter_bounds.item(own) : segment.counter_bounds.item(own + 1)]
+
+    def passages(self, slot: int) -> list[str]:
+        segment, own = self._at_slot(slot)
+        return [segment.passages[number] for number in range(*segment.passage_bounds[own : own + 2])]
+
+    def phrasing(self, row: int) -> Phrasing:
+        segment, own = self._at_row(row)
+        return segment.phrasing(own)
+
+    def question(self, row: int) -> str:
+        """A phrasing's text. It may be a learned one, which customers must not see."""
+        segment, own = self._at_row(row)
+        return segment.questions[own]
+
+    def owners(self, rows: Ints) -> Ints:
+        """The slot of each row."""
+        slots = self._by_row(rows, lambda segment, own: segment.owners[own])
+        return slots + self._base_slots * (rows >= self._base_rows) if self.delta else slots
+
+    def vectors(self, rows: Ints) -> Vector:
+        return self._by_row(rows, lambda segment, own: segment.index.take(own))
+
+    def lengths(self, rows: Ints) -> Vector:
+        return self._by_row(rows, lambda segment, own: segment.geometry.lengths[own])
+
+    def compare(self, terms: QueryTerms, rows: Ints) -> Comparison:
+        """The soft-cardinality scores of these rows."""
+        both = self._by_row(rows, lambda segment, own: np.hstack(segment.lexicon.compare(terms, own)))
+        return Comparison(both[:, : len(MEASURES)], both[:, len(MEASURES) :])
+
+    def answer_hashes(self, slots: Ints) -> Hashes:
+        """They are equal for entries with the same answer."""
+        return self._by_slot(slots, lambda segment, own: segment.answer_hashes[own])
+
+    def centroids(self, slots: Ints) -> Vector:
+        return self._by_slot(slots, lambda segment, own: segment.geometry.centroids[own].astype(np.float32))
+
+    def passage_cosines(self, slots: Ints, vector: Vector) -> Floats:
+        """The cosine to each entry's closest passage, or NaN for an entry that has none."""
+
+        def closest(segment: Segment, own: Ints) -> Floats:
+            cosines, sizes = segment.passage_cosines(own, vector)
+            return np.where(sizes > 0, np.fmax.reduceat(np.append(cosines, np.nan), sizes.cumsum() - sizes), np.nan)
+
+        return self._by_slot(slots, closest)
+
+    @cached_property
+    def _base_rows(self) -> int:
+        return len(self.base.segment.owners)
+
+    @cached_property
+    def _base_slots(self) -> int:
+        return self.base.segment.slot_count
+
+    def _at_row(self, row: int) -> tuple[Segment, int]:
+        return (self.segments[0], row) if row < self._base_rows else (self.segments[1], row - self._base_rows)
+
+    def _at_slot(self, slot: int) -> tuple[Segment, int]:
+        return (self.segments[0], slot) if slot < self._base_slots else (self.segments[1], slot - self._base_slots)
+
+    def _by_row(self, rows: Ints, read: Callable[[Segment, Ints], _Array]) -> _Array:
+        return self._gathered(rows, self._base_rows, read)
+
+    def _by_slot(self, slots: Ints, read: Callable[[Segment, Ints], _Array]) -> _Array:
+        return self._gathered(slots, self._base_slots, read)
+
+    def _gathered(self, numbers: Ints, boundary: int, read: Callable[[Segment, Ints], _Array]) -> _Array:
+        """Read each number from its own segment, and keep their order."""
+        if not self.delta or not (in_delta := numbers >= boundary).any():
+            return read(self.base.segment, numbers)
+        parts = read(self.base.segment, numbers[~in_delta]), read(self.delta, numbers[in_delta] - boundary)
+        gathered: Any = np.concatenate(parts)[in_delta.argsort(kind="stable").argsort()]
+        return gathered  # type: ignore[no-any-return]
+
+    def _selected(self, rows_by_segment: Sequence[Ints], selection: Selection | None) -> list[int]:
+        parts = zip(rows_by_segment, (selection or self.enabled).rows, (0, self._base_rows), strict=False)
+        return [
+            row + first for rows, mask, first in parts for row in (rows if mask is None else rows[mask[rows]]).tolist()
+        ]
