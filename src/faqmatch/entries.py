@@ -1,5 +1,7 @@
 """What a knowledge base is made of."""
 
+import re
+from hashlib import blake2b
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
@@ -80,3 +82,13 @@ class LabelledQuery:
 
     query: FilledText
     ids: tuple[EntryId, ...] = ()
+
+
+def entry_number(entry_id: str) -> int:
+    """A positive 32-bit integer for an id, for protocols that need one. Clients store these, so they must never change.
+
+    An id that is such an integer keeps it. Any other is hashed into the upper half of the range.
+    """
+    if re.fullmatch("[1-9][0-9]{0,9}", entry_id) and int(entry_id) < 2**31:
+        return int(entry_id)
+    return 2**30 + int.from_bytes(blake2b(entry_id.encode(), digest_size=4).digest()) % 2**30

@@ -40,6 +40,10 @@ class MatchOptions(BaseModel):
     context: Context | None = None
     language: Language | None = Field(None, description="Answer in this language if the entry has a translation.")
 
+    def required_tags(self) -> list[dict[str, list[str]]]:
+        """A protocol whose filters `filters` cannot express overrides this. An entry needs one tag of each group."""
+        return []
+
 
 class MatchRequest(MatchOptions):
     query: FilledText

@@ -48,6 +48,8 @@ def _selection(snapshot: Snapshot, options: MatchOptions) -> Selection:
     if previous and (slot := snapshot.slot_of(previous)) is not None:
         prompted = (snapshot.slot_of(prompt.id) for prompt in snapshot.shown(slot).prompts)
         selection = selection.including([one for one in prompted if one is not None])
+    for tags in options.required_tags():
+        selection = snapshot.with_any_tag(selection, tags)
     return snapshot.filtered(selection, options.filters, options.include_untagged) if options.filters else selection
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from faqmatch.arrays import HashIndex, Ints, StringArray, hashes
-from faqmatch.entries import Entry
+from faqmatch.entries import Entry, entry_number
 
 Changes = Mapping[str, Entry | None]  # None stands for a removed entry.
 
@@ -39,6 +39,11 @@ class EntryTable:
 
     def get(self, entry_id: str) -> Entry | None:
         return None if (position := self.positions.get(entry_id)) is None else self.at(position)
+
+    @cached_property
+    def numbers(self) -> HashIndex:
+        """Positions by `entry_number`. It is built on first use, as only Azure's clients need it."""
+        return HashIndex.of(str(entry_number(entry_id)) for entry_id in self.ids)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +77,20 @@ class Entries(Mapping[str, Entry]):
 
     def __len__(self) -> int:
         return len(self.table.ids) - len(self._replaced) + len(self.added)
+
+    def by_number(self, number: int) -> Entry | None:
+        """The entry with this `entry_number`. It is None if several share the number, as a guess could be wrong."""
+        if not 0 < number < 2**31:
+            return None
+        key = hashes([str(number)])
+        stored = (self.table.ids[position] for position in self.table.numbers.all(key))
+        found = [self[entry_id] for entry_id in stored if entry_id not in self.changes]
+        found += [self.added[position] for position in self._added_numbers.all(key)]
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _added_numbers(self) -> HashIndex:
+        return HashIndex.of(str(entry_number(entry.id)) for entry in self.added)
 
     @cached_property
     def added(self) -> list[Entry]:
