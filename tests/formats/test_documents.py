@@ -42,6 +42,7 @@ def each(template, joint="\n"):
 TEXTS = {
     "lines.jsonl": "\n".join(map(json.dumps, RECORDS)),
     "list.yaml": each("- question: {q}\n  answer: {a}"),
+    "rows.yml": each("- - {q}\n  - {a}"),
     "map.yml": each("{q}: {a}"),
     "bot.qna": each("# ? {q}\n```markdown\n{a}\n```"),
     "headings.md": "---\ntitle: FAQ\n---\n# FAQ\n\nHello.\n\n- [How do I pay?](#a)\n\n"
@@ -265,3 +266,62 @@ def test_qna_copied_from_a_web_page_has_no_break_spaces(read, name):
     text = "# ? Open today?\n**Filters: **\n- region = uk\n```\nYes.\n```\n".replace(" ", "\xa0")
     [entry] = read(text, name).entries
     assert (entry.answer, entry.metadata) == ("Yes.", {"region": ["uk"]})
+
+
+@pytest.mark.parametrize("name", ["faq.txt", "", "faq.md"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Q: Is there a lift?\nA: Yes, at the back.\n", [("Is there a lift?", "Yes, at the back.")]),
+        (
+            "How to join:\n\nFill in the form.\n\nYou need:\n\n- a photo\n\nWhere to swim:\n\nnote: lane two.\n",
+            [("How to join", "Fill in the form.\n\nYou need:\n\n- a photo"), ("Where to swim", "note: lane two.")],
+        ),
+        (
+            "# Pool\n\n## Hours\nMon: 9-5\n\n## Prices\n- Adult: 4\n- Child: 2\n",
+            [("Hours", "Mon: 9-5"), ("Prices", "- Adult: 4\n- Child: 2")],
+        ),
+    ],
+)
+def test_prose_that_looks_like_data(pairs, text, expected, name):
+    assert pairs(text, name) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("conversations:\n- - Is there a lift?\n  - Yes.\n  - There is one.\n", "a.yml"),
+        ('[["Is there a lift?", "Yes.", "There is one."], ["Open?", "At 9."]]', "a.json"),
+        ('{"Is there a lift?": ["Yes.", "There is one."]}', "a.json"),
+        ('[{"question": "Is there a lift?", "response": ["Yes.", "There is one."]}]', "a.json"),
+    ],
+)
+def test_alternative_replies_are_set_aside_with_a_warning(read, text, name):
+    reading = read(text, name)
+    assert (reading.entries[0].answer, reading.entries[0].metadata) == ("Yes.", {"other_answers": ["There is one."]})
+    assert [problem.code for problem in reading.problems] == ["other_answers"]
+
+
+def test_keywords_can_be_questions_but_settings_are_not(pairs, refusal):
+    answers = {"lift": "It is at the back.", "towels": "Bring your own towel."}
+    assert pairs(json.dumps(answers), "") == pairs(json.dumps({"faq": answers}), "") == list(answers.items())
+    assert (
+        refusal('{"name": "pool", "version": "1.0", "description": "Our site for swimmers"}', "").code == "no_entries"
+    )
+
+
+def test_pipes_separate_phrasings_if_most_questions_have_them(read):
+    assert [
+        entry.questions for entry in read("- {q: lift|stairs, a: x}\n- {q: pay | cost, a: y}", "a.yml").entries
+    ] == [
+        ("lift", "stairs"),
+        ("pay", "cost"),
+    ]
+    reading = read("- {q: What is a|b, a: x}\n- {q: Why, a: y}", "a.yml")
+    assert (reading.entries[0].questions, reading.problems[0].code) == (("What is a|b",), "unclear_value")
+
+
+@pytest.mark.parametrize("name", ["faq.json", "faq.md", "faq.txt"])
+@pytest.mark.parametrize("template", ["```json\n%s\n```\n", "Here is your FAQ:\n\n```\n%s\n```\nAnything else?"])
+def test_json_in_a_markdown_fence(pairs, template, name):
+    assert pairs(template % json.dumps(RECORDS, indent=1), name) == PAIRS

@@ -32,6 +32,7 @@ _QNA = re.compile(r"^[ \t]*#+[^\S\r\n]?\?(?!\?)", re.MULTILINE)
 _YAML_KEY = re.compile(r"""[ -]*+("[^"]++"|'[^']++'|[^:\t#*]++):(?:\s|$)""")
 _MARKED_QUESTION = re.compile(r"^(?:#{1,6} |\*\*| *<summary|Q[:.]).*\?", re.MULTILINE)
 _LABELLED_QUESTION = re.compile(r"^(?:Q|Question) ?\d*:", re.MULTILINE | re.IGNORECASE)
+_QUESTION_CELL = re.compile(r'"[^"\n]+"[,;\t]|\w[^\n,;\t]+\?[,;\t]\S')
 _MARKDOWN_TABLE = re.compile(r"\|\s*\n\|? *:?-{3,}:? *\|")
 _FENCE = re.compile(r"^[ \t]*```(?:json[lc5]?|ya?ml|csv|tsv)?[ \t]*\r?$", re.MULTILINE | re.IGNORECASE)
 _START_CHARS = 20_000
@@ -76,23 +77,28 @@ def detect(text: str, name: str) -> Kind:
 def _by_lines(start: str, named: Kind | None) -> Kind:
     """Tell apart the formats that have no sign of their own at the start."""
     prose: Kind = "markdown" if named == "markdown" else "text"
+    is_unnamed = named in (None, "xlsx", "zip")
     is_marked = bool(_MARKED_QUESTION.search(start) or _MARKDOWN_TABLE.search(start))
     labels = len(_LABELLED_QUESTION.findall(start))
-    if named == "table" and _is_table(start):
+    if (named == "table" or (is_unnamed and _QUESTION_CELL.match(start))) and _is_table(start):
         return "table"
     if _QNA.search(start) and (named == "qna" or "```" in start):
         return "qna"
     if labels and "\n---" not in start and (labels > 1 or (named != "yaml" and is_marked)):
         return prose  # Read as YAML, each pair would overwrite the one before.
-    if _is_yaml(start, named) or (named == "yaml" and not is_marked):
+    if _is_yaml(start, named):
         return "yaml"
-    if named == "markdown" and not is_marked and _PAGE_MARKUP.search(start):
-        return "html"
-    if is_marked or named == "markdown" or re.search("^#{2,6} ", start, re.MULTILINE):
+    if named == "markdown":
+        return "html" if not is_marked and _PAGE_MARKUP.search(start) else prose
+    if is_marked or (named != "yaml" and re.search("^#{2,6} ", start, re.MULTILINE)):
         return prose
-    if named in (None, "xlsx", "zip"):
+    if is_unnamed or named is None:
         return "table" if _is_table(start) and not _has_commas_of_prose(start) else prose
-    return prose if any(map(asks, start.splitlines())) and start.lstrip()[:1] not in ("[", "{") else named
+    # Questions on lines that have no key show that the file is prose, whatever its name says.
+    lines = [line for line in start.splitlines() if line[:1] not in " [{" and not line.startswith("- -")]
+    asking = any("?" in line and not _YAML_KEY.match(line) for line in lines)
+    is_data = start.lstrip().startswith(("[", "{")) or _has_keys(start) or _QUESTION_CELL.search(start[:1_000])
+    return prose if asking and not is_data else named
 
 
 def _has_header(start: str) -> bool:
@@ -113,6 +119,10 @@ def _has_commas_of_prose(start: str) -> bool:
     return spaced * 2 > len(lines) and any(map(asks, lines)) and not re.search("[\t;|]", lines[0])
 
 
+def _has_keys(start: str) -> bool:
+    return any((found := _YAML_KEY.match(line)) and meaning(found[1]) for line in start.splitlines())
+
+
 def _is_yaml(start: str, named: Kind | None) -> bool:
     """YAML has a key or an item on each line that is not indented. So has some prose, so the keys must fit too."""
     lines = [line for line in start.splitlines()[: -1 if len(start) == _START_CHARS else None] if line.strip()]
@@ -120,7 +130,12 @@ def _is_yaml(start: str, named: Kind | None) -> bool:
         return False
     keys = [found[1].strip("\"'") for line in lines if (found := _YAML_KEY.match(line))]
     roles = {sense.role for key in keys if (sense := meaning(key))}
-    if any(line.startswith("#") and (line.startswith("##") or asks(line)) for line in lines) or named == "markdown":
-        return named != "markdown" and ("nlu" in keys or ("answer" in roles and len(roles) > 1))
+    has_entries = "nlu" in keys or ("answer" in roles and len(roles) > 1)
+    if named == "markdown":
+        return bool(lines and _YAML_KEY.match(lines[0]) and lines[0][0] != "-" and (has_entries or asks(keys[0])))
+    if any(line.startswith("#") and (line.startswith("##") or asks(line)) for line in lines):
+        return has_entries or (named == "yaml" and bool(keys))
+    if not keys:
+        return any(line.startswith("- - ") for line in lines)
     # A title such as "How to pay:" may head a list, but the keys of data are single words or questions.
-    return bool(keys) and any(asks(key) or meaning(key) or re.fullmatch("[a-z_]+", key) for key in keys)
+    return any(named == "yaml" or asks(key) or meaning(key) or re.fullmatch("[a-z_]+", key) for key in keys)

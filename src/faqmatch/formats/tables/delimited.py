@@ -54,7 +54,7 @@ def _lines(text: str) -> Iterator[str]:
 def _is_header(cells: Sequence[str], options: ReadOptions, headings: Container[str]) -> bool:
     if headings:
         return sum(plain(cell).rstrip("0123456789") in headings for cell in cells) > 1
-    mappings = {}, mapping_for(options.file, options.columns)
+    mappings = [{}, mapping_for(options.file, options.columns)]
     return len(cells) > 1 and any(find_columns(cells, mapping).complete for mapping in mappings)
 
 

@@ -52,6 +52,8 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
         layout.guessed = columns.doubt == HINTED or (columns.doubt > CERTAIN and _has_other_prose(layout))
     elif body and not columns.missing and (mapping or not (header and _all_labels(header))):
         _guess_from_cells(layout)
+    if layout.guessed or not columns.complete:
+        columns.roles = {at: "ignore" for at, name in enumerate(headings) if is_notes(name)} | columns.roles
     return layout
 
 
@@ -99,10 +101,11 @@ def _stands_apart(row: Row, below: list[Row]) -> bool:
         usual, count = next(iter(endings.most_common(1)), ("", 0))
         differences += usual not in ("", _ending(row.cells[column])) and count >= endings.total() * 0.6
     senses = [meaning(cell) or hint(cell) for cell in cells]
-    words = len({sense.role for sense in senses if sense}) + any(map(is_notes, cells))
-    return differences + min(words, 2) >= 2 + (any(map(asks, cells)) and words < 2) or sum(
-        cell.endswith(":") for cell in cells
-    ) * 2 > len(cells)
+    words = min(2, len({sense.role for sense in senses if sense}) + any(map(is_notes, cells)))
+    # A row with one question in it is most likely an entry, unless another of its cells is plainly a heading.
+    if sum(map(asks, cells)) == 1 and not (words == 2 and any(meaning(cell) or is_notes(cell) for cell in cells)):
+        return differences > 2
+    return differences + words >= 2 or sum(cell.endswith(":") for cell in cells) * 2 > len(cells)
 
 
 def _ending(cell: str) -> str:
@@ -116,6 +119,7 @@ def _ending(cell: str) -> str:
 def _has_other_prose(layout: Layout) -> bool:
     """Whether a column that was passed over could also hold the questions or the answers."""
     others = (at for at in range(len(layout.columns.headings)) if at not in layout.columns.roles)
+    others = (at for at in others if not is_notes(layout.columns.heading(at)))
     return any(sum(row.cell(at).count(" ") for row in layout.body) > 2 * len(layout.body) for at in others)
 
 
@@ -147,7 +151,7 @@ def _guess_from_cells(layout: Layout) -> None:
     if not found or not answers:
         return
     columns.headings = headings
-    columns.roles = dict.fromkeys(notes, "ignore") | {found[0]: "question", answers[0]: "answer"} | columns.roles
+    columns.roles = {found[0]: "question", answers[0]: "answer"} | columns.roles
     if (
         not is_pair
         and filled[0] not in columns.roles

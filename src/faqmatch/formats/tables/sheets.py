@@ -155,12 +155,8 @@ def _visible_cells(row: Row, layout: Layout, place: Place) -> tuple[list[str], l
         return [], [place.problem("hidden_row", message, "Show the row to have it read.")]
     struck = {at: left for at, left in row.struck.items() if columns.roles.get(at) not in ("id", "enabled", "ignore")}
     cells = [struck.get(at, cell) for at, cell in enumerate(row.cells)]
-    no_question, no_answer = (
-        any(at in struck for at in part) and not any(cells[at].strip() for at in part if at < len(cells))
-        for part in (questions, answers)
-    )
-    # If only its question is struck out, the row may still hold the answer for other rows with its id.
-    if no_answer or (no_question and not (columns.of("id") and any(map(row.cell, answers)))):
+    left = {at for at, cell in enumerate(cells) if cell.strip()}
+    if any(struck.keys() & part and left.isdisjoint(part) for part in (questions, answers)):
         message = f"The row with {name} is struck out, and was skipped."
         return [], [place.problem("struck_out", message, "Remove the strikethrough to have it read.")]
     message = f"Struck-out text in the row with {name} was left out."

@@ -1,0 +1,127 @@
+"""Sheets with headings in their author's own words, and the mappings that settle them."""
+
+import pytest
+
+from faqmatch.entries import Translation
+
+NOTE = "Ann has the full story, and it must not get out on any account."
+PAIRS = [("Can I bring a dog?", "Yes, on a lead."), ("Where do I park?", "In the yard."), ("Open today?", "From nine.")]
+
+
+def sheet(header, row="{q};{note};{a}"):
+    return header + "\n" + "".join(row.format(q=q, a=a, note=NOTE, n=n) + "\n" for n, (q, a) in enumerate(PAIRS, 1))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "What they ask;Internal notes;What we say",
+        "What our guests keep asking us;Notes for the desk team;What we tell them in that case",
+        "What do they ask?;Comments;What do we say?",
+        "Question;Internal reply;What we say",
+        "Topic raised by the guest;Remarks (not for guests);Wording agreed with legal",
+        "Guest FAQ;Updated in May\nTopic raised by the guest;Private;Wording agreed with legal",
+        "Was der Gast wissen will;Interne Notizen;Unsere Auskunft an den Gast",
+    ],
+)
+def test_a_guess_publishes_neither_notes_nor_header_and_names_the_columns(read, pairs, refusal, header):
+    content, headings = sheet(header), header.splitlines()[-1].split(";")
+    reading = read(content)
+    assert pairs(content) == PAIRS
+    assert [entry.metadata for entry in reading.entries] == [{}] * 3
+    (warning,) = [problem for problem in reading.problems if problem.code == "guessed_layout"]
+    assert all(heading in warning.message for heading in headings)
+
+    (table,) = reading.tables
+    assert reading.guessed
+    assert [(column.heading, column.role) for column in table.columns] == [
+        *zip(headings, ["question", "ignore", "answer"], strict=True)
+    ]
+    assert table.columns[2].samples == [answer for _, answer in PAIRS]
+    error = refusal(content, strict=True)
+    assert (error.code, error.headers, error.tables) == ("ambiguous_columns", headings, [table])
+    again = read(content, columns=table.mapping, strict=True)
+    assert (again.entries, again.guessed) == (reading.entries, False)
+
+
+def test_notes_are_never_the_answer_for_want_of_another(refusal):
+    assert refusal(sheet("What our guests keep asking;Internal notes", "{q};{note}")).code == "ambiguous_columns"
+
+
+def test_a_doubtful_heading_is_a_guess_only_beside_other_prose(read):
+    assert not read(sheet("Title;Text;Number", "{q};{a};{n}")).guessed
+    assert read(sheet("Title;Text;Background", "{q};{a};{note}")).guessed
+
+
+def test_internal_notes_are_left_out_unless_they_are_given_a_role(read):
+    content = sheet("Question;Internal notes;Answer")
+    reading = read(content, strict=True)
+    assert (reading.entries[0].metadata, [problem.code for problem in reading.problems]) == ({}, ["notes_column"])
+    assert read(content, columns={"metadata": "2"}).entries[0].metadata == {"internal notes": [NOTE]}
+
+
+def test_an_unknown_header_is_named_and_never_becomes_an_entry(refusal, pairs):
+    content = "Heating faults;Why:;Try this:\nIt is cold.;It may be off.;Turn it on.\nIt hums.;;Bleed it.\n"
+    assert refusal(content).headers == ["Heating faults", "Why:", "Try this:"]
+    for columns in {"question": "1", "answer": "3"}, {"question": "Heating faults", "answer": "try this"}:
+        assert pairs(content, columns=columns, strict=True) == [
+            ("It is cold.", "Turn it on."),
+            ("It hums.", "Bleed it."),
+        ]
+
+
+def test_a_mapping_says_whether_there_is_a_header(pairs):
+    content = "Hi,Hello\nBye,Goodbye\nThanks,Welcome\n"
+    assert len(pairs(content, columns={"question": "1", "answer": "2", "header": "none"})) == 3
+    assert pairs(content, columns={"question": "1", "answer": "2", "header": "2"}) == [("Thanks", "Welcome")]
+
+
+def test_a_mapping_joins_columns_and_takes_roles_away(read):
+    content = "id,a,b,c,enabled\n1,Pay?,Cards?,Yes,maybe\n"
+    (entry,) = read(content, columns={"question": "a|3", "answer": "c", "ignore": "id|enabled|gone"}).entries
+    assert (entry.id, entry.questions, entry.enabled, entry.metadata) == ("pay", ("Pay?", "Cards?"), True, {})
+
+
+def test_a_column_with_no_heading_can_be_chosen(pairs, xlsx):
+    data = xlsx(FAQ=[["Question", "Answer"], ["Pay?", "Old", "New"]])
+    assert pairs(data, "", columns={"answer": "3"}) == [("Pay?", "New")]
+
+
+@pytest.mark.parametrize("columns", [{"header": "first"}, {"question": "1", "ignore": "question"}, {"answer_x": "1"}])
+def test_a_mapping_that_makes_no_sense_is_refused(refusal, columns):
+    assert refusal("question,answer\nPay?,Yes\n", columns=columns).code == "invalid_input"
+
+
+def test_a_reading_says_which_fields_the_file_has(read):
+    plain = read("question,answer,topic\nPay?,Yes,\n")
+    assert (plain.fields, plain.ids_from_file, plain.exported) == (
+        {"questions", "answer", "metadata.topic"},
+        False,
+        False,
+    )
+    full = read('[{"id": 1, "q": "Pay?", "a": "Yes", "enabled": true, "metadata": {}, "prompts": []}]', "")
+    assert (full.fields, full.ids_from_file) == ({"questions", "answer", "enabled", "metadata", "prompts"}, True)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "question,answer,question_de,answer_de",
+        "Question (EN),Answer (EN),Frage (DE),Antwort (DE)",
+        "question-en,answer-en,question-de,answer-de",
+    ],
+)
+def test_translations(read, header):
+    reading = read(f"{header}\nPay?,By card,Zahlen?,Mit Karte\nOpen?,At 9,,Um 9\nFree?,No,,\n", strict=True)
+    assert [(entry.answer, entry.translations, entry.metadata) for entry in reading.entries] == [
+        ("By card", {"de": Translation(("Zahlen?",), "Mit Karte")}, {}),
+        ("At 9", {}, {}),
+        ("No", {}, {}),
+    ]
+    assert [(problem.code, problem.row) for problem in reading.problems] == [("incomplete_translation", 3)]
+    assert "translations.de" in reading.fields
+
+
+def test_a_suffix_that_is_no_language_gives_no_translation(read):
+    (entry,) = read("question,answer,question_no,answer_no,question_old,answer_old\nPay?,Yes,1,2,Pay,No\n").entries
+    assert (entry.translations, len(entry.metadata)) == ({}, 4)

@@ -1,0 +1,83 @@
+"""The files in saved/ were written by LibreOffice Calc. Its CSV holds the cells of its workbook as it shows them."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
+
+SAVED = Path(__file__).with_name("saved")
+
+
+def test_cells_are_read_as_the_spreadsheet_shows_them(pairs):
+    with (SAVED / "number-formats.csv").open(encoding="utf-8") as file:
+        shown = [(question, answer.strip()) for question, answer in csv.reader(file)][1:]
+    assert pairs((SAVED / "number-formats.xlsx").read_bytes(), "") == shown
+    assert {"CHF 12.50", "044 123 45 67", "01.05.2024"} < {answer for _, answer in shown}
+
+
+def test_a_working_sheet_publishes_only_what_its_admin_means_customers_to_see(read):
+    reading = read((SAVED / "own-headings.xlsx").read_bytes(), "faq.xlsx")
+    assert [(*entry.questions, entry.answer, entry.metadata) for entry in reading.entries] == [
+        ("Can I bring a dog?", "Yes, on a lead.", {}),
+        ("What does a pitch cost?", "It costs 12 a night.", {}),
+        ("When is checkout?", "At eleven.", {}),
+        ("When must I leave?", "At eleven.", {}),
+    ]
+    assert [(problem.code, problem.row) for problem in reading.problems] == [
+        ("notes_column", None),
+        ("guessed_layout", 3),
+        ("hidden_row", 5),
+        ("struck_out", 6),
+        ("struck_out", 7),
+    ]
+    assert "Is the pool open?" in reading.problems[2].message
+
+
+@pytest.mark.parametrize(
+    ("cell", "entries"),
+    [
+        ("A2", [("pay", ("Pay?", "Cards?"), "Yes")]),
+        ("B2", []),
+        ("B3", [("pay", ("Pay?",), "Yes")]),
+        ("C2", []),
+    ],
+)
+def test_one_struck_out_cell(read, xlsx, cell, entries):
+    def strike(book):
+        book["FAQ"][cell].font = Font(strike=True)
+
+    rows = [["id", "question", "answer"], ["pay", "Pay?", "Yes"], ["pay", "Cards?"], ["open", "Open?", "At 9"]]
+    found = read(xlsx(strike, FAQ=rows), "").entries
+    assert [(entry.id, entry.questions, entry.answer) for entry in found[:-1]] == entries
+
+
+def test_struck_out_words_in_an_inline_string(pairs, xlsx):
+    answer = CellRichText("At ", TextBlock(InlineFont(strike=True), "eight"), TextBlock(InlineFont(b=True), "nine"))
+    assert pairs(xlsx(FAQ=[["q", "a"], ["When?", answer]]), "") == [("When?", "At nine")]
+
+
+def test_a_hidden_column_is_not_guessed_to_be_the_answer(pairs, xlsx):
+    def hide(book):
+        book["FAQ"].column_dimensions["B"].hidden = True
+
+    rows = [[question, "An old and much longer answer that is no longer true.", "Yes."] for question in ("A?", "B?")]
+    assert pairs(xlsx(hide, FAQ=rows), "") == [("A?", "Yes."), ("B?", "Yes.")]
+
+
+def test_each_sheet_can_have_its_own_mapping(read, xlsx):
+    data = xlsx(
+        Shop=[["question", "answer"], ["Open?", "At 9."]],
+        Fees=[["Item", "Cost", "Was"], ["Tent", "12 a night", "10"]],
+        Old=[["question", "answer"], ["Cheques?", "Yes."]],
+    )
+    first = read(data, "")
+    assert [table.mapping for table in first.tables][1] == {"Fees!ignore": "*"}
+    mapping = {"Fees!question": "Item", "Fees!answer": "Cost", "Fees!ignore": "3", "Old!ignore": "*"}
+    reading = read(data, "", columns=mapping, strict=True)
+    assert [(entry.id, entry.answer, entry.metadata) for entry in reading.entries] == [
+        ("open", "At 9.", {}),
+        ("tent", "12 a night", {}),
+    ]
