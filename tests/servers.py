@@ -134,6 +134,31 @@ class Haproxy(Process):
         self.url = f"http://127.0.0.1:{port}"
 
 
+class Nginx(Process):
+    """Ends TLS, with a certificate of its own, and serves one replica under /faq/, which it removes from the path."""
+
+    def __init__(self, replica):
+        port, program = free_port(), shutil.which("nginx") or "/usr/sbin/nginx"
+        super().__init__([program, "-e", "stderr", "-c"], port)
+        folder = Path(self._scratch.name)
+        self.certificate, key, config = folder / "certificate.pem", folder / "key.pem", folder / "nginx.conf"
+        request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=127.0.0.1"
+        names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", self.certificate]
+        subprocess.run([*request.split(), *names], check=True, capture_output=True)
+        scratch = [f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")]
+        config.write_text(f"""
+            daemon off; master_process off; pid {folder}/pid; events {{}}
+            http {{
+                access_log off; {" ".join(scratch)}
+                server {{
+                    listen 127.0.0.1:{port} ssl; ssl_certificate {self.certificate}; ssl_certificate_key {key};
+                    location /faq/ {{ proxy_pass {replica.url}/; client_max_body_size 51m; }}
+                }}
+            }}""")
+        self.command.append(str(config))
+        self.url = f"https://127.0.0.1:{port}/faq"
+
+
 class Postgres(Process):
     stop_signal = signal.SIGINT  # SIGTERM would wait for the clients
 

@@ -4,7 +4,7 @@ import re
 from hashlib import blake2b
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, FailFast, Field, model_validator
 from pydantic.dataclasses import dataclass
 
 from faqmatch.text import FilledText, Text
@@ -19,9 +19,9 @@ def _as_texts(value: object) -> object:
 _Scalar = str | bool | int | float
 EntryId = Annotated[FilledText, Field(max_length=256)]
 Language = Annotated[str, Field(pattern="^[a-z]{2,3}$")]
-Metadata = dict[
-    FilledText, Annotated[list[Text], BeforeValidator(_as_texts, json_schema_input_type=list[_Scalar] | _Scalar)]
-]
+# Validation stops at the first bad value, because wording an error for each of thousands takes long.
+_Values = Annotated[list[Text], FailFast(), BeforeValidator(_as_texts, json_schema_input_type=list[_Scalar] | _Scalar)]
+Metadata = dict[FilledText, _Values]
 
 
 @dataclass(frozen=True, slots=True, config=ConfigDict(extra="forbid"))

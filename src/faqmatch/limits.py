@@ -1,8 +1,9 @@
-"""How much input is accepted. Each limit is a setting, FAQMATCH_MAX_<NAME>."""
+"""How much input and work is accepted. Each limit is a setting, FAQMATCH_MAX_<NAME>."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import chain
 from typing import Self
 
 from faqmatch.entries import Entry
@@ -23,39 +24,83 @@ class Limits:
     upload_rows: int = 1_000_000
     model_bytes: int = 500 * MEGABYTE
 
+    filter_keys: int = 100
+    filter_values: int = 2_000
+    entry_phrasings: int = 50_000
+    entry_prompts: int = 200
+    entry_translations: int = 200
+    metadata_chars: int = 50_000
+    metadata_values: int = 2_000
+    synonym_terms: int = 50_000
+
+    match_json_values: int = 5_000
+    admin_json_values: int = 150_000
+    response_bytes: int = 64 * MEGABYTE
+    bytes_in_flight: int = 128 * MEGABYTE
+    admin_requests: int = 32
+    connections: int = 2_000
+    header_bytes: int = 64 * 1024
+    stall_seconds: int = 15
+    seconds_per_megabyte: int = 60
+    key_queries_per_second: int = 0  # 0 turns the rate limit off.
+
     @classmethod
     def from_environment(cls) -> Self:
         given = {}
         for limit in fields(cls):
-            if value := os.environ.get(variable := f"FAQMATCH_MAX_{limit.name.upper()}"):
-                if not value.isdecimal() or not int(value):
+            if value := os.environ.get(variable := setting_name(limit.name)):
+                if not value.isdecimal() or (limit.default and not int(value)):
                     raise InvalidInputError(f"{variable} is {value!r}.", "Set it to a whole number above 0.")
                 given[limit.name] = int(value)
         return cls(**given)
 
     def check_batch(self, queries: Sequence[str]) -> None:
-        if len(queries) > self.batch_queries:
-            raise InvalidInputError(
-                f"The batch has {len(queries):,} queries, and the limit is {self.batch_queries:,}.",
-                "Split it, or raise FAQMATCH_MAX_BATCH_QUERIES.",
-                code="batch_too_large",
-            )
+        self._check_count("The batch", len(queries), "queries", "batch_queries", "batch_too_large")
         for query in queries:
             self.check_query(query)
 
     def check_query(self, query: str) -> None:
-        _check_length("The query", query, self.query_chars, "QUERY_CHARS")
+        self._check_length("The query", query, "query_chars")
 
-    def check_entry(self, entry: Entry) -> None:
-        for phrasing in entry.questions + entry.counter_examples:
-            _check_length(f"A question of entry {entry.id!r}", phrasing, self.phrasing_chars, "PHRASING_CHARS")
-        _check_length(f"The answer of entry {entry.id!r}", entry.answer, self.answer_chars, "ANSWER_CHARS")
+    def check_filters(self, filters: Mapping[str, Sequence[str]] | None) -> None:
+        if filters:
+            self._check_count("The filter", len(filters), "keys", "filter_keys")
+            self._check_count("The filter", sum(map(len, filters.values())), "values", "filter_values")
+
+    def check_entry(self, entry: Entry, stored: Entry | None = None) -> None:
+        """Metadata that equals the `stored` entry's passes, so that an entry from before its limit can be edited."""
+        name = f"entry {entry.id!r}"
+        translations = entry.translations.values()
+        phrasings = list(chain(entry.questions, entry.counter_examples, *(one.questions for one in translations)))
+        self._check_count(f"The {name}", len(phrasings), "questions", "entry_phrasings")
+        self._check_count(f"The {name}", len(entry.prompts), "prompts", "entry_prompts")
+        self._check_count(f"The {name}", len(translations), "translations", "entry_translations")
+        self._check_length(f"A question of {name}", max(phrasings, key=len), "phrasing_chars")
+        for prompt in entry.prompts:
+            self._check_length(f"A prompt of {name}", prompt.text, "phrasing_chars")
+        for answer in (entry.answer, *(one.answer for one in translations)):
+            self._check_length(f"The answer of {name}", answer, "answer_chars")
+        if entry.metadata and not (stored and stored.metadata == entry.metadata):
+            texts = list(chain(entry.metadata, *entry.metadata.values()))
+            self._check_count(f"The metadata of {name}", len(texts), "keys and values", "metadata_values")
+            self._check_length(f"The metadata of {name}", "".join(texts), "metadata_chars")
+
+    def check_synonyms(self, groups: Sequence[Sequence[str]], stored: Sequence[Sequence[str]] = ()) -> None:
+        """A `stored` list from before this limit may stay or shrink."""
+        if (terms := sum(map(len, groups))) > sum(map(len, stored)):
+            self._check_count("The list of synonyms", terms, "terms", "synonym_terms")
+
+    def _check_length(self, subject: str, text: str, limit: str) -> None:
+        self._check_count(subject, len(text), "characters", limit, "text_too_long")
+
+    def _check_count(self, subject: str, count: int, unit: str, limit: str, code: str = "too_many_values") -> None:
+        if count > (most := getattr(self, limit)):
+            raise InvalidInputError(
+                f"{subject} has {count:,} {unit}, and the limit is {most:,}.",
+                f"Shorten it, or raise {setting_name(limit)}.",
+                code=code,
+            )
 
 
-def _check_length(subject: str, text: str, limit: int, setting: str) -> None:
-    if len(text) > limit:
-        raise InvalidInputError(
-            f"{subject} has {len(text):,} characters, and the limit is {limit:,}.",
-            f"Shorten it, or raise FAQMATCH_MAX_{setting}.",
-            code="text_too_long",
-        )
+def setting_name(limit: str) -> str:
+    return f"FAQMATCH_MAX_{limit.upper()}"

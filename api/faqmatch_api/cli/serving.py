@@ -64,6 +64,13 @@ data_dir = _setting(
 @_setting("threads", type=click.IntRange(1, 1024), help="Queries matched at once. [default: the CPU limit]")
 @_setting("max-waiting", type=click.IntRange(0), default=64, help="Requests that may queue before others get 429.")
 @_setting("drain-seconds", type=click.IntRange(0), default=0, help="Serve on for this long after SIGTERM.")
+@_setting(
+    "keep-alive-seconds",
+    type=click.IntRange(1),
+    default=75,
+    help="Close an idle connection after this long. Keep it above your proxy's idle time.",
+)
+@_setting("root-path", metavar="PATH", default="", help="The path prefix under which a proxy serves it, such as /faq.")
 @_setting("log-level", type=click.Choice(["info", "warning", "error"]), default="info", help="info logs each request.")
 @_setting("log-queries", is_flag=True, help="Put the text of queries in the log.")
 @options.columns
@@ -85,6 +92,8 @@ def serve(
     threads: int | None,
     max_waiting: int,
     drain_seconds: int,
+    keep_alive_seconds: int,
+    root_path: str,
     log_level: str,
     log_queries: bool,
     columns: dict[str, str],
@@ -126,9 +135,11 @@ def serve(
         try:
             _start(service, file, columns, options.given(settings), strict=strict)
             app = create_app(service, Workers(threads or usable_cpus(), max_waiting), log_queries=log_queries)
+            app.root_path = f"/{root_path.strip('/')}".rstrip("/")
             gc.freeze()
             url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-            Server(app, drain_seconds).serve_on(listener, lambda: _announce(service, url, shown_key, data_dir))
+            server = Server(app, drain_seconds, keep_alive_seconds)
+            server.serve_on(listener, lambda: _announce(service, url, shown_key, data_dir))
         finally:
             service.close()
 

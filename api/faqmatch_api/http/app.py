@@ -3,10 +3,12 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
+from fastapi.responses import RedirectResponse
 from fastapi.routing import APIRoute
-from starlette.types import ASGIApp
+from starlette.routing import Match
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from faqmatch.service.service import Service
 from faqmatch_api.http.gate import Gate
@@ -52,10 +54,34 @@ class _App(FastAPI):
         return document
 
 
+async def _no_route(scope: Scope, receive: Receive, send: Send) -> None:
+    """Redirect a path that only has a slash too many.
+
+    The link is relative, because a proxy may have changed the scheme and the host, and removed a path prefix.
+    """
+    trimmed = scope | {"path": scope["path"].removesuffix("/")}
+    if not scope["raw_path"].endswith(b"/") or all(
+        one.matches(trimmed)[0] is Match.NONE for one in scope["app"].routes
+    ):
+        raise HTTPException(404)
+    last_part, query = scope["raw_path"].split(b"/")[-2], scope["query_string"]
+    link = b"../" + last_part + (b"?" + query if query else b"")
+    await RedirectResponse(link.decode("latin-1"))(scope, receive, send)
+
+
 def create_app(service: Service, workers: Workers, *, log_queries: bool = False) -> FastAPI:
-    app = _App(title="faqmatch", version=version("faqmatch"), description=_DESCRIPTION, openapi_url=None)
+    app = _App(
+        title="faqmatch",
+        version=version("faqmatch"),
+        description=_DESCRIPTION,
+        openapi_url=None,
+        redirect_slashes=False,
+    )
+    app.router.default = _no_route
     app.state.service, app.state.workers, app.state.log_queries = service, workers, log_queries
     app.state.metrics = Metrics(service)
+    app.state.batch_workers = workers.for_batches()
+    app.state.loading_workers = Workers(4, 256)
     app.state.feedback_workers = Workers(2, 256)  # Separate threads, so that no match waits behind the database.
     # One flat list, where `include_router` would nest them, so that the gate sees each route and its policy.
     for module in (matching, kbs, entries, fixes, files, quality, feedback, inbox, resources, probes, admin, docs):

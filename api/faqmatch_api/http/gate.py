@@ -1,70 +1,74 @@
-"""What every request passes before its body is read: its route's policy, and the room for it. It is logged after."""
+"""What every request passes: its route's policy, then the limits on its body. Afterwards it is counted and logged."""
 
 import logging
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from time import perf_counter
+from urllib.parse import quote
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from faqmatch.errors import ForbiddenError, OverloadedError, TooLargeError
+from faqmatch.errors import ForbiddenError, OverloadedError
 from faqmatch.service.service import Service
+from faqmatch_api.http.bodies import BodyReader, check_json_values
 from faqmatch_api.http.logs import log_request
 from faqmatch_api.http.metrics import Metrics
 from faqmatch_api.http.policy import PUBLIC, Policy, policy_of
 from faqmatch_api.http.problems import refusal_for
+from faqmatch_api.http.quotas import ByteBudget, HeldBytes, TokenBucket
 
 _log = logging.getLogger(__name__)
 
-_ADMIN_REQUESTS_AT_ONCE = 32
-_MULTIPART_FRAMING = 4_096
+_CALLER_LEFT = 499  # The status that nginx logs for this.
+_SLICE_BYTES = 64 * 1024
 
 
 class Gate:
-    """Plain ASGI middleware, because it is on the path of every match."""
+    """Plain ASGI middleware, because it is on the path of every match.
+
+    It gives a route these in `request.state`: `request_id`; `access`, which is what the key opens; `logged`, the
+    fields of the log line; `held_bytes`; `bucket`, the key's rate limit or None; and `has_left()`.
+    """
 
     def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute], service: Service, metrics: Metrics) -> None:
         self._app = app
         self._routes = routes
-        self._service = service
+        self._keys = service.keys
+        self._limits = limits = service.limits
         self._metrics = metrics
-        self._admin_requests = 0
+        self._admin_requests: set[str] = set()
+        # Each role and kind of body has its own budget, so that bots cannot keep admins out.
+        self._budgets = defaultdict[tuple[str | None, str], ByteBudget](lambda: ByteBudget(limits.bytes_in_flight))
+        self._buckets = defaultdict[str | None, TokenBucket](lambda: TokenBucket(limits.key_queries_per_second))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        started, status, request_id = perf_counter(), 0, os.urandom(16).hex()
-        logged: dict[str, object] = {"request_id": request_id}
-        scope["state"] = {"request_id": request_id, "logged": logged}
+        started, request_id = perf_counter(), os.urandom(16).hex()
         route, kb = self._find_route(scope)
         policy = policy_of(route) or PUBLIC
-
-        async def send_with_id(message: Message) -> None:
-            nonlocal status
-            if message["type"] == "http.response.start":
-                status = message["status"]
-                message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id.encode())]
-            await send(message)
-
+        logged: dict[str, object] = {"request_id": request_id}
+        held = HeldBytes(self._budgets[policy.role, policy.body_limit])
+        state = {"has_left": lambda: False, **scope.get("state", {})}
+        scope["state"] = state | {"request_id": request_id, "logged": logged, "held_bytes": held, "bucket": None}
+        response = _ResponseWriter(scope, send)
         try:
             if route and not policy_of(route):
                 raise ForbiddenError("This route does not declare who may call it.", "Give it a policy.")
-            await self._serve(policy, kb, scope, receive, send_with_id)
-        except ClientDisconnect:
-            return None
+            await self._app(scope, await self._admit(policy, kb, scope, receive), response.send)
         except Exception as exception:
-            refusal = refusal_for(exception, Request(scope))
-            if refusal.status == 500:
-                _log.exception("A request failed", extra={"fields": logged})
-            if not status:
-                await policy.write_error(refusal)(scope, receive, send_with_id)
+            await _refuse(exception, policy, Request(scope), response)
+        finally:
+            held.release()
+            self._admin_requests.discard(request_id)
         if policy.is_logged:
             # The label is the route's pattern, because a caller could vary the path without end.
             pattern, seconds = getattr(route, "path", "other"), perf_counter() - started
-            self._metrics.count_request(pattern, status, seconds)
-            log_request(scope["method"], pattern, status, seconds, logged)
+            self._metrics.count_request(pattern, response.status, seconds)
+            log_request(scope["method"], pattern, response.status, seconds, logged)
         return None
 
     def _find_route(self, scope: Scope) -> tuple[BaseRoute | None, str | None]:
@@ -78,40 +82,88 @@ class Gate:
                     break
         return found
 
-    async def _serve(self, policy: Policy, kb: str | None, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _admit(self, policy: Policy, kb: str | None, scope: Scope, receive: Receive) -> Receive:
+        """Check the key before any of the body is read. Return what the route reads the body from."""
+        if not policy.role:
+            return receive
+        state, limits = scope["state"], self._limits
         headers = {name.decode("latin-1"): value.decode(errors="replace") for name, value in scope["headers"]}
-        if policy.role:
-            access = scope["state"]["access"] = self._service.keys.admit(policy.read_key(headers), policy.role)
-            if policy.kb_scope == "path":
-                access.check_kb(kb)
-        framing = 0 if policy.body_limit == "body_bytes" else _MULTIPART_FRAMING
-        limit = getattr(self._service.limits, policy.body_limit)
-        receive = _limited(receive, headers, limit, framing, policy.body_limit.upper())
-        is_admin = policy.role == "admin"
-        if is_admin and self._admin_requests >= _ADMIN_REQUESTS_AT_ONCE:
-            raise OverloadedError("Too many admin requests are under way.", "Try again in a second.")
-        self._admin_requests += is_admin
-        try:
-            await self._app(scope, receive, send)
-        finally:
-            self._admin_requests -= is_admin
+        key = policy.read_key(headers)
+        state["access"] = self._keys.admit(key, policy.role)
+        if policy.kb_scope == "path":
+            state["access"].check_kb(kb)
+        if policy.role == "match" and limits.key_queries_per_second:
+            state["bucket"] = self._buckets[key]
+            state["bucket"].admit()
+        declared = int(headers.get("content-length", 0))
+        reader = BodyReader(receive, declared, limits, policy.body_limit, state["held_bytes"])
+        if policy.body_limit != "body_bytes":
+            return self._streamed(reader, state["request_id"])
+        body = await reader.read_all()
+        if policy.role == "match":
+            check_json_values(body, limits.match_json_values + limits.batch_queries, "match_json_values")
+        else:
+            check_json_values(body, limits.admin_json_values, "admin_json_values")
+            self._start_admin_request(state["request_id"])
+        return _replayed(body, receive)
 
+    def _streamed(self, reader: BodyReader, request_id: str) -> Receive:
+        """An upload counts as an admin request only once it has arrived, so that stalled ones keep nobody out."""
 
-def _limited(receive: Receive, headers: dict[str, str], limit: int, framing: int, setting: str) -> Receive:
-    def check(size: int) -> None:
-        if size > limit + framing:
-            cause = f"The request's body is larger than the limit of {limit:,} bytes."
-            raise TooLargeError(cause, f"Send less, or raise FAQMATCH_MAX_{setting}.")
+        async def receive() -> Message:
+            message = await reader.read_part()
+            if not message.get("more_body"):
+                self._start_admin_request(request_id)
+            return message
 
-    if "content-length" in headers:
-        check(int(headers["content-length"]))
         return receive
-    received = 0
 
-    async def counted() -> Message:
-        nonlocal received
-        message = await receive()
-        check(received := received + len(message.get("body", b"")))
-        return message
+    def _start_admin_request(self, request_id: str) -> None:
+        if len(self._admin_requests) >= self._limits.admin_requests:
+            raise OverloadedError("Too many admin requests are under way.", "Try again in a second.")
+        self._admin_requests.add(request_id)
 
-    return counted
+
+class _ResponseWriter:
+    """Adds the request id to a response, and notes its status."""
+
+    def __init__(self, scope: Scope, send: Send) -> None:
+        self.status = 0
+        self._scope = scope
+        self._send = send
+
+    async def send(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            self.status = message["status"]
+            headers = [(name, self._link(to) if name == b"location" else to) for name, to in message.get("headers", ())]
+            message["headers"] = [*headers, (b"x-request-id", self._scope["state"]["request_id"].encode())]
+        elif len(body := message.get("body", b"")) > _SLICE_BYTES:
+            # Each slice waits for the client, so a response counts against the limits until it has been read.
+            for start in range(0, len(body), _SLICE_BYTES):
+                await self._send(message | {"body": body[start : start + _SLICE_BYTES], "more_body": True})
+            message = message | {"body": b""}
+        await self._send(message)
+
+    def _link(self, location: bytes) -> bytes:
+        """Put a proxy's path prefix before a path of the service."""
+        return quote(self._scope.get("root_path", "")).encode() + location if location.startswith(b"/") else location
+
+
+async def _refuse(exception: Exception, policy: Policy, request: Request, response: _ResponseWriter) -> None:
+    if ClientDisconnect in (type(exception), type(exception.__cause__)):
+        response.status = _CALLER_LEFT
+        return
+    refusal = refusal_for(exception, request)
+    if refusal.status == 500:
+        _log.error("A request failed", exc_info=exception, extra={"fields": request.state.logged})
+    if not response.status:
+        await policy.write_error(refusal)(request.scope, request.receive, response.send)
+
+
+def _replayed(body: bytes, receive: Receive) -> Receive:
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay

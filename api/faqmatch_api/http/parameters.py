@@ -1,10 +1,12 @@
 """The parameters and the models that several routes share."""
 
 import operator
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.requests import ClientDisconnect
 
 from faqmatch.feedback.undo import Undo
 from faqmatch.formats import Problem
@@ -40,8 +42,20 @@ async def _access(request: Request) -> Access:
     return access
 
 
+def stop_if_caller_left(request: Request) -> None:
+    """Any thread may call this between two steps of work."""
+    if request.state.has_left():
+        raise ClientDisconnect
+
+
+async def _while_caller_waits(request: Request) -> Callable[..., None]:
+    return lambda *_: stop_if_caller_left(request)
+
+
 TheService = Annotated[Service, Depends(_service)]
 Caller = Annotated[Access, Depends(_access)]
+# Long work takes this as its `progress` or `check_cancelled`, and so stops when the caller hangs up.
+WhileCallerWaits = Annotated[Callable[..., None], Depends(_while_caller_waits)]
 KbName = Annotated[str, Field(pattern=KB_PATTERN)]
 Kb = Annotated[str, Path(pattern=KB_PATTERN, examples=["default"], description="The knowledge base's name.")]
 HexId = Annotated[str, Path(pattern="^[0-9a-f]{1,64}$")]

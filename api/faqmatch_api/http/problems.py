@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
+from json import JSONDecodeError
 from typing import Any, NamedTuple
 
 from fastapi import Request, Response
@@ -11,13 +12,17 @@ from starlette.exceptions import HTTPException
 
 from faqmatch import errors
 from faqmatch.formats import AmbiguousColumnsError, Table
+from faqmatch_api.http.bodies import SlowSenderError
+from faqmatch_api.http.quotas import RateLimitError
 
 MEDIA_TYPE = "application/problem+json"
+LACKS_CONTENT_TYPE = "it lacks the header Content-Type: application/json"
 
 _STATUSES: dict[type, int] = {
     errors.UnauthorizedError: 401,
     errors.ForbiddenError: 403,
     errors.NotFoundError: 404,
+    SlowSenderError: 408,
     errors.ConflictError: 409,
     errors.StaleError: 412,
     errors.TooLargeError: 413,
@@ -26,7 +31,12 @@ _STATUSES: dict[type, int] = {
     errors.UnavailableError: 503,
     errors.FaqmatchError: 500,
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1"},
+}
 _INTERNAL = errors.FaqmatchError(
     "The service failed.", "Its log has the details, under this request id.", code="internal"
 )
@@ -87,7 +97,8 @@ def refusal_for(exception: Exception, request: Request) -> Refusal:
         return Refusal(error, exception.status_code, exception.headers or {}, request_id)
     error = error or _INTERNAL
     status = next(_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES)
-    return Refusal(error, status, _HEADERS.get(status, {}), request_id)
+    headers = {"Retry-After": str(error.wait_seconds)} if isinstance(error, RateLimitError) else _HEADERS.get(status)
+    return Refusal(error, status, headers or {}, request_id)
 
 
 def _known_error(exception: Exception, request: Request) -> errors.FaqmatchError | None:
@@ -97,9 +108,9 @@ def _known_error(exception: Exception, request: Request) -> errors.FaqmatchError
         case RequestValidationError():
             findings = exception.errors()
             if findings[0]["type"] == "json_invalid":
-                return _not_json(findings[0]["ctx"]["error"])
+                return not_json(findings[0]["ctx"]["error"])
             if isinstance(exception.body, bytes):
-                return _not_json("it lacks the header Content-Type: application/json")
+                return not_json(LACKS_CONTENT_TYPE)
             return errors.invalid_by("The request", findings)
         case HTTPException():
             return _unreadable_body(exception.__cause__, request)
@@ -114,14 +125,19 @@ def _unreadable_body(cause: BaseException | None, request: Request) -> errors.Fa
         case OSError(strerror=reason):
             message = f"The upload cannot be written to the temporary folder: {reason}."
             return errors.UnavailableError(message, "Give that folder more room.")
-        case RecursionError():
-            return _not_json("it is nested too deeply")
-        case ValueError() if "json" in request.headers.get("content-type", ""):
-            return _not_json("it is not UTF-8, or holds a number that is too long")
+        case RecursionError() | ValueError() if "json" in request.headers.get("content-type", ""):
+            return not_json(cause)
     return None
 
 
-def _not_json(reason: str) -> errors.InvalidInputError:
+def not_json(reason: str | Exception) -> errors.InvalidInputError:
+    match reason:
+        case JSONDecodeError():
+            reason = reason.msg
+        case RecursionError():
+            reason = "it is nested too deeply"
+        case ValueError():
+            reason = "it is not UTF-8, or holds a number that is too long"
     return errors.InvalidInputError(
         f"The body cannot be read as JSON: {reason}.", "Send a JSON object, as /docs shows.", code="invalid_json"
     )

@@ -2,6 +2,8 @@
 
 import socket
 from collections.abc import Callable
+from functools import partial
+from time import monotonic
 from types import FrameType
 
 import uvicorn
@@ -9,29 +11,30 @@ from fastapi import FastAPI
 
 from faqmatch.errors import InvalidInputError
 from faqmatch.service.service import Service
+from faqmatch_api.http.connection import Connection
 
-# Above the idle time of common proxies, or they would reuse a connection just as it is closed.
-_KEEP_ALIVE_SECONDS = 75
 _GRACE_SECONDS = 20
+_TICKS_A_SECOND = 10
 
 
 class Server(uvicorn.Server):
     """After SIGTERM it fails /readyz, serves on for `drain_seconds`, and then finishes what is under way."""
 
-    def __init__(self, app: FastAPI, drain_seconds: int) -> None:
+    def __init__(self, app: FastAPI, drain_seconds: int, keep_alive_seconds: int) -> None:
+        self._service: Service = app.state.service
         config = uvicorn.Config(
             app,
+            http=partial(Connection, self._service.limits),  # type: ignore[arg-type]
             log_config=None,
             access_log=False,
             ws="none",
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_keep_alive=keep_alive_seconds,
             timeout_lame_duck=drain_seconds,
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         super().__init__(config)
-        self._service: Service = app.state.service
 
     def serve_on(self, listener: socket.socket, announce: Callable[[], None]) -> None:
         try:
@@ -41,8 +44,17 @@ class Server(uvicorn.Server):
         announce()
         self.run([listener])
 
+    async def on_tick(self, counter: int) -> bool:
+        """One sweep a second finds the stalled connections, so that no request pays for a timer of its own."""
+        if counter % _TICKS_A_SECOND == 0:
+            now = monotonic()
+            for connection in list(self.server_state.connections):
+                if isinstance(connection, Connection):
+                    connection.close_if_stalled(now)
+        return await super().on_tick(counter)
+
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        """Uvicorn would raise the signal again at the end, and so make a clean stop look like a crash."""
+        """Uvicorn's own handler raises the signal again at the end, which makes a clean stop look like a crash."""
         self._service.is_ready = False
         self.force_exit, self.should_exit = self.should_exit, True
 

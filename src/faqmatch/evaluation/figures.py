@@ -135,8 +135,8 @@ def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def evaluate_stored(state: KbState, queries: Sequence[LabelledQuery]) -> Evaluation:
-    return evaluate(state.snapshot, queries)
+def evaluate_stored(state: KbState, queries: Sequence[LabelledQuery], progress: Progress = no_progress) -> Evaluation:
+    return evaluate(state.snapshot, queries, progress)
 
 
 def evaluate_entries(

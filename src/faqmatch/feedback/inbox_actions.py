@@ -44,7 +44,7 @@ class Actions:
             new = without(self.queries, old.questions)
             _check_unclaimed(live, new, entry_id)
             entry = with_phrasings(old, new, learned=new)
-            return self._edit(f"Added {_several(len(new), 'phrasing')} to {entry_id}", entry if new else None)
+            return self._edit(f"Added {_several(len(new), 'phrasing')} to {entry_id}", entry if new else None, old)
 
         return self._applied(plan, lambda feedback: (entry_id,) if feedback else None)
 
@@ -68,7 +68,9 @@ class Actions:
                 raise _stored_already(clash, entry_id)
             new = without(self.queries, old.counter_examples)
             entry = replace(old, counter_examples=old.counter_examples + new)
-            return self._edit(f"Added {_several(len(new), 'counter-example')} to {entry_id}", entry if new else None)
+            return self._edit(
+                f"Added {_several(len(new), 'counter-example')} to {entry_id}", entry if new else None, old
+            )
 
         def label_from(feedback: list[Vote]) -> tuple[str, ...] | None:
             entries = self.kbs.served(self.kb).entries
@@ -93,9 +95,9 @@ class Actions:
         erased = erase(self.kbs, self.kb, self.queries)
         return Receipt(revision=self.kbs.latest(self.kb).head.revision, changed=erased, undo=Undo())
 
-    def _edit(self, summary: str, entry: Entry | None) -> Edit:
+    def _edit(self, summary: str, entry: Entry | None, old: Entry | None = None) -> Edit:
         if entry:
-            self.limits.check_entry(entry)
+            self.limits.check_entry(entry, old)
         return Edit(summary, {entry.id: entry} if entry else {})
 
     def _applied(self, plan: Plan, labeller: _Labeller) -> Receipt:

@@ -78,7 +78,7 @@ def checked_entry(fields: Mapping[str, Any], limits: Limits, old: Entry | None =
         entry = Entry(**fields)
     except ValidationError as error:
         raise invalid("The entry", error) from error
-    limits.check_entry(entry)
+    limits.check_entry(entry, old)
     return entry
 
 

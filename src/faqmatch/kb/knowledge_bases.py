@@ -13,6 +13,7 @@ from faqmatch.kb.building import Builder
 from faqmatch.kb.compaction import Compactor
 from faqmatch.kb.loaded import LoadedKbs
 from faqmatch.kb.state import Edit, KbState
+from faqmatch.limits import Limits
 from faqmatch.progress import Progress, no_progress
 from faqmatch.store.kbs import Head, KbStore, StoredKb, unknown_kb
 from faqmatch.store.keys import remove_keys_of
@@ -31,9 +32,12 @@ class Written(NamedTuple):
 class KnowledgeBases:
     """It is safe to use from many threads. Each revision is swapped in whole, so a match never waits for a write."""
 
-    def __init__(self, store: KbStore, builder: Builder, compactor: Compactor, memory_budget: int) -> None:
+    def __init__(
+        self, store: KbStore, builder: Builder, compactor: Compactor, memory_budget: int, limits: Limits
+    ) -> None:
         self.store = store
         self.loaded = LoadedKbs(memory_budget)
+        self._limits = limits
         self._builder = builder
         self._compactor = compactor
         self._polled: dict[str, tuple[str, int]] = {}
@@ -99,6 +103,8 @@ class KnowledgeBases:
         """What a write would do now. Nothing is stored but vectors."""
         before = self._latest_or_blank(name) if create else self.latest(name)
         edit = plan(before)
+        if edit.settings:
+            self._limits.check_synonyms(edit.settings.synonyms, before.head.settings.synonyms)
         return Written(before, edit, self._after(before, edit, progress))
 
     def write(

@@ -81,6 +81,7 @@ class Matcher:
 
 def local_service(entries: Iterable[Entry], settings: KbSettings, progress: Progress = no_progress) -> MatchService:
     limits, by_id = Limits.from_environment(), dict[str, Entry]()
+    limits.check_synonyms(settings.synonyms)
     for entry in entries:
         limits.check_entry(entry)
         if by_id.setdefault(entry.id, entry) != entry:

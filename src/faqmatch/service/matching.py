@@ -60,6 +60,7 @@ class MatchService:
             caller.access.check_kb(options.kb)
         if options.context and options.context.previous_query:
             self._limits.check_query(options.context.previous_query)
+        self._limits.check_filters(options.filters)
         return self._snapshot_of(options.kb)
 
     def _match(self, snapshot: Snapshot, query: str, options: MatchOptions, caller: Caller, id: str) -> MatchResult:

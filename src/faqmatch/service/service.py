@@ -59,7 +59,7 @@ class Service:
         store = KbStore(self.database)
         builder = Builder(store, self._library, SnapshotCache(settings.cache_dir))
         self._compactor = Compactor(builder, store, settings.database_url)
-        self.kbs = KnowledgeBases(store, builder, self._compactor, settings.memory_budget)
+        self.kbs = KnowledgeBases(store, builder, self._compactor, settings.memory_budget, self.limits)
         self.summaries = Summaries(self.kbs)
         self.keys = Keyring(KeyStore(self.database), settings.admin_key, settings.match_key, settings.open_match)
         self.jobs = Jobs(JobStore(self.database))

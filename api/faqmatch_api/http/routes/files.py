@@ -12,7 +12,7 @@ from faqmatch.kb.importing import ImportReport, import_file
 from faqmatch.kb.jobs import Job
 from faqmatch.kb.uploads import MatchBy, Mode, Upload
 from faqmatch_api.columns import column_mapping
-from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, Offset, TheService
+from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, Offset, TheService, WhileCallerWaits
 from faqmatch_api.http.policy import ADMIN, ADMIN_UPLOAD, declare, keyed_router
 
 router = keyed_router("files", ADMIN, prefix="/kbs/{kb}")
@@ -31,6 +31,7 @@ def import_into(
     file: UploadFile,
     service: TheService,
     caller: Caller,
+    check_caller: WhileCallerWaits,
     mode: Annotated[Mode, Query(description="`replace` also removes the entries that the file lacks.")] = "merge",
     dry_run: Annotated[bool, Query(description="Change nothing, and add the answers that would change.")] = False,
     column: Annotated[list[str] | None, Query(description="Map a column, as `question=Frage` or `answer=2`.")] = None,
@@ -66,7 +67,7 @@ def import_into(
     )
     work = partial(import_file, service.kbs, upload, service.limits, offset=offset, limit=limit)
     if not background:
-        return work()
+        return work(check_caller, check_caller)
     job = service.jobs.start(kb, work)
     return Response(job.model_dump_json(), 202, {"Location": f"/kbs/{kb}/jobs/{job.id}"}, "application/json")
 

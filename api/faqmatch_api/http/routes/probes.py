@@ -15,12 +15,14 @@ class Status(BaseModel):
     status: str
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def health() -> Status:
     """The process is alive."""
     return Status(status="ok")
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses={503: RESPONSES[503]})
 async def readiness(request: Request) -> Status:
     """The knowledge bases are loaded and warm. It stays ready while the database is down, as matching goes on."""
@@ -29,6 +31,7 @@ async def readiness(request: Request) -> Status:
     return Status(status="ready")
 
 
+@router.head("/metrics", include_in_schema=False)
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def metrics(request: Request) -> Response:
     """Metrics for Prometheus."""

@@ -13,9 +13,10 @@ from faqmatch.feedback import labelled
 from faqmatch.feedback.undo import Receipt, Undo
 from faqmatch.kb import editing
 from faqmatch.kb.state import KbState
+from faqmatch.progress import Progress
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText
-from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService
+from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WhileCallerWaits
 from faqmatch_api.http.policy import ADMIN, keyed_router
 
 router = keyed_router("quality", ADMIN, prefix="/kbs/{kb}")
@@ -111,24 +112,26 @@ def clear_queries(kb: Kb, service: TheService) -> None:
 
 
 @router.post("/evaluate")
-def evaluate_kb(kb: Kb, asked: EvaluationRequest, service: TheService) -> EvaluationResult:
+def evaluate_kb(kb: Kb, asked: EvaluationRequest, service: TheService, progress: WhileCallerWaits) -> EvaluationResult:
     """Score the knowledge base on labelled queries."""
-    evaluation = _evaluated(service, service.kbs.latest(kb), asked)
+    evaluation = _evaluated(service, service.kbs.latest(kb), asked, progress)
     curve = evaluation.curve()
     return EvaluationResult(**dict(evaluation.figures()), curve=curve[:: -(len(curve) // _CURVE_POINTS + 1)][::-1])
 
 
 @router.post("/calibrate")
-def calibrate_kb(kb: Kb, asked: CalibrationRequest, service: TheService, caller: Caller) -> CalibrationResult:
+def calibrate_kb(
+    kb: Kb, asked: CalibrationRequest, service: TheService, caller: Caller, progress: WhileCallerWaits
+) -> CalibrationResult:
     """Find the threshold that meets a goal, and store it. It holds until the models or the ranker change."""
     live = service.kbs.latest(kb)
-    found = calibrate(_evaluated(service, live, asked), asked.max_wrong)
+    found = calibrate(_evaluated(service, live, asked, progress), asked.max_wrong)
     if not asked.dry_run:
         live = service.kbs.write(kb, editing.set_threshold(found.threshold, live.head.settings), caller.name).after
     return CalibrationResult(**dict(found), revision=live.head.revision)
 
 
-def _evaluated(service: Service, live: KbState, asked: EvaluationRequest) -> Evaluation:
+def _evaluated(service: Service, live: KbState, asked: EvaluationRequest, progress: Progress) -> Evaluation:
     if asked.queries is not None:
         labelled.check(asked.queries, live.entries, service.limits)
     queries = labelled.untaught(service.kbs.store, live) if asked.queries is None else asked.queries
@@ -136,4 +139,4 @@ def _evaluated(service: Service, live: KbState, asked: EvaluationRequest) -> Eva
         remedy = "Send some, store some with POST /kbs/{kb}/queries, or accept feedback."
         cause = "There are no labelled queries, other than those that entries hold."
         raise InvalidInputError(cause, remedy, code="too_few_queries")
-    return evaluate_stored(live, queries)
+    return evaluate_stored(live, queries, progress)

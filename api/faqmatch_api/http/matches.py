@@ -1,0 +1,101 @@
+"""Runs matches for every protocol, on the worker threads, and counts them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from fastapi import Request
+
+from faqmatch.errors import InvalidInputError
+from faqmatch.limits import setting_name
+from faqmatch.results import MatchOptions, MatchRequest, MatchResult
+from faqmatch.service.matching import Caller
+from faqmatch.service.service import Service
+from faqmatch_api.http.parameters import stop_if_caller_left
+from faqmatch_api.http.workers import Workers
+
+_QUERIES_A_TURN = 8  # Batches take turns, so that a small one does not wait for a large one to end.
+
+_Result = TypeVar("_Result")
+
+
+async def run_match(request: Request, asked: MatchRequest) -> MatchResult:
+    app, logged = request.app.state, request.state.logged
+    await _load(request, asked.kb)
+    service: Service = app.service
+    caller = _caller(request)
+
+    def work() -> MatchResult:
+        caller.lap("queue")
+        return service.match(asked, caller)
+
+    result = await run_on_worker(request, work)
+    app.metrics.count_match(result.kb, result.outcome)
+    logged.update(kb=result.kb, revision=result.revision, outcome=result.outcome, reason=result.reason)
+    if app.log_queries:
+        logged["query"] = asked.query
+    return result
+
+
+async def run_on_worker(request: Request, work: Callable[[], _Result]) -> _Result:
+    """Queue the work of one query. It is dropped if the caller has left by the time that its turn comes."""
+    workers: Workers = request.app.state.workers
+
+    def if_still_wanted() -> _Result:
+        stop_if_caller_left(request)
+        return work()
+
+    with workers.admitted():
+        return await workers.run(if_still_wanted)
+
+
+async def run_batch(request: Request, queries: Sequence[str], options: MatchOptions) -> list[bytes]:
+    """Match on the batches' own threads, and return each result as JSON."""
+    service: Service = request.app.state.service
+    service.limits.check_batch(queries)
+    if request.state.bucket:
+        request.state.bucket.charge(len(queries) - 1)
+    await _load(request, options.kb)
+    workers: Workers = request.app.state.batch_workers
+    parts: list[bytes] = []
+
+    def as_json() -> Iterator[bytes]:
+        size = 0
+        stop_if_caller_left(request)
+        for result in service.match_many(queries, options, _caller(request)):
+            request.app.state.metrics.count_match(result.kb, result.outcome)
+            part = result.model_dump_json().encode()
+            check_response(request, size := size + len(part))
+            yield part
+            stop_if_caller_left(request)
+
+    pending = as_json()
+    with workers.admitted():
+        while turn := await workers.run(lambda: list(islice(pending, _QUERIES_A_TURN))):
+            request.state.held_bytes.add(sum(map(len, turn)))
+            parts += turn
+    request.state.logged["kb"] = options.kb
+    return parts
+
+
+def check_response(request: Request, size: int) -> None:
+    if size > (most := request.app.state.service.limits.response_bytes):
+        raise InvalidInputError(
+            f"The response would be larger than the limit of {most:,} bytes.",
+            f"Lower `top_k`, send fewer queries at a time, or raise {setting_name('response_bytes')}.",
+            code="response_too_large",
+        )
+
+
+async def _load(request: Request, kb: str) -> None:
+    """Loading a knowledge base may take seconds, so it has threads of its own."""
+    app = request.app.state
+    if not app.service.kbs.loaded.get(kb):
+        request.state.access.check_kb(kb)
+        with app.loading_workers.admitted():
+            await app.loading_workers.run(lambda: app.service.kbs.served(kb))
+
+
+def _caller(request: Request) -> Caller:
+    is_traffic = request.headers.get("x-record") != "false"  # The admin page's trials are not traffic.
+    return Caller(request.state.access, request.state.request_id, is_traffic, request.app.state.metrics.stopwatch())
