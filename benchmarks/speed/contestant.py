@@ -1,20 +1,35 @@
-"""One system in a process of its own: python contestant.py NAME KB
+"""One system in a process of its own: python -m benchmarks.speed.contestant NAME
 
-Each line on stdin is a JSON list of queries. It is answered by a line with the seconds, id and score of each.
+Each line on stdin is a JSON command, and gets a line of JSON back. {"index": FILE, "threads": 1} gets the seconds that
+indexing took. {"ask": [QUERY, ...]} gets each query's seconds, best id, score, and whether the verifier ran.
 """
 
 import json
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
-from peers import MODEL, PEERS, TOP_K, Ask, rows_of
+from benchmarks.speed.peers import ALL_PEERS, MODEL, Ask, rows_of
+
+ENCODER_ALONE = "the int8 MiniLM encoder alone"
+FASTEST = "faqmatch, MiniLM, no verifier"
+DEFAULT = "faqmatch, default settings"
+SETTINGS = {
+    FASTEST: {"encoder": MODEL, "verifier": None},
+    "faqmatch, no verifier": {"verifier": None},
+    DEFAULT: {},
+}
+
+_verifier_calls: list[None] = []
 
 
-def faqmatch(kb: Path) -> Ask:
+def faqmatch(settings: dict[str, Any], kb: Path) -> Ask:
     from faqmatch import Matcher
 
-    matcher = Matcher.from_file(kb)
+    matcher = Matcher.from_file(kb, **settings)
 
     def ask(query: str) -> tuple[str, float]:
         best = matcher.match(query).candidates[0]
@@ -31,35 +46,45 @@ def encoder_alone(_: Path) -> Ask:
     return lambda query: (None, encoder.encode(query).item(0))
 
 
-def plain_faiss(kb: Path) -> Ask:
-    from faqmatch_index.hub import locate
-    from faqmatch_index.models import Encoder
-    from faqmatch_index.neighbours import VectorIndex
+def _count_verifier_calls() -> None:
+    from faqmatch_index.models import CrossEncoder
 
-    encoder, rows = Encoder(locate(MODEL, "encoder")), rows_of(kb)
-    index = VectorIndex.of(encoder.encode_many([question for question, _ in rows]))
+    def counted(method: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda *arguments, **named: _verifier_calls.append(None) or method(*arguments, **named)
 
-    def ask(query: str) -> tuple[str, float]:
-        row = index.nearest(vector := encoder.encode(query), TOP_K)[0]
-        return rows[row][1], float(index.table.bulk[row] @ vector)
-
-    return ask
+    for name, method in list(vars(CrossEncoder).items()):
+        if name.startswith("logit"):
+            setattr(CrossEncoder, name, counted(method))
 
 
-OURS = {"our encoder alone": encoder_alone, "our encoder + FAISS": plain_faiss, "faqmatch": faqmatch}
+def _index(name: str, kb: Path, threads: int) -> Ask:
+    if name in ALL_PEERS:
+        import torch
+
+        torch.set_num_threads(threads)
+        return ALL_PEERS[name](rows_of(kb))
+    return (encoder_alone if name == ENCODER_ALONE else partial(faqmatch, SETTINGS[name]))(kb)
 
 
-def main(name: str, kb: Path) -> None:
-    answers, sys.stdout = sys.stdout, sys.stderr  # some libraries print
-    ask = OURS[name](kb) if name in OURS else PEERS[name](rows_of(kb))
-    for line in sys.stdin:
-        timed = []
-        for query in json.loads(line):
+def _timed(ask: Ask, query: str) -> tuple[float, str | None, float, bool]:
+    _verifier_calls.clear()
+    started = perf_counter()
+    found = ask(query)
+    return perf_counter() - started, *found, bool(_verifier_calls)
+
+
+def main(name: str) -> None:
+    replies, sys.stdout = sys.stdout, sys.stderr  # Some libraries print.
+    if name in SETTINGS:
+        _count_verifier_calls()
+    for command in map(json.loads, sys.stdin):
+        if "index" in command:
             started = perf_counter()
-            found = ask(query)
-            timed.append((perf_counter() - started, *found))
-        print(json.dumps(timed), file=answers, flush=True)
+            ask = _index(name, Path(command["index"]), command["threads"])
+            print(perf_counter() - started, file=replies, flush=True)
+        else:
+            print(json.dumps([_timed(ask, query) for query in command["ask"]]), file=replies, flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1])

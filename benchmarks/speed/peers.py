@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TOP_K = 3
@@ -58,10 +59,10 @@ def haystack(rows: Rows) -> Ask:
     return ask
 
 
-def txtai(rows: Rows) -> Ask:
+def txtai(rows: Rows, **settings: str) -> Ask:
     from txtai import Embeddings
 
-    embeddings = Embeddings(path=MODEL, gpu=False)
+    embeddings = Embeddings({"path": MODEL, "gpu": False, **settings})
     embeddings.index([question for question, _ in rows])
 
     def ask(query: str) -> tuple[str, float]:
@@ -69,6 +70,16 @@ def txtai(rows: Rows) -> Ask:
         return rows[row][1], score
 
     return ask
+
+
+def txtai_int8(rows: Rows) -> Ask:
+    """This runs the model file that faqmatch runs, named in $INT8_MODEL, and on one thread like all the others."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    with patch.object(onnxruntime, "SessionOptions", lambda: options):
+        return txtai(rows, path=os.environ["INT8_MODEL"], tokenizer=MODEL)
 
 
 def semantic_router(rows: Rows) -> Ask:
@@ -94,6 +105,8 @@ PEERS = {
     "txtai": txtai,
     "semantic-router": semantic_router,
 }
+INT8_PEER = "txtai, on the int8 model"
+ALL_PEERS = PEERS | {INT8_PEER: txtai_int8}
 
 
 def app() -> Any:
@@ -108,9 +121,9 @@ def app() -> Any:
         id: str | None
         score: float
 
-    api, ask = FastAPI(), PEERS[os.environ["PEER"]](rows_of(Path(os.environ["KB"])))
+    api, ask = FastAPI(), ALL_PEERS[os.environ["PEER"]](rows_of(Path(os.environ["KB"])))
 
-    # On the event loop, which is faster than a thread pool when there is a process for each core.
+    # It runs on the event loop, which is faster than a thread pool when there is a process for each core.
     @api.post("/match")
     async def match(request: Request) -> Response:
         entry_id, score = ask(request.query)

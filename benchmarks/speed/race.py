@@ -1,119 +1,172 @@
-"""faqmatch beside its peers, on banking77-10."""
+"""faqmatch beside its peers: in process, over HTTP, and importing."""
 
-import json
-import os
-import subprocess
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import random
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
+from statistics import mean
 
 import numpy as np
-from tests.servers import Faqmatch, Process, free_port
+from tests.servers import Faqmatch, wait_until
 
-from benchmarks.speed import large_kb, timing
-from benchmarks.speed.chart import bar_chart
-from benchmarks.speed.peers import PEERS
-from benchmarks.speed.timing import System, Timed, in_turns, median_and_tail, milliseconds, over_http, resident_mb
+from benchmarks.speed import timing
+from benchmarks.speed.chart import scatter_chart
+from benchmarks.speed.contestant import DEFAULT, ENCODER_ALONE, FASTEST, SETTINGS
+from benchmarks.speed.peers import ALL_PEERS, INT8_PEER, PEERS
+from benchmarks.speed.processes import Contestant, peer_server
+from benchmarks.speed.timing import Timed, in_turns, mean_ms, median_and_tail, milliseconds, over_http, resident_mb
 from benchmarks.tasks import print_table
 from faqmatch.entries import LabelledQuery
-from faqmatch.formats import read_file, write_file
+from faqmatch.formats import read_file, read_queries, write_file
 from faqmatch_index.cpus import usable_cpus
 
-HERE = Path(__file__).parent
-PEERS_ENVIRONMENT = HERE.parents[1] / ".venv-peers"
-FLOOR, OURS = "our encoder alone", "faqmatch"
-
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "HAYSTACK_TELEMETRY_ENABLED": "False"}
+QUERIES = 800
+REAL_FAQS = ("vira_en", "covid", "stackfaq")
+REAL_QUERIES = 200
+_WARM_UP = 40
 _CONNECTIONS = 16
-_QUERIES_A_BURST = 600
+_QUERIES_A_BURST = 400
+
+Timings = Mapping[str, Sequence[Timed]]
 
 
-def race(data: Path, scratch: Path) -> None:
-    kb, small = scratch / "banking77-10.json", scratch / "1000.json"
-    kb.write_bytes(write_file(read_file((data / "faq/banking77/kb_10.csv").read_bytes(), "kb.csv").entries, "json"))
-    small.write_bytes(write_file(large_kb.of_size(data, 1_000), "json"))
-    queries, warm_up = timing.banking_queries(data), [q.query for q in timing.banking_queries(data, "dev")[:200]]
-    medians = _in_process(kb, queries, warm_up)
-    (scratch / "speed.svg").write_text(bar_chart("Median milliseconds for a query, in process", medians, OURS))
-    _over_http(min(PEERS, key=medians.__getitem__), kb, [query.query for query in queries], warm_up)
-    _memory(small, warm_up)
-
-
-def _in_process(kb: Path, queries: Sequence[LabelledQuery], warm_up: Sequence[str]) -> dict[str, float]:
+def race(data: Path, out: Path) -> None:
+    """It leaves the chart in OUT/speed.svg."""
+    kb, full_kb = (_as_json(data / f"faq/banking77/{name}.csv", out) for name in ("kb_10", "kb_full"))
+    queries = timing.banking_queries(data)[:QUERIES]
+    warm_up = [one.query for one in timing.banking_queries(data, "dev")[:_WARM_UP]]
     with ExitStack() as stack:
-        names = [FLOOR, "our encoder + FAISS", OURS, *PEERS]
-        systems = {name: stack.enter_context(_contestant(name, kb))[0] for name in names}
-        in_turns(systems, warm_up)
-        timed = in_turns(systems, [query.query for query in queries])
-    medians = {name: milliseconds(own) for name, own in timed.items()}
+        systems = {name: stack.enter_context(Contestant(name)) for name in (ENCODER_ALONE, *SETTINGS, *ALL_PEERS)}
+        real = [_on_real_faq(systems, data / "faq" / name, out, warm_up) for name in REAL_FAQS]
+        indexing = {name: system.index(kb) for name, system in systems.items()}
+        local = _asked(systems, queries, warm_up)
+        _print_in_process(local, queries, systems)
+        _print_real_faqs(real, out)
+        indexer = min(PEERS, key=indexing.__getitem__)
+        peer_seconds = _indexing_seconds(systems[indexer], full_kb, out)
+    peer = min(PEERS, key=lambda name: milliseconds(local[name]))
+    alone, rates = _over_http(peer, kb, [one.query for one in queries], warm_up)
+    with Faqmatch() as server:  # A new one, which has stored no vectors yet.
+        own_seconds = _import_seconds(server, "full", SETTINGS[FASTEST], full_kb)
     rows = [
-        [name, *median_and_tail(own), f"{medians[name] / medians[FLOOR]:.2f}", *_quality(own, queries)]
-        for name, own in timed.items()
+        ("MiniLM, no verifier: median ms over HTTP", milliseconds(alone[FASTEST]), peer, milliseconds(alone[peer])),
+        ("the same: requests a second", rates[FASTEST], peer, rates[peer]),
+        (
+            "the same: median ms in process",
+            milliseconds(local[FASTEST]),
+            ENCODER_ALONE,
+            milliseconds(local[ENCODER_ALONE]),
+        ),
+        ("default settings: mean ms over HTTP", mean_ms(alone[DEFAULT]), peer, mean_ms(alone[peer])),
+        ("seconds to import 10,000 phrasings with MiniLM", own_seconds, indexer, peer_seconds),
     ]
-    print_table(["in process", "median ms", "p99 ms", "times the floor", "top-1", "coverage at 90% precision"], rows)
-    return medians
+    print_table(["", "faqmatch", "against", "", "ratio"], (_comparison(*row) for row in rows))
 
 
-def _quality(timed: Sequence[Timed], queries: Sequence[LabelledQuery]) -> list[str]:
-    if not any(one.id for one in timed):
-        return ["", ""]
+def _comparison(name: str, own: float, other_name: str, other: float) -> list[str]:
+    ratio = f"{own / other:.2f} times as much" if own >= other else f"1 / {other / own:.2f}"
+    return [name, f"{own:.2f}", other_name, f"{other:.2f}", ratio]
+
+
+def _as_json(kb: Path, out: Path) -> Path:
+    file = out / f"{kb.parent.name}-{kb.stem}.json"
+    file.write_bytes(write_file(read_file(kb.read_bytes(), kb.name).entries, "json"))
+    return file
+
+
+def _asked(systems: Mapping[str, Contestant], queries: Sequence[LabelledQuery], warm_up: Sequence[str]) -> Timings:
+    asks = {name: system.ask for name, system in systems.items()}
+    in_turns(asks, warm_up)
+    return in_turns(asks, [one.query for one in queries])
+
+
+def _quality(timed: Sequence[Timed], queries: Sequence[LabelledQuery]) -> tuple[float, float]:
+    """Return top-1 and coverage at 90% precision, in percent of the queries that have a right entry."""
     by_score = sorted(zip(timed, queries, strict=True), key=lambda pair: -pair[0].score)
     right = np.cumsum([one.id in query.ids for one, query in by_score])
     covered = right[right >= 0.9 * np.arange(1, len(right) + 1)].max(initial=0)
-    return [f"{100 * count / len(right):.1f}" for count in (right[-1], covered)]
+    answerable = sum(bool(query.ids) for query in queries)
+    return 100 * right[-1] / answerable, 100 * covered / answerable
 
 
-def _over_http(peer: str, kb: Path, queries: Sequence[str], warm_up: Sequence[str]) -> None:
-    with Faqmatch(kb) as ours, _peer_server(peer, kb) as theirs:
-        ports = {OURS: ours.port, peer: theirs.port}
-        busy = {name: over_http(port, _CONNECTIONS) for name, port in ports.items()}
-        for _ in range(5):  # until each of the peer's processes is up and warm
-            in_turns(busy, warm_up, len(warm_up))
-        alone = in_turns({name: over_http(port) for name, port in ports.items()}, queries)
-        bursts = {name: lambda part, own=own: [Timed(timing.seconds_of(own, part))] for name, own in busy.items()}
-        rates = in_turns(bursts, queries, _QUERIES_A_BURST)
+def _verified(timed: Sequence[Timed]) -> str:
+    return f"{mean(one.is_verified for one in timed):.0%}"
+
+
+def _print_in_process(local: Timings, queries: Sequence[LabelledQuery], systems: Mapping[str, Contestant]) -> None:
     rows = [
-        [name, *median_and_tail(alone[name]), round(len(queries) / sum(one.seconds for one in rates[name]))]
-        for name in ports
+        [
+            name,
+            *median_and_tail(timed),
+            _verified(timed) if name in SETTINGS else "",
+            *(f"{figure:.1f}" if name != ENCODER_ALONE else "" for figure in _quality(timed, queries)),
+            round(resident_mb(systems[name].process.pid)),
+        ]
+        for name, timed in local.items()
     ]
-    print_table(["over HTTP", "median ms", "p99 ms", f"requests a second, {_CONNECTIONS} connections"], rows)
+    header = ["BANKING77-10, in process", "median ms", "p99 ms", "reach the verifier", "top-1", "coverage"]
+    print_table([*header, "resident MB"], rows)
 
 
-def _memory(kb: Path, queries: Sequence[str]) -> None:
-    with Faqmatch(kb) as server:
-        over_http(server.port)(queries)
-        rows = [["`faqmatch serve`", round(resident_mb(server.process.pid))]]
-    for name in PEERS:
-        with _contestant(name, kb) as (system, pid):
-            system(queries)
-            rows.append([f"{name}, with no server", round(resident_mb(pid))])
-    print_table(["1,000 phrasings", "resident MB"], rows)
+def _on_real_faq(
+    systems: Mapping[str, Contestant], folder: Path, out: Path, warm_up: Sequence[str]
+) -> tuple[Timings, list[LabelledQuery]]:
+    kb, every_query = _as_json(folder / "kb.csv", out), read_queries((folder / "test.csv").read_bytes(), "test.csv")
+    queries = random.Random(0).sample(every_query, REAL_QUERIES)
+    with ThreadPoolExecutor(usable_cpus()) as pool:
+        list(pool.map(lambda system: system.index(kb), systems.values()))
+    answering = {name: system for name, system in systems.items() if name != ENCODER_ALONE}
+    return _asked(answering, queries, warm_up[:10]), queries
 
 
-@contextmanager
-def _contestant(name: str, kb: Path) -> Iterator[tuple[System, int]]:
-    command = [_peers_python() if name in PEERS else sys.executable, HERE / "contestant.py", name, kb]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, env=os.environ | _ONE_THREAD, text=True, **pipes) as process:
-
-        def system(queries: Sequence[str]) -> list[Timed]:
-            print(json.dumps(queries), file=process.stdin, flush=True)
-            return [Timed(*one) for one in json.loads(process.stdout.readline())]
-
-        yield system, process.pid
-
-
-def _peer_server(peer: str, kb: Path) -> Process:
-    """A process for each core, and no access log."""
-    port = free_port()
-    command = [_peers_python(), "-m", "uvicorn", "--factory", "peers:app", "--app-dir", HERE, "--port", port]
-    command += ["--workers", usable_cpus(), "--no-access-log", "--timeout-worker-healthcheck", 120]
-    return Process(command, port, env=os.environ | _ONE_THREAD | {"PEER": peer, "KB": str(kb)})
+def _print_real_faqs(real: Sequence[tuple[Timings, Sequence[LabelledQuery]]], out: Path) -> None:
+    rows, points = [], {}
+    for name in real[0][0]:
+        timed = [one for timings, _ in real for one in timings[name]]
+        top_1, coverage = np.mean([_quality(timings[name], queries) for timings, queries in real], axis=0)
+        points[name] = mean_ms(timed), coverage
+        times = f"{mean_ms(timed):.2f}", f"{milliseconds(timed, 99):.2f}"
+        rows.append([name, *times, _verified(timed) if name in SETTINGS else "", f"{top_1:.1f}", f"{coverage:.1f}"])
+    print_table(["three real FAQs, in process", "mean ms", "p99 ms", "reach the verifier", "top-1", "coverage"], rows)
+    chart = scatter_chart(points, SETTINGS, "Mean milliseconds for a query", "Coverage at 90% precision, in percent")
+    (out / "speed.svg").write_text(chart)
 
 
-def _peers_python() -> Path:
-    python = PEERS_ENVIRONMENT / "bin/python"
-    if not python.exists():
-        raise SystemExit(f"The peers are not installed in {PEERS_ENVIRONMENT}. `make bench-speed` does that.")
-    return python
+def _indexing_seconds(peer: Contestant, kb: Path, out: Path) -> float:
+    """The peer gets all the cores, and the time in which it loads its model is taken off."""
+    tiny = out / "tiny.json"
+    tiny.write_text('{"entries": [{"id": "a", "questions": ["Why?"]}]}')
+    return peer.index(kb, usable_cpus()) - peer.index(tiny)
+
+
+def _import_seconds(server: Faqmatch, name: str, settings: Mapping[str, object], kb: Path) -> float:
+    server.client.put(f"/kbs/{name}", json=settings).raise_for_status()
+    files = {"file": (kb.name, kb.read_bytes())}
+    return timing.seconds_of(lambda: server.client.post(f"/kbs/{name}/import", files=files).raise_for_status())
+
+
+def _over_http(peer: str, kb: Path, queries: Sequence[str], warm_up: Sequence[str]) -> tuple[Timings, dict[str, float]]:
+    with Faqmatch() as ours, peer_server(peer, kb) as theirs, peer_server(INT8_PEER, kb) as int8:
+        for name, setting in (("fastest", FASTEST), ("default", DEFAULT)):
+            _import_seconds(ours, name, SETTINGS[setting], kb)
+        for one in (theirs, int8):
+            wait_until(lambda one=one: one.log.read_text().count("startup complete") == usable_cpus(), 600)
+        targets = {
+            FASTEST: (ours.port, {"kb": "fastest"}),
+            DEFAULT: (ours.port, {}),
+            peer: (theirs.port, {}),
+            INT8_PEER: (int8.port, {}),
+        }
+        single, busy = (
+            {name: over_http(port, connections, **fields) for name, (port, fields) in targets.items()}
+            for connections in (1, _CONNECTIONS)
+        )
+        in_turns(busy, warm_up)
+        alone = in_turns(single, queries)
+        bursts = {name: lambda part, own=own: [Timed(timing.seconds_of(own, part))] for name, own in busy.items()}
+        spent = in_turns(bursts, queries, _QUERIES_A_BURST)
+    rates = {name: len(queries) / sum(one.seconds for one in own) for name, own in spent.items()}
+    rows = [[name, f"{mean_ms(own):.2f}", *median_and_tail(own), round(rates[name])] for name, own in alone.items()]
+    print_table(["over HTTP", "mean ms", "median ms", "p99 ms", f"requests a second, {_CONNECTIONS} at once"], rows)
+    return alone, rates

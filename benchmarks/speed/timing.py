@@ -23,20 +23,21 @@ class Timed(NamedTuple):
     seconds: float
     id: str | None = None
     score: float = 0
+    is_verified: bool = False
 
 
 System = Callable[[Sequence[str]], list[Timed]]
 
 
 def banking_queries(data: Path, split: str = "test") -> list[LabelledQuery]:
-    """Distinct, and shuffled."""
+    """Return each distinct query once, in a shuffled order."""
     read = read_queries((data / f"faq/banking77/{split}.csv").read_bytes(), "queries.csv")
     distinct = list({query.query: query for query in read}.values())
     return random.Random(0).sample(distinct, len(distinct))
 
 
 def in_turns(systems: Mapping[str, System], queries: Sequence[str], turn: int = _TURN) -> dict[str, list[Timed]]:
-    """A few queries for each system in turn, so that a slow minute of the machine slows them all."""
+    """Give each system a few queries in turn, so that a slow minute of the machine slows them all."""
     timed: dict[str, list[Timed]] = {name: [] for name in systems}
     for start in range(0, len(queries), turn):
         for name, system in systems.items():
@@ -81,6 +82,10 @@ def over_http(port: int, connections: int = 1, **fields: object) -> System:
 
 def milliseconds(timed: Sequence[Timed], percentile: int = 50) -> float:
     return 1000 * float(np.percentile([one.seconds for one in timed], percentile))
+
+
+def mean_ms(timed: Sequence[Timed]) -> float:
+    return 1000 * float(np.mean([one.seconds for one in timed]))
 
 
 def median_and_tail(timed: Sequence[Timed]) -> list[str]:

@@ -1,0 +1,193 @@
+"""Hostile requests in a loop, each kind in turn, while another client matches. It needs no data folder.
+
+python -m benchmarks.hostile [--seconds 3] [PART OF A ROW'S NAME ...]
+
+The server is killed, and the run fails, if its resident memory passes the cap.
+"""
+
+import argparse
+import csv
+import multiprocessing
+import os
+import random
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from http.client import HTTPResponse
+from itertools import cycle, islice
+from multiprocessing.synchronize import Event
+from statistics import median
+from string import ascii_lowercase
+from typing import NamedTuple
+
+import psutil
+from tests.faults.raw_http import FILE_START, MULTIPART, head, request, sent
+from tests.faults.traffic import BANK, QUERY, replace_all
+from tests.servers import EXAMPLES, Faqmatch
+
+from benchmarks.speed.timing import Timed, milliseconds, over_http, seconds_of
+from benchmarks.tasks import print_table
+from faqmatch.limits import Limits
+
+MEMORY_CAP_MB = 1_024
+
+_CHANCE = random.Random(0)
+
+
+class Load(NamedTuple):
+    """`make` gives the next request. With `connections`, that many are sent at once, held a moment and hung up."""
+
+    make: Callable[[], bytes]
+    connections: int = 0
+
+
+def _fixed(data: bytes, connections: int = 0) -> Load:
+    return Load(lambda: data, connections)
+
+
+def _chinese() -> str:
+    """A new text each time, so that no cache helps."""
+    return "".join(map(chr, _CHANCE.sample(range(0x4E00, 0x9FA5), 2_000)))
+
+
+def _word() -> str:
+    return "".join(_CHANCE.choices(ascii_lowercase, k=7))
+
+
+def _put_entry(**fields: object) -> bytes:
+    return request("/kbs/edited/entries/a", {"questions": ["Why?"], "answer": "So.", **fields}, method="PUT")
+
+
+def _synonyms(groups: int) -> dict[str, object]:
+    return {"synonyms": [[_word(), _word()] for _ in range(groups)]}
+
+
+def loads(queries: Sequence[str]) -> dict[str, Load]:
+    full_batch = list(islice(cycle(queries), 256))
+    return {
+        "a batch of 690,000 empty strings": _fixed(request("/match/batch", {"queries": [""] * 690_000})),
+        "a filter of 300,000 nulls": _fixed(request("/match", {**QUERY, "filters": {"a": [None] * 300_000}})),
+        "a filter of 5,000 nulls": _fixed(request("/match", {**QUERY, "filters": {"a": [None] * 5_000}})),
+        "a filter with 100,000 keys": _fixed(request("/match", {**QUERY, "filters": dict.fromkeys(range(10**5), "")})),
+        "2,000 distinct Chinese characters": Load(lambda: request("/match", {"query": _chinese()})),
+        "2,000 Chinese with `explain`": Load(lambda: request("/match", {"query": _chinese(), "explain": True})),
+        "2,000 Chinese in `/similarity`": Load(
+            lambda: request("/similarity", {"text_a": _chinese(), "text_b": _chinese()})
+        ),
+        "250 unknown words": Load(lambda: request("/match", {"query": " ".join(_word() for _ in range(250))})),
+        "1,998 spaces between two letters": _fixed(request("/match", {"query": f"a{' ' * 1_998}b"})),
+        "an entry with five such Chinese questions": Load(lambda: _put_entry(questions=[_chinese() for _ in range(5)])),
+        "an entry with 1.7 MB of metadata": _fixed(_put_entry(metadata={"a": "b" * 1_700_000})),
+        "a batch whose response would be 640 MB": _fixed(
+            request("/match/batch", {"kb": "long", "queries": ["product"] * 256, "top_k": 50})
+        ),
+        "180,000 synonyms": _fixed(request("/kbs/edited", _synonyms(90_000), method="PATCH")),
+        "a long query under the most synonyms allowed": _fixed(
+            request("/match", {"kb": "synonyms", "query": " ".join(queries)[:2_000]})
+        ),
+        "70 full batches whose callers hang up": _fixed(request("/match/batch", {"queries": full_batch}), 70),
+        "32 uploads that stall": _fixed(head("/kbs/a/import", 10**7, MULTIPART) + FILE_START + b"a" * 10**6, 32),
+        "300 stalled bodies of 2 MB": _fixed(head("/match", 2_000_000) + b" " * 1_999_999, 300),
+        "500 connections with half a header": _fixed(b"POST /match HTTP/1.1\r\nHo", 500),
+    }
+
+
+def _send_once(port: int, load: Load) -> tuple[float, str]:
+    """Return the seconds from the request's first byte to the response's last, and the status."""
+    data = load.make()
+    if load.connections:
+        with ExitStack() as stack:
+            for _ in range(load.connections):
+                stack.enter_context(sent(port, data))
+            time.sleep(1)
+        return 0, ""
+    started = time.perf_counter()
+    with sent(port, data) as connection:
+        response = HTTPResponse(connection)
+        response.begin()
+        response.read()
+    return time.perf_counter() - started, str(response.status)
+
+
+@contextmanager
+def _in_a_loop(port: int, load: Load) -> Iterator[None]:
+    """The loop has a process of its own and a low priority, as it stands for a client on another machine."""
+
+    def repeat(stop: Event) -> None:
+        os.nice(10)
+        while not stop.is_set():
+            _send_once(port, load)
+
+    forking = multiprocessing.get_context("fork")
+    stop = forking.Event()
+    process = forking.Process(target=repeat, args=[stop], daemon=True)
+    process.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        process.join()
+    if process.exitcode:
+        raise RuntimeError("The hostile client failed.")
+
+
+class MemoryCap(threading.Thread):
+    def __init__(self, pid: int) -> None:
+        super().__init__(daemon=True)
+        self.peak_mb = 0.0
+        self._process = psutil.Process(pid)
+
+    def run(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            while self.peak_mb < MEMORY_CAP_MB:
+                self.peak_mb = max(self.peak_mb, self._process.memory_info().rss / 2**20)
+                time.sleep(0.02)
+            print(f"The server passed {MEMORY_CAP_MB:,} MB, and is killed.", flush=True)
+            self._process.kill()
+
+
+def _other_client(server: Faqmatch, queries: Sequence[str], seconds: float) -> tuple[list[Timed], float]:
+    """Return its matches, and the seconds of the slowest probe. Any failure ends the run."""
+    timed, probes, deadline = [], [], time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        timed += over_http(server.port)(queries)
+        for path in ("/healthz", "/readyz"):
+            probes.append(seconds_of(lambda path=path: server.client.get(path).raise_for_status()))
+        server.client.get("/kbs").raise_for_status()
+    return timed, max(probes)
+
+
+def main(seconds: float, wanted: Sequence[str]) -> None:
+    with (EXAMPLES / "bank.queries.csv").open(encoding="utf-8") as file:
+        queries = [row["query"] for row in csv.DictReader(file)]
+    with Faqmatch(BANK) as server:
+        (cap := MemoryCap(server.process.pid)).start()
+        for kb in ("edited", "synonyms"):
+            server.client.post(f"/kbs/{kb}/import", files={"file": ("a.csv", BANK.read_bytes())}).raise_for_status()
+        server.client.patch("/kbs/synonyms", json=_synonyms(Limits.synonym_terms // 2)).raise_for_status()
+        replace_all(server.client, "long", {str(n): f"{n} " + "-" * 49_000 for n in range(50)}).raise_for_status()
+        usual, _ = _other_client(server, queries, seconds)
+        match_ms, tail_ms = milliseconds(usual), milliseconds(usual, 99)
+        print(f"An ordinary match: median {match_ms:.1f} ms, p99 {tail_ms:.1f} ms. Memory: {cap.peak_mb:.0f} MB.\n")
+
+        def row(name: str, load: Load) -> list[str]:
+            cap.peak_mb = 0
+            alone = [] if load.connections else [_send_once(server.port, load) for _ in range(3)]
+            with _in_a_loop(server.port, load):
+                timed, probe_seconds = _other_client(server, queries, seconds)
+            own = [alone[0][1], f"{1000 * median(one for one, _ in alone) / match_ms:.1f}"] if alone else ["", ""]
+            tail = f"{milliseconds(timed, 99) / tail_ms:.1f}"
+            return [name, *own, tail, f"{1000 * probe_seconds:.0f}", f"{cap.peak_mb:.0f}"]
+
+        chosen = {name: load for name, load in loads(queries).items() if not wanted or any(w in name for w in wanted)}
+        header = ["status", "its time, in ordinary matches", "another client's p99, times its usual"]
+        print_table(["in a loop", *header, "slowest probe, ms", "peak MB"], (row(*one) for one in chosen.items()))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=3, help="for each row")
+    parser.add_argument("rows", nargs="*")
+    arguments = parser.parse_args()
+    main(arguments.seconds, arguments.rows)
