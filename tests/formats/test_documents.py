@@ -155,6 +155,7 @@ def test_what_check_prints_reads_back(read):
     printed = {
         "entries": [asdict(entry) for entry in reading.entries],
         "warnings": [problem.model_dump() for problem in reading.problems],
+        "tables": [table.model_dump() for table in reading.tables],
     }
     again = read(json.dumps(printed), "kb.json")
     assert (again.entries, again.problems) == (reading.entries, [])

@@ -77,6 +77,7 @@ def test_each_sheet_can_have_its_own_mapping(read, xlsx):
     assert [table.mapping for table in first.tables][1] == {"Fees!ignore": "*"}
     mapping = {"Fees!question": "Item", "Fees!answer": "Cost", "Fees!ignore": "3", "Old!ignore": "*"}
     reading = read(data, "", columns=mapping, strict=True)
+    assert (reading.tables[2].mapping, reading.problems) == ({"Old!ignore": "*"}, [])
     assert [(entry.id, entry.answer, entry.metadata) for entry in reading.entries] == [
         ("open", "At 9.", {}),
         ("tent", "12 a night", {}),

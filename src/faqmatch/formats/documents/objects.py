@@ -35,7 +35,8 @@ def read_objects(document: object, options: ReadOptions, *, is_faq: bool) -> Ite
     if isinstance(document, dict):
         if document.get("entries") == [] and document.keys() <= {"entries", *_NOT_ENTRIES}:
             raise empty_export()
-        document = {key: value for key, value in document.items() if key not in _NOT_ENTRIES}
+        others = (*_NOT_ENTRIES, "tables") if is_export else _NOT_ENTRIES  # `check --json` prints these too.
+        document = {key: value for key, value in document.items() if key not in others}
     walk = _Walk(options)
     # An object such as {"parking": "In the yard."} could be settings, so it is read only if there is nothing better.
     walk.keywords_ask = is_faq and not walk.holds_entries(document)

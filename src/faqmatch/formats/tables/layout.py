@@ -17,7 +17,7 @@ _LABEL = re.compile(r"(?!\d)[^\s?？!.:@]{1,30}(?: [^\s?？!.:@]{1,20}){0,2}|Unn
 _URL = re.compile(r"(?:(?:https?|s3)://|www\.)\S+")
 
 
-@dataclass
+@dataclass(eq=False)
 class Layout:
     grid: Grid
     columns: Columns

@@ -19,64 +19,58 @@ _CHOOSE = "If that is wrong, choose the columns yourself, or head them question 
 
 def read_sheets(grids: Sequence[Grid], options: ReadOptions, *, has_records: bool = False) -> Iterator[Parsed]:
     """A sheet that is no FAQ is skipped with a warning. It is an error only if the file has no other entries."""
-    layouts = []
+    layouts, ignored = [], []
     for grid in grids:
         yield from grid.problems
-        if not grid.rows or mapping_for(grid.sheet, options.columns).get("ignore") == "*":
+        if not grid.rows:
             continue
-        if [plain(cell) for cell in grid.rows[0].cells if cell.strip() and cell not in EXPORT_MARKS] in (
-            ["synonyms"],
-            ["synonym"],
-        ):
+        if _holds_synonyms(grid):
             yield from _read_synonyms(grid)
         elif azure.is_settings(grid):
             yield azure.skipped_settings(grid)
         else:
             layouts.append(find_layout(grid, options))
-    chosen = _choose(layouts, options, has_records=has_records)
-    for layout in layouts:
-        if any(layout is one for one in chosen):
+            ignored.append(mapping_for(grid.sheet, options.columns).get("ignore") == "*")
+    chosen = _choose(
+        [one for one, skip in zip(layouts, ignored, strict=True) if not skip], layouts, options, has_records
+    )
+    for layout, skip in zip(layouts, ignored, strict=True):
+        if layout in chosen:
             yield _table(layout, layouts)
             yield from _layout_warnings(layout, options)
             yield from _read_rows(layout)
-        else:
-            layout.columns.roles, layout.guessed = {}, False
-            yield _table(layout, layouts)
+            continue
+        layout.columns.roles, layout.guessed = {}, False
+        yield _table(layout, layouts)
+        if not skip:
             message = "It has no question and answer columns, and was skipped."
             yield Place(layout.grid.sheet).problem("sheet_skipped", message, "If it holds entries, choose its columns.")
 
 
-def _choose(layouts: list[Layout], options: ReadOptions, *, has_records: bool) -> list[Layout]:
-    tables = [
-        one
-        for one in layouts
-        if one.named or one.grid.separator is None or is_tabular([r.cells for r in one.grid.head])
-    ]
-    tables = [one for one in tables if any(len(row.filled()) > 1 for row in one.grid.head)]
+def _choose(wanted: list[Layout], layouts: list[Layout], options: ReadOptions, has_records: bool) -> list[Layout]:
+    tables = [one for one in wanted if _is_table(one)]
     usable = [one for one in tables if not one.columns.refusal()]
     # Any two columns are taken for a FAQ on their own. Beside a clearer sheet, they are more likely to be notes.
     clear = [one for one in usable if one.named or mostly_asks(one.body, one.columns.of("question", "phrasings")[0])]
     chosen = clear if (clear or has_records) and not options.columns else usable
-    unclear = [one for one in tables if one.columns.refusal()]
-    refused = [one for one in unclear if one.named and one.columns.complete] or (
-        [] if chosen or has_records else unclear
-    )
-    if refused:
-        listed = sorted(layouts, key=lambda one: one is not refused[0])
-        raise AmbiguousColumnsError(refused[0].columns.refusal() or "", [_table(one, layouts) for one in listed])
-    if layouts and not chosen and not has_records:
-        raise no_entries(
-            "The file is not a table with a question column and an answer column.",
-            "Give it the header question,answer and a row for each pair.",
-        )
-    if (
-        len(layouts) == 1
-        and len(rows := layouts[0].grid.rows) == 1
-        and EXPORT_MARKS[0] in rows[0].cells
-        and not has_records
-    ):
+    is_empty = bool(layouts) and not chosen and not has_records
+    for one in tables if wanted else layouts:
+        if one not in usable and (is_empty or (one.named and one.columns.complete)):
+            listed = [_table(other, layouts) for other in sorted(layouts, key=lambda other: other is not one)]
+            raise AmbiguousColumnsError(one.columns.refusal() or "Every sheet is left out.", listed)
+    if is_empty:
+        remedy = "Give it the header question,answer and a row for each pair."
+        raise no_entries("The file is not a table with a question column and an answer column.", remedy)
+    if len(layouts) == 1 and not has_records and EXPORT_MARKS[0] in layouts[0].grid.rows[-1].cells:
         raise empty_export()
     return chosen
+
+
+def _is_table(layout: Layout) -> bool:
+    grid = layout.grid
+    if layout.named or not grid.separator:
+        return any(len(row.filled()) > 1 for row in grid.head)
+    return is_tabular([row.cells for row in grid.head])
 
 
 def _table(layout: Layout, layouts: list[Layout]) -> Table:
@@ -182,6 +176,11 @@ def _rejoined_cells(row: Row, layout: Layout, place: Place) -> tuple[list[str], 
         taken = next((count for count, cell in enumerate(rest[:-1], 1) if asks(cell)), 0)
         kept[-1], rest = separator.join([kept[-1], *rest[:taken]]), rest[taken:]
     return [*kept, separator.join(rest)], [problem]
+
+
+def _holds_synonyms(grid: Grid) -> bool:
+    headings = [plain(cell) for cell in grid.rows[0].cells if cell.strip() and cell not in EXPORT_MARKS]
+    return headings in (["synonyms"], ["synonym"])
 
 
 def _read_synonyms(grid: Grid) -> Iterator[Parsed]:
