@@ -1,22 +1,20 @@
 import json
+import sqlite3
+import threading
 
 import pytest
 from click.testing import CliRunner
+from tests.http.uploads import counts, upload
 from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch, wait_until
 
+from faqmatch.errors import FaqmatchError
+from faqmatch.kb import importing
 from faqmatch.limits import Limits
 from faqmatch_api.cli import main
+from faqmatch_api.cli.client import Client
 
 FIRST = "question,answer\nWhere can I park?,Behind.\nDo you sell gold?,No.\nAre dogs welcome?,Yes.\n"
 SECOND = "question,answer\nWhere can I park?,In front.\nAre dogs welcome?,Yes.\nIs there wifi?,It is free.\n"
-
-
-def upload(client, text, name="faq.csv", kb="default", **parameters):
-    return client.post(f"/kbs/{kb}/import", params=parameters, files={"file": (name, text)})
-
-
-def counts(report):
-    return [report[name] for name in ("added", "changed", "removed", "unchanged", "revision")]
 
 
 def test_merge_removes_nothing_and_replace_does(start):
@@ -110,6 +108,12 @@ def test_history_lists_compares_and_rolls_back(start, database_url):
         (3, "admin", "Set threshold"),
         (2, "admin", "Imported 'faq.csv': 1 added, 1 changed, 1 removed"),
     ]
+    assert [(one["added"], one["changed"], one["removed"]) for one in listed] == [
+        (1, 1, 1),
+        (0, 0, 0),
+        (1, 1, 1),
+        (3, 0, 0),
+    ]
     back = client.get("/kbs/default/diff", params={"from": 3, "to": 1}).json()
     assert back == client.get("/kbs/default/diff", params={"from": 3}).json()
     assert [one["id"] for one in back["differences"]] == ["is-there-wifi", "where-can-i-park", "do-you-sell-gold"]
@@ -132,6 +136,44 @@ def test_any_replica_reports_a_background_import(start, database_url):
     assert ended(upload(one, "question,answer\n", background=True))["error"]["code"] == "no_entries"
 
 
+def test_another_replica_cancels_an_import_up_to_the_last_moment(start, database_url, monkeypatch):
+    one, other = start(database_url), start(database_url)
+    upload(one, FIRST)
+    planned, cancelled, plan_import = threading.Event(), threading.Event(), importing.plan_import
+
+    def slow_plan(*arguments):
+        planned.set()
+        cancelled.wait(60)
+        return plan_import(*arguments)
+
+    monkeypatch.setattr(importing, "plan_import", slow_plan)
+    job = upload(one, FIRST.replace("Do you sell gold?,No.\n", ""), background=True, mode="replace").headers["Location"]
+    assert planned.wait(60) and other.delete(job).status_code == 202
+    cancelled.set()
+    assert wait_until(lambda: other.get(job).json()["error"])["code"] == "cancelled"
+    assert one.get("/kbs/default").json()["revision"] == 1
+    assert other.delete(job.replace("default", "second")).json()["code"] == "unknown_job"
+
+
+def test_a_job_is_stored_so_that_the_first_release_can_read_it(start, tmp_path):
+    client = start()
+    job = upload(client, FIRST, background=True).headers["Location"]
+    assert wait_until(lambda: client.get(job).json()["report"])["differences"][0]["after"]["learned"] == []
+    with sqlite3.connect(tmp_path / "faq.db") as database:
+        (stored,) = database.execute("SELECT job FROM jobs").fetchone()
+    entry = json.loads(stored)["report"]["differences"][0]["after"]
+    assert set(entry) == {"id", "questions", "answer", "metadata", "enabled", "counter_examples"}
+
+
+def test_the_differences_of_a_preview_come_in_pages(start):
+    client = start()
+    upload(client, FIRST)
+    whole = upload(client, SECOND, mode="replace", dry_run=True).json()
+    pages = [upload(client, SECOND, mode="replace", dry_run=True, offset=at, limit=2).json() for at in (0, 2)]
+    assert pages[0]["differences"] + pages[1]["differences"] == whole["differences"]
+    assert counts(pages[1]) == counts(whole)
+
+
 def with_synonyms(*groups):
     return json.dumps({"entries": [{"id": "park", "questions": ["Parking?"], "answer": "Behind."}], "synonyms": groups})
 
@@ -148,22 +190,53 @@ def test_replace_takes_the_synonyms_of_a_file_that_has_any(start):
         assert client.get("/kbs/default").json()["settings"]["synonyms"] == expected
 
 
-def test_the_command_previews_every_change_and_checks_its_queries_first(tmp_path):
+@pytest.fixture(scope="module")
+def server():
+    with Faqmatch() as running:
+        yield running
+
+
+def command(server, *arguments):
+    given = ["import", *arguments, "--url", server.url, "--admin-key", ADMIN_KEY]
+    return CliRunner().invoke(main, list(map(str, given)), catch_exceptions=False)
+
+
+def test_the_command_previews_every_change_and_checks_its_queries_first(server, tmp_path):
     faq, queries = tmp_path / "faq.json", tmp_path / "queries.csv"
     faq.write_text(with_synonyms(["car", "auto"]))
     queries.write_text("query,id\nmy car,park\nmy dog,are-dogs-welcome\n")
-    with Faqmatch() as server:
+    upload(server.client, FIRST)
+    preview = command(server, faq, "--mode", "replace", "--dry-run").stdout
+    assert "and other synonyms" in preview and "removed [do-you-sell-gold]" in preview
+    for arguments in (["--mode", "replace"], ["--mode", "replace", "--dry-run"], ["--kb", "new"]):
+        refused = command(server, faq, "--queries", queries, *arguments)
+        assert refused.exit_code == 1 and "are-dogs-welcome" in refused.stderr
+    assert server.client.get("/kbs/new").status_code == 404
+    assert server.client.get("/kbs/default").json()["revision"] == 1
+    assert command(server, faq, "--queries", queries).exit_code == 0
+    assert len(server.client.get("/kbs/default/queries").json()["queries"]) == 2
 
-        def run(*arguments):
-            command = ["import", faq, "--url", server.url, "--admin-key", ADMIN_KEY, *arguments]
-            return CliRunner().invoke(main, list(map(str, command)), catch_exceptions=False)
 
-        upload(server.client, FIRST)
-        preview = run("--mode", "replace", "--dry-run").stdout
-        assert "and other synonyms" in preview and "removed [do-you-sell-gold]" in preview
-        for arguments in (["--mode", "replace"], ["--mode", "replace", "--dry-run"], ["--kb", "new"]):
-            refused = run("--queries", queries, *arguments)
-            assert refused.exit_code == 1 and "are-dogs-welcome" in refused.stderr
-        assert [(kb["name"], kb["revision"]) for kb in server.client.get("/kbs").json()["kbs"]] == [("default", 1)]
-        assert run("--queries", queries).exit_code == 0
-        assert len(server.client.get("/kbs/default/queries").json()["queries"]) == 2
+def test_the_command_puts_removals_first_and_groups_the_warnings(server, tmp_path):
+    upload(server.client, FIRST, kb="grouped")
+    (faq := tmp_path / "faq.csv").write_text(SECOND + "".join(f"Question {number}?,\n" for number in range(30)))
+    said = command(server, faq, "--kb", "grouped", "--mode", "replace", "--dry-run").output
+    assert said.index("removed [do-you-sell-gold]") < said.index("'answer' as answer") < said.index("skipped (30)")
+    assert "and 25 more" in said and "Question 29?" not in said
+    assert "Question 29?" in command(server, faq, "--kb", "grouped", "--dry-run", "--all").output
+
+    faq.write_text("Alpha,Beta,Gamma\nWhere can I park?,Ask Bob first.,Behind the shop.\n")
+    assert command(server, faq, "--kb", "grouped", "--strict").exit_code == 1
+
+
+def test_the_command_outlasts_a_lost_poll(server, tmp_path, monkeypatch):
+    failures, send = [FaqmatchError("The service cannot be reached.", "")], Client.send
+
+    def flaky(client, method, path, **request):
+        if "/jobs/" in path and failures:
+            raise failures.pop()
+        return send(client, method, path, **request)
+
+    monkeypatch.setattr(Client, "send", flaky)
+    (faq := tmp_path / "faq.csv").write_text(FIRST)
+    assert "3 added" in command(server, faq, "--kb", "flaky").stdout and not failures

@@ -76,8 +76,10 @@ def import_file(
         return _report_of(client, sent.json())
 
     if labelled := labelled_in(queries):
-        _check_labels(client, kb, labelled, run(dry_run=True, limit=_NO_LIMIT))
-    report = run(limit=_NO_LIMIT) if shows_all else run()
+        report = run(dry_run=True, limit=_NO_LIMIT)
+        _check_labels(client, kb, labelled, report)
+    if not (labelled and chosen["dry_run"]):
+        report = run(limit=_NO_LIMIT) if shows_all else run()
     if as_json:
         click.echo(json.dumps(report, indent=2))
     else:

@@ -12,7 +12,7 @@ from faqmatch.kb.editing import patched
 from faqmatch.kb.merging import Merger, overwritten
 from faqmatch.kb.provenance import IMPORTED, Edits, edits_of
 from faqmatch.kb.state import Edit, KbState
-from faqmatch.kb.uploads import ReadUpload, Upload, is_export
+from faqmatch.kb.uploads import ReadUpload, Upload
 from faqmatch.kb_settings import KbSettings
 from faqmatch.store.kbs import Change, KbStore
 from faqmatch.text import question_key
@@ -41,7 +41,7 @@ class ImportPlan:
 
 def plan_import(store: KbStore, live: KbState, upload: Upload, file: ReadUpload) -> ImportPlan:
     reading = file.reading
-    merger = Merger(reading.fields, is_export(reading), upload.keep_edits, file.has_known_layout)
+    merger = Merger(reading.fields, reading.exported, upload.keep_edits, file.has_known_layout)
     language = _foreign_language(live, upload, reading)
     if language and any(entry.id in live.entries for entry in reading.entries):
         plan = _plan_translations(store, live, upload, reading.entries, merger, language)

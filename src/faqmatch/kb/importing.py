@@ -74,7 +74,9 @@ def import_file(
 
     answers = None
     if not upload.dry_run:
-        written = kbs.write(upload.kb, plan, upload.key_name, create=True, progress=progress)
+        written = kbs.write(
+            upload.kb, plan, upload.key_name, create=True, progress=progress, before_commit=check_cancelled
+        )
         _remember(kbs, upload.kb, file.layout)
     elif offset:
         # A later page needs only the differences, so nothing is encoded or replayed for it.
@@ -139,9 +141,9 @@ def _report(
     warnings = [language_warning(found, expected)] if found and found not in settings.languages else []
     warnings += [*plan.warnings, *file.reading.problems]
     if after.built and plan.changes:
-        entries = list(after.entries.values())
         if not plan.translated_into:
-            warnings += repeated_questions(entries, plan.uploaded, plan.changes)
+            entries = [plan.edit.changes.get(one) or after.entries[one] for one in after.entries]
+            warnings += repeated_questions(entries, plan.uploaded, plan.changes) if before.entries else ()
             warnings += broken_prompts(entries, plan.changes)
         warnings = warnings_about(after.built, plan.changes, warnings)
     return ImportReport(

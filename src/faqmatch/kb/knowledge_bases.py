@@ -108,13 +108,22 @@ class KnowledgeBases:
         return Written(before, edit, self._after(before, edit, progress))
 
     def write(
-        self, name: str, plan: Plan, key_name: str, *, create: bool = False, progress: Progress = no_progress
+        self,
+        name: str,
+        plan: Plan,
+        key_name: str,
+        *,
+        create: bool = False,
+        progress: Progress = no_progress,
+        before_commit: Callable[[], None] = lambda: None,
     ) -> Written:
         """Commit the plan's edit as one revision, and serve it. The plan may be run again, on a newer revision.
 
-        The slow part, encoding and indexing, comes first and holds no lock. If it fails, nothing is written.
+        The slow part, encoding and indexing, comes first and holds no lock. If it fails, or `before_commit` raises
+        after it, nothing is written.
         """
         before, edit, after = self.preview(name, plan, create=create, progress=progress)
+        before_commit()
         with self._locked(name):
             with self.store.writing(name, create=create) as stored:
                 is_same_kb = before.head.id in ("", stored.head.id)  # A KB that this write creates had no id.

@@ -77,7 +77,7 @@ def _recall(read: Callable[..., Reading], chosen: Sequence[Layout]) -> tuple[Rea
 
 
 def _fitting(plain: Reading | AmbiguousColumnsError, chosen: Sequence[Layout]) -> Iterator[dict[str, str]]:
-    if isinstance(plain, Reading) and (is_export(plain) or not plain.tables):
+    if isinstance(plain, Reading) and (plain.exported or not plain.tables):
         return
     headings = _headings(plain.tables)
     is_clear = isinstance(plain, Reading) and not plain.guessed
@@ -88,10 +88,6 @@ def _fitting(plain: Reading | AmbiguousColumnsError, chosen: Sequence[Layout]) -
             fits = not is_clear or set(layout.headings) <= set(headings)
         if fits:
             yield layout.mapping
-
-
-def is_export(reading: Reading) -> bool:
-    return {"metadata", "translations"} <= reading.fields
 
 
 def _headings(tables: Sequence[Table]) -> list[str]:

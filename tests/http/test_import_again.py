@@ -1,0 +1,172 @@
+"""A second upload: what follows the file, what stays, and what the preview says about it."""
+
+import sqlite3
+
+import pytest
+from tests.http.uploads import codes, counts, edit, entry, upload
+
+SHEET = """id,question,answer
+1,Where can I park?,Behind the shop.
+1,Is there a car park?,
+2,Do you sell gold?,Only coins.
+3,Are dogs welcome?,On a lead.
+"""
+OTHER = """id,question,answer
+1,How do I reset my password?,Use the link on the sign-in page.
+2,When will my parcel arrive?,Within three days.
+4,Can I pay by invoice?,Companies can.
+"""
+TAUGHT = ["Where can I park?", "Is there a car park?", "somewhere for my van", "im ann, where do i leave the car"]
+
+
+@pytest.fixture
+def shop(start):
+    client = start()
+    upload(client, SHEET)
+    return client
+
+
+def teach(client):
+    edit(client, 1, questions=TAUGHT, learned=TAUGHT[3:], counter_examples=["Where is the park?"])
+
+
+def overwrites(report):
+    return {one["id"]: one["overwrites"] for one in report["differences"] if one["overwrites"]}
+
+
+@pytest.mark.parametrize("mode", ["merge", "replace"])
+def test_the_unchanged_sheet_changes_nothing(shop, mode):
+    teach(shop)
+    edit(shop, 2, enabled=False, metadata={"region": ["uk"]})
+    edit(shop, 3, prompts=[{"text": "Parking", "id": "1"}], context_only=True)
+    report = upload(shop, SHEET, mode=mode).json()
+    assert (counts(report), report["kept_questions"], codes(report)) == ([0, 0, 0, 3, 4], 2, [])
+
+
+def test_uploaded_questions_follow_the_file_and_the_others_stay(start, database_url):
+    client = start(database_url)
+    upload(client, SHEET)
+    teach(client)
+    for wording in ("Have you got parking?", "Can I come by car?"):
+        assert overwrites(upload(client, SHEET.replace("Is there a car park?", wording)).json()) == {}
+        parking = entry(client, 1)
+        assert parking["questions"] == [TAUGHT[0], wording, *TAUGHT[2:]]
+        assert (parking["learned"], parking["counter_examples"]) == (TAUGHT[3:], ["Where is the park?"])
+
+
+def test_edits_that_the_file_overwrites_are_shown_and_can_be_kept(shop):
+    edit(shop, 1, questions=["Where can I park?"])
+    edit(shop, 2, answer="Coins and bars.")
+    shop.delete("/kbs/default/entries/3")
+    shop.put("/kbs/default/entries/own", json={"questions": ["Is there wifi?"], "answer": "It is free."})
+    preview = upload(shop, SHEET, mode="replace", dry_run=True).json()
+    assert list(overwrites(preview).items()) == [
+        ("own", ["answer", "questions"]),
+        ("1", ["questions"]),
+        ("2", ["answer"]),
+        ("3", ["deleted"]),
+    ]
+    assert preview["warning_groups"][0] | {"title": ""} == {"code": "overwritten_edit", "title": "", "count": 4}
+    assert counts(upload(shop, SHEET, keep_edits=True).json()) == [0, 0, 0, 3, 5]
+
+    upload(shop, SHEET)
+    assert entry(shop, 2)["answer"] == "Only coins."
+    report = upload(shop, SHEET.replace("Only coins.", "No.").replace("Is there a car park?", "Parking?")).json()
+    assert (report["changed"], overwrites(report)) == (2, {})
+
+
+def test_only_the_columns_of_the_file_are_touched(shop):
+    sheet = "id,question,answer,topic,enabled\n2,Do you sell gold?,Only coins.,{},true\n"
+    edit(shop, 2, enabled=False, metadata={"region": ["uk"]})
+    assert overwrites(upload(shop, sheet.format("metals")).json()) == {"2": ["enabled"]}
+    assert entry(shop, 2)["metadata"] == {"topic": ["metals"], "region": ["uk"]} and entry(shop, 2)["enabled"]
+
+    edit(shop, 2, enabled=False)
+    assert codes(upload(shop, sheet.format("")).json()) == ["stays_off"]
+    assert entry(shop, 2)["metadata"] == {"region": ["uk"]} and not entry(shop, 2)["enabled"]
+
+
+def test_a_rollback_restores_where_each_question_came_from(shop):
+    teach(shop)
+    upload(shop, OTHER, mode="replace")
+    shop.post("/kbs/default/rollback", json={"revision": 2})
+    upload(shop, SHEET.replace("1,Is there a car park?,\n", ""))
+    assert entry(shop, 1)["questions"] == [TAUGHT[0], *TAUGHT[2:]]
+
+
+def test_an_undone_upload_leaves_no_edits_behind(shop):
+    upload(shop, SHEET.replace("Is there a car park?", "Parking?"))
+    shop.post("/kbs/default/undo", json={"revision": 2}).raise_for_status()
+    assert overwrites(upload(shop, SHEET.replace("Is there a car park?", "Parking?")).json()) == {}
+    assert entry(shop, 1)["questions"] == ["Where can I park?", "Parking?"]
+
+
+def test_history_alone_tells_the_origin(shop, tmp_path):
+    """Release 0.1.0 stored no layouts and no extensions."""
+    edit(shop, 1, questions=TAUGHT[:3])
+    with sqlite3.connect(tmp_path / "faq.db") as database:
+        database.executescript("DELETE FROM file_layouts; UPDATE entry_versions SET extension = NULL")
+    upload(shop, SHEET.replace("1,Is there a car park?,\n", ""))
+    assert entry(shop, 1)["questions"] == [TAUGHT[0], TAUGHT[2]]
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "json"])
+def test_an_export_restores_what_it_holds_and_later_lessons_stay(shop, kind):
+    edit(shop, 3, prompts=[{"text": "Parking", "id": "1"}])
+    upload(shop, shop.get("/kbs/default/export", params={"format": kind}).content, f"faq.{kind}")
+    before, exported = entry(shop, 2), shop.get("/kbs/default/export", params={"format": kind}).content
+    edit(shop, 2, answer="No.", enabled=False, metadata={"a": ["b"]}, prompts=[{"text": "Dogs", "id": "3"}])
+    teach(shop)
+    upload(shop, exported, f"faq.{kind}")
+    assert entry(shop, 2) == before
+    assert (entry(shop, 1)["questions"], entry(shop, 1)["learned"]) == (TAUGHT, TAUGHT[3:])
+
+
+def test_a_customers_message_in_a_sheet_keeps_its_mark(shop):
+    teach(shop)
+    upload(shop, SHEET + f'1,"{TAUGHT[3]}",\n')
+    assert entry(shop, 1)["learned"] == TAUGHT[3:]
+
+
+def test_a_second_file_numbered_from_one_is_caught(shop):
+    teach(shop)
+    preview = upload(shop, OTHER, dry_run=True, strict=True).json()
+    assert (preview["warning_groups"][0]["code"], preview["warning_groups"][0]["count"]) == ("id_clash", 2)
+    assert "How do I reset my password?" in preview["warnings"][0]["message"]
+    refused = upload(shop, OTHER, strict=True)
+    assert (refused.status_code, refused.json()["code"]) == (409, "id_clash")
+
+    assert counts(upload(shop, OTHER, match_by="question", strict=True).json()) == [3, 0, 0, 0, 3]
+    assert counts(upload(shop, OTHER.replace("three", "two"), match_by="question").json()) == [0, 1, 0, 2, 4]
+    assert entry(shop, 1)["questions"] == TAUGHT
+
+
+def test_what_was_taught_does_not_pass_to_an_unrelated_entry(shop):
+    teach(shop)
+    assert overwrites(upload(shop, OTHER).json()) == {"1": ["counter_examples", "questions"]}
+    assert entry(shop, 1)["questions"] == ["How do I reset my password?"]
+
+
+def test_rows_that_were_numbered_again_find_their_entries(shop):
+    teach(shop)
+    shifted = SHEET.replace("\n3,", "\n4,").replace("\n2,", "\n3,").replace("\n1,", "\n2,") + "1,Is there wifi?,Yes.\n"
+    assert codes(upload(shop, shifted, dry_run=True).json()).count("id_clash") == 3
+    assert counts(upload(shop, shifted, match_by="question", mode="replace").json()) == [1, 0, 0, 3, 3]
+
+
+def test_a_reworded_row_is_no_clash(shop):
+    reworded = SHEET.replace("Do you sell gold?,Only coins.", "Do you sell any gold?,Bars as well as coins.")
+    assert codes(upload(shop, reworded.replace("Are dogs welcome?", "Pets"), strict=True).json()) == []
+
+
+def test_a_question_that_has_another_answer_already_is_reported(shop):
+    report = upload(shop, "question,answer\ndo you sell GOLD,Yes.\nAre dogs welcome?,On a lead.\n").json()
+    assert codes(report) == ["repeated_question"] and "Only coins." in report["warnings"][0]["message"]
+    edit(shop, 1, metadata={"shop": ["north"]})
+    assert codes(upload(shop, "question,answer,shop\nWhere can I park?,In front.,south\n").json()) == []
+
+
+def test_a_prompt_whose_entry_is_removed_is_reported(shop):
+    edit(shop, 1, prompts=[{"text": "With a dog", "id": "3"}])
+    report = upload(shop, SHEET.replace("3,Are dogs welcome?,On a lead.\n", ""), mode="replace").json()
+    assert codes(report) == ["broken_prompt"] and "With a dog" in report["warnings"][0]["message"]
