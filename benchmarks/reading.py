@@ -1,55 +1,73 @@
-"""Reading files: the real ones against their manifest, then time and memory as the rows grow.
+"""Reading files, against an earlier release: the entries of real files, then CPU time and memory for many rows.
 
 python -m benchmarks.reading DATA_FOLDER
 """
 
 import argparse
-import csv
 import io
 import json
 import multiprocessing
 import re
+import subprocess
+import sys
+import tarfile
 import time
 import zipfile
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from faqmatch.entries import Entry
-from faqmatch.errors import InvalidInputError
-from faqmatch.formats import read_file, write_file
-
-SIZES = (10_000, 100_000)
-RUNS = 3  # the one with the median time is shown
+ROOT = Path(__file__).parent.parent
+FIRST_RELEASE = "a0be986"
 FORMATS = ("csv", "xlsx", "json", "yaml", "md")
 RASA_FILES = ("rasa_faq_nlu.yml", "rasa_responses.yml")
 
 
-def show_real_files(folder: Path) -> None:
-    print("| file | entries | manifest | phrasings | manifest | problems |\n|---|---|---|---|---|---|")
-    with (folder / "MANIFEST.csv").open(encoding="utf-8") as manifest:
-        expected = {row["file"]: row for row in csv.DictReader(manifest)}
-    for name, row in expected.items():
-        show_file(name, (folder / name).read_bytes(), row)
+def in_fresh_process(source: Path, function: Any, *arguments: Any) -> Any:
+    """Run with the package in `source`. That is why this module imports faqmatch only within functions."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), use_source, (source,)) as process:
+        return process.submit(function, *arguments).result()
+
+
+def use_source(source: Path) -> None:
+    sys.path.insert(0, str(source))
+    import faqmatch
+
+    assert Path(faqmatch.__file__).is_relative_to(source)
+
+
+def read_all(files: dict[str, bytes]) -> dict[str, Any]:
+    """For each file, the fields that the first release had, or the code of its refusal."""
+    from faqmatch.errors import InvalidInputError
+    from faqmatch.formats import read_file
+
+    found: dict[str, Any] = {}
+    for name, data in files.items():
+        try:
+            entries = read_file(data, name).entries
+            found[name] = [(e.id, e.questions, e.answer, e.metadata, e.enabled, e.counter_examples) for e in entries]
+        except InvalidInputError as error:
+            found[name] = error.code
+    return found
+
+
+def show_real_files(folder: Path, earlier: Path) -> None:
+    files = {path.name: path.read_bytes() for path in sorted(folder.iterdir()) if path.name != "MANIFEST.csv"}
     with zipfile.ZipFile(project := io.BytesIO(), "w") as archive:
         for name in RASA_FILES:
-            archive.write(folder / name, name)
-    show_file("both Rasa files as a .zip", project.getvalue(), expected[RASA_FILES[0]])
-
-
-def show_file(name: str, data: bytes, expected: dict[str, str]) -> None:
-    try:
-        reading = read_file(data, name)
-    except InvalidInputError as error:
-        entries, notes = [], f"refused: {error.cause}"
-    else:
-        codes = Counter(problem.code for problem in reading.problems)
-        entries, notes = reading.entries, ", ".join(f"{count} {code}" for code, count in codes.items())
-    phrasings = sum(len(entry.questions) for entry in entries)
-    print(f"| {name} | {len(entries)} | {expected['entries']} | {phrasings} | {expected['phrasings']} | {notes} |")
+            archive.writestr(name, files[name])
+    files["rasa.zip"] = project.getvalue()
+    then, now = (in_fresh_process(source, read_all, files) for source in (earlier, ROOT / "src"))
+    print("| file | entries | as in the earlier release |\n|---|---|---|")
+    for name, found in now.items():
+        print(f"| {name} | {found if isinstance(found, str) else len(found)} | {found == then[name]} |")
 
 
 def made_up_file(format: str, rows: int) -> bytes:
+    from faqmatch.entries import Entry
+    from faqmatch.formats import write_file
+
     pairs = [
         (f"How do I change the limit of card {n}?", f"Open the app, choose card {n}, then Limits. " * 4 + "Done.")
         for n in range(rows)
@@ -72,9 +90,11 @@ def status_megabytes(field: str) -> float:
 
 
 def measure(format: str, data: bytes, rows: int) -> tuple[float, float]:
-    """CPU seconds and peak memory of one reading, past the cost of importing its parser. Needs Linux."""
+    """The CPU seconds and added peak memory of one reading, once its parser is imported. This needs Linux."""
+    from faqmatch.formats import read_file
+
     read_file(made_up_file(format, 5), f"faq.{format}")
-    Path("/proc/self/clear_refs").write_text("5")  # restarts this process's peak
+    Path("/proc/self/clear_refs").write_text("5")  # This resets the peak of the process.
     memory, start = status_megabytes("VmRSS"), time.process_time()
     reading = read_file(data, f"faq.{format}")
     seconds = time.process_time() - start
@@ -82,21 +102,28 @@ def measure(format: str, data: bytes, rows: int) -> tuple[float, float]:
     return seconds, status_megabytes("VmHWM") - memory
 
 
-def show_growth() -> None:
-    print("\n| format | 10,000 rows | 100,000 rows | time grows | memory grows |\n|---|---|---|---|---|")
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh_process:
-        for format in FORMATS:
-            files = {rows: made_up_file(format, rows) for rows in SIZES}
-            small, large = (
-                sorted(fresh_process.submit(measure, format, data, rows).result() for _ in range(RUNS))[RUNS // 2]
-                for rows, data in files.items()
-            )
-            cells = " | ".join(f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in (small, large))
-            print(f"| {format} | {cells} | {large[0] / small[0]:.1f}× | {large[1] / small[1]:.1f}× |", flush=True)
+def show_costs(earlier: Path, rows: int, formats: list[str]) -> None:
+    print(f"\n| {rows:,} rows of | earlier release | now | ratio of times |\n|---|---|---|---|")
+    for format in formats:
+        data = made_up_file(format, rows)
+        then, now = (in_fresh_process(source, measure, format, data, rows) for source in (earlier, ROOT / "src"))
+        cells = " | ".join(f"{seconds:.1f} s, {megabytes:.0f} MB" for seconds, megabytes in (then, now))
+        print(f"| {format} | {cells} | {now[0] / then[0]:.2f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS[:3])
+    parser.add_argument("--against", default=FIRST_RELEASE, help="The commit of the earlier release.")
+    given = parser.parse_args()
+    packed = subprocess.run(["git", "archive", given.against, "src"], cwd=ROOT, capture_output=True, check=True)
+    with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(packed.stdout)) as archive:
+        archive.extractall(folder, filter="data")
+        show_real_files(given.data / "files", Path(folder) / "src")
+        show_costs(Path(folder) / "src", given.rows, given.formats)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    show_real_files(parser.parse_args().data / "files")
-    show_growth()
+    main()

@@ -86,6 +86,7 @@ def test_json_shapes(pairs, document):
 @pytest.mark.parametrize("name", TEXTS)
 def test_text_formats(pairs, name):
     assert pairs(TEXTS[name], name) == PAIRS
+    assert pairs(TEXTS[name].replace("\n", "\r"), name) == PAIRS
     assert pairs(TEXTS[name].replace("\n", "\r\n").encode("utf-16"), name) == PAIRS
 
 

@@ -60,7 +60,7 @@ def unfenced(text: str) -> tuple[str, list[Problem]]:
 def detect(text: str, name: str) -> Kind:
     if not text.strip():
         raise InvalidInputError("The file is empty.", "Choose a file with rows in it.", code="empty_file")
-    named, start = kind_by_name(name), text[:_START_CHARS]
+    named, start = kind_by_name(name), re.sub(r"\r\n?", "\n", text[: 2 * _START_CHARS])[:_START_CHARS]
     if _JSON.match(start):
         return "yaml" if named == "yaml" else "json"
     if re.match(r"\s*<[!?a-zA-Z]", start) and named not in ("markdown", "qna") and not _QNA.search(start):

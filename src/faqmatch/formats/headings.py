@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 # How much doubt a heading leaves: "Answer", "Agent answer", "What we say" and "Text".
@@ -64,8 +64,8 @@ def meaning(heading: str) -> Meaning | None:
     for spelling in (stem, stem.removesuffix("s")) if len(stem) > 2 else (stem,):
         if spelling in _KNOWN:
             return Meaning(*_KNOWN[spelling], spelling)
-    roles = set(_roles_named(words))
-    if 1 < len(words) <= 3 and len(roles) == 1 and not _among(words, _ABOUT) and not _among(words, _NOTES):
+    roles = set(_roles_named(words)) if len(words) <= 3 else set()
+    if len(words) > 1 and len(roles) == 1 and not _among(words, _ABOUT) and not _among(words, _NOTES):
         return Meaning(roles.pop(), COMPOUND, stem)
     return None
 
@@ -86,6 +86,8 @@ def is_notes(heading: str) -> bool:
 
 def is_private(heading: str) -> bool:
     """Whether the heading says outright that customers must not see the column, as "Internal notes" does."""
+    if not re.search("intern|private|confidential", heading[:_MAX_CHARS], re.IGNORECASE):
+        return False
     words = heading_words(heading[:_MAX_CHARS])
     return _among(words, _PRIVATE) and (_among(words, _NOTES) or "answer" in _roles_named(words))
 
@@ -119,7 +121,12 @@ def _roles_named(words: list[str]) -> Iterator[str]:
 
 
 def _among(words: list[str], vocabulary: str) -> bool:
-    return not set(words).isdisjoint(vocabulary.split())
+    return not _as_set(vocabulary).isdisjoint(words)
+
+
+@cache
+def _as_set(vocabulary: str) -> frozenset[str]:
+    return frozenset(vocabulary.split())
 
 
 _KNOWN = {"".join(heading_words(word)): role for role, words in _VOCABULARY.items() for word in words.split()}

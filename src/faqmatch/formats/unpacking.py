@@ -55,8 +55,10 @@ def decode(data: bytes) -> str:
             data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True
         )
         return data.decode(str(found["encoding"]))
-    except (LookupError, UnicodeDecodeError) as error:
-        raise damaged("The file is not valid text: it is binary, cut short or damaged.") from error
+    except LookupError as error:
+        raise unsupported("binary data, or text with NUL or other control characters") from error
+    except UnicodeDecodeError as error:
+        raise damaged(f"The file is cut short or damaged at byte {error.start:,}: it is not valid text.") from error
 
 
 def is_zip(data: bytes) -> bool:

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from faqmatch.entries import LabelledQuery
 from faqmatch.errors import InvalidInputError, invalid
+from faqmatch.formats.detection import unfenced
 from faqmatch.formats.headings import heading_words, meaning, plain
 from faqmatch.formats.problems import Place, check_rows, no_entries, quoted
 from faqmatch.formats.records import DEFAULT_LIMITS, ReadOptions, tidy
@@ -94,7 +95,7 @@ def _grids(data: bytes, options: ReadOptions) -> list[Grid]:
     check_upload(data, options.limits)
     if not is_zip(data):
         headings = {*_QUERY_HEADERS, *_ID_HEADERS, *_LABEL_HEADERS, *_TEXT_HEADERS}
-        return [read_delimited(decode(data), options, headings)]
+        return [read_delimited(unfenced(decode(data))[0], options, headings)]
     from faqmatch.formats.tables.workbook import read_workbook
 
     with opened_zip(data, options.limits) as archive:

@@ -130,7 +130,7 @@ def _guess_from_cells(layout: Layout) -> None:
     if len(rows) > 1 and all(meaning(row.cell(filled[0])) for row in rows):
         return  # The headings run down the side.
     notes = [at for at in filled if at not in columns.roles and is_notes(columns.heading(at))]
-    free = [at for at in filled if at not in (*columns.roles, *notes, *layout.grid.hidden_columns)]
+    free = sorted(set(filled).difference(columns.roles, notes, layout.grid.hidden_columns))
     headings = [
         columns.heading(at) for at in range(max(filled[-1] + 1, len(columns.headings) * bool(layout.header_row)))
     ]

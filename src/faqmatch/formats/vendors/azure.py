@@ -19,7 +19,7 @@ def is_export(headings: Sequence[str], grid: Grid) -> bool:
     names = [name for name in map(plain, headings) if name]
     if _OWN_KEYS.intersection(names) or names[:4] == ["question", "answer", "source", "metadata"]:
         return True
-    sources = (cell for row in grid.head for cell in row.cells[2:])
+    sources = (cell for row in grid.head for cell in row.cells)
     return "source" in names and any(source == "Editorial" or source.endswith("-KB.tsv") for source in sources)
 
 
