@@ -85,9 +85,12 @@ export async function call(method, path, options) {
   return response.status === 204 ? null : response.json();
 }
 
+/** The first question that customers may see. */
+export const titleOf = (entry) => entry.questions.find((question) => !entry.learned.includes(question));
+
 /** One knowledge base's routes and links. */
 export class Kb {
-  // The latest that this page has seen, so that a trial on another replica shows the edit just made.
+  // The latest revision that this page has seen, so that a trial on another replica shows the edit just made.
   static #revisions = new Map();
 
   constructor(name) {
@@ -102,32 +105,39 @@ export class Kb {
   async call(method, path = "", options = {}) {
     const result = await call(method, this.path + path, options);
     const revision = result?.revision ?? result?.report?.revision;
-    if (revision !== undefined) Kb.#revisions.set(this.name, revision);
+    if (revision !== undefined) this.hasReached(revision);
     return result;
+  }
+
+  hasReached(revision) {
+    Kb.#revisions.set(this.name, revision);
   }
 
   get(path, query) {
     return this.call("GET", path, { query });
   }
 
-  entryPath(id) {
-    if (id === "." || id === "..") {
-      // A browser would resolve it, and so address the knowledge base itself.
-      throw new Problem({ cause: `A browser cannot open the id “${id}”.`, remedy: "Change it by uploading a file." });
-    }
-    return `/entries/${encodeURIComponent(id)}`;
+  async readEntry(id) {
+    const response = await send("GET", `${this.path}/entry`, { query: { id } });
+    return { entry: await response.json(), etag: response.headers.get("ETag") };
   }
 
-  async readEntry(id) {
-    const response = await send("GET", this.path + this.entryPath(id));
-    return { entry: await response.json(), etag: response.headers.get("ETag") };
+  /** Replaces the entry that was read with `etag`, or else adds one. The new `etag` is the same if nothing changed. */
+  async writeEntry(entry, etag) {
+    const response = etag
+      ? await send("PUT", `${this.path}/entry`, { query: { id: entry.id }, body: entry, headers: { "If-Match": etag } })
+      : await send("POST", `${this.path}/entries`, { body: entry });
+    const { revision } = await response.json();
+    this.hasReached(revision);
+    return { revision, etag: response.headers.get("ETag") };
   }
 
   /** A trial, which is not counted as traffic. */
   ask(query, options) {
     const body = { query, kb: this.name, min_revision: Kb.#revisions.get(this.name), ...options };
     return call("POST", "match", { body, headers: { "X-Record": "false" } }).catch((error) => {
-      Kb.#revisions.delete(this.name); // it may be that of a deleted namesake, and so never be reached
+      // The revision may belong to a deleted knowledge base of the same name, and then it is never reached.
+      Kb.#revisions.delete(this.name);
       throw error;
     });
   }

@@ -1,151 +1,175 @@
-// The form for one entry.
+// The dialog for one entry: saving it, deleting it, and settling a conflict with another admin.
 
-import { Problem } from "./api.js";
-import { entryDifference, pairsOf } from "./differences.js";
-import { fill, h, same } from "./dom.js";
-import { lines, merged, without } from "./lists.js";
-import { button, check, confirmed, dialog, field, form, notice, row, submit, toast } from "./widgets.js";
+import { Button, Form, Submit } from "./actions.js";
+import { Problem, titleOf } from "./api.js";
+import { Cancel, Confirm, Dialog, Footer, useDialogs } from "./dialogs.js";
+import { BLANK, describeEdit, fromForm, mergeEdits, toForm } from "./draft.js";
+import { EntryFields } from "./editor-fields.js";
+import { languageName, quoted, same, several } from "./format.js";
+import { Notice, Row } from "./layout.js";
+import { without } from "./lists.js";
+import { Markdown } from "./markdown.js";
+import { changed, toast } from "./toasts.js";
+import { html, useEffect, useRef, useState } from "./view.js";
 
-const BLANK = { id: null, questions: [], answer: "", metadata: {}, enabled: true, counter_examples: [] };
 const MOST_COMPARED = 50;
+const NO_NOTES = { outdated_translations: [], prompted_by: [], prompt_targets: [] };
 
-/**
- * Edits `entry`, as read with `etag`, or else makes a new one from `questions`, which `create` stores.
- * Resolves to whether anything was written.
- */
-export function editEntry(kb, { entry, etag, questions = [], create }) {
-  let base = entry ?? { ...BLANK, questions };
-  let warnedOf = [];
-  const fields = entryFields(base, Boolean(entry));
-  const said = h("div");
-  const say = (...content) => fill(said, content).scrollIntoView({ block: "nearest" });
-  const request = (method, body) => kb.call(method, kb.entryPath(base.id), { body, headers: { "If-Match": etag } });
-
-  async function isWarned(draft) {
-    const fresh = without(draft.questions, [...(entry ? base.questions : []), ...warnedOf]).slice(0, MOST_COMPARED);
-    if (!fresh.length) return false;
-    const { look_alikes } = await kb.call("POST", "/look-alikes", { body: { questions: fresh, id: draft.id } });
-    if (!look_alikes.length) return false;
-    warnedOf = [...warnedOf, ...draft.questions];
-    const pairs = look_alikes.map((one) => h("li", `“${one.question}” is like “${one.phrasing}” of ${one.id}.`));
-    const advice = "Customers may then get neither answer. Reword it, or save again to keep it.";
-    say(notice("warn", "Not saved yet: another entry asks nearly the same.", advice, h("ul", pairs)));
-    return true;
-  }
-
-  async function reconcile(mine) {
-    const latest = await kb.readEntry(base.id).catch((error) => {
-      if (error.status !== 404) throw error;
-    });
-    etag = latest?.etag;
-    if (!latest)
-      return say(notice("warn", "Not saved yet: someone has deleted this entry.", "Save again to restore it."));
-    const advice = "The form now holds both your changes and theirs, which are shown here. Check it and save again.";
-    say(
-      notice(
-        "warn",
-        "Not saved yet: someone else has changed this entry.",
-        advice,
-        entryDifference(base, latest.entry),
-      ),
-    );
-    fields.show(combined(base, mine, latest.entry));
-    base = latest.entry;
-  }
-
-  async function save(close) {
-    const draft = fields.read();
-    if (await isWarned(draft)) return;
-    if (create) return create(draft).then(() => close(true));
-    try {
-      const receipt = await (etag ? request("PUT", draft) : kb.call("POST", "/entries", { body: draft }));
-      toast(`Saved ${receipt.entry.id}.`);
-      close(true);
-    } catch (error) {
-      if (error.code !== "stale_entry") throw error;
-      await reconcile(draft);
-    }
-  }
-
-  async function remove(close) {
-    const explanation = "Customers will no longer get its answer. A rollback under History can bring it back.";
-    if (!(await confirmed(`Delete ${base.id}?`, explanation, "Delete", () => request("DELETE")))) return;
-    toast(`Deleted ${base.id}.`);
-    close(true);
-  }
-
-  const untouched = fields.typed();
-  const draw = (close, cancel) =>
-    form(
-      () => save(close),
-      fields.elements,
-      h("div", { role: "status" }, said),
-      row(submit("Save"), cancel, h("span.grow"), entry && button("Delete…", () => remove(close), "quiet")),
-    );
-  return dialog(entry ? `Edit ${entry.id}` : "New entry", draw, () => !same(fields.typed(), untouched));
+async function readStored(kb, id) {
+  const [stored, notes] = await Promise.all([kb.readEntry(id), kb.get("/entry-notes", { id })]);
+  return { ...stored, notes };
 }
 
-function entryFields(first, hasId) {
-  const id = h("input", { maxlength: 256 });
-  const questions = lines([], { rows: 5, required: true });
-  const answer = h("textarea", { rows: 4, required: true });
-  const counterExamples = lines([], { rows: 2 });
-  const metadata = lines([], { rows: 2, show: (pair) => pair.join(": "), read: readPair, placeholder: "region: uk" });
-  const enabled = h("input", { type: "checkbox" });
-  let shown;
+/** `edit(id)` opens an entry. `create(fields, store)` starts a new one, and `store` replaces the usual way to save it. */
+export function useEditor(kb) {
+  const open = useDialogs();
 
-  function show(entry) {
-    questions.setItems(entry.questions);
-    counterExamples.setItems(entry.counter_examples);
-    metadata.setItems(pairsOf(entry.metadata));
-    [answer.value, enabled.checked] = [entry.answer, entry.enabled];
-    shown = { entry, answer: answer.value }; // a text area rewrites line breaks
+  async function show(stored, store) {
+    const [first, { settings }] = await Promise.all([stored, kb.get()]);
+    await open(Editor, { kb, first, settings, store });
   }
 
-  const read = () => ({
-    id: hasId ? first.id : id.value.trim() || null,
-    questions: questions.items(),
-    answer: answer.value === shown.answer ? shown.entry.answer : answer.value,
-    metadata: metadataOf(metadata.items()),
-    enabled: enabled.checked,
-    counter_examples: counterExamples.items(),
-  });
-
-  show(first);
-  const elements = [
-    field("Phrasings", questions, "The ways in which customers ask, one a line."),
-    field("Answer", answer),
-    h(
-      "div.columns",
-      field("Counter-examples", counterExamples, "Questions that must not get this answer."),
-      field("Metadata", metadata, "A name and a value a line, for filters."),
-    ),
-    !hasId && field("Id", id, "Optional. By default it is made from the first phrasing."),
-    check(enabled, "Enabled", h("small", "A disabled entry is kept, but never given as an answer.")),
-  ];
-  const typed = () => [...[id, questions, answer, counterExamples, metadata].map((one) => one.value), enabled.checked];
-  return { elements, show, read, typed };
-}
-
-function readPair(line) {
-  const [, name, value] = line.match(/^(.+?)\s*:\s*(.*)$/) ?? [];
-  if (!name) throw new Problem({ cause: `The metadata “${line}” has no name.`, remedy: "Write it as “region: uk”." });
-  return [name, value];
-}
-
-function metadataOf(pairs) {
-  const byName = Map.groupBy(pairs, ([name]) => name);
-  return Object.fromEntries([...byName].map(([name, own]) => [name, own.map(([, value]) => value)]));
-}
-
-/** Where both have rewritten the answer, it holds both texts. */
-function combined(base, mine, theirs) {
-  const rewritten = [...new Set([mine.answer, theirs.answer])].filter((answer) => answer !== base.answer);
   return {
-    questions: merged(base.questions, mine.questions, theirs.questions),
-    answer: rewritten.join("\n\n") || base.answer,
-    metadata: metadataOf(merged(...[base, mine, theirs].map((entry) => pairsOf(entry.metadata)))),
-    enabled: mine.enabled === base.enabled ? theirs.enabled : mine.enabled,
-    counter_examples: merged(base.counter_examples, mine.counter_examples, theirs.counter_examples),
+    edit: (id) => show(readStored(kb, id)),
+    create: (fields, store) => show({ entry: { ...BLANK, ...fields }, etag: null, notes: NO_NOTES }, store),
   };
+}
+
+function Editor({ kb, first, settings, store, close }) {
+  const open = useDialogs();
+  const [{ entry: base, etag, notes }, setStored] = useState(first);
+  const [form, setForm] = useState(toForm(first.entry));
+  const [lookAlikes, setLookAlikes] = useState([]);
+  const [conflict, setConflict] = useState(null);
+  const set = (fields) => setForm((old) => ({ ...old, ...fields }));
+
+  async function save({ despiteLookAlikes } = {}) {
+    if (conflict?.clashes.length) {
+      throw new Problem({ cause: "There are two versions of the answer.", remedy: "Choose one of them first." });
+    }
+    const entry = fromForm(form, base);
+    const fresh = without(entry.questions, base.id ? base.questions : []).slice(0, MOST_COMPARED);
+    if (fresh.length && !despiteLookAlikes) {
+      const { look_alikes } = await kb.call("POST", "/look-alikes", { body: { questions: fresh, id: entry.id } });
+      setLookAlikes(look_alikes);
+      if (look_alikes.length) return;
+    }
+    await (store ?? write)(entry).then(close, (error) => reconcile(error, "Not saved yet"));
+  }
+
+  async function write(entry) {
+    const written = await kb.writeEntry(entry, etag);
+    if (written.etag === etag) return toast("Nothing had changed, so nothing was saved.");
+    changed(kb, `Saved ${quoted(titleOf(entry))}.`, { revision: written.revision });
+  }
+
+  async function remove() {
+    const { prompted_by } = await kb.get("/entry-notes", { id: base.id });
+    let refusal;
+    async function work() {
+      try {
+        const { revision } = await kb.call("DELETE", "/entry", { query: { id: base.id }, headers: { "If-Match": etag } });
+        changed(kb, `Deleted ${quoted(titleOf(base))}.`, { revision });
+      } catch (error) {
+        refusal = error;
+      }
+    }
+    if (!(await open(ConfirmDeletion, { entry: base, promptedBy: prompted_by, work }))) return;
+    await (refusal ? reconcile(refusal, "Not deleted") : close());
+  }
+
+  /** Takes in the other admin's version, so that the next save or delete can succeed. */
+  async function reconcile(error, title) {
+    if (error.code !== "stale_entry") throw error;
+    setLookAlikes([]);
+    const latest = await readStored(kb, base.id).catch((failure) => {
+      if (failure.code !== "unknown_entry") throw failure;
+    });
+    if (!latest) {
+      setStored({ entry: base, etag: null, notes });
+      return setConflict({ title, isDeleted: true, clashes: [] });
+    }
+    const { entry, clashes } = mergeEdits(base, fromForm(form, base), latest.entry);
+    setStored(latest);
+    setForm(toForm(entry));
+    setConflict({ title, edits: describeEdit(base, latest.entry), clashes });
+  }
+
+  function settle(clash, answer) {
+    const { language } = clash;
+    set(language ? { translations: { ...form.translations, [language]: { ...form.translations[language], answer } } } : { answer });
+    setConflict({ ...conflict, clashes: conflict.clashes.filter((one) => one !== clash) });
+  }
+
+  return html`
+    <${Dialog} title=${base.id ? "Edit the entry" : "New entry"} close=${close} dirty=${!same(form, toForm(base))}>
+      <${Form} onSubmit=${save}>
+        ${conflict && html`<${Conflict} key=${etag} ...${conflict} onChoose=${settle} />`}
+        <${EntryFields} ...${{ kb, base, notes, settings, form, set }} />
+        ${lookAlikes.length > 0 && html`<${LookAlikes} pairs=${lookAlikes} onKeep=${() => save({ despiteLookAlikes: true })} />`}
+        <${Footer}>
+          <${Submit}>Save<//>
+          <${Cancel} />
+          <span class="grow" />
+          ${etag && html`<${Button} look="quiet" onClick=${remove}>Delete…<//>`}
+        <//>
+      <//>
+    <//>
+  `;
+}
+
+/** Brings a warning into sight, and takes the keyboard's focus to it. */
+function Attention({ children }) {
+  const element = useRef();
+  useEffect(() => element.current.focus(), []);
+  return html`<div class="stack" tabindex="-1" ref=${element}>${children}</div>`;
+}
+
+const LookAlikes = ({ pairs, onKeep }) => html`
+  <${Attention} key=${pairs}>
+    <${Notice} tone="warn" title="Not saved yet: another entry asks nearly the same.">
+      Customers may then get neither answer. Reword the question if you can.
+      <ul>${pairs.map((one) => html`<li>${quoted(one.question)} is like ${quoted(one.phrasing)}.</li>`)}</ul>
+      <${Row}><${Button} look="small" onClick=${onKeep}>Save anyway<//><//>
+    <//>
+  <//>
+`;
+
+function Conflict({ title, isDeleted, edits, clashes, onChoose }) {
+  const version = (clash, heading, answer, label) => html`
+    <div class="card">
+      <h3>${heading}${clash.language && ` in ${languageName(clash.language)}`}</h3>
+      <div class="grow"><${Markdown} text=${answer} /></div>
+      <${Row}><${Button} look="small" onClick=${() => onChoose(clash, answer)}>${label}<//><//>
+    </div>
+  `;
+  const choice = (clash) => html`
+    <div class="columns">
+      ${version(clash, "Your answer", clash.mine, "Keep mine")}
+      ${version(clash, "Their answer", clash.theirs, "Take theirs")}
+    </div>
+  `;
+  const notice = isDeleted
+    ? html`<${Notice} tone="warn" title="${title}: someone has deleted this entry.">Save again to bring it back.<//>`
+    : html`
+        <${Notice} tone="warn" title="${title}: someone else has changed this entry.">
+          ${clashes.length ? "Choose which answer stays." : "The form now holds their changes and yours."}
+          <ul>${edits.map((edit) => html`<li>They ${edit}.</li>`)}</ul>
+        <//>
+      `;
+  return html`<${Attention}>${notice}${clashes.map(choice)}<//>`;
+}
+
+function ConfirmDeletion({ entry, promptedBy, ...props }) {
+  const warning = html`
+    <${Notice} tone="warn" title="${several(promptedBy.length, "entry has", "entries have")} a prompt that leads here.">
+      It would lead nowhere.
+      <ul>${promptedBy.map((one) => html`<li>${quoted(one.question)}</li>`)}</ul>
+    <//>
+  `;
+  return html`
+    <${Confirm} title="Delete ${quoted(titleOf(entry))}?" text="Customers will no longer get its answer." label="Delete" ...${props}>
+      ${promptedBy.length > 0 && warning}
+    <//>
+  `;
 }

@@ -1,41 +1,77 @@
-import { debounced, h, number, several } from "./dom.js";
-import { editEntry } from "./editor.js";
-import { editSynonyms } from "./synonyms.js";
-import { badge, button, empty, heading, hint, paged, row } from "./widgets.js";
+// The list of entries.
 
-export function entriesView(kb) {
-  const search = h("input", { type: "search", "aria-label": "Search", placeholder: "Search", maxlength: 200 });
-  const list = paged(25, (page) => kb.get("/entries", { ...page, search: search.value }), draw);
-  search.addEventListener("input", debounced(list.restart));
-  const edit = async (stored) => (await editEntry(kb, stored)) && list.redraw();
+import { Button } from "./actions.js";
+import { titleOf } from "./api.js";
+import { useDialogs } from "./dialogs.js";
+import { useEditor } from "./editor.js";
+import { Input } from "./fields.js";
+import { languageName, several } from "./format.js";
+import { Badge, Empty, Heading, Hint, Text } from "./layout.js";
+import { Loaded, useDebounced, usePages } from "./loading.js";
+import { Markdown } from "./markdown.js";
+import { MoveQuestion } from "./restructuring.js";
+import { Synonyms } from "./synonyms.js";
+import { html, useState } from "./view.js";
+
+const EXCERPT_CHARACTERS = 600;
+
+export function EntriesView({ kb }) {
+  const open = useDialogs();
+  const editor = useEditor(kb);
+  const [typed, setTyped] = useState("");
+  const search = useDebounced(typed.trim());
+  const pages = usePages(25, (page) => kb.get("/entries", { ...page, search }), [search]);
+  const editSynonyms = async () => open(Synonyms, { kb, base: (await kb.get()).settings.synonyms });
 
   function draw({ entries, total }) {
-    if (total) return [hint(several(total, "entry", "entries")), h("ul.card.list", entries.map(line))];
-    if (search.value.trim())
-      return empty("No entry has those words", h("p", "Ids, phrasings and answers are searched."));
-    return empty("No entries yet", row(h("a.button.primary", { href: kb.link("upload") }, "Upload a file")));
+    if (!total && search) return html`<${Empty} title="No entry has those words"><p>Questions and answers are searched.</p><//>`;
+    if (!total) return html`<${Empty} title="No entries yet"><a class="button primary" href=${kb.link("upload")}>Upload a file</a><//>`;
+    return html`
+      <${Hint}>${several(total, "entry", "entries")}<//>
+      <ul class="card list">${entries.map((entry) => html`<${EntryLine} key=${entry.id} kb=${kb} entry=${entry} />`)}</ul>
+    `;
   }
 
-  function line({ id, questions, answer, metadata, enabled }) {
-    const tags = Object.entries(metadata).slice(0, 3);
-    return h(
-      "li.row.tight",
-      h(
-        "div.grow",
-        h("h2.plain", questions[0]),
-        h("p.excerpt", answer.slice(0, 400)),
-        h(
-          "small.row",
-          id,
-          !enabled && badge("Disabled", "warn"),
-          questions.length > 1 && badge(`${number(questions.length)} phrasings`),
-          tags.map(([name, values]) => badge(`${name}: ${values.join(", ")}`.slice(0, 60))),
-        ),
-      ),
-      button("Edit", async () => edit(await kb.readEntry(id)), "small", { "aria-label": `Edit ${id}` }),
-    );
-  }
+  return html`
+    <${Heading} title="Entries" subtitle="Each answer, with the ways of asking for it.">
+      <${Button} onClick=${editSynonyms}>Synonyms<//>
+      <${Button} look="primary" onClick=${() => editor.create()}>New entry<//>
+    <//>
+    <${Input} label="Search" hideLabel placeholder="Search" type="search" maxlength="200" value=${typed} onChange=${setTyped} />
+    <${Loaded} state=${pages}>${draw}<//>
+  `;
+}
 
-  const actions = [button("Synonyms", () => editSynonyms(kb)), button("New entry", () => edit({}), "primary")];
-  return [heading("Entries", "Each answer, with the ways of asking for it.", actions), search, list];
+function EntryLine({ kb, entry }) {
+  const open = useDialogs();
+  const editor = useEditor(kb);
+  const title = titleOf(entry);
+  const facts = [
+    entry.questions.length > 1 && several(entry.questions.length, "question"),
+    entry.learned.length && `${entry.learned.length} learned`,
+    entry.context_only && "Only as a follow-up",
+    entry.prompts.length && several(entry.prompts.length, "prompt"),
+    ...Object.keys(entry.translations).map(languageName),
+    ...Object.entries(entry.metadata).slice(0, 3).map(([name, values]) => `${name}: ${values.join(", ")}`.slice(0, 60)),
+  ];
+  const move = html`
+    <${Button} look="small quiet" aria-label="Move a question from ${title}" onClick=${() => open(MoveQuestion, { kb, entry })}>
+      Move a question…
+    <//>
+  `;
+  return html`
+    <li class="row">
+      <div class="grow wide">
+        <h2 class="plain" dir="auto">${title}</h2>
+        <div class="clipped"><${Markdown} text=${entry.answer.slice(0, EXCERPT_CHARACTERS)} /></div>
+        <small class="row">
+          <${Text}>${entry.id}<//>
+          ${!entry.enabled && html`<${Badge} tone="warn">Switched off<//>`}
+          ${facts.filter(Boolean).map((fact) => html`<${Badge}>${fact}<//>`)}
+        </small>
+      </div>
+      ${entry.questions.length > 1 && move}
+      <${Button} look="small" aria-label="Edit ${title}" onClick=${() => editor.edit(entry.id)}>Edit<//>
+    </li>
+  `;
 }

@@ -1,80 +1,81 @@
 // What can be done with questions that went wrong. The inbox and Try share it.
 
-import { debounced, h, several } from "./dom.js";
-import { editEntry } from "./editor.js";
-import { button, check, dialog, field, hint, loading, row, toast } from "./widgets.js";
+import { Actions, Button } from "./actions.js";
+import { titleOf } from "./api.js";
+import { EntryChooser } from "./chooser.js";
+import { Cancel, Dialog, Footer, useDialogs } from "./dialogs.js";
+import { useEditor } from "./editor.js";
+import { Check } from "./fields.js";
+import { quoted, several } from "./format.js";
+import { Hint } from "./layout.js";
+import { reloadAll } from "./loading.js";
+import { changed, toast } from "./toasts.js";
+import { html, useState } from "./view.js";
 
-// What Try asks when it opens. It may be a customer's text, so it stays out of the address and the browser's history.
-export const LAST_QUESTION = "faqmatch.try";
+// The question that Try opens with. It is a customer's text, so it stays out of the address and the browser's history.
+export const HANDED_OVER = "faqmatch.try";
 
 const USES = {
-  phrasings: ["Teach an entry these questions", "They become its phrasings, and get its answer."],
+  phrasings: ["Teach an entry to answer them", "They are matched from now on, and never shown to other customers."],
   counter_examples: ["Keep an entry from answering them", "They become its counter-examples."],
   label: ["Only use them to measure quality", "They become test questions for the entry. No answer changes."],
 };
 
-/** `queries` returns the texts to act on, and `done` is called after each action. */
-export function fixes(kb, queries, done) {
-  async function act(action, more = {}) {
-    const asked = queries();
-    await kb.call("POST", "/inbox", { body: { action, queries: asked, ...more } });
-    const count = several(asked.length, "question");
-    const said = {
-      phrasings: `Added ${count} to ${more.id}.`,
-      counter_examples: `Ruled ${more.id} out for ${count}.`,
-      entry: "Added the entry.",
-      label: `Kept ${count} to measure quality.`,
-      dismiss: `Dismissed ${count}.`,
-      erase: `Erased ${count}.`,
-    };
-    const changesAnswers = ["phrasings", "counter_examples", "entry"].includes(action);
-    const tryIt = () => sessionStorage.setItem(LAST_QUESTION, asked[0]);
-    toast(said[action]);
+// What each action says when it changed some questions, and when there was nothing to change.
+const CONFIRMATIONS = {
+  phrasings: [(count, name) => `Added ${count} to ${name}.`, (name) => `Nothing was added: ${name} had it already.`],
+  counter_examples: [(count, name) => `Ruled ${name} out for ${count}.`, (name) => `${name} was ruled out already.`],
+  entry: [(_, name) => `Added the entry ${name}.`],
+  label: [(count) => `Kept ${count} to measure quality.`, () => "That was among the test questions already."],
+  dismiss: [(count) => `Dismissed ${count}.`, () => "Someone else had dealt with that already."],
+  erase: [(count) => `Erased ${count}.`, () => "That was erased already."],
+};
+
+/** Each function takes the texts to act on, and an entry is one with an id and a question. */
+export function useFixes(kb) {
+  const open = useDialogs();
+  const editor = useEditor(kb);
+
+  async function send(body, title = "") {
+    const { changed: count, undo } = await kb.call("POST", "/inbox", { body: { ...body, undoable: true } });
+    const [some, none] = CONFIRMATIONS[body.action];
+    const text = count ? some(several(count, "question"), quoted(title)) : none(quoted(title));
+    if (!count && !Object.keys(undo.inbox).length || body.action === "erase") {
+      toast(text);
+      return void reloadAll();
+    }
+    const handOver = () => sessionStorage.setItem(HANDED_OVER, body.queries[0]);
+    const offersTry = undo.revision && !location.hash.startsWith("#/try");
+    changed(kb, text, undo, offersTry && html`<a href=${kb.link("try")} onClick=${handOver}>Try it</a>`);
   }
 
-  const apply = (action, more) => act(action, more).then(done);
-
-  async function newEntry() {
-    if (await editEntry(kb, { questions: queries(), create: (entry) => act("entry", { entry }) })) await done();
-  }
-
-  async function choose() {
-    if (await chooser(kb, queries()[0], act)) await done();
-  }
-
-  return { apply, newEntry, choose };
+  const apply = (action, queries, entry) => send({ action, queries, id: entry?.id }, entry?.question);
+  return {
+    apply,
+    choose: (queries) => open(ChooseUse, { kb, queries, apply }),
+    newEntry(queries, { areCustomers }) {
+      const fields = { questions: queries, learned: areCustomers ? queries : [] };
+      return editor.create(fields, (entry) => send({ action: "entry", queries, entry }, titleOf(entry)));
+    },
+  };
 }
 
-function chooser(kb, query, act) {
-  const uses = Object.entries(USES).map(([value, [label, help]], place) =>
-    check(h("input", { type: "radio", name: "use", value, checked: !place }), label, h("small", help)),
-  );
-  const group = h("fieldset", h("legend", "What should happen?"), uses);
-  const search = h("input", { type: "search", maxlength: 200 });
-
-  async function found() {
-    if (!search.value.trim()) return (await kb.ask(query, { top_k: 6 })).candidates;
-    const { entries } = await kb.get("/entries", { search: search.value, limit: 6 });
-    return entries.map((entry) => ({ id: entry.id, question: entry.questions[0] }));
-  }
-
-  return dialog("Choose an entry", (close, cancel) => {
-    const pick = (action, id) => act(action, { id }).then(() => close(true));
-    const choice = ({ id, question }) =>
-      h(
-        "li.row",
-        h("div.grow", question, h("small", id)),
-        button("Choose", () => pick(group.querySelector(":checked").value, id), "small", {
-          "aria-label": `Choose ${id}`,
-        }),
-      );
-    const list = loading(async () => {
-      const entries = await found();
-      return entries.length ? h("ul.list.dense", entries.map(choice)) : hint("No entry has those words.");
-    });
-    search.addEventListener("input", debounced(list.redraw));
-    const noneFits = button("No entry fits", () => pick("label", null));
-    const explanation = hint("“No entry fits” keeps them as test questions that should get no answer.");
-    return [group, field("Search the entries", search), list, explanation, row(noneFits, cancel)];
-  });
+function ChooseUse({ kb, queries, apply, close }) {
+  const [use, setUse] = useState("phrasings");
+  const option = ([value, [label, help]]) =>
+    html`<${Check} type="radio" name="use" help=${help} checked=${use === value} onChange=${() => setUse(value)}>${label}<//>`;
+  const title = queries.length > 1 ? several(queries.length, "question") : quoted(queries[0]);
+  return html`
+    <${Dialog} title="Choose an entry for ${title}" close=${close}>
+      <${Actions} class="stack">
+        <fieldset><legend>What should happen?</legend>${Object.entries(USES).map(option)}</fieldset>
+        <${EntryChooser} kb=${kb} near=${queries[0]} onPick=${(entry) => apply(use, queries, entry).then(close)} />
+        <${Hint}>“No entry fits” keeps them as test questions that should get no answer.<//>
+        <${Footer}>
+          <${Button} onClick=${() => apply("label", queries).then(close)}>No entry fits<//>
+          <${Cancel} />
+        <//>
+      <//>
+    <//>
+  `;
 }

@@ -1,142 +1,158 @@
+// Customers' questions that need a decision, in groups.
+
+import { Actions, Button } from "./actions.js";
 import { Problem } from "./api.js";
-import { meter } from "./candidates.js";
-import { h, moment, number, several } from "./dom.js";
-import { fixes } from "./fixes.js";
-import { badge, button, check, confirmed, empty, heading, hint, notice, paged, row } from "./widgets.js";
+import { Meter } from "./candidates.js";
+import { Confirm, useDialogs } from "./dialogs.js";
+import { Check } from "./fields.js";
+import { useFixes } from "./fixes.js";
+import { moment, number, quoted, several } from "./format.js";
+import { Badge, Empty, Heading, Hint, Notice, Row, Text } from "./layout.js";
+import { Loaded, usePages } from "./loading.js";
+import { saveSettings } from "./settings-change.js";
+import { html, useState } from "./view.js";
 
 const SHOWN_AT_FIRST = 5;
 const MOST_ENTRIES = 5;
 const LIKELY = 0.05;
 
-export function inboxView(kb) {
-  const list = paged(10, (page) => kb.get("/inbox", page), draw);
+export function InboxView({ kb }) {
+  const pages = usePages(10, (page) => kb.get("/inbox", page), []);
+  // This is kept by text and not by group, because the groups are formed anew after each action.
+  const [unticked, setUnticked] = useState(new Set());
+  const tick = (query, isTicked) => setUnticked((old) => old[isTicked ? "difference" : "union"](new Set([query])));
+  const turnOn = () => saveSettings(kb, { keep_queries: true }, "Questions are kept from now on.");
+  const offer = html`<${Row}><${Button} look="primary" onClick=${turnOn}>Keep customers' questions<//><//>`;
 
-  async function turnOn() {
-    await kb.call("PATCH", "", { body: { keep_queries: true } });
-    await list.redraw();
+  function draw({ groups, total, queries, keep_queries, kept_days }) {
+    const privacy = `E-mail addresses and long numbers are masked, and the text expires after ${kept_days} days.`;
+    if (!total && !keep_queries) {
+      const text = `Keep them to see what goes unanswered. ${privacy}`;
+      return html`<${Empty} title="Customers' questions are not kept"><p>${text}</p>${offer}<//>`;
+    }
+    if (!total) {
+      return html`<${Empty} title="Nothing is waiting"><p>Questions that get no answer, or get feedback, will gather here.</p><//>`;
+    }
+    return html`
+      ${!keep_queries && html`<${Notice} tone="warn" title="New questions are not kept.">Only feedback arrives here.${offer}<//>`}
+      <${Hint}>${several(queries, "question")} in ${several(total, "group")}. ${privacy}<//>
+      ${groups.map((group) => html`<${Group} key=${group.confirmed + group.queries[0].query} ...${{ kb, group, unticked, tick }} />`)}
+    `;
   }
 
-  function draw(inbox) {
-    const privacy = `E-mail addresses and long numbers are masked, and the text expires after ${inbox.kept_days} days.`;
-    const offer = row(button("Keep customers' questions", turnOn, "primary"));
-    if (!inbox.total && !inbox.keep_queries) {
-      const how = "To see what goes unanswered, turn it on here or under Settings.";
-      return empty("Customers' questions are not kept", h("p", `${how} ${privacy}`), offer);
-    }
-    if (!inbox.total) {
-      return empty("Nothing is waiting", h("p", "Questions that get no answer, or get feedback, will gather here."));
-    }
-    return [
-      !inbox.keep_queries && notice("warn", "New questions are not kept.", "Only feedback arrives here.", offer),
-      hint(`${several(inbox.queries, "question")} in ${several(inbox.total, "group")}. ${privacy}`),
-      inbox.groups.map((group) => groupCard(kb, group, list.redraw)),
-    ];
-  }
-
-  const subtitle = "Questions that got no answer or got feedback, grouped by meaning.";
-  return [
-    heading(
-      "Inbox",
-      subtitle,
-      button("Refresh", () => list.redraw()),
-    ),
-    list,
-  ];
+  return html`
+    <${Heading} title="Inbox" subtitle="Questions that got no answer or got feedback. Start at the top, where a decision teaches most.">
+      <${Button} onClick=${pages.reload}>Refresh<//>
+    <//>
+    <${Loaded} state=${pages}>${draw}<//>
+  `;
 }
 
-function groupCard(kb, group, done) {
-  const boxes = group.queries.map(() => h("input", { type: "checkbox", checked: true }));
-  const lines = group.queries.map((one, place) => queryLine(one, boxes[place], group.confirmed));
+function Group({ kb, group, unticked, tick }) {
+  const open = useDialogs();
+  const fixes = useFixes(kb);
+  const names = new Map(group.named.map((entry) => [entry.id, entry]));
+  const given = group.confirmed && names.get(group.queries[0].answered_id);
 
   function ticked() {
-    const queries = group.queries.filter((_, place) => boxes[place].checked).map((one) => one.query);
+    const queries = group.queries.map((one) => one.query).filter((query) => !unticked.has(query));
     if (!queries.length) throw new Problem({ cause: "No question is ticked.", remedy: "Tick at least one." });
     return queries;
   }
 
-  const fix = fixes(kb, ticked, done);
-  const warning = "The ticked questions and their feedback are deleted for good.";
-  const erase = () => confirmed("Erase these questions?", warning, "Erase", () => fix.apply("erase"));
+  function erase() {
+    const queries = ticked();
+    const [title, text] = [`Erase ${several(queries.length, "question")}?`, "The text and its feedback are deleted for good."];
+    return open(Confirm, { title, text, label: "Erase", work: () => fixes.apply("erase", queries) });
+  }
+
+  const apply = (action, entry) => fixes.apply(action, ticked(), entry);
+  const lines = group.queries.map(
+    (one) => html`
+      <${Check} key=${one.query} checked=${!unticked.has(one.query)} onChange=${(isTicked) => tick(one.query, isTicked)}
+        help=${!given && feedbackOn(one, names)}>
+        <bdi title="Last asked ${moment(one.last_asked)}">${one.query}</bdi>
+        ${one.count > 1 && html`<span class="times">×${number(one.count)}</span>`}
+      <//>
+    `,
+  );
   const rest = lines.slice(SHOWN_AT_FIRST);
-  const state = group.confirmed
-    ? "Confirmed as right"
-    : group.outcome === "answer" && !isCorrected(group) && "Answered now";
-  return h(
-    "article.card.group",
-    h(
-      "header.row.tight",
-      h("span.count", number(group.count), h("small", "asked")),
-      h("h2.grow", group.queries[0].query),
-      state && badge(state, "good"),
-    ),
-    h(
-      "div.columns",
-      h(
-        "div",
-        h("h3", "Questions"),
-        lines.slice(0, SHOWN_AT_FIRST),
-        rest.length > 0 && h("details", h("summary", `${number(rest.length)} more, included too`), rest),
-      ),
-      group.confirmed ? confirmation(group, fix) : likeliest(group, fix),
-    ),
-    h(
-      "footer.row",
-      button("New entry…", fix.newEntry, "small"),
-      button("Another entry…", fix.choose, "small"),
-      h("span.grow"),
-      button("Erase…", erase, "small.quiet"),
-      button("Dismiss", () => fix.apply("dismiss"), "small.quiet"),
-    ),
-  );
+  const isCorrected = group.queries.some((one) => one.feedback.length);
+  const state = given ? "Confirmed as right" : group.answered_now && !isCorrected && "Answered now";
+  return html`
+    <${Actions} as="article" class="card group">
+      <header class="row tight">
+        <span class="count">${number(group.count)}<small>asked</small></span>
+        <h2 class="grow"><${Text}>${group.queries[0].query}<//></h2>
+        ${state && html`<${Badge} tone="good">${state}<//>`}
+      </header>
+      <div class="columns">
+        <div>
+          <h3>Questions</h3>
+          ${lines.slice(0, SHOWN_AT_FIRST)}
+          ${rest.length > 0 && html`<details><summary>${number(rest.length)} more, included unless you untick them</summary>${rest}</details>`}
+        </div>
+        ${given ? html`<${Confirmed} entry=${given} apply=${apply} />` : html`<${Likeliest} group=${group} apply=${apply} />`}
+      </div>
+      <footer class="row">
+        <${Button} look="small" onClick=${() => fixes.newEntry(ticked(), { areCustomers: true })}>New entry…<//>
+        <${Button} look="small" onClick=${() => fixes.choose(ticked())}>Another entry…<//>
+        <span class="grow" />
+        <${Button} look="small quiet" onClick=${erase}>Erase…<//>
+        <${Button} look="small quiet" onClick=${() => apply("dismiss")}>Dismiss<//>
+      </footer>
+    <//>
+  `;
 }
 
-const isCorrected = (group) => group.queries.some((one) => one.feedback.length);
-
-function queryLine({ query, count, feedback, answered_id, last_asked }, box, isConfirmed) {
-  const verdicts = feedback.map(({ id }) => (id === null ? "none was right" : `${id} is right`));
-  const got = answered_id ? `Got ${answered_id}. ` : "";
-  return check(
-    box,
-    h("span", { title: `Last asked ${moment(last_asked)}` }, query),
-    count > 1 && h("span.times", `×${number(count)}`),
-    !isConfirmed && verdicts.length > 0 && h("small.feedback", `${got}Feedback: ${verdicts.join(", ")}`),
-  );
+function feedbackOn({ feedback, answered_id }, names) {
+  if (!feedback.length) return null;
+  const name = (id) => (names.has(id) ? quoted(names.get(id).question) : "an entry that is now deleted or switched off");
+  const verdicts = feedback.map(({ id }) => (id === null ? "no entry was right" : `${name(id)} is right`));
+  return `${answered_id ? `It got ${name(answered_id)}. ` : ""}Feedback says that ${verdicts.join(", or that ")}.`;
 }
 
-function confirmation(group, fix) {
-  const id = group.queries[0].answered_id;
-  const question = group.named.find((one) => one.id === id)?.question ?? id;
-  const text = h("div.grow", question, h("small", "Accepted, they become test questions. No answer changes."));
-  return h(
-    "div",
-    h("h3", "The answer given"),
-    row(
-      text,
-      button("Accept", () => fix.apply("label", { id }), "small.primary"),
-    ),
-  );
-}
+const Confirmed = ({ entry, apply }) => html`
+  <div>
+    <h3>The answer given</h3>
+    <${Row}>
+      <div class="grow">
+        <${Text}>${entry.question}<//>
+        <small>If you accept, they become test questions. No answer changes.</small>
+      </div>
+      <${Button} look="small primary" onClick=${() => apply("label", entry)}>Accept<//>
+    <//>
+  </div>
+`;
 
-/** The entries that feedback names come first. One that feedback calls wrong can be ruled out, not added to. */
-function likeliest(group, fix) {
-  const named = new Set(group.queries.flatMap((one) => one.feedback.map((vote) => vote.id)).filter(Boolean));
-  const wrong = new Set(group.queries.map((one) => one.answered_id).filter((id) => id && !named.has(id)));
-  const entries = new Map([...group.named, ...group.candidates].map((one) => [one.id, one]));
-  const likely = group.candidates.filter((one) => one.confidence >= LIKELY).map((one) => one.id);
+/** The entries that feedback names come first. One that feedback calls wrong can be ruled out, but not added to. */
+function Likeliest({ group, apply }) {
+  const right = new Set(group.queries.flatMap((one) => one.feedback.map((vote) => vote.id)));
+  const wrong = new Set(group.queries.map((one) => one.answered_id).filter((id) => !right.has(id)));
+  const entries = new Map([...group.candidates, ...group.named].map((one) => [one.id, one]));
+  const confidences = new Map(group.candidates.map((one) => [one.id, one.confidence]));
+  const likely = [...confidences.keys()].filter((id) => confidences.get(id) >= LIKELY);
+  const shown = [...new Set([...right, ...wrong, ...likely])].filter((id) => entries.has(id)).slice(0, MOST_ENTRIES);
 
-  const shown = [...new Set([...named, ...wrong, ...likely])].filter((id) => entries.has(id)).slice(0, MOST_ENTRIES);
-  const lines = shown.map((id) => {
-    const { question, answer, confidence } = entries.get(id);
-    const [label, action, spoken] = wrong.has(id)
-      ? ["Rule out", "counter_examples", `Rule out ${id}`]
-      : ["Add here", "phrasings", `Add here: ${id}`];
-    return h(
-      "li.row",
-      h("div.grow", { title: answer }, question, h("small", id, named.has(id) && badge("feedback", "good"))),
-      confidence !== undefined && meter(confidence),
-      button(label, () => fix.apply(action, { id }), "small.action", { "aria-label": spoken }),
-    );
-  });
-  const none = hint("No entry comes close. This may need a new one.");
-  return h("div", h("h3", "Likeliest entries"), lines.length ? h("ul.likeliest", lines) : none);
+  function line(id) {
+    const entry = entries.get(id);
+    const [label, action] = wrong.has(id) ? ["Rule out", "counter_examples"] : ["Add here", "phrasings"];
+    return html`
+      <li class="row tight" key=${id}>
+        <div class="grow">
+          <${Text}>${entry.question}<//> ${right.has(id) && html`<${Badge} tone="good">feedback<//>`}
+          <small class="excerpt one" dir="auto">${entry.answer.slice(0, 200)}</small>
+        </div>
+        ${confidences.has(id) && html`<${Meter} confidence=${confidences.get(id)} />`}
+        <${Button} look="small action" aria-label="${label}: ${entry.question}" onClick=${() => apply(action, entry)}>${label}<//>
+      </li>
+    `;
+  }
+
+  return html`
+    <div>
+      <h3>Likeliest entries</h3>
+      ${shown.length ? html`<ul class="likeliest">${shown.map(line)}</ul>` : html`<${Hint}>No entry comes close. This may need a new one.<//>`}
+    </div>
+  `;
 }

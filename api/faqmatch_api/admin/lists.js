@@ -1,29 +1,14 @@
 // Lists that are edited as lines of text, and merged when two people have edited them.
 
-import { h } from "./dom.js";
+const oneLine = (text) => text.replace(/\s*[\r\n]\s*/g, " ").trim();
 
-/** A text area with an item a line. An item whose line is left alone comes back as it was, line breaks and all. */
-export function lines(items, { show = (item) => item, read = (line) => line, ...attributes } = {}) {
-  const element = h("textarea", attributes);
-  const originals = new Map();
-  element.setItems = (all) => {
-    const shown = all.map((item) =>
-      show(item)
-        .replace(/\s*[\r\n]\s*/g, " ")
-        .trim(),
-    );
-    shown.forEach((line, place) => originals.set(line, all[place]));
-    element.value = shown.join("\n");
-  };
-  element.items = () => {
-    const filled = element.value
-      .split("\n")
-      .map((line) => line.trim())
-      .filter(Boolean);
-    return filled.map((line) => originals.get(line) ?? read(line));
-  };
-  element.setItems(items);
-  return element;
+export const toLines = (items, show = String) => items.map((item) => oneLine(show(item))).join("\n");
+
+/** An item of `known` whose line was left alone comes back as it was, line breaks and all. */
+export function fromLines(text, known, show = String, read = String) {
+  const originals = new Map(known.map((item) => [oneLine(show(item)), item]));
+  const lines = new Set(text.split("\n").map((line) => line.trim()));
+  return [...lines].filter(Boolean).map((line) => originals.get(line) ?? read(line));
 }
 
 export function without(items, others) {

@@ -4,18 +4,20 @@ import { Button } from "./actions.js";
 import { Kb, call, session } from "./api.js";
 import { DialogHost, hasUnsavedText, mayDiscard } from "./dialogs.js";
 import { fill } from "./dom.js";
-import { entriesView } from "./entries.js";
+import { EntriesView } from "./entries.js";
 import { Select } from "./fields.js";
 import { historyView } from "./history.js";
-import { inboxView } from "./inbox.js";
-import { keysView } from "./keys.js";
+import { HealthView } from "./health.js";
+import { InboxView } from "./inbox.js";
+import { KeysView } from "./keys.js";
 import { Empty, Failure, Heading, Notice, Row } from "./layout.js";
 import { useLoad } from "./loading.js";
-import { qualityView } from "./quality.js";
-import { createKb, settingsView } from "./settings.js";
+import { QualityView } from "./quality.js";
+import { SettingsView, createKb } from "./settings.js";
 import { Brand, SignIn, SignInAgain } from "./sign-in.js";
+import { TestQuestionsView } from "./test-questions.js";
 import { Toasts, clearToast } from "./toasts.js";
-import { tryView } from "./try.js";
+import { TryView } from "./try.js";
 import { uploadView } from "./upload.js";
 import { html, render, useLayoutEffect, useMemo, useRef, useState } from "./view.js";
 
@@ -28,16 +30,18 @@ const legacy = (view) => (props) => {
 addEventListener("faqmatch:reload", () => location.reload());
 
 const VIEWS = {
-  try: ["Try", legacy(tryView), "M4 5h16v11h-9l-5 4v-4H4z"],
-  inbox: ["Inbox", legacy(inboxView), "M3 13l3-8h12l3 8v6H3zM3 13h5l1 3h6l1-3h5"],
-  entries: ["Entries", legacy(entriesView), "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1"],
+  try: ["Try", TryView, "M4 5h16v11h-9l-5 4v-4H4z"],
+  inbox: ["Inbox", InboxView, "M3 13l3-8h12l3 8v6H3zM3 13h5l1 3h6l1-3h5"],
+  health: ["Health", HealthView, "M3 12h4l3-7 4 14 3-7h4"],
+  entries: ["Entries", EntriesView, "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1"],
 
   upload: ["Upload", legacy(uploadView), "M12 15V4M7 9l5-5 5 5M4 15v5h16v-5"],
   history: ["History", legacy(historyView), "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2"],
 
-  quality: ["Quality", legacy(qualityView), "M5 20v-7M12 20V4M19 20V9"],
-  settings: ["Settings", legacy(settingsView), "M4 7h16M4 17h16M9 4v6M15 14v6"],
-  keys: ["Keys", legacy(keysView), "M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM11 12l9-8M16 8l3 3"],
+  quality: ["Quality", QualityView, "M5 20v-7M12 20V4M19 20V9"],
+  tests: ["Tests", TestQuestionsView, "M4 7l2 2 3-4M4 17l2 2 3-4M13 7h7M13 17h7"],
+  settings: ["Settings", SettingsView, "M4 7h16M4 17h16M9 4v6M15 14v6"],
+  keys: ["Keys", KeysView, "M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM11 12l9-8M16 8l3 3"],
 };
 const WITHOUT_KB = ["upload", "keys"];
 
@@ -97,6 +101,7 @@ function Frame({ address, kbs, refresh }) {
       <${Sidebar} kb=${kb} kbs=${kbs} current=${view} />
       <main class="stack">
         ${info?.problem && html`<${Notice} tone="bad" title="This knowledge base cannot answer.">${info.problem}<//>`}
+        ${info?.settings.defaults === "0.1" && view === "try" && html`<${OlderMatching} kb=${kb} />`}
         <${DialogHost}><${Shown} ...${{ kb, info, kbs, query, refresh, title }} /><//>
       </main>
     </div>
@@ -126,6 +131,12 @@ function Sidebar({ kb, kbs, current }) {
     </aside>
   `;
 }
+
+const OlderMatching = ({ kb }) => html`
+  <${Notice} tone="good" title="Newer matching is available.">
+    <a href=${kb.link("settings")}>See which answers it would change.</a>
+  <//>
+`;
 
 const MissingKb = ({ kb, title, refresh }) => html`
   <${Heading} title=${title} />

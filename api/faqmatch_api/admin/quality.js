@@ -1,20 +1,15 @@
-import { curveChart, outcomeChart } from "./charts.js";
-import { fill, h, number, percent, several } from "./dom.js";
-import { editEntry } from "./editor.js";
-import {
-  button,
-  card,
-  confirmed,
-  field,
-  heading,
-  hint,
-  loading,
-  notice,
-  row,
-  select,
-  tiles,
-  toast,
-} from "./widgets.js";
+// What customers ask, and how sure the service must be to answer.
+
+import { Button } from "./actions.js";
+import { OUTCOMES } from "./candidates.js";
+import { CurveChart, OutcomeChart } from "./charts.js";
+import { useEditor } from "./editor.js";
+import { Input, Select } from "./fields.js";
+import { number, percent, several } from "./format.js";
+import { Card, Heading, Hint, Notice, Row, Text, Tiles } from "./layout.js";
+import { Loaded, useLoad } from "./loading.js";
+import { saveSettings } from "./settings-change.js";
+import { html, useState } from "./view.js";
 
 const PERIODS = [
   [1, "Last 24 hours"],
@@ -22,148 +17,100 @@ const PERIODS = [
   [30, "Last 30 days"],
   [90, "Last 90 days"],
 ];
+const HOUR = 3_600_000;
 const SHOWN_AT_FIRST = 8;
 const LISTED = 200;
 const TRUSTED_FROM = 100;
 
-export function qualityView(kb) {
-  const period = select(PERIODS, { value: 7, "aria-label": "Period", onchange: () => traffic.redraw() });
-  const traffic = loading(async () => {
-    const days = Number(period.value);
-    return trafficCards(kb, await kb.get("/traffic", { days, limit: LISTED }), days);
-  });
-  const threshold = loading(() => thresholdParts(kb, () => threshold.redraw()));
-  return [
-    heading("Quality", "What customers ask, and how well it is answered.", period),
-    traffic,
-    card("Threshold", threshold),
-  ];
+export function QualityView({ kb }) {
+  const [days, setDays] = useState(7);
+  const traffic = useLoad(async () => ({ days, ...(await kb.get("/traffic", { days, limit: LISTED })) }), [days]);
+  const figures = useLoad(async () => {
+    const { scored } = await kb.get("/queries/page", { limit: 1 });
+    return scored ? kb.call("POST", "/evaluate", { body: {} }) : null;
+  }, []);
+  const noTests = html`
+    <${Hint}>To see what a higher or lower confidence would give, add some <a href=${kb.link("tests")}>test questions</a>.<//>
+  `;
+  return html`
+    <${Heading} title="Quality" subtitle="What customers ask, and how well it is answered.">
+      <${Select} label="Period" hideLabel options=${PERIODS} value=${days} onChange=${(value) => setDays(Number(value))} />
+    <//>
+    <${Loaded} state=${traffic}>${(data) => html`<${Traffic} kb=${kb} ...${data} />`}<//>
+    <${Card} title="Confidence needed to answer">
+      <${Loaded} state=${figures}>${(data) => (data ? html`<${Threshold} key=${data.threshold} kb=${kb} ...${data} />` : noTests)}<//>
+    <//>
+  `;
 }
 
-function trafficCards(kb, { hours, most_asked, never_asked, never_asked_total }, days) {
-  const periods = periodsOf(hours, days);
-  const [answer, suggest, none] = ["answer", "suggest", "none"].map((name) =>
-    periods.reduce((sum, one) => sum + one[name], 0),
-  );
-  const total = answer + suggest + none;
-  const share = (part) => percent(total ? part / total : null);
-  const line = ({ id, question, answered }) =>
-    h(
-      "li.row.tight",
-      h(
-        "div.grow",
-        button(question, async () => editEntry(kb, await kb.readEntry(id)), "link"),
-      ),
-      answered > 0 && h("span.figure", number(answered)),
-    );
-
-  function listed(entries, otherwise, count = entries.length) {
-    if (!count) return hint(otherwise);
-    const list = (part) => h("ul.list.dense", part.map(line));
-    const cut = count > entries.length && hint(`The list stops at ${LISTED}.`);
-    const rest = [h("summary", `${number(count - SHOWN_AT_FIRST)} more`), list(entries.slice(SHOWN_AT_FIRST)), cut];
-    return h("div", list(entries.slice(0, SHOWN_AT_FIRST)), count > SHOWN_AT_FIRST && h("details", rest));
-  }
-
-  return [
-    card(
-      "Volume and outcomes",
-      tiles(
-        ["Questions", number(total)],
-        ["Answered", share(answer)],
-        ["Suggested", share(suggest)],
-        ["No answer", share(none)],
-      ),
-      total ? outcomeChart(periods) : hint("No question came in this period."),
-    ),
-    h(
-      "div.columns",
-      card("Most asked", listed(most_asked, "No entry was given as an answer in this period.")),
-      card("Never asked", listed(never_asked, "No entry went unused in this period.", never_asked_total)),
-    ),
-  ];
+function Traffic({ kb, days, hours, most_asked, never_asked, never_asked_total }) {
+  const sum = (outcome) => hours.reduce((count, hour) => count + hour[outcome], 0);
+  const total = sum("answer") + sum("suggest") + sum("none");
+  const shares = Object.entries(OUTCOMES).map(([outcome, [name]]) => [name, percent(total ? sum(outcome) / total : null)]);
+  return html`
+    <${Card} title="Volume and outcomes">
+      <${Tiles} items=${[["Questions", number(total)], ...shares]} />
+      ${total ? html`<${OutcomeChart} periods=${periodsOf(hours, days)} />` : html`<${Hint}>No question came in this period.<//>`}
+    <//>
+    <div class="columns">
+      <${EntryUse} kb=${kb} title="Most asked" entries=${most_asked} otherwise="No entry answered in this period." />
+      <${EntryUse} kb=${kb} title="Not asked" entries=${never_asked} count=${never_asked_total} otherwise="Every entry answered in this period." />
+    </div>
+  `;
 }
 
-/** Hours for one day, and else calendar days, both by this browser's clock. */
+function EntryUse({ kb, title, entries, count = entries.length, otherwise }) {
+  const editor = useEditor(kb);
+  const line = ({ id, question, answered }) => html`
+    <li class="row tight" key=${id}>
+      <div class="grow"><${Button} look="link" onClick=${() => editor.edit(id)}><${Text}>${question}<//><//></div>
+      ${answered > 0 && html`<span class="figure">${number(answered)}</span>`}
+    </li>
+  `;
+  const list = (part) => html`<ul class="list dense">${part.map(line)}</ul>`;
+  const rest = html`
+    <details>
+      <summary>${number(count - SHOWN_AT_FIRST)} more</summary>
+      ${list(entries.slice(SHOWN_AT_FIRST))} ${count > entries.length && html`<${Hint}>The list stops at ${LISTED}.<//>`}
+    </details>
+  `;
+  const lists = html`<div>${list(entries.slice(0, SHOWN_AT_FIRST))}${count > SHOWN_AT_FIRST && rest}</div>`;
+  return html`<${Card} title=${title}>${count ? lists : html`<${Hint}>${otherwise}<//>`}<//>`;
+}
+
+/** The hours of one day, or else calendar days, both by this browser's clock. */
 function periodsOf(hours, days) {
   const style = days === 1 ? { weekday: "short", hour: "numeric" } : { day: "numeric", month: "short" };
-  const periods = new Map();
-  for (let back = days === 1 ? 23 : days - 1; back >= 0; back--) {
-    const time = new Date();
-    if (days === 1) time.setUTCHours(time.getUTCHours() - back, 0);
-    else time.setDate(time.getDate() - back);
-    const label = time.toLocaleString([], style);
-    periods.set(label, { label, answer: 0, suggest: 0, none: 0 });
-  }
+  const format = new Intl.DateTimeFormat([], style);
+  const thisHour = Math.floor(Date.now() / HOUR);
+  const labels = Array.from({ length: 24 * days }, (_, back) => format.format((thisHour - back) * HOUR)).reverse();
+  const periods = new Map(labels.map((label) => [label, { label, answer: 0, suggest: 0, none: 0 }]));
   for (const hour of hours) {
-    const period = periods.get(new Date(hour.time).toLocaleString([], style));
-    for (const outcome of period ? ["answer", "suggest", "none"] : []) period[outcome] += hour[outcome];
+    const period = periods.get(format.format(new Date(hour.time)));
+    for (const outcome of period ? Object.keys(OUTCOMES) : []) period[outcome] += hour[outcome];
   }
   return [...periods.values()];
 }
 
-async function thresholdParts(kb, redraw) {
-  const { queries } = await kb.get("/queries", { untaught: true });
-  const figures = queries.length ? await kb.call("POST", "/evaluate", { body: {} }) : null;
-  const warning = "The knowledge base's answers stay as they are. This cannot be undone.";
-  const clear = async () =>
-    (await confirmed("Delete all test questions?", warning, "Delete", () => kb.call("DELETE", "/queries"))) && redraw();
-  const manage = [testUpload(kb, redraw), figures && button("Delete test questions…", clear, "quiet")];
-  if (figures) return picker(kb, figures, manage);
-  const sources = "Accept feedback without adding it as a phrasing, or upload a file with the columns query and id.";
-  return [hint(`Choosing a threshold takes test questions whose right entry is known. ${sources}`), row(manage)];
-}
-
-function picker(kb, { curve, queries, answerable, threshold }, manage) {
-  const slider = h("input", { type: "range", min: 0, max: 1, step: 0.01, oninput: () => show(Number(slider.value)) });
-  const chart = curveChart(curve, (picked) => show(Math.round(picked * 100) / 100));
-  const readout = h("div");
-  let chosen;
-
-  function show(value) {
-    chosen = slider.value = value;
-    chart.mark(value);
-    const point = curve.findLast((one) => one.threshold >= value);
-    const wrong = point ? point.answered - point.right : 0;
-    const figures = [
-      ["Precision", percent(point?.precision)],
-      ["Coverage", percent(point?.coverage ?? 0)],
-    ];
-    fill(readout, tiles(["Threshold", percent(value)], ...figures, ["Wrong answers", number(wrong)]));
-    slider.ariaValueText = `${percent(value)}: ${figures.flat().join(" ")}`;
-  }
-
-  async function save() {
-    await kb.call("PATCH", "", { body: { threshold: chosen } });
-    toast(`The threshold is now ${percent(chosen)}.`);
-  }
-
-  show(threshold);
-  return [
-    hint(
-      `A higher threshold gives fewer answers, and fewer wrong ones. Measured on ${several(queries, "test question")}.`,
-    ),
-    answerable < TRUSTED_FROM &&
-      notice("warn", "These figures are rough.", `Aim for ${TRUSTED_FROM} test questions or more.`),
-    readout,
-    chart.element,
-    h("div.slider", field("Confidence that an answer needs", slider)),
-    row(button("Use this threshold", save, "primary"), manage),
+function Threshold({ kb, curve, queries, answerable, threshold }) {
+  const [chosen, setChosen] = useState(threshold);
+  const point = curve.findLast((one) => one.threshold >= chosen);
+  const figures = [
+    ["Confidence needed", percent(chosen)],
+    ["Answers that are right", percent(point?.precision)],
+    ["Questions answered rightly", percent(point?.coverage ?? 0)],
+    ["Wrong answers", number(point ? point.answered - point.right : 0)],
   ];
-}
-
-function testUpload(kb, redraw) {
-  const input = h("input", { type: "file", hidden: true });
-  async function upload() {
-    input.value = "";
-    await new Promise((resolve) => {
-      input.onchange = input.oncancel = resolve;
-      input.click();
-    });
-    if (!input.files.length) return;
-    const { total } = await kb.call("POST", "/queries/import", { file: input.files[0] });
-    toast(`There are now ${several(total, "test question")}.`);
-    await redraw();
-  }
-  return [input, button("Upload test questions", upload)];
+  const save = () => saveSettings(kb, { threshold: chosen }, `An answer now needs a confidence of ${percent(chosen)}.`);
+  return html`
+    <${Hint}>A higher one gives fewer answers, and fewer wrong ones. Measured on ${several(queries, "test question")}.<//>
+    ${answerable < TRUSTED_FROM && html`<${Notice} tone="warn" title="These figures are rough.">Aim for ${TRUSTED_FROM} test questions or more.<//>`}
+    <${Tiles} items=${figures} />
+    <${CurveChart} curve=${curve} threshold=${chosen} onPick=${(picked) => setChosen(Math.round(picked * 100) / 100)} />
+    <div class="slider">
+      <${Input} label="Confidence that an answer needs" type="range" min="0" max="1" step="0.01" value=${chosen}
+        aria-valuetext=${figures.flat().join(" ")} onChange=${(value) => setChosen(Number(value))} />
+    </div>
+    <${Row}><${Button} look="primary" onClick=${save}>Use this confidence<//><//>
+  `;
 }

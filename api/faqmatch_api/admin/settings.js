@@ -1,132 +1,197 @@
-import { Kb, Problem, call, reload } from "./api.js";
-import { h, several } from "./dom.js";
-import {
-  button,
-  card,
-  check,
-  confirmed,
-  dialog,
-  field,
-  form,
-  heading,
-  hint,
-  loading,
-  row,
-  select,
-  submit,
-  toast,
-} from "./widgets.js";
+// A knowledge base's settings.
 
+import { Actions, Button, Form, SharedLock, Submit } from "./actions.js";
+import { Kb, Problem, call } from "./api.js";
+import { Cancel, Confirm, Dialog, Footer, useDialogs } from "./dialogs.js";
+import { Check, Input, Select } from "./fields.js";
+import { languageName, percent, quoted, same, several } from "./format.js";
+import { AddLanguage, languageOptions } from "./languages.js";
+import { Card, Heading, Hint, Notice, Row } from "./layout.js";
+import { Loaded, useLoad } from "./loading.js";
+import { SettingsPreview, saveSettings, useSettingsJob } from "./settings-change.js";
+import { toast } from "./toasts.js";
+import { html, useContext, useState } from "./view.js";
+
+const VERIFIERS = [
+  ["local", "On, inside this service"],
+  ["llm", "On, by an outside language model"],
+  ["", "Off"],
+];
 const RANKERS = [
-  ["blend", "Blend of meaning and words (recommended)"],
+  ["blend", "Meaning and words (recommended)"],
   ["soft_cardinality", "Soft cardinality alone"],
 ];
+const NEW_DEFAULTS = { defaults: "0.2", verifier: "local" };
+const RESET_THE_THRESHOLD = ["language", "languages", "verifier", "ranker", "encoder", "cross_encoder"];
 
-export function settingsView(kb, { kbs }) {
-  const cards = loading(async () => {
-    const info = await kb.get();
-    return [privacy(kb, info.settings), matching(kb, info, () => cards.redraw()), removal(kb, info)];
-  });
-  return [
-    heading(
-      "Settings",
-      `For the knowledge base “${kb.name}”.`,
-      button("New knowledge base", () => askName(kbs)),
-    ),
-    cards,
-  ];
+export function SettingsView({ kb }) {
+  const open = useDialogs();
+  const state = useLoad(() => kb.get(), []);
+  const draw = (info) => html`
+    ${info.settings.defaults !== NEW_DEFAULTS.defaults && html`<${NewDefaults} kb=${kb} settings=${info.settings} />`}
+    <${Matching} kb=${kb} info=${info} />
+    <${Actions} as="section" class="card"><${Privacy} kb=${kb} isKept=${info.settings.keep_queries} /><//>
+    <${Removal} kb=${kb} info=${info} />
+  `;
+  return html`
+    <${Heading} title="Settings" subtitle="For the knowledge base ${quoted(kb.name)}.">
+      <${Button} onClick=${() => open(NewKb)}>New knowledge base<//>
+    <//>
+    <${Loaded} state=${state}>${draw}<//>
+  `;
 }
 
 export async function createKb(name) {
-  const kb = new Kb(name);
   // PUT would reset the settings of one that exists.
-  if ((await call("GET", "kbs")).kbs.every((one) => one.name !== name)) await kb.call("PUT");
+  if ((await call("GET", "kbs")).kbs.some((one) => one.name === name)) {
+    throw new Problem({ cause: `There is a knowledge base ${quoted(name)} already.`, remedy: "Choose another name." });
+  }
+  const kb = new Kb(name);
+  await kb.call("PUT");
   location.hash = kb.link("entries");
-  reload();
 }
 
-function askName(kbs) {
-  const name = h("input", { required: true, pattern: "[A-Za-z0-9][A-Za-z0-9_.\\-]{0,63}" });
-  async function create(close) {
-    if (kbs.some((one) => one.name === name.value))
-      throw new Problem({ cause: "That name is taken.", remedy: "Choose another." });
-    await createKb(name.value);
-    close();
+function NewKb({ close }) {
+  const [name, setName] = useState("");
+  return html`
+    <${Dialog} title="New knowledge base" close=${close}>
+      <${Form} onSubmit=${() => createKb(name)}>
+        <${Input} label="Name" required pattern="[A-Za-z0-9][A-Za-z0-9_.\\-]{0,63}" value=${name} onChange=${setName}
+          help="Letters, digits, dots, dashes and underscores." />
+        <${Footer}><${Submit}>Create<//><${Cancel} /><//>
+      <//>
+    <//>
+  `;
+}
+
+function NewDefaults({ kb, settings }) {
+  const open = useDialogs();
+  const job = useSettingsJob(kb);
+
+  async function preview() {
+    const change = { ...NEW_DEFAULTS, verifier: settings.verifier ?? NEW_DEFAULTS.verifier };
+    const { answers } = await job.preview(change);
+    await open(SettingsPreview, { kb, settings: change, answers, confirmation: "Switched to the newer matching." });
   }
-  const named = field("Name", name, "Letters, digits, dots, dashes and underscores.");
-  return dialog("New knowledge base", (close, cancel) =>
-    form(() => create(close), named, row(submit("Create"), cancel)),
-  );
+
+  return html`
+    <${Card} title="Newer matching is available">
+      <p>
+        This knowledge base still matches as it did before the service was upgraded. New ones read questions with newer
+        models. Switching also sets the confidence needed back to its default.
+      </p>
+      ${job.progress}
+      <${Row}><${Button} look="primary" onClick=${preview}>Preview the switch…<//><//>
+    <//>
+  `;
 }
 
-function privacy(kb, settings) {
-  const keep = h("input", { type: "checkbox", checked: settings.keep_queries });
+function Matching({ kb, info }) {
+  const open = useDialogs();
+  const job = useSettingsJob(kb);
+  // Only what was changed here is held and sent, so that another admin's changes stay.
+  const [edits, setEdits] = useState({});
+  const stored = { ...info.settings, threshold: info.settings.threshold && +(100 * info.settings.threshold).toFixed(4) };
+  const form = { ...stored, ...edits };
+  const set = (name, value) => setEdits((old) => ({ ...old, [name]: value === "" ? null : value }));
+  const bound = (name) => ({ value: form[name] ?? "", onChange: (value) => set(name, value) });
+  const changes = Object.fromEntries(Object.entries(edits).filter(([name, value]) => !same(value, stored[name])));
+  if (changes.threshold) changes.threshold /= 100;
+  const resets = stored.threshold !== null && !("threshold" in changes) && RESET_THE_THRESHOLD.some((name) => name in changes);
+  const confirmation = "Saved the settings.";
+
   async function save() {
-    await kb.call("PATCH", "", { body: { keep_queries: keep.checked } });
-    toast(keep.checked ? "Questions are kept from now on." : "New questions are no longer kept.");
+    await job.save(changes, confirmation);
+    setEdits({});
   }
+
+  async function preview() {
+    const { answers } = await job.preview(changes);
+    if (await open(SettingsPreview, { kb, settings: changes, answers, confirmation })) setEdits({});
+  }
+
+  const otherLanguage = (code) => html`
+    <${Button} look="small" aria-label="Remove ${languageName(code)}" key=${code}
+      onClick=${() => set("languages", form.languages.filter((one) => one !== code))}>${languageName(code)} ✕<//>
+  `;
+  const outsideWarning = html`
+    <${Notice} tone="warn" title="Customers' text will leave this service.">
+      Their questions, unmasked, are sent with the closest entries to the language model that your operator has connected.
+    <//>
+  `;
+  return html`
+    <${Card} title="Matching">
+      <${Form} onSubmit=${save}>
+        <div class="columns">
+          <${Select} label="Language of the entries" options=${languageOptions([stored.language])} ...${bound("language")} />
+          <div class="field">
+            <${AddLanguage} label="Other languages that customers write in" taken=${[form.language, ...form.languages]}
+              onChange=${(code) => set("languages", [...form.languages, code])} />
+            <${Row}>${form.languages.map(otherLanguage)}<//>
+          </div>
+          <${Input} label="Confidence needed to answer, in percent" type="number" min="0" max="100" step="any" ...${bound("threshold")}
+            placeholder=${stored.threshold === null ? `${percent(info.threshold)}, the default` : "The default"}
+            help="A higher one gives fewer answers, and fewer wrong ones." />
+          <${Select} label="Double-check before answering" options=${VERIFIERS} ...${bound("verifier")}
+            help="It catches questions that differ from an entry in one essential point." />
+        </div>
+        ${form.verifier === "llm" && outsideWarning}
+        <details>
+          <summary>For developers</summary>
+          <div class="columns">
+            <${Select} label="Ranker" options=${RANKERS} ...${bound("ranker")} />
+            <${Input} label="Encoder" placeholder="Default for the language" ...${bound("encoder")} />
+            <${Input} label="Cross-encoder" placeholder="None" ...${bound("cross_encoder")} />
+          </div>
+        </details>
+        ${resets && html`<${Hint}>This change can set the confidence needed back to its default.<//>`}
+        ${job.progress}
+        <${Row}>
+          <${Submit}>Save<//>
+          <${Button} onClick=${preview} disabled=${same(changes, {})}>Preview the change…<//>
+        <//>
+      <//>
+    <//>
+  `;
+}
+
+/** The tick is saved at once, so it always shows what the service does. */
+function Privacy({ kb, isKept }) {
+  const open = useDialogs();
+  const { run } = useContext(SharedLock);
+  const keep = (isOn) =>
+    run(() => saveSettings(kb, { keep_queries: isOn }, isOn ? "Questions are kept from now on." : "New questions are no longer kept."));
+
   async function erase() {
-    const explanation = "This empties the inbox, feedback included. Entries, test questions and counts stay.";
-    if (await confirmed("Erase all kept questions?", explanation, "Erase", () => kb.call("DELETE", "/inbox")))
-      toast("Erased.");
-  }
-  const help =
-    "The inbox needs them. E-mail addresses and long numbers are masked, but names are not. The text expires.";
-  const option = check(keep, "Keep customers' questions", h("small", help));
-  return card("Privacy", form(save, option, row(submit("Save privacy"), button("Erase kept questions…", erase))));
-}
-
-function matching(kb, { settings, threshold }, redraw) {
-  const usual = settings.threshold === null && threshold !== null ? `${threshold}, the default` : "The default";
-  const input = (name, attributes) => h("input", { value: settings[name] ?? "", ...attributes });
-  const controls = {
-    threshold: input("threshold", { type: "number", min: 0, max: 1, step: "any", placeholder: usual }),
-    language: input("language", { required: true, pattern: "[a-z]{2,3}" }),
-    ranker: select(RANKERS, { value: settings.ranker }),
-    encoder: input("encoder", { placeholder: "Default for the language" }),
-    cross_encoder: input("cross_encoder", { placeholder: "None" }),
-  };
-
-  /** Only what was changed here, so that another admin's changes stay. */
-  async function save() {
-    const read = ({ type, value }) => (!value.trim() ? null : type === "number" ? Number(value) : value.trim());
-    const values = Object.entries(controls).map(([name, control]) => [name, read(control)]);
-    await kb.call("PATCH", "", {
-      body: Object.fromEntries(values.filter(([name, value]) => value !== settings[name])),
-    });
-    toast("Saved the settings.");
-    await redraw();
+    const title = `Erase all kept questions of ${quoted(kb.name)}?`;
+    const text = "This empties the inbox for good, feedback included. Entries, test questions and counts stay.";
+    if (await open(Confirm, { title, text, label: "Erase", work: () => kb.call("DELETE", "/inbox") })) toast("Erased.");
   }
 
-  return card(
-    "Matching",
-    form(
-      save,
-      h(
-        "div.columns",
-        field("Threshold", controls.threshold, "The confidence that an answer needs: 0.8 is 80%."),
-        field("Language", controls.language, "A code such as en, de or es. A change can take minutes."),
-      ),
-      h(
-        "details",
-        h("summary", "Models"),
-        h(
-          "div.stack",
-          hint("A change here resets the threshold, and can take minutes. The old settings answer meanwhile."),
-          field("Ranker", controls.ranker),
-          h("div.columns", field("Encoder", controls.encoder), field("Cross-encoder", controls.cross_encoder)),
-        ),
-      ),
-      row(submit("Save matching")),
-    ),
-  );
+  return html`
+    <h2>Privacy</h2>
+    <${Check} checked=${isKept} onChange=${keep}
+      help="The inbox needs them. E-mail addresses and long numbers are masked, but names are not. The text expires.">
+      Keep customers' questions
+    <//>
+    <${Row}><${Button} onClick=${erase}>Erase kept questions…<//><//>
+  `;
 }
 
-function removal(kb, info) {
-  const contents = `${several(info.entries, "entry", "entries")} and ${several(info.revision, "revision")}`;
+function Removal({ kb, info }) {
+  const open = useDialogs();
+  const contents = `${several(info.entries, "entry", "entries")}, its history and the keys made for it`;
+
   async function remove() {
-    const explanation = `Its ${contents} are deleted for good. Export it under History first, if you may need it.`;
-    if (await confirmed(`Delete “${kb.name}”?`, explanation, "Delete", () => kb.call("DELETE"))) location.hash = "#/";
+    const text = `Its ${contents} are deleted for good. Export it under History first, if you may need it.`;
+    const work = () => kb.call("DELETE");
+    if (await open(Confirm, { title: `Delete ${quoted(kb.name)}?`, text, label: "Delete", work })) location.hash = "#/";
   }
-  return card("Delete this knowledge base", hint(`It has ${contents}.`), row(button("Delete…", remove)));
+
+  return html`
+    <${Card} title="Delete this knowledge base">
+      <${Hint}>Its ${contents} go with it.<//>
+      <${Row}><${Button} onClick=${remove}>Delete…<//><//>
+    <//>
+  `;
 }

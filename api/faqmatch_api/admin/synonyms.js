@@ -1,29 +1,36 @@
-import { Problem } from "./api.js";
-import { same } from "./dom.js";
-import { lines, merged } from "./lists.js";
-import { dialog, field, form, row, submit, toast } from "./widgets.js";
+// The dialog for a knowledge base's synonyms.
 
-export async function editSynonyms(kb) {
-  const stored = async () => (await kb.get()).settings.synonyms;
-  const base = await stored();
-  const read = (line) =>
-    line
-      .split(",")
-      .map((term) => term.trim())
-      .filter(Boolean);
-  const groups = lines(base, { show: (group) => group.join(", "), read, rows: 10, placeholder: "DD, direct debit" });
+import { Form, Submit } from "./actions.js";
+import { Problem } from "./api.js";
+import { Cancel, Dialog, Footer } from "./dialogs.js";
+import { TextArea } from "./fields.js";
+import { quoted } from "./format.js";
+import { fromLines, merged, toLines } from "./lists.js";
+import { saveSettings } from "./settings-change.js";
+import { html, useState } from "./view.js";
+
+const show = (group) => group.join(", ");
+const read = (line) => line.split(",").map((term) => term.trim()).filter(Boolean);
+
+export function Synonyms({ kb, base, close }) {
+  const [text, setText] = useState(toLines(base, show));
 
   async function save() {
-    const lone = groups.items().find((group) => group.length < 2);
-    if (lone) throw new Problem({ cause: `“${lone}” has no synonym.`, remedy: "Add one after a comma." });
-    await kb.call("PATCH", "", { body: { synonyms: merged(base, groups.items(), await stored()) } });
-    toast("Saved the synonyms.");
+    const groups = fromLines(text, base, show, read);
+    const lone = groups.find((group) => group.length < 2);
+    if (lone) throw new Problem({ cause: `${quoted(show(lone))} has no synonym.`, remedy: "Add one after a comma." });
+    const { settings } = await kb.get();
+    await saveSettings(kb, { synonyms: merged(base, groups, settings.synonyms) }, "Saved the synonyms.");
+    close();
   }
 
-  const help = "Terms that mean the same go on one line, with commas between them. They hold for every entry.";
-  await dialog(
-    "Synonyms",
-    (close, cancel) => form(() => save().then(close), field("Groups", groups, help), row(submit("Save"), cancel)),
-    () => !same(groups.items(), base),
-  );
+  return html`
+    <${Dialog} title="Synonyms" close=${close} dirty=${text !== toLines(base, show)}>
+      <${Form} onSubmit=${save}>
+        <${TextArea} label="Groups" rows="10" placeholder="DD, direct debit" value=${text} onChange=${setText}
+          help="Terms that mean the same go on one line, with commas between them. They hold for every entry." />
+        <${Footer}><${Submit}>Save<//><${Cancel} /><//>
+      <//>
+    <//>
+  `;
 }

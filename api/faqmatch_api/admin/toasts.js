@@ -12,9 +12,10 @@ let show = () => {};
 export const toast = (text, { undo, extra } = {}) => show({ text, undo, extra });
 export const clearToast = () => show(null);
 
-/** Confirms a change whose Undo reverses that one revision, and keeps the later ones. */
-export function changed(kb, text, revision, options) {
-  toast(text, { undo: async () => void (await kb.call("POST", `/revisions/${revision}/undo`)), ...options });
+/** Confirms a change, and shows it everywhere on the page. `undo` is the body for the service's undo route. */
+export function changed(kb, text, undo, extra) {
+  toast(text, { extra, undo: async () => void (await kb.call("POST", "/undo", { body: undo })) });
+  return reloadAll();
 }
 
 export function Toasts() {

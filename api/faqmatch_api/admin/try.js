@@ -1,101 +1,148 @@
-import { meter, outcomeBadge } from "./candidates.js";
-import { fill, h, percent } from "./dom.js";
-import { editEntry } from "./editor.js";
-import { LAST_QUESTION, fixes } from "./fixes.js";
-import { badge, button, card, empty, form, heading, hint, row, submit } from "./widgets.js";
+// Asking as a customer would.
 
-const REASONS = {
-  exact_match: "This question is stored word for word.",
-  above_threshold: "The best entry reaches the threshold.",
-  below_threshold: "No entry reaches the threshold.",
-  several_fit: "Several entries fit, and none stands out.",
-  several_questions: "The message asks more than one question.",
-  tie: "Entries with different answers fit equally well.",
-  too_vague: "The question is too vague to choose an entry.",
-  counter_example: "The question is like a counter-example of the closest entry.",
-  no_entries: "There is no entry to choose from.",
-  other_number: "The closest entry is about another number or code.",
-  other_subject: "The closest entry seems to be about something else.",
-  negation: "The question and the closest entry differ by a “not”.",
-  opposite_word: "The closest entry has a word of the opposite meaning.",
-  reversed_direction: "The closest entry has “from” and “to” the other way round.",
-};
+import { Actions, Button, Form, Submit } from "./actions.js";
+import { Meter, OUTCOMES } from "./candidates.js";
+import { useEditor } from "./editor.js";
+import { Input, Select } from "./fields.js";
+import { HANDED_OVER, useFixes } from "./fixes.js";
+import { languageName, percent, quoted } from "./format.js";
+import { languageOptions } from "./languages.js";
+import { Badge, Card, Empty, Heading, Hint, Row, Text } from "./layout.js";
+import { Loaded, useLoad } from "./loading.js";
+import { Markdown } from "./markdown.js";
+import { reasonOf } from "./reasons.js";
+import { moveQuestion } from "./restructuring.js";
+import { html, useEffect, useState } from "./view.js";
 
-export function tryView(kb) {
-  const input = h("input.large.first", {
-    "aria-label": "A customer's question",
-    placeholder: "Ask as a customer would",
-    value: sessionStorage.getItem(LAST_QUESTION) ?? "",
-    required: true,
-  });
-  const intro = h("p", "You will see what a customer would get, and why. Trials do not count as traffic.");
-  const shown = h("div.stack", { "aria-live": "polite" }, empty("Ask a question", intro));
+export function TryView({ kb, info: { settings } }) {
+  const [handedOver] = useState(sessionStorage.getItem(HANDED_OVER));
+  useEffect(() => sessionStorage.removeItem(HANDED_OVER), []);
+  // A message has a `query`, a `language`, and in a conversation the `previous` turn.
+  const [typed, setTyped] = useState({ query: handedOver ?? "", language: "" });
+  const [asked, setAsked] = useState(handedOver && typed);
 
-  async function ask(query) {
-    const result = await kb.ask(query, { top_k: 4, explain: true }).catch((error) => {
-      fill(shown); // or the last question's answer would stand under this one
-      throw error;
-    });
-    sessionStorage.setItem(LAST_QUESTION, query);
-    fill(
-      shown,
-      resultOf(kb, query, result, () => ask(query)),
-    );
+  function ask(message) {
+    setTyped(message);
+    setAsked(message);
   }
 
-  const asking = form(() => ask(input.value), h("div.row.tight", input, submit("Ask")));
-  if (input.value) setTimeout(() => asking.isConnected && asking.requestSubmit());
-  return [heading("Try", "See how a question is answered, and correct it if need be."), asking, shown];
-}
-
-function resultOf(kb, query, result, askAgain) {
-  const fix = fixes(kb, () => [query], askAgain);
-  const reason = REASONS[result.reason] ?? words(result.reason);
-  const readAs = result.explain.read_as;
-
-  function candidate({ id, question, answer, confidence }, place) {
-    const explained = result.explain.candidates[place];
-    const isAnswer = result.match?.id === id;
-    const action = (label, title, work, style = "small") =>
-      button(label, work, style, { title, "aria-label": `${label}: ${id}` });
-    const edit = async () => (await editEntry(kb, await kb.readEntry(id))) && askAgain();
-    return h(
-      "li",
-      h("h3", question, " ", h("span.hint", id)),
-      meter(confidence, result.threshold),
-      !isAnswer && h("p.excerpt", answer),
-      h("div.row.pairs", explained.words.map(pair), explained.objection && badge(words(explained.objection), "warn")),
-      h(
-        "div.row.actions",
-        action("This is right", "Make the question a phrasing", () => fix.apply("phrasings", { id })),
-        isAnswer && action("This is wrong", "Make it a counter-example", () => fix.apply("counter_examples", { id })),
-        action("Edit", "Edit the entry", edit, "small.quiet"),
-      ),
-    );
+  function followUp(previous, query = "") {
+    const message = { ...typed, previous, query };
+    if (query) return ask(message);
+    setTyped(message);
+    document.querySelector("main input").focus();
   }
 
-  const key = `The mark is the threshold, ${percent(result.threshold)}. Green words match a word of the phrasing.`;
-  const closest = [hint(key), h("ol.list.candidates", result.candidates.map(candidate))];
-  const others = row(button("Another entry…", fix.choose), button("New entry…", fix.newEntry));
-  return [
-    h(
-      `section.card.verdict.${result.outcome}`,
-      row(outcomeBadge(result.outcome), h("span", reason)),
-      result.match && h("p.answer", result.match.answer),
-      result.outcome === "suggest" && hint("The chatbot can offer the first few entries as “Did you mean…?”"),
-      readAs !== query.trim() && hint(`Read as “${readAs}”`),
-    ),
-    result.candidates.length ? card("Closest entries", closest, others) : row(button("New entry…", fix.newEntry)),
-  ];
+  const languages = [["", "The question's language"], ...languageOptions([settings.language, ...settings.languages])];
+  const conversation = () => html`
+    <${Row}>
+      <${Badge}>A follow-up to ${quoted(typed.previous.query)}<//>
+      <${Button} look="small quiet" onClick=${() => setTyped({ ...typed, previous: null })}>Start over<//>
+    <//>
+  `;
+  const intro = html`
+    <${Empty} title="Ask a question"><p>You will see what a customer would get, and why. Trials do not count as traffic.</p><//>
+  `;
+  const trial = { kb, settings, asked, followUp, isCurrent: asked === typed, isCustomers: asked?.query === handedOver };
+  return html`
+    <${Heading} title="Try" subtitle="See how a question is answered, and correct it if need be.">
+      <${Select} label="Answer in" options=${languages} value=${typed.language}
+        onChange=${(language) => (asked === typed ? ask : setTyped)({ ...typed, language })} />
+    <//>
+    ${typed.previous && conversation()}
+    <${Form} class="ask" onSubmit=${() => ask({ ...typed })}>
+      <${Input} label="A customer's question" hideLabel class="large" placeholder="Ask as a customer would" required autofocus
+        value=${typed.query} onChange=${(query) => setTyped({ ...typed, query })} />
+      <${Submit}>Ask<//>
+    <//>
+    <div aria-live="polite">${asked ? html`<${Trial} key=${asked} ...${trial} />` : intro}</div>
+  `;
 }
 
-const words = (code) => code.replaceAll("_", " ");
+/** One message's result. Its buttons show only while that message is still the one in the box. */
+function Trial({ kb, settings, asked, followUp, isCurrent, isCustomers }) {
+  const { query, language, previous } = asked;
+  const context = previous ? { previous_id: previous.id, previous_query: previous.query } : undefined;
+  const state = useLoad(() => kb.ask(query, { top_k: 4, explain: true, context, language: language || undefined }), []);
+  const draw = (result) => html`
+    <${Verdict} ...${{ query, result, settings, isCurrent }} followUp=${(text) => followUp({ id: result.match?.id, query }, text)} />
+    ${isCurrent && html`<${Closest} ...${{ kb, query, result, isCustomers }} standsAlone=${!previous} />`}
+  `;
+  return html`<${Loaded} state=${state}>${draw}<//>`;
+}
 
-function pair({ query, phrasing, similarity }) {
-  if (!phrasing) return h("span.pair.unmatched", query, h("span.unseen", " has no match"));
-  return h(
-    "span.pair",
-    { title: `${percent(similarity)} alike` },
-    query === phrasing ? query : `${query} ≈ ${phrasing}`,
-  );
+function Verdict({ query, result, settings, isCurrent, followUp }) {
+  const { outcome, match, parts } = result;
+  const [label, tone] = OUTCOMES[outcome];
+  const prompt = ({ text }) => html`<${Button} look="small action" onClick=${() => followUp(text)}><${Text}>${text}<//><//>`;
+  const part = (one) => html`
+    <div class="part">
+      <${Row}><${Badge} tone=${OUTCOMES[one.outcome][1]}>${OUTCOMES[one.outcome][0]}<//><h3 dir="auto">${one.query}</h3><//>
+      ${one.match && html`<${Markdown} text=${one.match.answer} />`}
+    </div>
+  `;
+  const next = html`
+    <${Row}>${match?.prompts?.map(prompt)}<${Button} look="small quiet" onClick=${() => followUp()}>Ask a follow-up<//><//>
+  `;
+  return html`
+    <section class="card verdict ${outcome}">
+      ${!isCurrent && html`<${Hint}>You asked ${quoted(query)}.<//>`}
+      <${Row}><${Badge} tone=${tone}>${label}<//><span>${reasonOf(result)}</span><//>
+      ${match && html`<${Markdown} text=${match.answer} />`}
+      ${match?.passage && html`<${Hint}>The part that fits best: <${Text}>${match.passage}<//><//>`}
+      ${match?.language && match.language !== settings.language && html`<${Hint}>This is the ${languageName(match.language)} translation.<//>`}
+      ${parts?.map(part)}
+      ${outcome === "suggest" && !parts?.length && html`<${Hint}>The chatbot can offer the closest entries as “Did you mean…?”<//>`}
+      ${isCurrent && next}
+    </section>
+  `;
+}
+
+/** A follow-up makes no sense without the turn before it, so it is never taught to an entry. */
+function Closest({ kb, query, result, standsAlone, isCustomers }) {
+  const fixes = useFixes(kb);
+  const editor = useEditor(kb);
+  const holder = result.reason === "exact_match" && result.match;
+
+  function candidate(entry, place) {
+    const isAnswer = result.match?.id === entry.id;
+    const teach = () => (holder ? moveQuestion(kb, query, holder.id, entry) : fixes.apply("phrasings", [query], entry));
+    const action = (label, onClick, look = "small") =>
+      html`<${Button} look=${look} aria-label="${label}: ${entry.question}" onClick=${onClick}>${label}<//>`;
+    return html`
+      <li key=${entry.id}>
+        <h3 dir="auto">${entry.question}</h3>
+        <${Meter} confidence=${entry.confidence} threshold=${result.threshold} />
+        ${!isAnswer && html`<div class="clipped"><${Markdown} text=${entry.answer.slice(0, 600)} /></div>`}
+        <div class="row pairs">${result.explain.candidates[place]?.words?.map(wordPair)}</div>
+        <div class="row actions">
+          ${standsAlone && !(holder && isAnswer) && action("This is right", teach)}
+          ${standsAlone && isAnswer && !holder && action("This is wrong", () => fixes.apply("counter_examples", [query], entry))}
+          ${action("Edit", () => editor.edit(entry.id), "small quiet")}
+        </div>
+      </li>
+    `;
+  }
+
+  const others = html`
+    <${Row}>
+      <${Button} onClick=${() => fixes.choose([query])}>Another entry…<//>
+      <${Button} onClick=${() => fixes.newEntry([query], { areCustomers: isCustomers })}>New entry…<//>
+    <//>
+  `;
+  const key = `A bar shows how sure the service is, and its mark the ${percent(result.threshold)} that an answer needs. Green words are in the entry's question too.`;
+  return html`
+    <${Actions} class="stack">
+      <${Card} title="Closest entries">
+        <${Hint}>${result.candidates.length ? key : "No entry comes close."}<//>
+        <ol class="list candidates">${result.candidates.map(candidate)}</ol>
+        ${standsAlone && !holder && others}
+      <//>
+    <//>
+  `;
+}
+
+function wordPair({ query, phrasing }) {
+  if (!phrasing) return html`<span class="pair unmatched">${query}<span class="unseen"> has no match</span></span>`;
+  return html`<span class="pair">${query === phrasing ? query : `${query} ≈ ${phrasing}`}</span>`;
 }
