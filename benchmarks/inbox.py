@@ -22,9 +22,9 @@ from faqmatch.evaluation.figures import evaluate
 from faqmatch.feedback.grouping import grouped
 from faqmatch.feedback.inbox import read_inbox
 from faqmatch.feedback.inbox_actions import Actions
-from faqmatch.feedback.masking import masked
 from faqmatch.kb.state import Edit
 from faqmatch.kb_settings import KbSettings
+from faqmatch.language.masking import masked
 from faqmatch.matching.pipeline import match
 from faqmatch.matching.stages import Runtime
 from faqmatch.results import MatchOptions

@@ -1,6 +1,7 @@
 """One service and one Chromium for all the tests. Each test has a knowledge base and a browser profile of its own."""
 
 import shutil
+from contextlib import contextmanager
 from uuid import uuid4
 
 import pytest
@@ -72,23 +73,32 @@ class Admin:
         assert [(one["id"], [node["html"] for node in one["nodes"]]) for one in serious] == []
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def server():
     with Faqmatch() as running:
         yield running
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE) as launched,
-    ):
+@pytest.fixture(scope="package")
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="package")
+def browser(playwright):
+    with playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE) as launched:
         yield launched
 
 
 @pytest.fixture
 def admin(server, browser):
+    with admin_of(server, browser) as one:
+        yield one
+
+
+@contextmanager
+def admin_of(server, browser):
     """Fails on a console error, on a request to another host, and on a key in an address."""
     with browser.new_context() as context:
         page, errors, urls = context.new_page(), [], []

@@ -9,7 +9,7 @@ from tests.servers import wait_until
 
 from faqmatch.errors import UnavailableError
 from faqmatch.feedback import recorder
-from faqmatch.feedback.masking import masked
+from faqmatch.language.masking import masked
 from faqmatch.store import customer_queries as kept
 from faqmatch.store import tables
 from faqmatch_index.models import Encoder

@@ -1,5 +1,5 @@
 import { Problem, reload } from "./api.js";
-import { outcomeBadge } from "./candidates.js";
+import { OUTCOMES } from "./candidates.js";
 import { differences } from "./differences.js";
 import { fill, h, number, several } from "./dom.js";
 import {
@@ -168,7 +168,7 @@ function warnings(found) {
 function answerChanges({ changes, changed, replayed }) {
   if (!replayed) return null;
   const reply = ({ outcome, best }) =>
-    outcome === "answer" ? [h("p.excerpt", best.answer), h("small", best.id)] : outcomeBadge(outcome);
+    outcome === "answer" ? [h("p.excerpt", best.answer), h("small", best.id)] : OUTCOMES[outcome][0];
   const rows = changes.map(({ query, before, after, effect }) => [
     [query, " ", effect && badge(effect, effect === "better" ? "good" : "bad")],
     reply(before),

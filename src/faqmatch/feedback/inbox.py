@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from faqmatch.feedback.grouping import grouped
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import KbState
+from faqmatch.language.masking import is_masked
 from faqmatch.matching.pipeline import match
 from faqmatch.results import Candidate, MatchOptions, Outcome
 from faqmatch.store.customer_queries import (
@@ -52,6 +53,7 @@ class Group(BaseModel):
     confirmed: bool = Field(description="Feedback calls the answer right. Such a group holds one entry's queries.")
     queries: list[InboxQuery] = Field(description="The most central first.")
     outcome: Outcome = Field(description="What the first query gets now.")
+    answered_now: bool = Field(description="Whether all its queries would get an answer now.")
     candidates: list[Candidate] = Field(description="The likeliest entries for the first query.")
     named: list[NamedEntry] = Field(description="The enabled entries that its queries got or that feedback names.")
 
@@ -115,6 +117,12 @@ def _vectors(store: KbStore, live: KbState, asked: Sequence[Wording]) -> StoredV
     return np.frombuffer(b"".join(known[row.query] for row in firsts), dtype="<f2").reshape(-1, encoder.dimensions)
 
 
+def _is_answered(live: KbState, query: str) -> bool:
+    """What a customer wrote in place of a mask can change the outcome, unless an entry stores the masked text."""
+    result = match(live.snapshot, query, _OPTIONS)
+    return result.outcome == "answer" and (result.reason == "exact_match" or not is_masked(query))
+
+
 def _described(live: KbState, group: Sequence[Wording]) -> Group:
     first = group[0][0]
     result = match(live.snapshot, first.query, _OPTIONS)
@@ -135,6 +143,7 @@ def _described(live: KbState, group: Sequence[Wording]) -> Group:
         confirmed=first.kind == "confirmed",
         queries=queries,
         outcome=result.outcome,
+        answered_now=result.outcome == "answer" and all(_is_answered(live, one.query) for one in queries),
         candidates=result.candidates,
         named=[named(entry) for entry in mentioned if entry.enabled],
     )

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from faqmatch.errors import NotFoundError, UnavailableError
-from faqmatch.feedback.masking import masked
 from faqmatch.kb.knowledge_bases import KnowledgeBases
+from faqmatch.language.masking import masked
 from faqmatch.results import MatchOptions, MatchResult
 from faqmatch.store.counts import add_counts, expire_counts
 from faqmatch.store.customer_queries import CustomerQuery, Kind, expire_customer_queries, put_customer_queries

@@ -4,8 +4,8 @@ import time
 from uuid import uuid4
 
 from faqmatch.errors import InvalidInputError
-from faqmatch.feedback.masking import masked
 from faqmatch.kb.knowledge_bases import KnowledgeBases
+from faqmatch.language.masking import masked
 from faqmatch.matching.pipeline import match
 from faqmatch.results import MatchOptions
 from faqmatch.store.customer_queries import CustomerQuery, find_customer_query, put_customer_queries

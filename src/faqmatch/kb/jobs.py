@@ -1,4 +1,7 @@
-"""Imports that run in the background. Their state is in the database, so any replica can report or cancel one."""
+"""Imports and changes of settings that run in the background.
+
+Their state is in the database, so any replica can report or cancel one.
+"""
 
 import logging
 import threading
@@ -13,6 +16,7 @@ from pydantic import BaseModel, Field
 from faqmatch.errors import ConflictError, FaqmatchError, NotFoundError, OverloadedError, UnavailableError
 from faqmatch.formats import AmbiguousColumnsError, Table
 from faqmatch.kb.importing import ImportReport
+from faqmatch.kb.preview import Replay
 from faqmatch.progress import Progress
 from faqmatch.store.extensions import LATER_ENTRY_FIELDS
 from faqmatch.store.jobs import JobStore
@@ -27,8 +31,15 @@ _UNKNOWN_TO_FIRST_RELEASE: Any = {
     "report": {"differences": {"__all__": {"before": LATER_ENTRY_FIELDS, "after": LATER_ENTRY_FIELDS}}}
 }
 
+
+class SettingsReport(BaseModel):
+    revision: int
+    changed: bool = Field(description="Whether any setting is, or would be, different.")
+    answers: Replay | None = Field(None, description="With `dry_run`, the answers that would change.")
+
+
 # The work reports its progress to the first argument, and calls the second wherever it can still be cancelled.
-Work = Callable[[Progress, Callable[[], None]], ImportReport]
+Work = Callable[[Progress, Callable[[], None]], ImportReport | SettingsReport]
 
 
 class JobError(BaseModel):
@@ -46,6 +57,7 @@ class Job(BaseModel):
     done: int = Field(0, description="Texts encoded so far.")
     total: int = Field(0, description="Texts to encode, or 0 while the file is being read.")
     report: ImportReport | None = None
+    settings_report: SettingsReport | None = None
     error: JobError | None = None
 
 
@@ -130,10 +142,11 @@ class Jobs:
         self._store.save(job.kb, job.id, job.model_dump_json(), job.model_dump_json(exclude=_UNKNOWN_TO_FIRST_RELEASE))
 
 
-def _conclude(job: Job, working: Future[ImportReport]) -> None:
+def _conclude(job: Job, working: Future[ImportReport | SettingsReport]) -> None:
     match working.exception():
         case None:
-            job.status, job.report = "done", working.result()
+            job.status, report = "done", working.result()
+            job.report, job.settings_report = (report, None) if isinstance(report, ImportReport) else (None, report)
         case FaqmatchError() as error:
             job.status, job.error = "failed", JobError(code=error.code, cause=error.cause, remedy=error.remedy)
             if isinstance(error, AmbiguousColumnsError):

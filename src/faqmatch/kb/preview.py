@@ -40,7 +40,10 @@ class Replay(BaseModel):
 
 
 def replay(
-    written: Written, labelled: Sequence[LabelledQuery], check_cancelled: Callable[[], None] = lambda: None
+    written: Written,
+    labelled: Sequence[LabelledQuery],
+    check_cancelled: Callable[[], None] = lambda: None,
+    unlabelled: Sequence[str] = (),
 ) -> Replay:
     """A stored question is matched exactly, so only those of the entries in the edit can get another answer."""
     before, edit, after = written
@@ -49,7 +52,7 @@ def replay(
         text for entry_id in edit.changes if entry_id in before.entries for text in before.entries[entry_id].questions
     ]
     new = [text for entry in edit.changes.values() if entry for text in entry.questions]
-    queries = list(dict.fromkeys([*labels, *old, *new])) if before.entries else []
+    queries = list(dict.fromkeys([*labels, *unlabelled, *old, *new])) if before.entries else []
     changes = []
     for done, query in enumerate(queries[:_REPLAYED]):
         if done % _QUERIES_A_CHECK == 0:

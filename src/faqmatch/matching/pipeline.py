@@ -6,6 +6,7 @@ from faqmatch.language.message import questions_in
 from faqmatch.matching.candidates import candidate_of, first_entries
 from faqmatch.matching.decide import decide
 from faqmatch.matching.explanation import explain
+from faqmatch.matching.masked_phrasings import as_stored
 from faqmatch.matching.rank import is_calibrated, ranker_of, threshold_of
 from faqmatch.matching.ranking import Ranking, by_confidence
 from faqmatch.matching.stages import Runtime, rank_question
@@ -19,6 +20,7 @@ _PLAIN = Runtime()
 
 def match(snapshot: Snapshot, message: str, options: MatchOptions, runtime: Runtime = _PLAIN) -> MatchResult:
     selection = _selection(snapshot, options)
+    message = as_stored(snapshot, message, selection)
     query, ranking = rank_question(snapshot, message, selection, runtime)
     if not ranking.is_exact and ranker_of(snapshot.settings).gives_probabilities:
         parts = questions_in(query.text, snapshot.settings.language)

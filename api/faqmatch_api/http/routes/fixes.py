@@ -1,4 +1,4 @@
-"""Changes that span entries, and taking a change back."""
+"""The health check, the changes that span entries, and taking a change back."""
 
 from typing import Annotated
 
@@ -9,10 +9,10 @@ from faqmatch.entries import Entry, EntryId
 from faqmatch.feedback import labelled
 from faqmatch.feedback.undo import Receipt, Undo, take_back
 from faqmatch.formats import question_id
-from faqmatch.kb import restructuring
+from faqmatch.kb import health, restructuring
 from faqmatch.kb.knowledge_bases import Written
 from faqmatch.text import FilledText, question_key
-from faqmatch_api.http.parameters import Body, Caller, Kb, TheService, WriteReceipt
+from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
 from faqmatch_api.http.policy import ADMIN, keyed_router
 
 router = keyed_router("entries", ADMIN, prefix="/kbs/{kb}")
@@ -41,6 +41,12 @@ class SplitRequest(Body):
     id: EntryId = Field(examples=["card-lost"])
     answer: FilledText = Field(examples=["Freeze it in the app."], description="What stays of the entry's answer.")
     parts: Annotated[list[NewPart], Field(min_length=1, max_length=100, description="Each becomes a new entry.")]
+
+
+@router.get("/health")
+def check_health(kb: Kb, service: TheService, offset: Offset = 0, limit: Limit = 100) -> health.Health:
+    """Find duplicates, conflicts, confused pairs, answers to several questions and dead prompts."""
+    return health.check_health(service.kbs.latest(kb), offset, limit)
 
 
 @router.post("/move")

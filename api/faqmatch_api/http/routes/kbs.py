@@ -5,8 +5,10 @@ from typing import Annotated
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
+from faqmatch.feedback.settings_change import SettingsChange
 from faqmatch.kb import editing, history
 from faqmatch.kb.editing import KbInfo, describe
+from faqmatch.kb.jobs import Job
 from faqmatch.kb_settings import KbSettings
 from faqmatch_api.http.parameters import (
     LARGEST_NUMBER,
@@ -26,6 +28,11 @@ router = keyed_router("knowledge bases", ADMIN, prefix="/kbs")
 
 class KbList(BaseModel):
     kbs: list[KbInfo]
+
+
+class SettingsJob(Body):
+    settings: KbSettings = Field(examples=[{"threshold": 0.8}], description="Only those to change.")
+    dry_run: bool = Field(False, description="Change nothing, and report the answers that would change.")
 
 
 class Rollback(Body):
@@ -61,6 +68,15 @@ def patch_kb(kb: Kb, settings: KbSettings, service: TheService, caller: Caller) 
     """Change only the settings that are sent. Another model or ranker also clears the threshold."""
     patch = settings.model_dump(include=settings.model_fields_set)
     return describe(service.kbs.write(kb, editing.patch_settings(patch), caller.name).after)
+
+
+@router.post("/{kb}/settings-jobs", status_code=202)
+def start_settings_job(kb: Kb, asked: SettingsJob, service: TheService, caller: Caller) -> Job:
+    """Change or preview settings in a job, which `/jobs/{id}` follows. The old settings serve until it is done."""
+    patch = asked.settings.model_dump(include=asked.settings.model_fields_set)
+    editing.patched(service.kbs.latest(kb).head.settings, patch)
+    change = SettingsChange(service.kbs, kb, patch, caller.name)
+    return service.jobs.start(kb, change.preview if asked.dry_run else change.apply)
 
 
 @router.delete("/{kb}", status_code=204)

@@ -1,0 +1,82 @@
+"""A check of the entries themselves, which needs no traffic and no labelled queries."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Literal, get_args
+
+from pydantic import BaseModel, Field
+
+from faqmatch.entries import Entry, Prompt
+from faqmatch.kb.answer_sections import Section, sections_of
+from faqmatch.kb.search import NamedEntry, named
+from faqmatch.kb.similar_entries import Pair, similar_entries
+from faqmatch.kb.state import KbState
+
+# The gravest kind comes first.
+Kind = Literal["conflict", "dead_prompt", "unreachable", "duplicate", "confused", "several_questions"]
+
+
+class Finding(BaseModel):
+    kind: Kind
+    entries: list[NamedEntry] = Field(
+        description="The entry, and the other one of a pair or a prompt's disabled target."
+    )
+    questions: list[str] = Field([], description="For a pair, the closest phrasing of each entry.")
+    movable: bool = Field(False, description="The first of `questions` can be moved to the other entry.")
+    separating_tag: str | None = Field(None, description="A metadata key by which a filter tells a pair apart.")
+    prompt: Prompt | None = Field(None, description="With `dead_prompt`, the prompt.")
+    parts: list[Section] = Field([], description="With `several_questions`, the sections of the answer.")
+
+
+class Health(BaseModel):
+    findings: list[Finding] = Field(description="The gravest first.")
+    total: int
+    counts: dict[Kind, int]
+    unchecked: int = Field(description="Phrasings that were not checked, to keep the check quick.")
+    revision: int
+
+
+def check_health(live: KbState, offset: int, limit: int) -> Health:
+    entries = dict(live.entries)
+    pairs, unchecked = similar_entries(live.snapshot)
+    findings = [*(_of_pair(pair, entries) for pair in pairs), *_of_prompts(entries), *_of_answers(entries)]
+    findings.sort(key=lambda finding: get_args(Kind).index(finding.kind))
+    return Health(
+        findings=findings[offset : offset + limit],
+        total=len(findings),
+        counts=Counter(finding.kind for finding in findings),
+        unchecked=unchecked,
+        revision=live.head.revision,
+    )
+
+
+def _of_pair(pair: Pair, entries: Mapping[str, Entry]) -> Finding:
+    one, other = (entries[entry_id] for entry_id in pair.ids)
+    shared_keys = (key for key in one.metadata if key in other.metadata)
+    return Finding(
+        kind=pair.kind,
+        entries=[named(one), named(other)],
+        questions=list(pair.questions),
+        movable=pair.questions[0] in one.questions and pair.questions[0] != one.title,
+        separating_tag=next(
+            (key for key in shared_keys if set(one.metadata[key]).isdisjoint(other.metadata[key])), None
+        ),
+    )
+
+
+def _of_prompts(entries: Mapping[str, Entry]) -> Iterator[Finding]:
+    enabled = [entry for entry in entries.values() if entry.enabled]
+    prompted = {prompt.id for entry in enabled for prompt in entry.prompts if prompt.id != entry.id}
+    for entry in enabled:
+        if entry.context_only and entry.id not in prompted:
+            yield Finding(kind="unreachable", entries=[named(entry)])
+        for prompt in entry.prompts:
+            target = entries.get(prompt.id)
+            if target is None or not target.enabled:
+                yield Finding(kind="dead_prompt", entries=[named(one) for one in (entry, target) if one], prompt=prompt)
+
+
+def _of_answers(entries: Mapping[str, Entry]) -> Iterator[Finding]:
+    for entry in entries.values():
+        if entry.enabled and (parts := sections_of(entry.title, entry.answer)):
+            yield Finding(kind="several_questions", entries=[named(entry)], parts=parts)

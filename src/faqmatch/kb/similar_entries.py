@@ -1,0 +1,90 @@
+"""Pairs of entries that ask the same, or that the matcher takes for each other."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from faqmatch.matching.decide import decide
+from faqmatch.matching.rank import threshold_of
+from faqmatch.matching.stages import Runtime, rank_question
+from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch.text import question_key
+
+# Every phrasing is compared with every other, and each suspect pair costs a match, so both are capped.
+_MOST_PHRASINGS = 20_000
+_MOST_SUSPECTS = 100
+_ROWS_AT_ONCE = 256
+
+# These are cosines between two phrasings.
+_SAME_QUESTION = 0.92
+_RELATED = 0.7
+
+
+class Pair(NamedTuple):
+    kind: Literal["conflict", "duplicate", "confused"]
+    ids: tuple[str, str]
+    questions: tuple[str, str]
+
+
+class _Neighbours(NamedTuple):
+    """A phrasing, and the closest one of another entry. A stray is closer to that than to its own entry's others."""
+
+    cosine: float
+    row: int
+    other: int
+    is_stray: bool
+
+
+def similar_entries(snapshot: Snapshot) -> tuple[list[Pair], int]:
+    """Return the pairs, the closest first, and the number of phrasings that a cap left unchecked.
+
+    Entries that answer only as follow-ups are left out, because the context tells them apart.
+    """
+    slots = np.flatnonzero(snapshot.standalone.slots).tolist()
+    rows = [row for slot in slots for row in snapshot.rows_of(snapshot.entry_id(slot))]
+    found: dict[frozenset[str], Pair] = {}
+    suspects = 0
+    for near in sorted(_neighbours(snapshot, rows[:_MOST_PHRASINGS]), key=lambda one: (-one.cosine, one.row)):
+        ids = snapshot.owner_id(near.row), snapshot.owner_id(near.other)
+        if frozenset(ids) in found:
+            continue
+        questions = snapshot.question(near.row), snapshot.question(near.other)
+        if _are_same(*(snapshot.entries[entry_id].answer for entry_id in ids)):
+            found[frozenset(ids)] = Pair("duplicate", ids, questions)
+        elif _are_same(*questions):
+            found[frozenset(ids)] = Pair("conflict", ids, questions)
+        elif near.is_stray or near.cosine >= _SAME_QUESTION:
+            suspects += 1
+            if suspects <= _MOST_SUSPECTS and _is_mistaken(snapshot, near):
+                kind: Literal["conflict", "confused"] = "conflict" if near.cosine >= _SAME_QUESTION else "confused"
+                found[frozenset(ids)] = Pair(kind, ids, questions)
+    return list(found.values()), max(0, len(rows) - _MOST_PHRASINGS) + max(0, suspects - _MOST_SUSPECTS)
+
+
+def _neighbours(snapshot: Snapshot, row_list: list[int]) -> Iterator[_Neighbours]:
+    if not row_list:
+        return
+    rows = np.array(row_list)
+    vectors, owners = snapshot.vectors(rows), snapshot.owners(rows)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        block = np.arange(start, min(start + _ROWS_AT_ONCE, len(rows)))
+        cosines = vectors[block] @ vectors.T
+        cosines[block - start, block] = -1
+        is_stray = owners[cosines.argmax(axis=1)] != owners[block]
+        cosines[owners[block, None] == owners] = -1
+        closest, best = cosines.argmax(axis=1), snapshot.weights.rescaled(cosines.max(axis=1))
+        for one in np.flatnonzero(best >= _RELATED):
+            yield _Neighbours(round(best.item(one), 4), rows.item(start + one), rows.item(closest[one]), is_stray[one])
+
+
+def _is_mistaken(snapshot: Snapshot, near: _Neighbours) -> bool:
+    """Whether the phrasing gets the other entry's answer when its own entry is left out."""
+    own, other = snapshot.owners(np.array([near.row, near.other])).tolist()
+    _, ranking = rank_question(snapshot, snapshot.question(near.row), snapshot.standalone.without([own]), Runtime())
+    outcome, _ = decide(snapshot, ranking, threshold_of(snapshot.settings))
+    return outcome == "answer" and ranking.entries[0].slot == other
+
+
+def _are_same(one: str, other: str) -> bool:
+    return question_key(one) == question_key(other)

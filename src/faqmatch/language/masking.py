@@ -1,0 +1,25 @@
+"""What is taken out of a customer's text before it is kept."""
+
+import re
+
+KEPT_CHARS = 500
+
+# A match starts only where a word does, so that a long word is not scanned once for each of its letters.
+_EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]++[@＠][\w-]++(?:\.[\w-]++)*")
+# Cards, accounts, phones and dates have six digits or more. "£25,000" and "error 5021" stay.
+_LONG_NUMBER = re.compile(r"\d(?:[\s./()\u2010-\u2015-]{0,3}\d){5,}")
+
+
+def masked(text: str) -> str:
+    """The text is cut after it is masked, so that no half of an address or a number is left."""
+    return _LONG_NUMBER.sub("[number]", _EMAIL.sub("[email]", text)).strip()[:KEPT_CHARS]
+
+
+def is_masked(text: str) -> bool:
+    """Whether a kept text may differ from what the customer wrote."""
+    return "[number]" in text or "[email]" in text or len(text) == KEPT_CHARS
+
+
+def masked_parts(text: str) -> set[str]:
+    """The addresses and numbers that `masked` takes out."""
+    return {*_EMAIL.findall(text), *_LONG_NUMBER.findall(text)}
