@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 ADMIN_KEY_FILE = "admin.key"
 
-# A full collection walks every entry, which holds up all queries. So it is rare, and skips what the start has loaded.
+# Garbage collection slows the imports and holds up all queries. So it is rare, and skips what the start has loaded.
 _ALLOCATIONS_A_COLLECTION = 20_000
+# A match gives up Python's lock dozens of times. Beside a busy thread, it would wait 5 ms each time to get it back.
+_THREAD_SWITCH_SECONDS = 0.0002
 
 _log = logging.getLogger(__name__)
 
@@ -109,6 +111,8 @@ def serve(
     faqmatch serve examples/bank.csv
     faqmatch serve --host 0.0.0.0 --database-url postgresql://faq@db/faq
     """
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
+    sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     _import_nltk_alone()
     from faqmatch.limits import MEGABYTE, Limits
     from faqmatch.service.service import Service, ServiceSettings
@@ -122,7 +126,6 @@ def serve(
     if not file and (columns or strict or options.given(settings)):
         raise click.UsageError("The options from --column on are for FILE. Change a stored KB with PATCH /kbs/{kb}.")
     log_as_json(log_level)
-    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     # A key that comes from a file often ends in a line break, which no header can carry.
     admin_key, match_key = admin_key and admin_key.strip(), match_key and match_key.strip()
     with reserve(host, port) as listener:

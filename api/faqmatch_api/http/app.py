@@ -3,12 +3,9 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, HTTPException
-from fastapi.middleware.asyncexitstack import AsyncExitStackMiddleware
-from fastapi.responses import RedirectResponse
+from fastapi import FastAPI
 from fastapi.routing import APIRoute
-from starlette.routing import Match
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Receive, Scope, Send
 
 from faqmatch.service.service import Service
 from faqmatch_api.http.gate import Gate
@@ -37,9 +34,13 @@ Keys travel as `Authorization: Bearer KEY`. The admin key may also match. Errors
 
 
 class _App(FastAPI):
-    def build_middleware_stack(self) -> ASGIApp:
-        """The gate replaces FastAPI's handling of errors, so that each route's policy words all of them."""
-        return Gate(AsyncExitStackMiddleware(self.router), self.routes, self.state.service, self.state.metrics)
+    """The gate takes the place of FastAPI's router and middleware, so that each route's policy words all its errors."""
+
+    gate: Gate
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["app"], scope["root_path"] = self, self.root_path
+        await (self.gate if scope["type"] == "http" else self.router)(scope, receive, send)
 
     def openapi(self) -> dict[str, Any]:
         """Add what FastAPI cannot see: the keys that the gate asks for, and the problem document."""
@@ -54,30 +55,13 @@ class _App(FastAPI):
         return document
 
 
-async def _no_route(scope: Scope, receive: Receive, send: Send) -> None:
-    """Redirect a path that only has a slash too many.
-
-    The link is relative, because a proxy may have changed the scheme and the host, and removed a path prefix.
-    """
-    trimmed = scope | {"path": scope["path"].removesuffix("/")}
-    if not scope["raw_path"].endswith(b"/") or all(
-        one.matches(trimmed)[0] is Match.NONE for one in scope["app"].routes
-    ):
-        raise HTTPException(404)
-    last_part, query = scope["raw_path"].split(b"/")[-2], scope["query_string"]
-    link = b"../" + last_part + (b"?" + query if query else b"")
-    await RedirectResponse(link.decode("latin-1"))(scope, receive, send)
-
-
 def create_app(service: Service, workers: Workers, *, log_queries: bool = False) -> FastAPI:
     app = _App(
         title="faqmatch",
         version=version("faqmatch"),
         description=_DESCRIPTION,
         openapi_url=None,
-        redirect_slashes=False,
     )
-    app.router.default = _no_route
     app.state.service, app.state.workers, app.state.log_queries = service, workers, log_queries
     app.state.metrics = Metrics(service)
     app.state.batch_workers = workers.for_batches()
@@ -86,4 +70,5 @@ def create_app(service: Service, workers: Workers, *, log_queries: bool = False)
     # One flat list, where `include_router` would nest them, so that the gate sees each route and its policy.
     for module in (matching, kbs, entries, fixes, files, quality, feedback, inbox, resources, probes, admin, docs):
         app.routes.extend(module.router.routes)
+    app.gate = Gate(app.routes, service, app.state.metrics)
     return app

@@ -10,6 +10,32 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from faqmatch.limits import Limits
 
 
+class _JoinedWrites:
+    """Stands in for one response's transport, to send the header and the body in one system call instead of two."""
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self.is_closing = transport.is_closing
+        self._transport = transport
+        self._loop = loop
+        self._pending = b""
+
+    def write(self, data: bytes) -> None:
+        if self._pending:
+            self._flush(data)
+        else:
+            self._pending = data
+            self._loop.call_soon(self._flush)
+
+    def close(self) -> None:
+        self._flush()
+        self._transport.close()
+
+    def _flush(self, more: bytes = b"") -> None:
+        if self._pending and not self.is_closing():
+            self._transport.write(self._pending + more)
+        self._pending = b""
+
+
 class Connection(HttpToolsProtocol):
     """The application finds `has_left` in the request's state, and may call it from any thread."""
 
@@ -54,6 +80,7 @@ class Connection(HttpToolsProtocol):
         if not self.parser.should_upgrade():
             self._is_in_header, self._header_bytes = False, 0
             super().on_headers_complete()
+            self.cycle.transport = _JoinedWrites(self.transport, self.loop)  # type: ignore[assignment]
 
     def on_message_complete(self) -> None:
         if not self.parser.should_upgrade():

@@ -8,8 +8,8 @@ from time import perf_counter
 from urllib.parse import quote
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.routing import BaseRoute, Match
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.routing import BaseRoute
+from starlette.types import Message, Receive, Scope, Send
 
 from faqmatch.errors import ForbiddenError, OverloadedError
 from faqmatch.service.service import Service
@@ -19,6 +19,7 @@ from faqmatch_api.http.metrics import Metrics
 from faqmatch_api.http.policy import PUBLIC, Policy, policy_of
 from faqmatch_api.http.problems import refusal_for
 from faqmatch_api.http.quotas import ByteBudget, HeldBytes, TokenBucket
+from faqmatch_api.http.routing import find_route, run_route
 
 _log = logging.getLogger(__name__)
 
@@ -27,14 +28,13 @@ _SLICE_BYTES = 64 * 1024
 
 
 class Gate:
-    """Plain ASGI middleware, because it is on the path of every match.
+    """It is plain ASGI, because it is on the path of every match.
 
     It gives a route these in `request.state`: `request_id`; `access`, which is what the key opens; `logged`, the
     fields of the log line; `held_bytes`; `bucket`, the key's rate limit or None; and `has_left()`.
     """
 
-    def __init__(self, app: ASGIApp, routes: Sequence[BaseRoute], service: Service, metrics: Metrics) -> None:
-        self._app = app
+    def __init__(self, routes: Sequence[BaseRoute], service: Service, metrics: Metrics) -> None:
         self._routes = routes
         self._keys = service.keys
         self._limits = limits = service.limits
@@ -45,10 +45,9 @@ class Gate:
         self._buckets = defaultdict[str | None, TokenBucket](lambda: TokenBucket(limits.key_queries_per_second))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
         started, request_id = perf_counter(), os.urandom(16).hex()
-        route, kb = self._find_route(scope)
+        scope.update(find_route(self._routes, scope))
+        route = scope.get("route")
         policy = policy_of(route) or PUBLIC
         logged: dict[str, object] = {"request_id": request_id}
         held = HeldBytes(self._budgets[policy.role, policy.body_limit])
@@ -58,7 +57,7 @@ class Gate:
         try:
             if route and not policy_of(route):
                 raise ForbiddenError("This route does not declare who may call it.", "Give it a policy.")
-            await self._app(scope, await self._admit(policy, kb, scope, receive), response.send)
+            await run_route(scope, await self._admit(policy, scope, receive), response.send)
         except Exception as exception:
             await _refuse(exception, policy, Request(scope), response)
         finally:
@@ -69,20 +68,8 @@ class Gate:
             pattern, seconds = getattr(route, "path", "other"), perf_counter() - started
             self._metrics.count_request(pattern, response.status, seconds)
             log_request(scope["method"], pattern, response.status, seconds, logged)
-        return None
 
-    def _find_route(self, scope: Scope) -> tuple[BaseRoute | None, str | None]:
-        """Return the route that the router will choose, and the knowledge base that the path names."""
-        found: tuple[BaseRoute | None, str | None] = None, None
-        for route in self._routes:
-            match, details = route.matches(scope)
-            if match is Match.FULL or (match is Match.PARTIAL and found[0] is None):
-                found = route, details.get("path_params", {}).get("kb")
-                if match is Match.FULL:
-                    break
-        return found
-
-    async def _admit(self, policy: Policy, kb: str | None, scope: Scope, receive: Receive) -> Receive:
+    async def _admit(self, policy: Policy, scope: Scope, receive: Receive) -> Receive:
         """Check the key before any of the body is read. Return what the route reads the body from."""
         if not policy.role:
             return receive
@@ -91,7 +78,7 @@ class Gate:
         key = policy.read_key(headers)
         state["access"] = self._keys.admit(key, policy.role)
         if policy.kb_scope == "path":
-            state["access"].check_kb(kb)
+            state["access"].check_kb(scope["path_params"].get("kb"))
         if policy.role == "match" and limits.key_queries_per_second:
             state["bucket"] = self._buckets[key]
             state["bucket"].admit()

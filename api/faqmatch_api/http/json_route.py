@@ -1,12 +1,13 @@
 """A route class for endpoints that take one JSON body and the request, and return a `Response`."""
 
 import json
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from typing import Any, get_type_hints
 
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from pydantic import ValidationError
+from starlette.types import Receive, Scope, Send
 
 from faqmatch.errors import invalid_by
 from faqmatch_api.http.problems import LACKS_CONTENT_TYPE, not_json
@@ -18,20 +19,21 @@ class JsonRoute(APIRoute):
     The endpoint's parameters are `asked`, a pydantic model, and `request`.
     """
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        endpoint, model = self.endpoint, get_type_hints(self.endpoint)["asked"]
+    def __init__(self, path: str, endpoint: Callable[..., Any], **details: Any) -> None:
+        super().__init__(path, endpoint, **details)
+        self._model = get_type_hints(endpoint)["asked"]
+        self.app = self._serve
 
-        async def handle(request: Request) -> Response:
-            fields = _parsed(await request.body(), request.headers.get("content-type", ""))
-            try:
-                asked = model.model_validate(fields)
-            except ValidationError as error:
-                findings = error.errors(include_url=False, include_context=False, include_input=False)[:3]
-                raise invalid_by("The request", [one | {"loc": ("body", *one["loc"])} for one in findings]) from None
-            response: Response = await endpoint(asked, request)
-            return response
-
-        return handle
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        fields = _parsed(await request.body(), request.headers.get("content-type", ""))
+        try:
+            asked = self._model.model_validate(fields)
+        except ValidationError as error:
+            findings = error.errors(include_url=False, include_context=False, include_input=False)[:3]
+            raise invalid_by("The request", [one | {"loc": ("body", *one["loc"])} for one in findings]) from None
+        response: Response = await self.endpoint(asked, request)
+        await response(scope, receive, send)
 
 
 def _parsed(body: bytes, content_type: str) -> object:

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 
 _requests = logging.getLogger("faqmatch.requests")
@@ -9,19 +11,14 @@ _requests = logging.getLogger("faqmatch.requests")
 
 class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        line = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
-            "level": record.levelname.lower(),
-            "message": record.getMessage(),
-            **getattr(record, "fields", {}),
-        }
+        fields = dict(getattr(record, "fields", {}))
         if record.exc_info:
-            line["exception"] = self.formatException(record.exc_info)
-        return json.dumps(line)
+            fields["exception"] = self.formatException(record.exc_info)
+        return _line(record.levelname.lower(), record.getMessage(), fields)
 
 
 def log_as_json(level: str) -> None:
-    """`level` is for our own lines. Libraries are heard from warnings up."""
+    """`level` applies to faqmatch's own lines. Libraries log only warnings and errors."""
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
@@ -31,6 +28,13 @@ def log_as_json(level: str) -> None:
 
 
 def log_request(method: str, route: str, status: int, seconds: float, fields: dict[str, object]) -> None:
+    """Write the line directly, because `logging` would triple what it costs each match."""
     if _requests.isEnabledFor(logging.INFO):
         fields = {"method": method, "route": route, "status": status, "ms": round(seconds * 1000, 2), **fields}
-        _requests.info("request", extra={"fields": fields})
+        with suppress(OSError):
+            sys.stderr.write(_line("info", "request", fields) + "\n")
+
+
+def _line(level: str, message: str, fields: dict[str, object]) -> str:
+    time = datetime.now(UTC).isoformat(timespec="milliseconds")
+    return json.dumps({"time": time, "level": level, "message": message, **fields})

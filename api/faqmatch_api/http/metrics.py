@@ -34,7 +34,7 @@ class Metrics(Collector):
         self._outcomes(kb, outcome).inc()
 
     def stopwatch(self) -> Callable[[str], None]:
-        """Each call records the time since the one before, under the name of the stage that has ended."""
+        """Return a function that records the time since its last call, under the name of the stage that has ended."""
         last = perf_counter()
 
         def lap(stage: str) -> None:

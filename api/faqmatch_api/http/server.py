@@ -27,6 +27,7 @@ class Server(uvicorn.Server):
             http=partial(Connection, self._service.limits),  # type: ignore[arg-type]
             log_config=None,
             access_log=False,
+            lifespan="off",
             ws="none",
             proxy_headers=False,
             server_header=False,
