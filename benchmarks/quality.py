@@ -1,51 +1,131 @@
-"""Every figure of docs/how-it-works.md: python -m benchmarks.quality DATA [SECTION ...]
+"""Every figure of docs/how-it-works.md: python -m benchmarks.quality DATA [SECTION ...] [--queries N]
 
-Each task is scored by weights that were fitted without its family.
+Each task is scored by weights that were fitted without its family. The models' outputs are kept on disk, so only the
+first run is slow.
 """
 
-import csv
 import random
-import sys
+from argparse import ArgumentParser
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
-from benchmarks.refit import Sample, fit, samples
-from benchmarks.tasks import Task, print_table, read_task, suite, with_entries, with_queries
-from faqmatch.entries import LabelledQuery
-from faqmatch.evaluation.figures import Evaluation, Figures, Trial, evaluate
-from faqmatch.kb_settings import KbSettings
-from faqmatch.matching import verify
-from faqmatch.weights import SIGNALS, Weights
+from benchmarks.refit import fit, samples
+from benchmarks.remembering import remembering_encoder
+from benchmarks.tasks import (
+    DEFAULTS,
+    Task,
+    cases_in,
+    listed,
+    print_table,
+    read_task,
+    real_files,
+    with_entries,
+    with_queries,
+)  # fmt: skip
+from faqmatch.evaluation.figures import Evaluation, Trial, evaluate
+from faqmatch.kb_settings import MULTILINGUAL_ENCODER, KbSettings
+from faqmatch.matching import guards as guard_rules
+from faqmatch.weights import SIGNALS, Weights, weights_for
 
-HEADER = ["top-1", "coverage at 90% precision", "calibration error", "precision at 0.7", "coverage at 0.7"]
-GREETINGS = ["Hi there! {}", "Good morning, sorry to bother you. {}", "hello {}", "Hey, quick question: {} Thanks!"]
+UPGRADED = KbSettings(defaults="0.1", verifier=None)
+UNVERIFIED = KbSettings(verifier=None)
+MULTILINGUAL = KbSettings(encoder=MULTILINGUAL_ENCODER, verifier=None)
+EXAMPLES = Path(__file__).parents[1] / "examples"
+FIGURES = {
+    "top_1": "top-1",
+    "coverage_at_90_precision": "coverage",
+    "calibration_error": "calibration error",
+    "coverage": "right answers given",
+    "precision": "precision",
+    "no_entry_answered": "no-entry queries answered",
+}
 
 
 class Bench:
-    def __init__(self, data: Path) -> None:
-        self.data, self.tasks = data, suite(data)
-        self.named = {task.name: task for task in self.tasks}
-        self._samples: Callable[[], list[Sample]] = cache(lambda: samples(data))
-        self._weights = cache(self._fit)
-        self.evaluations: Callable[[], list[Evaluation]] = cache(lambda: list(map(self.run, self.tasks)))
+    def __init__(self, data: Path, queries: int) -> None:
+        self.data, self._queries = data, queries
+        self.samples = cache(lambda encoder: samples(data, encoder))
+        self.weights = cache(self._fit)
 
-    def run(self, task: Task, signals: Sequence[str] = SIGNALS) -> Evaluation:
-        return evaluate(replace(task.snapshot(), weights=self._weights(task.family, signals)), task.queries)
+    def tasks(self, *lists: str) -> list[Task]:
+        named = {task.name: task for name in lists for task in listed(self.data, name)}
+        return [with_queries(task, self._queries) for task in named.values()]
 
-    def _fit(self, family: str, signals: Sequence[str]) -> Weights:
-        return fit([sample for sample in self._samples() if sample.family != family], signals)
+    def run(self, task: Task, settings: KbSettings = DEFAULTS, signals: Sequence[str] = SIGNALS) -> Evaluation:
+        weights = self.weights(settings.encoder_name, task.family, signals)
+        return evaluate(replace(task.snapshot(settings), weights=weights), task.queries)
+
+    def _fit(self, encoder: str, family: str, signals: Sequence[str]) -> Weights:
+        others = [sample for sample in self.samples(encoder) if sample.task.family != family]
+        return fit(others, weights_for(remembering_encoder(encoder)), signals)
 
 
-def cells(*figures: Figures) -> list[str]:
-    """The mean of each figure."""
-    names = ("top_1", "coverage_at_90_precision", "calibration_error", "precision", "coverage")
-    means = {name: mean(getattr(one, name) or 0 for one in figures) for name in names}
-    return [f"{value:.3f}" if name == "calibration_error" else f"{100 * value:.1f}" for name, value in means.items()]
+def cells(evaluations: Iterable[Evaluation]) -> list[str]:
+    """The mean of each figure, over the tasks that have it."""
+    figures, row = [one.figures() for one in evaluations], []
+    for name in FIGURES:
+        values = [value for one in figures if (value := getattr(one, name)) is not None]
+        row.append("" if not values else f"{mean(values):.3f}" if "error" in name else f"{100 * mean(values):.1f}")
+    return row
+
+
+def print_list(bench: Bench, name: str, settings: KbSettings) -> None:
+    tasks = bench.tasks(name)
+    results = [bench.run(task, settings) for task in tasks]
+    rows = [[task.name, *cells([result])] for task, result in zip(tasks, results, strict=True)]
+    halves = [
+        [label, *cells(replace(result, trials=result.trials[first::2]) for result in results)]
+        for first, label in enumerate(["mean, first half", "mean, second half"])
+    ]
+    print_table([name, *FIGURES.values()], [*rows, ["**mean**", *cells(results)], *halves])
+
+
+def real(bench: Bench) -> None:
+    print_list(bench, "real", DEFAULTS)
+
+
+def near(bench: Bench) -> None:
+    print_list(bench, "near", DEFAULTS)
+
+
+def suite(bench: Bench) -> None:
+    print_list(bench, "suite", DEFAULTS)
+
+
+def removed(bench: Bench) -> None:
+    """The real FAQs with a fifth of their entries removed, in three draws, at several thresholds."""
+    tasks = [with_entries(task, len(task.entries) * 4 // 5, seed) for task in bench.tasks("real") for seed in range(3)]
+    results, rows = list(map(bench.run, tasks)), []
+    for threshold in (0.6, 0.65, 0.7, 0.75, 0.8):
+        shares = []
+        for result in results:
+            given = [trial for trial in result.trials if trial.can_answer and trial.confidence >= threshold]
+            right, orphans = sum(trial.is_right for trial in given), sum(not trial.query.ids for trial in given)
+            shares.append([right / result.answerable, orphans / (len(result.trials) - result.answerable)])
+        rows.append([threshold, *(f"{100 * mean(column):.1f}" for column in zip(*shares, strict=True))])
+    print_table(["threshold", "right answers given", "removed entries' queries answered"], rows)
+
+
+def cheaper(bench: Bench) -> None:
+    rows = [
+        [label, name, *cells(bench.run(task, settings) for task in bench.tasks(name))]
+        for label, settings in {"no verifier": UNVERIFIED, "a KB of 0.1.0": UPGRADED}.items()
+        for name in ("real", "near", "suite")
+    ]
+    print_table(["settings", "list", *FIGURES.values()], rows)
+
+
+def languages(bench: Bench) -> None:
+    print_list(bench, "languages", MULTILINGUAL)
+    english = read_task("mtop_en", "mtop", *(bench.data / "faq/mtop_en" / name for name in ("kb.csv", "test.csv")))
+    german = read_task("example_de", "", EXAMPLES / "bank.de.csv", EXAMPLES / "bank.de.queries.csv")
+    results = {task.name: bench.run(task, MULTILINGUAL) for task in (english, german)}
+    print_table(["task", *FIGURES.values()], [[name, *cells([result])] for name, result in results.items()])
 
 
 def is_handled(trial: Trial) -> bool:
@@ -53,92 +133,55 @@ def is_handled(trial: Trial) -> bool:
     return trial.is_right and trial.result.match is not None if trial.query.ids else trial.result.match is None
 
 
-def tasks(bench: Bench) -> None:
-    figures = [evaluation.figures() for evaluation in bench.evaluations()]
-    rows = [[task.name, *cells(one)] for task, one in zip(bench.tasks, figures, strict=True)]
-    print_table(["task", *HEADER], [*rows, ["mean", *cells(*figures)]])
-    pooled = Evaluation([trial for evaluation in bench.evaluations() for trial in evaluation.trials], 0.7)
-    print_table(
-        ["mean confidence", "share right", "queries"], [[f"{c:.2f}", f"{a:.2f}", n] for c, a, n in pooled.reliability()]
-    )
+def cases(bench: Bench) -> None:
+    """The model-labelled queries, by kind."""
+    near_misses = cases_in(Path(__file__).parent / "near_misses")
+    groups = {"real files": real_files(bench.data), "airline": [near_misses], "bank": [cases_in(bench.data / "cases")]}
+    for name, tasks in groups.items():
+        kinds = [kind for task in tasks for kind in task.kinds]
+        runs = [[trial for task in tasks for trial in bench.run(task, one).trials] for one in (DEFAULTS, UPGRADED)]
+        rows = []
+        for kind in [*dict.fromkeys(kinds), "all"]:
+            own = [[trial for trial, one in zip(run, kinds, strict=True) if kind in (one, "all")] for run in runs]
+            failed = ["; ".join(trial.query.query[:60] for trial in one if not is_handled(trial)) for one in own]
+            rows.append([kind, len(own[0]), *(sum(map(is_handled, one)) for one in own), *failed * (kind != "all")])
+        print_table([name, "queries", "handled rightly", "in a KB of 0.1.0", "failed", "failed in that KB"], rows)
+
+
+def objections(bench: Bench) -> None:
+    """The answers that each kind of objection takes away, with the verifier and without it."""
+    tasks = bench.tasks("real", "near", "suite")
+    for settings in (DEFAULTS, UPGRADED):
+        with patch.object(guard_rules, "objection", return_value=None):
+            unguarded = [trial for task in tasks for trial in bench.run(task, settings).trials]
+        guarded = [trial for task in tasks for trial in bench.run(task, settings).trials]
+        blocked = Counter(
+            (after.result.reason, before.is_right)
+            for before, after in zip(unguarded, guarded, strict=True)
+            if before.result.match and not after.can_answer
+        )
+        rows = [
+            [reason, blocked[reason, True], blocked[reason, False]] for reason in sorted({one for one, _ in blocked})
+        ]
+        given = Counter(trial.is_right for trial in unguarded if trial.result.match)
+        print_table(["guard", "right answers blocked", "wrong ones"], [*rows, ["of", given[True], given[False]]])
 
 
 def ablation(bench: Bench) -> None:
-    rows = []
-    for signal in SIGNALS:
+    tasks, rows = [*bench.tasks("real", "suite"), *real_files(bench.data)], []
+    for signal in (None, *SIGNALS):
         kept = tuple(name for name in SIGNALS if name != signal)
-        rows.append([f"without `{signal}`", *cells(*(bench.run(task, kept).figures() for task in bench.tasks))])
-    paper = KbSettings(ranker="soft_cardinality")
-    alone = (evaluate(task.snapshot(paper), task.queries).figures() for task in bench.tasks)
-    print_table(["ranking", *HEADER], [*rows, ["the ranker `soft_cardinality`, at its own threshold", *cells(*alone)]])
-
-
-def guards(bench: Bench) -> None:
-    """The answers that each mechanism takes away on the ten tasks."""
-    with (
-        patch.object(verify, "objection", lambda *_: None),
-        patch("faqmatch.matching.decide._is_vague", lambda *_: False),
-        patch("faqmatch.matching.pipeline.questions_in", lambda *_: []),
-    ):
-        unguarded = [trial for task in bench.tasks for trial in bench.run(task).trials]
-    guarded = [trial for evaluation in bench.evaluations() for trial in evaluation.trials]
-    blocked = Counter(
-        (after.result.reason if not after.can_answer else "an entry gave way to its twin", before.is_right)
-        for before, after in zip(unguarded, guarded, strict=True)
-        if before.result.match and (not after.result.match or after.result.match.id != before.result.match.id)
-    )
-    given = Counter(trial.is_right for trial in unguarded if trial.result.match)
-    rows = [[reason, blocked[reason, True], blocked[reason, False]] for reason in sorted({one for one, _ in blocked})]
-    print_table(["guard", "right answers blocked", "wrong answers blocked"], [*rows, ["of", given[True], given[False]]])
-
-
-def cases(bench: Bench) -> None:
-    """With the shipped weights, which were fitted on neither set."""
-    for folder in (bench.data / "cases", Path(__file__).parent / "near_misses"):
-        task = read_task(folder.name, folder.name, folder / "kb.csv", folder / "queries.csv")
-        with (folder / "queries.csv").open(encoding="utf-8", newline="") as file:
-            kinds = [row["kind"] for row in csv.DictReader(file)]
-        trials = list(zip(kinds, evaluate(task.snapshot(), task.queries).trials, strict=True))
-        rows = []
-        for kind in [*dict.fromkeys(kinds), "all"]:
-            own = [trial for one, trial in trials if kind in (one, "all")]
-            groups = [[trial for trial in own if bool(trial.query.ids) == has_entry] for has_entry in (False, True)]
-            failed = "; ".join(trial.query.query for trial in own if not is_handled(trial) and kind != "all")
-            rows.append([kind, *(f"{sum(map(is_handled, group))} of {len(group)}" for group in groups), failed])
-        print_table([folder.name, "held back", "answered rightly", "failed"], rows)
-
-
-def shapes(bench: Bench) -> None:
-    """Tiny knowledge bases, and one entry that dwarfs the others."""
-    banking, clinc = bench.named["banking77-5"], bench.named["clinc150-10"]
-    unrelated = with_queries(clinc._replace(queries=[query for query in clinc.queries if not query.ids]), 200).queries
-    rows = []
-    for size in (1, 3, 10):
-        row = [size]
-        for source in (bench.named["banking77-1"], banking, bench.named["covid"]):
-            small = (with_entries(source, size, seed)._replace(queries=unrelated) for seed in range(10))
-            row.append(f"{mean(bench.run(task).figures().no_entry_answered for task in small):.1%}")
-        rows.append(row)
-    print_table(["entries", "unrelated answered: banking77-1", "banking77-5", "covid"], rows)
-
-    full = read_task("", "", bench.data / "faq/banking77/kb_full.csv", bench.data / "faq/banking77/dev.csv").entries
-    rows = []
-    for is_large in (False, True):
-        taken = []
-        for big in sorted(full, key=lambda entry: -len(entry.questions))[:5]:
-            # No entry has 300 phrasings, so each is also asked politely and curtly.
-            many = [form.format(text) for form in ("{}", "{} please", "help, {}") for text in big.questions][:300]
-            entries = [replace(big, questions=many) if is_large and e.id == big.id else e for e in banking.entries]
-            others = [query for query in with_queries(banking, 1_000).queries if big.id not in query.ids]
-            trials = bench.run(banking._replace(entries=entries, queries=others)).trials
-            led = [trial for trial in trials if trial.result.candidates[0].id == big.id]
-            taken.append([len(led) / len(trials), sum(bool(trial.result.match) for trial in led) / len(trials)])
-        rows.append([300 if is_large else 5, *(f"{mean(shares):.1%}" for shares in zip(*taken, strict=True))])
-    print_table(["phrasings of one entry", "other entries' queries that it leads", "that it answers"], rows)
+        rows.append([signal or "none", *cells(bench.run(task, UNVERIFIED, kept) for task in tasks)])
+    print_table(["signal left out", *FIGURES.values()], rows)
 
 
 def noise(bench: Bench) -> None:
+    """Queries with a typo, and queries at the end of an e-mail."""
     chance = random.Random(0)
+    stories = [
+        "Hi there! I have been meaning to write for weeks, but work has been very busy and the kids were ill. {} Thanks!",
+        "Good morning. My sister recommended you to me last spring, and so far I have been happy. {}\n\nRegards,\nAlex",
+    ]
 
     def mistyped(text: str) -> str:
         words = text.split()
@@ -149,19 +192,25 @@ def noise(bench: Bench) -> None:
             words[place] = word[:at] + chance.choice(slips) + word[at + 2 :]
         return " ".join(words)
 
-    def changed(change: Callable[[str], str]) -> Iterator[Figures]:
-        for task in (with_queries(task, 500) for task in bench.tasks):
-            yield bench.run(
-                task._replace(queries=[LabelledQuery(change(q.query), q.ids) for q in task.queries])
-            ).figures()
+    def run(task: Task, change: Callable[[str], str]) -> Evaluation:
+        queries = [replace(query, query=change(query.query)) for query in with_queries(task, 100).queries]
+        return bench.run(task._replace(queries=queries))
 
-    changes = {"as they are": str, "a typo": mistyped, "a greeting": lambda text: chance.choice(GREETINGS).format(text)}
-    print_table(["queries", *HEADER], [[name, *cells(*changed(change))] for name, change in changes.items()])
+    changes = {"as they are": str, "a typo": mistyped, "an e-mail": lambda text: chance.choice(stories).format(text)}
+    rows = [[name, *cells(run(task, change) for task in bench.tasks("real"))] for name, change in changes.items()]
+    print_table(["queries", *FIGURES.values()], rows)
 
 
-SECTIONS = {section.__name__: section for section in (tasks, cases, guards, shapes, noise, ablation)}
+SECTIONS = {
+    one.__name__: one for one in (real, near, suite, removed, cheaper, languages, cases, objections, noise, ablation)
+}
 
 if __name__ == "__main__":
-    bench = Bench(Path(sys.argv[1]))
-    for name in sys.argv[2:] or SECTIONS:
-        SECTIONS[name](bench)
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+    parser.add_argument("--queries", type=int, default=10_000, help="Take at most this many queries from each task.")
+    arguments = parser.parse_args()
+    whole = Bench(arguments.data, arguments.queries)
+    for section in arguments.sections or SECTIONS:
+        SECTIONS[section](whole)

@@ -9,8 +9,15 @@ from faqmatch.entries import Language
 from faqmatch.errors import invalid
 from faqmatch.text import FilledText
 
-ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+ENGLISH_ENCODER = f"{SMALL_ENCODER}+ibm-granite/granite-embedding-30m-english"
+MULTILINGUAL_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
+ENGLISH_VERIFIER = "cross-encoder/nli-deberta-v3-xsmall"
+# For each value of the setting `defaults`, the encoder of English and that of other languages.
+DEFAULT_ENCODERS = {
+    "0.1": (SMALL_ENCODER, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
+    "0.2": (ENGLISH_ENCODER, MULTILINGUAL_ENCODER),
+}
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Synonyms = tuple[Annotated[tuple[Annotated[FilledText, Field(max_length=100)], ...], Field(min_length=2)], ...]
@@ -77,10 +84,12 @@ class KbSettings(_Frozen):
         (), description="Other languages that customers write in. Any picks the multilingual default encoder."
     )
     verifier: Literal["local", "llm"] | None = Field(
-        None, description="Checks that the best entry asks the same as the query. Null turns it off."
+        default_factory=lambda given: "local" if _is_english(given.get("language"), given.get("languages")) else None,
+        description="Checks that the best entry asks the same as the query. Null turns it off. `local` is the default "
+        "for English, and does nothing in other languages or with `languages`.",
     )
     defaults: Literal["0.1", "0.2"] = Field(
-        "0.2", description="The release whose default encoders apply while `encoder` is null."
+        "0.2", description="The release whose defaults apply while `encoder` or `threshold` is null."
     )
 
     def with_synonyms(self, groups: Iterable[tuple[str, ...]]) -> Self:
@@ -89,9 +98,18 @@ class KbSettings(_Frozen):
 
     @property
     def encoder_name(self) -> str:
-        return self.encoder or (
-            ENGLISH_ENCODER if self.language == "en" and not self.languages else MULTILINGUAL_ENCODER
-        )
+        english, multilingual = DEFAULT_ENCODERS[self.defaults]
+        return self.encoder or (english if _is_english(self.language, self.languages) else multilingual)
+
+    @property
+    def verifier_name(self) -> str | None:
+        """The local verifier, which also decides when an LLM fails. The paper's ranker has no use for it."""
+        is_used = self.verifier and self.ranker == "blend" and _is_english(self.language, self.languages)
+        return ENGLISH_VERIFIER if is_used else None
+
+
+def _is_english(language: str | None, others: Iterable[str] | None) -> bool:
+    return {language, *(others or ())} == {"en"}
 
 
 def settings_of(given: Mapping[str, object]) -> KbSettings:

@@ -1,11 +1,12 @@
-"""The fitted numbers behind the ranking and the confidence. weights.json has a set for each encoder."""
+"""The fitted numbers behind the ranking and the confidence. weights.json has a set for each encoder that is known."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from itertools import combinations
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,8 +14,15 @@ from faqmatch.arrays import Floats
 from faqmatch.kb_settings import ENGLISH_ENCODER
 from faqmatch_index.models import Encoder
 
-SIGNALS = ("nearest", "centroid", "vote", "answer", "soft_cardinality", "coverage")
-SCOPE_FEATURES = ("constant", "centroid", "vote", "coverage", "tightness", "few_phrasings", "few_entries")
+SIGNALS = (
+    "nearest", "centroid", "vote", "soft_cardinality", "coverage",
+    "summary", "passage", "passage_lead", "passage_coverage", "passage_only",
+)  # fmt: skip
+SCOPE_FEATURES = (
+    "constant", "centroid", "vote", "coverage", "summary", "passage_lead", "passage_coverage", "passage_only",
+    "tightness", "few_phrasings", "few_entries",
+)  # fmt: skip
+VERIFIER_FEATURES = ("constant", "scope", "entailment", "contradiction")
 
 WEIGHTS_FILE = files(__package__) / "weights.json"
 
@@ -26,44 +34,47 @@ _UNRELATED = (
     "can I bring a dog to the hotel",
     "what is the tax on a gift",
 )
-_USUAL_FLOOR = 0.05  # the mean cosine of those texts under the default encoder
+_USUAL_FLOOR = 0.05  # This is the mean cosine of those texts under all-MiniLM-L6-v2.
 
 
 @dataclass(frozen=True)
 class Weights:
-    """`rank` follows SIGNALS and `scope` follows SCOPE_FEATURES."""
+    """`rank` follows SIGNALS, `scope` follows SCOPE_FEATURES, and `verifier` follows VERIFIER_FEATURES."""
 
     rank: Floats
     scope: Floats
-    fitted: bool = True
+    verifier: Floats
     cosine_floor: float = 0
-
-    @classmethod
-    def of(cls, named: dict[str, dict[str, float]], *, fitted: bool = True, cosine_floor: float = 0) -> Self:
-        rank, scope = [named["rank"][name] for name in SIGNALS], [named["scope"][name] for name in SCOPE_FEATURES]
-        return cls(np.array(rank), np.array(scope), fitted, cosine_floor)
-
-    def named(self) -> dict[str, dict[str, float]]:
-        return {
-            "rank": dict(zip(SIGNALS, self.rank.round(2).tolist(), strict=True)),
-            "scope": dict(zip(SCOPE_FEATURES, self.scope.round(2).tolist(), strict=True)),
-        }
+    fitted: bool = True
 
     def rescaled(self, cosines: Floats) -> Floats:
-        """On the scale that the weights were fitted on. Some encoders give unrelated texts 0.7."""
+        """On a scale where unrelated texts have about 0. Some encoders give them 0.7."""
         return (cosines - self.cosine_floor) / (1 - self.cosine_floor) if self.cosine_floor else cosines
+
+    @classmethod
+    def of(cls, own: Mapping[str, Any], verifier: Mapping[str, float]) -> Self:
+        def ordered(named: Mapping[str, float], names: Sequence[str]) -> Floats:
+            return np.array([named.get(name, 0.0) for name in names])
+
+        rank, scope = ordered(own["rank"], SIGNALS), ordered(own["scope"], SCOPE_FEATURES)
+        return cls(rank, scope, ordered(verifier, VERIFIER_FEATURES), own["cosine_floor"])
 
 
 def weights_for(encoder: Encoder) -> Weights:
-    """The encoder's own weights, or else those of the default encoder, marked as not fitted."""
-    if encoder.spec.name in _shipped():
-        return Weights.of(_shipped()[encoder.spec.name])
+    """The encoder's own weights, or else those of the English default, marked as not fitted."""
+    encoders, verifier = _shipped()["encoders"], _shipped()["verifier"]
+    if encoder.identity in encoders:
+        return Weights.of(encoders[encoder.identity], verifier)
+    return replace(Weights.of(encoders[ENGLISH_ENCODER], verifier), cosine_floor=cosine_floor(encoder), fitted=False)
+
+
+def cosine_floor(encoder: Encoder) -> float:
+    """The cosine that stands for 0 under this encoder."""
     unrelated = np.mean([one @ other for one, other in combinations(map(encoder.encode, _UNRELATED), 2)])
-    floor = float(np.clip((unrelated - _USUAL_FLOOR) / (1 - _USUAL_FLOOR), 0, 0.95))
-    return Weights.of(_shipped()[ENGLISH_ENCODER], fitted=False, cosine_floor=floor)
+    return round(float(np.clip((unrelated - _USUAL_FLOOR) / (1 - _USUAL_FLOOR), 0, 0.95)), 2)
 
 
 @cache
-def _shipped() -> dict[str, dict[str, dict[str, float]]]:
-    shipped: dict[str, dict[str, dict[str, float]]] = json.loads(WEIGHTS_FILE.read_bytes())
+def _shipped() -> dict[str, Any]:
+    shipped: dict[str, Any] = json.loads(WEIGHTS_FILE.read_bytes())
     return shipped

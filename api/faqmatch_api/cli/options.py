@@ -16,6 +16,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_NO_VERIFIER = "none"
 _WARNINGS_SHOWN = 5
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -35,6 +36,11 @@ def kb_settings(command: Any) -> Any:
     for option in (
         click.option("--threshold", type=click.FloatRange(0, 1), help="The confidence that an answer needs."),
         click.option("--ranker", type=click.Choice(["blend", "soft_cardinality"]), help="[default: blend]"),
+        click.option(
+            "--verifier",
+            type=click.Choice(["local", "llm", _NO_VERIFIER]),
+            help="What checks that the best entry asks the same. [default: local for English]",
+        ),
         click.option("--cross-encoder", metavar="NAME", help="A model that rescores the first few entries."),
         click.option("--encoder", metavar="NAME", help="A Hugging Face name or a folder. [default: by language]"),
         click.option("--language", metavar="CODE", help="The FAQ's ISO 639 code. [default: en]"),
@@ -44,7 +50,8 @@ def kb_settings(command: Any) -> Any:
 
 
 def given(settings: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
+    chosen = {name: value for name, value in settings.items() if value is not None}
+    return chosen | {"verifier": None} if chosen.get("verifier") == _NO_VERIFIER else chosen
 
 
 def say(text: str, *, err: bool = False) -> None:

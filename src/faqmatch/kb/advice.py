@@ -31,7 +31,7 @@ def look_alikes(state: KbState, questions: Sequence[str], own_id: str | None) ->
     """For questions that are about to be saved: the closest phrasing of each other entry that is very close."""
     snapshot, found = state.snapshot, {}
     for question in questions:
-        for row, cosine in _close_rows(snapshot, snapshot.models.encoder.encode(snapshot.thesaurus.rewrite(question))):
+        for row, cosine in _close_rows(snapshot, snapshot.models.encoder.encode(question)):
             if (entry_id := snapshot.owner_id(row)) != own_id and entry_id not in found:
                 found[entry_id] = LookAlike(
                     question=question, id=entry_id, phrasing=snapshot.question(row), similarity=cosine

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from faqmatch.language.words import Analyser
+
 _PLEASANTRIES = {
     "en": r"hi|hiya|hello|hey|howdy|greetings|good (?:morning|afternoon|evening|day)|dear (?:sir|madam|team|support)"
     r"|excuse me|sorry(?: to (?:bother|trouble|disturb) you)?|apologies|(?:many )?thanks|thank you|thx|cheers"
@@ -22,6 +24,36 @@ _LONGEST_ASIDE = 5
 _ASKS = r"(?:how|what|when|where|why|which|who|can|could|do|does|is|are|will)\b"
 _ENGLISH_JOINT = re.compile(rf"(?<=[?？])|[,.;]?(?<!\s)\s+(?:and also|and|also|plus),?\s+(?={_ASKS})", re.IGNORECASE)
 _QUESTION_END = re.compile(r"(?<=[?？])")
+
+
+_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
+_ENGLISH_REQUEST = re.compile(
+    r"^(?:(?:so|and|but|anyway|also),? )?(?:how|what|where|why|which|(?:can|could|do|does|is|are|will|would) "
+    r"(?:i|we|you|it|there))\b|\b(?:tell me|let me know|(?:like|want|need) to (?:know|ask)|wonder(?:ing|ed)?)\b",
+    re.IGNORECASE,
+)
+_STORY_CHARS = 80
+
+
+def question_in_story(message: str, language: str) -> str | None:
+    """The sentences that ask something, if the message also has a long part that does not."""
+    sentences = _SENTENCE.findall(message) if len(message) > _STORY_CHARS else []
+    asking = [one for one in sentences if one.rstrip().endswith(("?", "？", "؟"))]
+    if not asking and language == "en":
+        asking = list(filter(_ENGLISH_REQUEST.search, sentences))
+    question = " ".join(asking)
+    return question if asking and len(message) - len(question) > _STORY_CHARS else None
+
+
+def is_part_of_subject(term: str, question: str, analyser: Analyser) -> bool:
+    """Whether the question is about more than this term.
+
+    That is so for "fees" in "mortgage fees" and in "the fees for a mortgage", but not for "IBAN" in "Where can I
+    find my IBAN?", where the term is the last key word and stands alone.
+    """
+    terms = list(map(analyser.term, analyser.words(question)))
+    places = [place for place, one in enumerate(terms) if one not in analyser.stop_words]
+    return len(places) > 1 and (terms[places[-1]] != term or places[-2] == places[-1] - 1)
 
 
 def without_pleasantries(message: str, language: str, names_a_subject: Callable[[str], bool]) -> str:

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import chain
 
+from icu4py.breakers import WordBreaker
 from nltk.stem import PorterStemmer, SnowballStemmer
 from nltk.tokenize import RegexpTokenizer
 
@@ -16,13 +17,14 @@ _SNOWBALL_NAMES = {
     "pt": "portuguese", "ro": "romanian", "ru": "russian", "sv": "swedish",
 }  # fmt: skip
 
-# Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words, so each character stands for one.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u3400-\u9fff"
+# Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words, so ICU's dictionaries split them.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff"
 _VOWEL_SIGNS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0981-\u0dff"
 _LETTERS = rf"(?:[^\W_{UNSPACED}]|[{_VOWEL_SIGNS}])+"
-WORD_PATTERN = rf"[{UNSPACED}]|{_LETTERS}(?:(?:'|(?<=\d)[.,](?=\d)){_LETTERS})*"
+WORD_PATTERN = rf"[{UNSPACED}]+|{_LETTERS}(?:(?:'|(?<=\d)[.,](?=\d)){_LETTERS})*"
 
 _TOKENIZER = RegexpTokenizer(WORD_PATTERN)
+_UNSPACED_START = re.compile(f"[{UNSPACED}]")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[\n。！？]")
 _LONGEST_WORD = 40
 # Word pairs grow with the square of a sentence's length, and answers often have lists with no full stop.
@@ -32,8 +34,11 @@ _PLAIN_WORD = re.compile(r"""["(]*([a-z0-9]+(?:'[a-z]+)?)[.,:;?!)"]*""")
 
 @lru_cache(maxsize=8_192)
 def _tokens(chunk: str) -> Sequence[str]:
-    """NLTK reads the clock at each step of a match, so it is spared plain words."""
-    return plain.groups() if (plain := _PLAIN_WORD.fullmatch(chunk)) else tuple(_TOKENIZER.tokenize(chunk))
+    """NLTK's tokeniser is slow, so a plain word does not go through it."""
+    if plain := _PLAIN_WORD.fullmatch(chunk):
+        return plain.groups()
+    runs = _TOKENIZER.tokenize(chunk)
+    return tuple(word for run in runs for word in (WordBreaker(run, "und") if _UNSPACED_START.match(run) else [run]))
 
 
 class Analyser:

@@ -44,4 +44,11 @@ def candidate_of(snapshot: Snapshot, scored: ScoredEntry, language: str | None) 
         scores=scores,
         prompts=[prompt for prompt in entry.prompts if snapshot.slot_of(prompt.id) is not None],
         language=code or snapshot.settings.language,
+        passage=None if code else _passage(snapshot, scored),
     )
+
+
+def _passage(snapshot: Snapshot, scored: ScoredEntry) -> str | None:
+    """An answer of one passage is not repeated, unless the match rests on words that only the answer has."""
+    passages = snapshot.passages(scored.slot)
+    return passages[scored.passage] if len(passages) > 1 or scored.signal("passage_only") else None

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
+from rapidfuzz.distance import OSA
+
 from faqmatch.language.words import Analyser
+from faqmatch.matching.confidence import logistic
 from faqmatch.matching.query import Query
-from faqmatch.matching.ranking import ScoredEntry
+from faqmatch.matching.ranking import Inference, ScoredEntry
 from faqmatch.results import Candidate
 from faqmatch.snapshot.snapshot import Snapshot
-from faqmatch.soft_cardinality.lexicon import Lexicon
 from faqmatch.soft_cardinality.measures import MEASURES
 from faqmatch.weights import SIGNALS
 
-# Below this, two words share only a letter or two.
-_WORTH_SHOWING = 0.5
+# Words that are less alike than this are different words, and not two spellings of one.
+_SAME_WORD = 0.8
 
 
 def explain(
@@ -25,6 +27,7 @@ def explain(
             "id": candidate.id,
             "score": round(entry.score, 4),
             "objection": entry.objection,
+            "verifier": entry.inference and _chances(entry.inference),
             "signals": {name: round(entry.signal(name), 4) for name in SIGNALS},
             "soft_cardinality": dict(
                 zip(MEASURES, entry.features.words.scores[entry.phrasing].round(4).tolist(), strict=True)
@@ -36,17 +39,18 @@ def explain(
     return {"read_as": query.text, "candidates": explained}
 
 
+def _chances(inference: Inference) -> dict[str, list[float]]:
+    return {label: [round(logistic(one), 4) for one in both] for label, both in inference._asdict().items()}
+
+
 def _word_pairs(snapshot: Snapshot, query: Query, question: str) -> list[dict[str, Any]]:
-    """Each key word of the query, with the question's word that is most like it."""
-    question = snapshot.thesaurus.rewrite(question)
+    """Each key word of the query, with the question's word that has its stem or nearly its spelling."""
     asked, stored = (_key_words(snapshot.analyser, text) for text in (query.text, question))
-    lexicon = Lexicon.of([question], snapshot.analyser, snapshot.statistics.corpus)
-    likeness = lexicon.similarities(query.words, lexicon.is_stem.nonzero()[0])[1].max(axis=0)
     pairs = []
-    for (stem, word), similarities in zip(asked.items(), likeness.round(3).tolist(), strict=False):
-        closest = max(zip(similarities, stored.values(), strict=False), default=(0, None))
-        similarity, other = (1.0, stored[stem]) if stem in stored else closest
-        found = similarity >= _WORTH_SHOWING
+    for stem, word in asked.items():
+        spellings = ((round(OSA.normalized_similarity(word, other), 3), other) for other in stored.values())
+        similarity, other = (1.0, stored[stem]) if stem in stored else max(spellings, default=(0.0, ""))
+        found = similarity > _SAME_WORD
         pairs.append({"query": word, "phrasing": other if found else None, "similarity": similarity * found})
     return pairs
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faqmatch.arrays import Floats, Hashes
+from faqmatch.arrays import Floats, Hashes, Ints, Mask
 from faqmatch.matching.query import Query
 from faqmatch.matching.retrieve import Shortlist
 from faqmatch.snapshot.snapshot import Snapshot
@@ -15,8 +15,9 @@ from faqmatch_index.models import Vector
 
 _KERNEL_SHARPNESS = 2
 _RIDGE = 0.1
-# An answer that is too short to encode gets the cosine that answers usually have, relative to their questions.
-_USUAL_ANSWER_SHARE = 0.75
+# An entry whose answer is too short to encode gets the cosines that answers usually have, relative to their questions.
+_USUAL_PASSAGE_SHARE = 0.75
+_USUAL_SUMMARY_SHARE = 0.9
 
 
 class Features(NamedTuple):
@@ -26,6 +27,7 @@ class Features(NamedTuple):
     shortlist: Shortlist
     signals: Floats  # It has a row for each of SIGNALS, and a column for each entry.
     answers: Hashes  # By entry. They are equal for entries with the same answer.
+    passages: Ints  # By entry, the number of the passage that fits best, or -1.
     words: Comparison  # By phrasing.
     soft_cardinality: Floats  # By phrasing, the average of the paper's three scores.
 
@@ -55,19 +57,60 @@ def features_of(snapshot: Snapshot, query: Query, shortlist: Shortlist) -> Featu
     dual, centroids = snapshot.statistics.metric.dual(query.vector), snapshot.centroids(slots)
     whitened = (shortlist.vectors @ dual)[shortlist.compared] / snapshot.lengths(rows)
     votes = _ridge_votes(rescaled(shortlist.vectors @ shortlist.vectors.T), rescaled(shortlist.cosines))
-    to_answer = snapshot.passage_cosines(slots, query.vector)
-    usual = _USUAL_ANSWER_SHARE * (centroids @ query.vector) / np.linalg.norm(centroids, axis=1)
-    words, weights = snapshot.compare(query.words, rows), query.words.weights
+    words = snapshot.compare(query.words, rows)
     soft_cardinality = paper_average(words.scores.T)
+    asked = np.maximum.reduceat(words.present, starts) > 0
+    to_questions = rescaled((centroids @ query.vector) / np.linalg.norm(centroids, axis=1))
+    of_answers, passages = _answer_signals(snapshot, query, shortlist, asked, to_questions)
     signals = {
         "nearest": rescaled(np.maximum.reduceat(whitened, starts)),
         "centroid": rescaled(centroids @ dual),
         "vote": (answers[:, None] == snapshot.answer_hashes(shortlist.owners)) @ votes,
-        "answer": rescaled(np.where(np.isnan(to_answer), usual, to_answer)),
         "soft_cardinality": np.maximum.reduceat(soft_cardinality, starts),
-        "coverage": np.maximum.reduceat(words.present, starts) @ weights / (weights.sum() or 1),
+        "coverage": _coverage(query, asked),
+        **of_answers,
     }
-    return Features(query, shortlist, np.array([signals[name] for name in SIGNALS]), answers, words, soft_cardinality)
+    table = np.array([signals[name] for name in SIGNALS])
+    return Features(query, shortlist, table, answers, passages, words, soft_cardinality)
+
+
+def _answer_signals(
+    snapshot: Snapshot, query: Query, shortlist: Shortlist, asked: Mask, to_questions: Floats
+) -> tuple[dict[str, Floats], Ints]:
+    """The signals that come from the answers, and each entry's best passage.
+
+    `asked` tells, for each entry and each term of the query, whether the entry's questions hold the term.
+    """
+    rescaled = snapshot.weights.rescaled
+    counts, summaries, cosines, present = snapshot.compare_passages(shortlist.slots, query.vector, query.words)
+    owners, cosines = np.arange(len(counts)).repeat(counts), rescaled(cosines)
+    coverage = _coverage(query, present | asked[owners])
+    # A word that a passage has and no question has is a sign that the query is about a detail of that answer.
+    only = _coverage(query, present & ~asked.any(axis=0))
+    starts, has_passages = (counts.cumsum() - counts)[counts > 0], counts > 0
+
+    def best(values: Floats, otherwise: Floats) -> Floats:
+        found = otherwise.astype(float)
+        found[has_passages] = np.maximum.reduceat(values, starts)
+        return found
+
+    passages = np.full(len(counts), -1)
+    passages[has_passages] = np.lexsort((-(cosines + coverage), owners))[starts] - starts
+    closest = best(cosines, _USUAL_PASSAGE_SHARE * to_questions)
+    signals = {
+        "summary": np.where(has_passages, rescaled(summaries), _USUAL_SUMMARY_SHARE * to_questions),
+        "passage": closest,
+        "passage_lead": (closest - rescaled(shortlist.cosines).max()).clip(min=0) * has_passages,
+        "passage_coverage": best(coverage, _coverage(query, asked)),
+        "passage_only": best(only, np.zeros(len(counts))),
+    }
+    return signals, passages
+
+
+def _coverage(query: Query, present: Mask) -> Floats:
+    """For each row of `present`, the share of the query's terms that it marks, weighted by their rarity."""
+    shares: Floats = present @ query.words.weights / (query.words.weights.sum() or 1)
+    return shares
 
 
 def _ridge_votes(between_phrasings: Floats, to_query: Floats) -> Floats:

@@ -4,6 +4,7 @@ Each guard is narrow, as most differences between two wordings are harmless. An 
 one of its phrasings near the query contradicts it.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -14,6 +15,7 @@ from rapidfuzz.distance import OSA
 from faqmatch.language.english import Sense, sense_of
 from faqmatch.language.words import Analyser
 from faqmatch.matching.query import Query
+from faqmatch.matching.ranking import ScoredEntry, by_score
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch_index.models import Vector
 
@@ -23,10 +25,35 @@ _CODE = re.compile(r"(?<![^\W\d_])([^\W\d_]*)(\d+(?:[.,]\d+)*)")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _SWAPPED_WORDS = 2
 _FOREIGN_SUBJECT = 0.3
+# Scores are logits, so an entry that is this far behind has a twentieth of the leader's chance.
+_OUT_OF_THE_RUNNING = 3.0
+_TWIN = 1.5
+_BEHIND_ITS_TWIN = 3.0
 
 _Codes = frozenset[tuple[str, str]]
 # Separate caches, so that one-off queries do not evict phrasings.
 _sense_of_query, _sense_of_phrasing = (lru_cache(size)(sense_of) for size in (16, 2_048))
+
+
+def with_guards(snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
+    """Note the guards' objections to every entry that is in the running.
+
+    Such an entry gives way to a twin that has none, as "turn on" does to "turn off", but not to a much worse entry.
+    """
+    best, checked = -math.inf, []
+    for entry in entries:
+        if not entry.objection and entry.score > best - _OUT_OF_THE_RUNNING:
+            features = entry.features
+            phrasings = [snapshot.question(features.row(one)) for one in features.phrasings(entry.position)]
+            entry = entry._replace(objection=objection(snapshot, query, phrasings, features.vector(entry.phrasing)))
+            best = best if entry.objection else max(best, entry.score)
+        checked.append(entry)
+
+    def behind_its_twin(entry: ScoredEntry) -> ScoredEntry:
+        has_twin = entry.objection not in (None, "counter_example", "other_subject") and entry.score < best + _TWIN
+        return entry._replace(score=min(entry.score, best) - _BEHIND_ITS_TWIN) if has_twin else entry
+
+    return by_score(map(behind_its_twin, checked))
 
 
 def objection(snapshot: Snapshot, query: Query, phrasings: Sequence[str], nearest: Vector) -> str | None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from faqmatch.language.message import without_pleasantries
+from faqmatch.language.message import question_in_story, without_pleasantries
 from faqmatch.language.spelling import corrected
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.soft_cardinality.corpus import RowSource, computed_rows
@@ -22,8 +22,23 @@ def read_query(snapshot: Snapshot, message: str, rows: RowSource = computed_rows
     return Query(text, words, snapshot.models.encoder.encode(text))
 
 
+def wordings_of(snapshot: Snapshot, message: str) -> list[str]:
+    """The message itself, and then the message with those synonyms that the knowledge base uses."""
+
+    def is_used(term: str) -> bool:
+        return all(map(snapshot.has_term, snapshot.analyser.stems(term)))
+
+    return [message, *snapshot.thesaurus.wordings(message, is_used)]
+
+
+def question_of(snapshot: Snapshot, message: str) -> str | None:
+    """The question at the heart of a long message, unless it makes no sense without the rest."""
+    question = question_in_story(message, snapshot.settings.language)
+    return question if question and any(map(snapshot.has_term, snapshot.analyser.stems(question))) else None
+
+
 def _tidied(snapshot: Snapshot, message: str) -> str:
-    """The message in the knowledge base's own words: with its synonyms, without greetings, and with typos corrected."""
+    """The message without its greetings, and with its typos corrected to the knowledge base's words."""
     analyser = snapshot.analyser
 
     def names_a_subject(text: str) -> bool:
@@ -33,5 +48,5 @@ def _tidied(snapshot: Snapshot, message: str) -> str:
         term = analyser.term(word)
         return term in analyser.stop_words or snapshot.has_term(term) or len(snapshot.models.encoder.pieces(word)) == 1
 
-    text = without_pleasantries(snapshot.thesaurus.rewrite(message.strip()), analyser.language, names_a_subject)
+    text = without_pleasantries(message.strip(), analyser.language, names_a_subject)
     return corrected(text, [segment.dictionary for segment in snapshot.segments], is_known)

@@ -1,40 +1,37 @@
 """Ranking: from features to an order of entries, each with its confidence. A KB's settings name one of two rankers."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Protocol
 
-import numpy as np
-
 from faqmatch.arrays import Floats
 from faqmatch.kb_settings import KbSettings
+from faqmatch.matching.confidence import logistic, with_confidence
 from faqmatch.matching.features import Features
+from faqmatch.matching.guards import with_guards
 from faqmatch.matching.query import Query
-from faqmatch.matching.ranking import ScoredEntry, by_confidence, by_score
-from faqmatch.matching.verify import with_counter_examples, with_guards
+from faqmatch.matching.ranking import ScoredEntry, by_score
+from faqmatch.matching.verify import with_verifier
 from faqmatch.snapshot.snapshot import Snapshot
-from faqmatch.weights import SCOPE_FEATURES
 from faqmatch_index.models import CrossEncoder
 
 _RESCORED = 3
 _CLEAR_LEAD = 2.0
-# A guard is sometimes wrong, so the entry that it objects to can still be suggested.
-_CHANCE_DESPITE_OBJECTION = 0.5
 
 
 class Ranker(Protocol):
     """Each method returns the entries best first."""
 
-    default_threshold: float
+    default_thresholds: Mapping[str, float]  # By the setting `defaults`.
     gives_probabilities: bool  # The confidences of different answers then add up to at most 1.
 
     def rank(self, snapshot: Snapshot, features: Features) -> list[ScoredEntry]: ...
 
-    def verify(self, snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]: ...
-
     def rescore(self, snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
         """Let the KB's cross-encoder, if it has one, reorder the first few."""
+
+    def verify(self, snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
+        """Find the entries that are worded like the query and yet ask something else."""
 
     def with_confidence(self, snapshot: Snapshot, entries: list[ScoredEntry]) -> list[ScoredEntry]: ...
 
@@ -42,14 +39,14 @@ class Ranker(Protocol):
 class BlendRanker:
     """A fitted sum of all the signals. Its scores are logits."""
 
-    default_threshold = 0.7
+    default_thresholds: Mapping[str, float] = {"0.1": 0.7, "0.2": 0.6}
     gives_probabilities = True
 
     def rank(self, snapshot: Snapshot, features: Features) -> list[ScoredEntry]:
         return _scored(features, features.shortlist.starts.tolist(), snapshot.weights.rank @ features.signals)
 
     def verify(self, snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
-        return with_guards(snapshot, query, with_counter_examples(snapshot, query, entries))
+        return with_verifier(snapshot, query, with_guards(snapshot, query, entries))
 
     def rescore(self, snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
         """It runs only when the winner is not clear, and it leaves the mean score of the rescored entries as it is."""
@@ -66,22 +63,13 @@ class BlendRanker:
         return by_score(rescored) + entries[len(close) :]
 
     def with_confidence(self, snapshot: Snapshot, entries: list[ScoredEntry]) -> list[ScoredEntry]:
-        """The chance that any entry fits, times each answer's share of a softmax over the scores."""
-        leader, odds = entries[0], dict[int, float]()
-        for entry in entries:
-            odds.setdefault(entry.answer, math.exp(entry.score - leader.score))
-        in_scope = logistic(float(snapshot.weights.scope @ np.array(scope_features(snapshot, leader))))
-        scale = in_scope * (_CHANCE_DESPITE_OBJECTION if leader.objection else 1) / sum(odds.values())
-        return by_confidence(
-            entry._replace(confidence=0 if entry.objection == "counter_example" else scale * odds[entry.answer])
-            for entry in entries
-        )
+        return with_confidence(snapshot, entries)
 
 
 class SoftCardinalityRanker:
     """The average of Jimenez et al. (2013) alone. Its score is its confidence."""
 
-    default_threshold = 0.65
+    default_thresholds: Mapping[str, float] = {"0.1": 0.65, "0.2": 0.65}
     gives_probabilities = False
 
     def rank(self, snapshot: Snapshot, features: Features) -> list[ScoredEntry]:
@@ -90,7 +78,7 @@ class SoftCardinalityRanker:
         return _scored(features, phrasings, scores)
 
     def verify(self, snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
-        return with_counter_examples(snapshot, query, entries)
+        return entries
 
     def rescore(self, snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
         if (model := snapshot.models.cross_encoder) is None:
@@ -116,32 +104,13 @@ def ranker_of(settings: KbSettings) -> Ranker:
 
 
 def threshold_of(settings: KbSettings) -> float:
-    return ranker_of(settings).default_threshold if settings.threshold is None else settings.threshold
+    return (
+        ranker_of(settings).default_thresholds[settings.defaults] if settings.threshold is None else settings.threshold
+    )
 
 
 def is_calibrated(snapshot: Snapshot) -> bool:
-    return ranker_of(snapshot.settings).gives_probabilities and snapshot.weights.fitted
-
-
-def scope_features(snapshot: Snapshot, leader: ScoredEntry) -> list[float]:
-    """What tells whether any entry fits, in the order of SCOPE_FEATURES.
-
-    An entry with few or loose phrasings is further from its own queries, and a small KB has fewer answers to give.
-    """
-    named = {
-        "constant": 1.0,
-        "centroid": leader.signal("centroid"),
-        "vote": leader.signal("vote"),
-        "coverage": leader.signal("coverage"),
-        "tightness": snapshot.tightness(leader.slot),
-        "few_phrasings": 1 / snapshot.phrasing_count(leader.slot),
-        "few_entries": snapshot.entry_count**-0.5,
-    }
-    return [named[name] for name in SCOPE_FEATURES]
-
-
-def logistic(logit: float) -> float:
-    return (1 + math.tanh(logit / 2)) / 2
+    return ranker_of(snapshot.settings).gives_probabilities and snapshot.weights.fitted and not snapshot.models.judge
 
 
 def _scored(features: Features, phrasings: Iterable[int], scores: Floats) -> list[ScoredEntry]:
@@ -150,4 +119,4 @@ def _scored(features: Features, phrasings: Iterable[int], scores: Floats) -> lis
 
 
 def _logits(model: CrossEncoder, snapshot: Snapshot, query: Query, entries: Sequence[ScoredEntry]) -> list[float]:
-    return [model.logit(query.text, snapshot.thesaurus.rewrite(snapshot.question(entry.row))) for entry in entries]
+    return [model.logit(query.text, snapshot.question(entry.row)) for entry in entries]

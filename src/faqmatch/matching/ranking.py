@@ -6,6 +6,13 @@ from typing import NamedTuple
 from faqmatch.matching.features import Features
 
 
+class Inference(NamedTuple):
+    """The verifier's log odds. In each pair, the query is first the premise and then the hypothesis."""
+
+    entailment: tuple[float, float]
+    contradiction: tuple[float, float]
+
+
 class ScoredEntry(NamedTuple):
     """An entry on the shortlist, with the phrasing that stands for it."""
 
@@ -16,6 +23,7 @@ class ScoredEntry(NamedTuple):
     score: float
     confidence: float = 0.0
     cross_encoder: float | None = None
+    inference: Inference | None = None
     objection: str | None = None
 
     @property
@@ -30,6 +38,11 @@ class ScoredEntry(NamedTuple):
     def cosine(self) -> float:
         return self.features.cosine(self.phrasing)
 
+    @property
+    def passage(self) -> int:
+        """The number of the answer's passage that fits best, or -1 if it has none."""
+        return int(self.features.passages[self.position])
+
     def signal(self, name: str) -> float:
         return float(self.features.signal(name)[self.position])
 
@@ -40,6 +53,16 @@ class Ranking(NamedTuple):
     entries: list[ScoredEntry]
     doubt: str | None = None
     is_exact: bool = False
+
+
+def distinct_answers(entries: Iterable[ScoredEntry], count: int) -> list[ScoredEntry]:
+    """The first entry of each of the first `count` answers."""
+    first: dict[int, ScoredEntry] = {}
+    for entry in entries:
+        first.setdefault(entry.answer, entry)
+        if len(first) == count:
+            break
+    return list(first.values())
 
 
 def by_score(entries: Iterable[ScoredEntry]) -> list[ScoredEntry]:

@@ -1,4 +1,4 @@
-"""Retrieval: the few entries worth scoring, which have a phrasing near the query or one of its rare words."""
+"""Retrieval: the few entries worth scoring, which have a phrasing or a passage near the query, or one of its rare words."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -20,6 +20,7 @@ _COMPARED_PER_ENTRY = 4
 _FEWEST_ENTRIES = 3
 # The encoder blurs names and codes, so a word that is in this few phrasings brings them in by itself.
 _RARE = 3
+_PASSAGES_SEARCHED = 4
 _PRECISION = 1e6
 
 
@@ -43,7 +44,12 @@ def retrieve(snapshot: Snapshot, query: Query, selection: Selection, required: S
     """None when no entry is selected. The `required` rows are always on the shortlist."""
     rare = snapshot.rows_with_rare_terms(query.words, _RARE, selection)[:_RARE]
     named = {*required, *(row for rows in rare for row in rows)}
-    found = sorted({*_search(snapshot, query.vector, selection), *named})
+    nearest = _search(snapshot, query.vector, selection)
+    by_passage = snapshot.slots_with_passages(query.vector, _PASSAGES_SEARCHED, query.words, _RARE, selection)
+    if by_passage:
+        leading = set(snapshot.owners(np.array(nearest[:_NEIGHBOURS_PER_ENTRY], dtype=int)).tolist())
+        named.update(_nearest_row(snapshot, query.vector, slot) for slot in by_passage if slot not in leading)
+    found = sorted({*nearest, *named})
     if not found:
         return None
     rows = np.array(found)
@@ -74,6 +80,11 @@ def retrieve(snapshot: Snapshot, query: Query, selection: Selection, required: S
         np.array([0, *accumulate(map(len, compared.values()))][:-1]),
         np.array(list(compared)),
     )
+
+
+def _nearest_row(snapshot: Snapshot, vector: Vector, slot: int) -> int:
+    rows = snapshot.rows_at(slot)[:_SEARCHED]
+    return rows[0] if len(rows) == 1 else rows[(snapshot.vectors(np.array(rows)) @ vector).argmax()]
 
 
 def _search(snapshot: Snapshot, vector: Vector, selection: Selection) -> list[int]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from faqmatch.matching.rank import logistic
+from faqmatch.matching.confidence import logistic
 from faqmatch.results import Similarity
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.soft_cardinality.lexicon import Lexicon, QueryTerms
@@ -10,7 +10,7 @@ from faqmatch.soft_cardinality.measures import MEASURES, paper_average
 
 
 def similarity(snapshot: Snapshot, first: str, second: str) -> Similarity:
-    first, second = snapshot.thesaurus.rewrite(first), snapshot.thesaurus.rewrite(second)
+    first, second = snapshot.thesaurus.unified(first), snapshot.thesaurus.unified(second)
     encoder, cross_encoder = snapshot.models.encoder, snapshot.models.cross_encoder
     analyser, corpus = snapshot.analyser, snapshot.statistics.corpus
     lexicon = Lexicon.of([second], analyser, corpus)

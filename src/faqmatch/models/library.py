@@ -53,7 +53,9 @@ class ModelLibrary:
 
     def models(self, settings: KbSettings) -> Models:
         encoder = self._model(Encoder, settings.encoder_name)
-        return Models(encoder, self._model(CrossEncoder, settings.cross_encoder) if settings.cross_encoder else None)
+        names = settings.cross_encoder, settings.verifier_name
+        cross_encoder, verifier = (self._model(CrossEncoder, name) if name else None for name in names)
+        return Models(encoder, cross_encoder, verifier)
 
     def _model(self, kind: type[_Model], name: str) -> _Model:
         model: _Model | None = self._loaded.get((kind.kind, name))

@@ -10,19 +10,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from faqmatch.arrays import Hashes, HashIndex, Ints, Mask, StringArray, bounds_of, hashes, positions_in
+from faqmatch.arrays import Hashes, HashIndex, Ints, Mask, StringArray, bounds_of, hashes
 from faqmatch.entries import Entry, Translation
 from faqmatch.kb_settings import KbSettings
-from faqmatch.language.passages import passages_of
 from faqmatch.language.spelling import Dictionary
-from faqmatch.language.synonyms import Thesaurus
 from faqmatch.language.words import Analyser, analyser_for
 from faqmatch.snapshot.entry_table import EntryTable
 from faqmatch.snapshot.geometry import Geometry, Metric
+from faqmatch.snapshot.passages import AnswerTexts, Passages
 from faqmatch.soft_cardinality.corpus import Corpus
 from faqmatch.soft_cardinality.lexicon import Lexicon
 from faqmatch.text import question_key
-from faqmatch_index.models import StoredVectors, Vector
+from faqmatch_index.models import StoredVectors
 from faqmatch_index.neighbours import VectorIndex
 
 VectorSource = Callable[[Sequence[str]], StoredVectors]
@@ -43,7 +42,6 @@ class Statistics:
 
     corpus: Corpus
     metric: Metric
-    synonym_uses: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -63,9 +61,7 @@ class Segment:
     geometry: Geometry
     lexicon: Lexicon
     dictionary: Dictionary
-    passage_bounds: Ints
-    passages: StringArray
-    passage_index: VectorIndex
+    passages: Passages
     counter_bounds: Ints
     counter_examples: StoredVectors
 
@@ -89,11 +85,6 @@ class Segment:
                 break
         return passing
 
-    def passage_cosines(self, slots: Ints, query: Vector) -> tuple[Vector, Ints]:
-        """The cosines of these entries' passages, end to end, and how many passages each entry has."""
-        numbers, sizes = positions_in(self.passage_bounds, slots)
-        return self.passage_index.take(numbers) @ query, sizes
-
 
 @dataclass(frozen=True)
 class Base:
@@ -105,27 +96,22 @@ class Base:
     @classmethod
     def of(cls, entries: Iterable[Entry], settings: KbSettings, vectors: VectorSource) -> Self:
         analyser, draft = analyser_for(settings.language), _Draft(entries)
-        uses = Thesaurus(settings.synonyms, analyser.stop_words, {}).uses_in(one.text for one in draft.phrasings)
-        thesaurus = Thesaurus(settings.synonyms, analyser.stop_words, uses)
-        encoded = draft.encode(thesaurus, vectors)
-        answers = dict.fromkeys(thesaurus.rewrite(entry.answer[:_ANSWER_CHARS_COUNTED]) for entry in draft.enabled)
-        corpus = Corpus.of(encoded.questions, answers, analyser, settings.soft_cardinality)
-        statistics = Statistics(corpus, Metric.of(encoded.phrasings, draft.row_bounds), uses)
+        encoded = draft.encode(vectors)
+        answers = dict.fromkeys(entry.answer[:_ANSWER_CHARS_COUNTED] for entry in draft.enabled)
+        corpus = Corpus.of(draft.questions, answers, analyser, settings.soft_cardinality)
+        statistics = Statistics(corpus, Metric.of(encoded.phrasings, draft.row_bounds))
         return cls(statistics, draft.segment(encoded, analyser, statistics))
 
 
-def delta_of(
-    entries: Iterable[Entry], analyser: Analyser, thesaurus: Thesaurus, statistics: Statistics, vectors: VectorSource
-) -> Segment:
+def delta_of(entries: Iterable[Entry], analyser: Analyser, statistics: Statistics, vectors: VectorSource) -> Segment:
     """A segment under the statistics of a base."""
     draft = _Draft(entries)
-    return draft.segment(draft.encode(thesaurus, vectors), analyser, statistics)
+    return draft.segment(draft.encode(vectors), analyser, statistics)
 
 
 class _Encoded(NamedTuple):
-    questions: list[str]  # They are in the form that was encoded, with the synonyms rewritten.
     phrasings: StoredVectors
-    passages: StoredVectors
+    answers: StoredVectors
     counter_examples: StoredVectors
 
 
@@ -136,24 +122,23 @@ class _Draft:
         self.entries = sorted(entries, key=lambda entry: entry.id)
         self.enabled = [entry for entry in self.entries if entry.enabled]
         phrasings = [_phrasings_of(entry) for entry in self.enabled]
-        passages = [passages_of(entry.answer) for entry in self.enabled]
         self.phrasings = [one for own in phrasings for one in own]
-        self.passages = [one for own in passages for one in own]
-        self.row_bounds, self.passage_bounds = bounds_of(map(len, phrasings)), bounds_of(map(len, passages))
+        self.questions = [one.text for one in self.phrasings]
+        self.row_bounds = bounds_of(map(len, phrasings))
+        self.answers = AnswerTexts.of(self.enabled)
 
-    def encode(self, thesaurus: Thesaurus, vectors: VectorSource) -> _Encoded:
-        questions = [thesaurus.rewrite(one.text) for one in self.phrasings]
-        others = self.passages + [text for entry in self.enabled for text in entry.counter_examples]
-        encoded = vectors(questions + list(map(thesaurus.rewrite, others)))
-        phrasings, passages, counter_examples = np.split(encoded, np.cumsum([len(questions), len(self.passages)]))
+    def encode(self, vectors: VectorSource) -> _Encoded:
+        texts = self.answers.to_encode()
+        encoded = vectors(self.questions + texts + [text for entry in self.enabled for text in entry.counter_examples])
+        phrasings, answers, counter_examples = np.split(encoded, np.cumsum([len(self.questions), len(texts)]))
         # A view would keep all the vectors in memory, so the few that the segment keeps as they are get a copy.
-        return _Encoded(questions, phrasings, passages, counter_examples.copy())
+        return _Encoded(phrasings, answers, counter_examples.copy())
 
     def segment(self, encoded: _Encoded, analyser: Analyser, statistics: Statistics) -> Segment:
         entries, phrasings = self.enabled, self.phrasings
         tags = [(tag, slot) for slot, entry in enumerate(entries) for tag in _tags_of(entry)]
         # A correction can be seen in `explain`, so it must never be a word that only a customer wrote.
-        spelt = (text for text, one in zip(encoded.questions, phrasings, strict=True) if not one.is_learned)
+        spelt = (one.text for one in phrasings if not one.is_learned)
         return Segment(
             stored=EntryTable.of(self.entries),
             shown=EntryTable.of(map(_shown, entries)),
@@ -168,11 +153,9 @@ class _Draft:
             question_keys=HashIndex.of(question_key(one.text) for one in phrasings),
             index=VectorIndex.of(encoded.phrasings),
             geometry=Geometry.of(encoded.phrasings, self.row_bounds, statistics.metric),
-            lexicon=Lexicon.of(encoded.questions, analyser, statistics.corpus),
+            lexicon=Lexicon.of(self.questions, analyser, statistics.corpus),
             dictionary=Dictionary.of(spelt),
-            passage_bounds=self.passage_bounds,
-            passages=StringArray.of(self.passages),
-            passage_index=VectorIndex.of(encoded.passages),
+            passages=Passages.of(self.answers, encoded.answers, analyser),
             counter_bounds=bounds_of(len(entry.counter_examples) for entry in entries),
             counter_examples=encoded.counter_examples,
         )

@@ -7,7 +7,7 @@ since. The delta's slots and rows are numbered after the base's, and the methods
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from faqmatch.kb_settings import KbSettings
 from faqmatch.language.synonyms import Thesaurus
 from faqmatch.language.words import Analyser, analyser_for
 from faqmatch.snapshot.entry_table import Changes, Entries
+from faqmatch.snapshot.passages import PassageComparison
 from faqmatch.snapshot.segment import Base, Phrasing, Segment, Statistics, VectorSource, delta_of
 from faqmatch.soft_cardinality.lexicon import Comparison, QueryTerms
 from faqmatch.soft_cardinality.measures import MEASURES
@@ -28,9 +29,16 @@ from faqmatch_index.models import CrossEncoder, Encoder, Vector
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
+class Judge(Protocol):
+    def choose(self, query: str, options: Sequence[tuple[str, str]]) -> int | Literal["none"] | None:
+        """The index of the (question, answer) that answers the query, "none" if none does, or None on a failure."""
+
+
 class Models(NamedTuple):
     encoder: Encoder
     cross_encoder: CrossEncoder | None = None
+    verifier: CrossEncoder | None = None
+    judge: Judge | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,12 @@ class Selection:
         """For each segment, its allowed rows, or None if all are."""
         parts = zip(self.segments, np.split(self.slots, [self.segments[0].slot_count]), strict=False)
         return [None if allowed.all() else allowed[segment.owners] for segment, allowed in parts]
+
+    @cached_property
+    def passages(self) -> list[Mask | None]:
+        """For each segment, its allowed passages, or None if all are."""
+        parts = zip(self.segments, np.split(self.slots, [self.segments[0].slot_count]), strict=False)
+        return [None if allowed.all() else allowed[segment.passages.owners] for segment, allowed in parts]
 
     def including(self, slots: Sequence[int] | Ints, *, allowed: bool = True) -> Self:
         changed = self.slots.copy()
@@ -76,7 +90,7 @@ class Snapshot:
     @classmethod
     def of(cls, base: Base, settings: KbSettings, models: Models) -> Self:
         stop_words = analyser_for(settings.language).stop_words
-        thesaurus = Thesaurus(settings.synonyms, stop_words, base.statistics.synonym_uses)
+        thesaurus = Thesaurus(settings.synonyms, stop_words)
         return cls(settings, models, weights_for(models.encoder), thesaurus, base, Entries(base.segment.stored))
 
     def amended(self, changes: Changes, vectors: VectorSource) -> Self:
@@ -84,7 +98,7 @@ class Snapshot:
         if not changes:
             return self
         entries = self.entries.changed(changes)
-        delta = delta_of(entries.added, self.analyser, self.thesaurus, self.statistics, vectors)
+        delta = delta_of(entries.added, self.analyser, self.statistics, vectors)
         return replace(self, entries=entries, delta=delta if entries.added else None)
 
     @property
@@ -145,9 +159,23 @@ class Snapshot:
         postings = zip(*(segment.lexicon.texts_with(terms) for segment in self.segments), strict=True)
         return [self._selected(rows, selection) for rows in postings if 0 < sum(map(len, rows)) <= most_rows]
 
+    def slots_with_passages(
+        self, vector: Vector, count: int, terms: QueryTerms, most_passages: int, selection: Selection
+    ) -> list[int]:
+        """The owners of the `count` nearest passages, and of those with a term that at most `most_passages` hold."""
+        slots: list[int] = []
+        for segment, allowed, first in zip(self.segments, selection.passages, (0, self._base_slots), strict=False):
+            if len(segment.passages.texts):
+                rare = [one for one in segment.passages.holding(terms.hashes) if 0 < len(one) <= most_passages]
+                numbers = np.concatenate([segment.passages.index.nearest(vector, count, allowed)[1], *rare[:count]])
+                slots += (segment.passages.owners[numbers] + first).tolist()
+        return [slot for slot in dict.fromkeys(slots) if selection.slots[slot]]
+
     def has_term(self, term: str) -> bool:
         """Whether a question or an answer holds this stem."""
         if self.statistics.corpus.stems.get(term) is not None:
+            return True
+        if any(segment.passages.stems.get(term) is not None for segment in self.segments):
             return True
         return self.delta is not None and self.delta.lexicon.vocabulary.terms.get(term) is not None
 
@@ -159,8 +187,9 @@ class Snapshot:
         return None if slot is None else slot + self._base_slots
 
     def rows_of(self, entry_id: str) -> range:
-        if (slot := self.slot_of(entry_id)) is None:
-            return range(0)
+        return range(0) if (slot := self.slot_of(entry_id)) is None else self.rows_at(slot)
+
+    def rows_at(self, slot: int) -> range:
         segment, own = self._at_slot(slot)
         start, end = segment.row_bounds[own : own + 2] + (self._base_rows if segment is self.delta else 0)
         return range(start, end)
@@ -193,7 +222,7 @@ class Snapshot:
 
     def passages(self, slot: int) -> list[str]:
         segment, own = self._at_slot(slot)
-        return [segment.passages[number] for number in range(*segment.passage_bounds[own : own + 2])]
+        return [segment.passages.texts[number] for number in range(*segment.passages.bounds[own : own + 2])]
 
     def phrasing(self, row: int) -> Phrasing:
         segment, own = self._at_row(row)
@@ -227,14 +256,14 @@ class Snapshot:
     def centroids(self, slots: Ints) -> Vector:
         return self._by_slot(slots, lambda segment, own: segment.geometry.centroids[own].astype(np.float32))
 
-    def passage_cosines(self, slots: Ints, vector: Vector) -> Floats:
-        """The cosine to each entry's closest passage, or NaN for an entry that has none."""
-
-        def closest(segment: Segment, own: Ints) -> Floats:
-            cosines, sizes = segment.passage_cosines(own, vector)
-            return np.where(sizes > 0, np.fmax.reduceat(np.append(cosines, np.nan), sizes.cumsum() - sizes), np.nan)
-
-        return self._by_slot(slots, closest)
+    def compare_passages(self, slots: Ints, vector: Vector, terms: QueryTerms) -> PassageComparison:
+        if not self.delta or (slots < self._base_slots).all():
+            return self.base.segment.passages.compare(slots, vector, terms.hashes)
+        # Each run of entries from one segment is compared at once, which keeps the order of the entries.
+        runs = np.split(slots, np.flatnonzero(np.diff(slots >= self._base_slots)) + 1)
+        located = ((run, *self._at_slot(int(run[0]))) for run in runs)
+        parts = [segment.passages.compare(run - run[0] + own, vector, terms.hashes) for run, segment, own in located]
+        return PassageComparison(*map(np.concatenate, zip(*parts, strict=True)))
 
     @cached_property
     def _base_rows(self) -> int:
