@@ -16,7 +16,7 @@ from benchmarks.speed.scale import LARGE, SMALL
 from benchmarks.speed.timing import System, Timed, banking_queries, in_process, in_turns, median_and_tail, over_http
 from benchmarks.tasks import print_table
 from faqmatch.cache.rows import RowCache
-from faqmatch.cache.shared import SharedRows
+from faqmatch.cache.shared import SharedCache
 from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.pipeline import match
@@ -50,9 +50,9 @@ def redis(data: Path, out: Path) -> None:
     queries, rows = [query.query for query in banking_queries(data)[:500]], []
     for size in (SMALL, LARGE):
         replica = partial(_replica, _snapshot(data, out, size))
-        with Redis() as warm, Redis() as frozen, closing(SharedRows(warm.url)) as shared:
+        with Redis() as warm, Redis() as frozen, closing(SharedCache(warm.url, "secret")) as shared:
             replica(earlier := RowCache(shared))(queries)
-            with closing(SharedRows(frozen.url)) as silent:
+            with closing(SharedCache(frozen.url, "secret")) as silent:
                 frozen.process.send_signal(signal.SIGSTOP)
                 caches = {"none": RowCache(), "warm": RowCache(shared), "frozen": RowCache(silent), "own": earlier}
                 timed = in_turns({name: replica(cache) for name, cache in caches.items()}, queries, 10)

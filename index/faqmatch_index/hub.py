@@ -5,43 +5,42 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
 
+from filelock import FileLock
+
+from faqmatch_index.downloads import shown_download
 from faqmatch_index.model_folder import SPEC, Kind, ModelError, ModelSpec, cached_folder, staged
 
-DownloadProgress = Callable[[int, int], object]
 
-
-def locate(name: str, kind: Kind, progress: DownloadProgress | None = None) -> Path:
+def locate(name: str, kind: Kind) -> Path:
     """The folder of a model given by path or by Hugging Face name. Only the first use of a name needs a network.
 
     A folder that holds a Hugging Face checkpoint is converted into the model cache.
     The name "a+b" stands for the encoders a and b together.
-    `progress` gets the bytes downloaded so far and the bytes in all.
     """
     try:
         if not Path(name).is_dir():
             folder = cached_folder(name)
             if kind == "encoder" and "+" in name:
-                return _locate_joined(name, folder, progress)
+                return _locate_joined(name, folder)
         elif is_checkpoint(Path(name)):
             folder = cached_folder(f"folder-{_state_of(Path(name))}")
         else:
             return Path(name)
         if not (folder / SPEC).exists():
-            _convert_in_child(name, kind, folder, progress)
+            _convert_once(name, kind, folder)
     except OSError as error:
         raise storage_error(name, error) from error
     return folder
 
 
-def _locate_joined(name: str, folder: Path, progress: DownloadProgress | None) -> Path:
+def _locate_joined(name: str, folder: Path) -> Path:
     parts = name.split("+")
     if not all(parts):
         raise ModelError(f"The model name {name!r} has an empty part.", "Put a name on each side of the plus sign.")
     for part in parts:
-        locate(part, "encoder", progress)
+        locate(part, "encoder")
     if not (folder / SPEC).exists():
         with staged(folder) as new:
             ModelSpec("encoder", name, parts=parts).write(new)
@@ -66,20 +65,30 @@ def _state_of(folder: Path) -> str:
     return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
 
 
-def _convert_in_child(name: str, kind: Kind, folder: Path, progress: DownloadProgress | None) -> None:
+def _convert_once(name: str, kind: Kind, folder: Path) -> None:
+    """Processes that share the model cache take turns, so that only the first downloads and converts the model."""
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
+        if not (folder / SPEC).exists():
+            _convert_in_child(name, kind, folder)
+
+
+def _convert_in_child(name: str, kind: Kind, folder: Path) -> None:
     """The work runs in a process of its own, so that its memory and its libraries do not stay in the server."""
     command = [sys.executable, "-P", "-m", "faqmatch_index.conversion", name, kind, str(folder)]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as child:
+    failure = None
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as child, shown_download(name) as progress:
         try:
             for message in map(json.loads, child.stdout or ()):
                 if "cause" in message:
-                    raise ModelError(message["cause"], message["remedy"])
-                if progress:
+                    failure = ModelError(message["cause"], message["remedy"])
+                else:
                     progress(message["done"], message["total"])
         except BaseException:
             child.terminate()
             raise
+    if failure:
+        raise failure
     if child.returncode:
         raise ModelError(
             f"The conversion of the model {name!r} ended with status {child.returncode}.",

@@ -126,7 +126,7 @@ class CrossEncoder:
         self.spec = ModelSpec.read(folder)
         with _failures_explained(self.spec):
             self._network = _Network(folder, self.kind)
-            outputs = len(self.logits("warm", "up"))
+            outputs = self._network.run("warm", "up")[0].size
             if outputs > 2 and outputs != len(self.spec.labels):
                 raise ValueError(f"it gives {outputs} numbers for a pair, but has {len(self.spec.labels)} labels")
         self.identity, self.fingerprint = self._network.identity, self._network.fingerprint

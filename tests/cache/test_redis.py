@@ -1,19 +1,28 @@
 import signal
+import socket
+import time
+from contextlib import closing, contextmanager, suppress
+from socketserver import BaseRequestHandler, ThreadingTCPServer
+from threading import Thread
 
 import pytest
 import redis
 from tests.servers import EXAMPLES, Redis, wait_until
 
+from faqmatch.cache.kinds import LLM_VERDICTS, ROWS, VERDICTS
 from faqmatch.cache.rows import RowCache
-from faqmatch.cache.shared import SharedRows
+from faqmatch.cache.shared import SharedCache
 from faqmatch.entries import Entry
 from faqmatch.errors import InvalidInputError
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.pipeline import match
 from faqmatch.matching.stages import Runtime
+from faqmatch.models.cached import CachedCrossEncoder, CachedEncoder
 from faqmatch.results import MatchOptions
 from faqmatch.service.files import read_faq
 from faqmatch.service.matcher import snapshot_of
+from faqmatch_index.hub import locate
+from faqmatch_index.models import CrossEncoder, Encoder
 
 BANK = read_faq(EXAMPLES / "bank.csv").entries
 QUERIES = ["my card was stolen abroad", "send money to savings", "monthly fee for a loan"]
@@ -32,8 +41,8 @@ def server():
 
 @pytest.fixture
 def shared(server, monkeypatch):
-    monkeypatch.setattr("faqmatch.cache.shared._TIMEOUT_SECONDS", 0.25)  # a busy test machine must not trip it
-    rows = SharedRows(server.url)
+    monkeypatch.setattr("faqmatch.cache.shared._TIMEOUT_SECONDS", 1)  # A busy test machine must not trip it.
+    rows = SharedCache(server.url, "secret")
     yield rows
     rows.close()
 
@@ -48,6 +57,7 @@ def sources(snapshot, shared):
     """Where a new replica gets its rows, whose results are those with no cache at all."""
     cache = RowCache(shared)
     assert results(snapshot, cache) == results(snapshot)
+    shared.flush()
     return {source for source, count in cache.served.items() if count} - {"memory"}
 
 
@@ -96,7 +106,7 @@ def test_a_killed_or_frozen_redis_changes_nothing_and_is_used_again_when_it_retu
 @pytest.mark.parametrize("url", ["127.0.0.1:{port}", "redis://127.0.0.1:{port}/0?colour=red"])
 def test_an_unusable_url_is_refused(server, url):
     with pytest.raises(InvalidInputError, match="Redis URL is not valid"):
-        SharedRows(url.format(port=server.port))
+        SharedCache(url.format(port=server.port), "secret")
 
 
 def test_the_cache_in_the_process_is_bounded(snapshot):
@@ -104,3 +114,69 @@ def test_the_cache_in_the_process_is_bounded(snapshot):
     for cache in (roomy, tight, roomy, tight):
         assert results(snapshot, cache) == results(snapshot)
     assert tight.served["computed"] == 2 * roomy.served["computed"]
+
+
+def test_a_url_that_asks_for_decoded_responses_works(snapshot, server, shared):
+    sources(snapshot, shared)
+    with closing(SharedCache(f"{server.url}?decode_responses=True", "secret")) as decoding:
+        assert sources(snapshot, decoding) == {"redis"}
+
+
+def test_a_second_replica_runs_no_model_and_redis_holds_nothing_readable(server, shared, monkeypatch):
+    encoder = CachedEncoder(locate("sentence-transformers/all-MiniLM-L6-v2", "encoder"), shared)
+    verifier = CachedCrossEncoder(locate("cross-encoder/nli-deberta-v3-xsmall", "cross-encoder"), shared)
+    pair = (QUERIES[0], "My card was stolen")
+
+    def outputs():
+        return [encoder.encode(pair[0]), verifier.logits(*pair), verifier.logits(*reversed(pair))]
+
+    computed = outputs()
+    shared.flush()
+    monkeypatch.setattr(Encoder, "encode", None)
+    monkeypatch.setattr(CrossEncoder, "logits", None)
+    assert [values.tolist() for values in outputs()] == [values.tolist() for values in computed]
+
+    client = redis.from_url(server.url)
+    stored = b"".join([*client.keys(), *client.mget(client.keys())])
+    assert len(client.keys()) == 3 and b"stolen" not in stored
+    assert not any(values.tobytes()[:8] in stored for values in computed)
+
+
+def test_a_service_with_another_secret_shares_nothing(server, shared):
+    shared.store(VERDICTS, {"key": b"value"})
+    shared.flush()
+    with closing(SharedCache(server.url, "another")) as stranger:
+        assert (shared.fetch(VERDICTS, ["key"]), stranger.fetch(VERDICTS, ["key"])) == ({"key": b"value"}, {})
+
+
+@contextmanager
+def delayed(port, seconds):
+    """A proxy on loopback that holds back each request to `port`. Yields its own port."""
+
+    def copy(source, destination, delay):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                time.sleep(delay)
+                destination.sendall(data)
+
+    class Relay(BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", port)) as upstream:
+                Thread(target=copy, args=(upstream, self.request, 0), daemon=True).start()
+                copy(self.request, upstream, seconds)
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Relay) as proxy:
+        proxy.daemon_threads = True
+        Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        yield proxy.server_address[1]
+        proxy.shutdown()
+
+
+def test_a_distant_redis_is_used_for_what_is_costly_and_says_what_it_skips(server, shared, caplog):
+    with delayed(server.port, 0.025) as port, closing(SharedCache(f"redis://127.0.0.1:{port}", "secret")) as distant:
+        for kind in ROWS, LLM_VERDICTS:
+            distant.store(kind, {"key": b"value"})
+        distant.flush()
+        assert (distant.fetch(ROWS, ["key"]), distant.fetch(LLM_VERDICTS, ["key"])) == ({}, {"key": b"value"})
+        assert distant.is_up and distant.latency >= 0.025
+    assert "quicker to compute: word similarities, query vectors" in caplog.text

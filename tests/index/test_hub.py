@@ -1,8 +1,11 @@
 """Downloads from a hub on loopback that serves one tiny model, and fails on demand."""
 
 import hashlib
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
+from unittest.mock import Mock
 
 import pytest
 
@@ -55,20 +58,27 @@ def test_a_failed_download_is_a_clear_error_and_works_on_the_next_try(hub, fault
     capfd.readouterr()
     with pytest.raises(ModelError, match=r"could not be downloaded.*try again"):
         locate(NAME, "encoder")
-    assert not capfd.readouterr().err and not list((tmp_path / "models").iterdir())
+    assert not capfd.readouterr().err and not list((tmp_path / "models").glob("*/"))
     hub.faults = {}
     assert Encoder(locate(NAME, "encoder")).dimensions == 64
 
 
-def test_a_large_download_states_its_size_and_reports_progress_once(hub, capfd):
+def test_a_large_download_states_its_size_and_happens_once(hub, caplog, monkeypatch):
+    monkeypatch.setattr("faqmatch_index.downloads._SECONDS_BETWEEN_LINES", 0)
     with (hub.checkpoint / "tokenizer.json").open("a") as file:
         file.write(" " * 20_000_000)
-    reports = []
-    folder = locate(NAME, "encoder", lambda *report: reports.append(report))
-    assert f"Downloading the model {NAME} (20 MB)" in capfd.readouterr().err
-    assert reports[0][0] < reports[-1][0] == reports[-1][1]
+    folder = locate(NAME, "encoder")
+    assert caplog.messages[0].startswith(f"Downloading the model {NAME} (20 MB)")
+    assert (caplog.messages[1], caplog.messages[-1]) == ("Downloaded 0 of 20 MB.", "Downloaded 20 of 20 MB.")
     hub.faults = {"config.json": "outage"}
     assert locate(NAME, "encoder") == folder
+
+
+def test_several_first_uses_at_once_convert_the_model_once(hub, monkeypatch):
+    monkeypatch.setattr("subprocess.Popen", children := Mock(wraps=subprocess.Popen))
+    with ThreadPoolExecutor(3) as pool:
+        dimensions = list(pool.map(lambda name: Encoder(locate(name, "encoder")).dimensions, [NAME] * 3))
+    assert (dimensions, children.call_count) == ([64] * 3, 1)
 
 
 def test_an_unknown_name_says_so(hub):

@@ -122,6 +122,7 @@ def export_model(name: str, out: Path | None, cross_encoder: bool) -> None:
     _clean_up_when_terminated()
     from faqmatch_index.conversion.convert import convert, inline_weights
     from faqmatch_index.conversion.sources import UnsupportedModelError
+    from faqmatch_index.downloads import shown_download
     from faqmatch_index.model_folder import SPEC, ModelSpec, cached_folder, new_model_folder
 
     if out is None and Path(name).is_dir():
@@ -133,8 +134,8 @@ def export_model(name: str, out: Path | None, cross_encoder: bool) -> None:
         return
     click.echo(f"Converting {name} ...", err=True)
     try:
-        with new_model_folder(folder) as new:
-            convert(name, kind, new)
+        with new_model_folder(folder) as new, shown_download(name) as progress:
+            convert(name, kind, new, progress)
             inline_weights(new)
         click.echo(f"Wrote {folder}.")
     except UnsupportedModelError as error:

@@ -25,6 +25,7 @@ from faqmatch_api.http.routes import (
     probes,
     quality,
     resources,
+    suggestions,
 )
 from faqmatch_api.http.workers import Workers
 
@@ -68,7 +69,8 @@ def create_app(service: Service, workers: Workers, *, log_queries: bool = False)
     app.state.loading_workers = Workers(4, 256)
     app.state.feedback_workers = Workers(2, 256)  # Separate threads, so that no match waits behind the database.
     # One flat list, where `include_router` would nest them, so that the gate sees each route and its policy.
-    for module in (matching, kbs, entries, fixes, files, quality, feedback, inbox, resources, probes, admin, docs):
+    managing = kbs, suggestions, entries, fixes, files, quality, feedback, inbox, resources
+    for module in (matching, *managing, probes, admin, docs):
         app.routes.extend(module.router.routes)
     app.gate = Gate(app.routes, service, app.state.metrics)
     return app

@@ -55,5 +55,15 @@ class Metrics(Collector):
             rows.add_metric([source], count)
         yield rows
         yield GaugeMetricFamily("faqmatch_database_up", "1 if the last poll worked.", service.follower.is_database_up)
-        if service.rows.shared:
-            yield GaugeMetricFamily("faqmatch_redis_up", "1 while Redis is in use.", service.rows.shared.is_up)
+        if redis := service.redis:
+            yield GaugeMetricFamily("faqmatch_redis_up", "1 while Redis is in use.", redis.is_up)
+            yield GaugeMetricFamily("faqmatch_redis_latency_seconds", "The time of a round trip.", redis.latency)
+            lookups = CounterMetricFamily("faqmatch_redis_lookups", "Values asked of Redis.", labels=["kind", "result"])
+            for labels, count in redis.lookups.copy().items():
+                lookups.add_metric(labels, count)
+            yield lookups
+        if service.llm:
+            calls = CounterMetricFamily("faqmatch_llm_requests", "Calls of the LLM endpoint.", labels=["outcome"])
+            for outcome, count in service.llm.outcomes.items():
+                calls.add_metric([outcome], count)
+            yield calls

@@ -19,7 +19,7 @@ from faqmatch_index.conversion.modules import SentenceModules
 from faqmatch_index.conversion.sources import HubSource, Source, UnsupportedModelError, open_source
 from faqmatch_index.conversion.tokenizer_files import write_tokenizer
 from faqmatch_index.conversion.transformer import Transformer
-from faqmatch_index.hub import DownloadProgress
+from faqmatch_index.downloads import DownloadProgress
 from faqmatch_index.known_models import READY_EXPORTS
 from faqmatch_index.model_folder import (
     ENTAILMENT,

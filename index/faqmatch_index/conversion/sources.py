@@ -1,7 +1,6 @@
 """The files of a checkpoint, from a folder or from the Hugging Face hub."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,9 @@ from huggingface_hub.errors import (
 )
 from tqdm import tqdm
 
-from faqmatch_index.hub import DownloadProgress
+from faqmatch_index.downloads import DownloadProgress
 from faqmatch_index.known_models import pinned_revision
 from faqmatch_index.model_folder import ModelError, cached_folder
-
-_LARGE_FILE = 15_000_000
 
 
 class Source:
@@ -60,7 +57,7 @@ class HubSource(Source):
     def __init__(self, name: str, repository: str, revision: str | None, progress: DownloadProgress | None) -> None:
         super().__init__(name)
         self._repository, self._revision = repository, revision
-        self._progress_bar = _progress_bar(name, progress)
+        self._progress_bar = _forwarding_bar(progress)
 
     def find(self, file: str) -> Path | None:
         try:
@@ -103,21 +100,17 @@ def open_source(name: str, progress: DownloadProgress | None = None) -> Source:
     return Source(name) if Path(name).is_dir() else HubSource(name, name, pinned_revision(name), progress)
 
 
-def _progress_bar(name: str, progress: DownloadProgress | None) -> Any:
-    """A tqdm class for the hub's client. It states the size of a large file, and draws a bar on a terminal."""
+def _forwarding_bar(progress: DownloadProgress | None) -> Any:
+    """The hub's client reports progress only to a tqdm class. This one draws nothing, and passes the counts on."""
 
-    class ProgressBar(tqdm):  # type: ignore[misc]
+    class ForwardingBar(tqdm):  # type: ignore[misc]
         def __init__(self, total: int | None = None, initial: int = 0, **_: object) -> None:
-            self._done, self._size = initial, total if total and total >= _LARGE_FILE else 0
-            if self._size:
-                sys.stderr.write(f"Downloading the model {name} ({self._size / 1e6:.0f} MB). This happens once.\n")
-            hidden = not (self._size and sys.stderr.isatty())
-            super().__init__(total=total, initial=initial, unit="B", unit_scale=True, leave=False, disable=hidden)
+            super().__init__(total=total, initial=initial, disable=True)
+            self.update(0)
 
         def update(self, count: int = 1) -> None:
-            super().update(count)
-            self._done += count
-            if progress and self._size:
-                progress(self._done, self._size)
+            self.n += count
+            if progress and self.total:
+                progress(self.n, self.total)
 
-    return ProgressBar
+    return ForwardingBar

@@ -1,1 +1,1 @@
-"""Word similarities, kept in the process and in Redis. A cache only: no result depends on it."""
+"""Costly results, kept in the process and in Redis. These are only caches: no answer depends on them."""

@@ -1,22 +1,25 @@
-"""The rows of word similarities that queries have needed lately."""
+"""An LRU cache of the rows of word similarities, with Redis behind it."""
 
 import threading
 from collections import Counter, OrderedDict
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from faqmatch.cache.kinds import ROWS
 from faqmatch.limits import MEGABYTE
 from faqmatch.soft_cardinality.corpus import Corpus, Row
 
 if TYPE_CHECKING:
-    from faqmatch.cache.shared import SharedRows
+    from faqmatch.cache.shared import SharedCache
 
-_BYTES_AROUND_A_ROW = 500
+_ROW_OVERHEAD_BYTES = 500
 
 
 class RowCache:
     """A RowSource for many threads. A key holds the corpus's fingerprint, so an edit leaves nothing stale."""
 
-    def __init__(self, shared: "SharedRows | None" = None, max_bytes: int = 32 * MEGABYTE) -> None:
+    def __init__(self, shared: "SharedCache | None" = None, max_bytes: int = 32 * MEGABYTE) -> None:
         self.shared = shared
         self.served: Counter[str] = Counter(memory=0, redis=0, computed=0)
         self._rows: OrderedDict[str, Row] = OrderedDict()
@@ -31,10 +34,11 @@ class RowCache:
                 self._rows.move_to_end(key)
             self.served["memory"] += len(rows)
         if missing := [key for key in keys if key not in rows]:
-            fetched = self.shared.fetch(missing) if self.shared else {}
+            packed = self.shared.fetch(ROWS, missing) if self.shared else {}
+            fetched = {key: _unpack(value) for key, value in packed.items()}
             computed = {key: corpus.row(keys[key]) for key in missing if key not in fetched}
             if self.shared and computed:
-                self.shared.store(computed)
+                self.shared.store(ROWS, {key: _pack(row) for key, row in computed.items()})
             self._remember(fetched, "redis")
             self._remember(computed, "computed")
             rows |= fetched | computed
@@ -51,4 +55,13 @@ class RowCache:
 
 
 def _size(row: Row) -> int:
-    return row.stems.nbytes + row.similarities.nbytes + _BYTES_AROUND_A_ROW
+    return row.stems.nbytes + row.similarities.nbytes + _ROW_OVERHEAD_BYTES
+
+
+def _pack(row: Row) -> bytes:
+    return row.stems.astype("<i4").tobytes() + row.similarities.astype("<f4").tobytes()
+
+
+def _unpack(value: bytes) -> Row:
+    table = np.frombuffer(value, "<i4").reshape(3, -1)
+    return Row(table[0], table[1:].view("<f4"))

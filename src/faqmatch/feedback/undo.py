@@ -34,9 +34,12 @@ class Receipt(BaseModel):
     undo: Undo
 
 
-def take_back(kbs: KnowledgeBases, kb: str, undo: Undo, key_name: str) -> int:
+def take_back(kbs: KnowledgeBases, kb: str, undo: Undo, key_name: str, *, any_model: bool = False) -> int:
     """Return the revision that is then live. The edit comes first, so that nothing changes if it is refused."""
-    live = kbs.write(kb, _reversal(kbs.store, undo.revision), key_name).after if undo.revision else kbs.latest(kb)
+    if undo.revision:
+        live = kbs.write(kb, _reversal(kbs.store, undo.revision), key_name, any_model=any_model).after
+    else:
+        live = kbs.latest(kb)
     with kbs.store.writing(kb) as stored:
         set_labels(stored, undo.labels)
         kept = read_customer_queries(stored, CAPS.keys()) if undo.inbox else []

@@ -75,7 +75,13 @@ def import_file(
     answers = None
     if not upload.dry_run:
         written = kbs.write(
-            upload.kb, plan, upload.key_name, create=True, progress=progress, before_commit=check_cancelled
+            upload.kb,
+            plan,
+            upload.key_name,
+            create=True,
+            progress=progress,
+            before_commit=check_cancelled,
+            any_model=bool(upload.settings),  # Only the flags of `faqmatch serve` bring settings with a file.
         )
         _remember(kbs, upload.kb, file.layout)
     elif offset:

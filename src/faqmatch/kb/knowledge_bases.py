@@ -14,6 +14,7 @@ from faqmatch.kb.compaction import Compactor
 from faqmatch.kb.loaded import LoadedKbs
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
+from faqmatch.models.choice import check_choice
 from faqmatch.progress import Progress, no_progress
 from faqmatch.store.kbs import Head, KbStore, StoredKb, unknown_kb
 from faqmatch.store.keys import remove_keys_of
@@ -99,12 +100,18 @@ class KnowledgeBases:
                 raise
             return state if state is self.loaded.get(name) else self._publish(state)
 
-    def preview(self, name: str, plan: Plan, *, create: bool = False, progress: Progress = no_progress) -> Written:
-        """What a write would do now. Nothing is stored but vectors."""
+    def preview(
+        self, name: str, plan: Plan, *, create: bool = False, progress: Progress = no_progress, any_model: bool = False
+    ) -> Written:
+        """What a write would do now. Nothing is stored but vectors.
+
+        Only the full admin's calls pass `any_model`, which lets the settings name a folder or start a download.
+        """
         before = self._latest_or_blank(name) if create else self.latest(name)
         edit = plan(before)
         if edit.settings:
             self._limits.check_synonyms(edit.settings.synonyms, before.head.settings.synonyms)
+            check_choice(before.head.settings, edit.settings, any_model=any_model)
         return Written(before, edit, self._after(before, edit, progress))
 
     def write(
@@ -116,13 +123,14 @@ class KnowledgeBases:
         create: bool = False,
         progress: Progress = no_progress,
         before_commit: Callable[[], None] = lambda: None,
+        any_model: bool = False,
     ) -> Written:
         """Commit the plan's edit as one revision, and serve it. The plan may be run again, on a newer revision.
 
         The slow part, encoding and indexing, comes first and holds no lock. If it fails, or `before_commit` raises
         after it, nothing is written.
         """
-        before, edit, after = self.preview(name, plan, create=create, progress=progress)
+        before, edit, after = self.preview(name, plan, create=create, progress=progress, any_model=any_model)
         before_commit()
         with self._locked(name):
             with self.store.writing(name, create=create) as stored:

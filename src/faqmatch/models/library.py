@@ -1,9 +1,10 @@
 """From the names in a knowledge base's settings to models that run. KBs that name the same model share it."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property, partial
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryDirectory
@@ -14,6 +15,9 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from faqmatch.errors import InvalidInputError, UnavailableError, invalid
 from faqmatch.kb_settings import KbSettings
+from faqmatch.models.cached import CachedCrossEncoder, CachedEncoder
+from faqmatch.models.choice import PUSHED
+from faqmatch.models.llm import Llm, LlmSettings
 from faqmatch.snapshot.snapshot import Models
 from faqmatch.text import Text
 from faqmatch_index.hub import locate
@@ -21,11 +25,11 @@ from faqmatch_index.model_folder import MODEL_FILES, SPEC, Kind, ModelError, Mod
 from faqmatch_index.models import CrossEncoder, Encoder
 
 if TYPE_CHECKING:
+    from faqmatch.cache.shared import SharedCache
     from faqmatch.store.models import ModelStore
 
-PUSHED = "sha256:"
-
 _Model = TypeVar("_Model", Encoder, CrossEncoder)
+_CACHED: dict[type, Any] = {Encoder: CachedEncoder, CrossEncoder: CachedCrossEncoder}
 
 
 class PushedModel(BaseModel):
@@ -44,12 +48,13 @@ class _CheckedSpec(BaseModel, extra="ignore", allow_inf_nan=False):
 
 
 class ModelLibrary:
-    """A model is dropped when no snapshot uses it any more."""
+    """A model is dropped when no snapshot uses it any more. With a `cache`, models look in Redis before they run."""
 
-    def __init__(self, store: "ModelStore | None" = None) -> None:
-        self._store = store
+    def __init__(self, store: "ModelStore | None" = None, cache: "SharedCache | None" = None) -> None:
+        self._store, self._cache = store, cache
         self._loaded: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
-        self._loading = threading.Lock()
+        # Each model has its own lock, so that one download does not hold up the loading of others.
+        self._locks: dict[str, threading.Lock] = {}
 
     def models(self, settings: KbSettings) -> Models:
         encoder = self._model(Encoder, settings.encoder_name)
@@ -60,17 +65,24 @@ class ModelLibrary:
     def _model(self, kind: type[_Model], name: str) -> _Model:
         model: _Model | None = self._loaded.get((kind.kind, name))
         if model is None:
-            with self._loading, _errors_explained():
+            with self._locks.setdefault(name, threading.Lock()), _errors_explained():
                 model = self._loaded[kind.kind, name] = self._loaded.get((kind.kind, name)) or self._load(kind, name)
         return model
 
+    @cached_property
+    def llm(self) -> Llm | None:
+        """The endpoint that the environment names, if it names one."""
+        settings = LlmSettings.from_environment()
+        return Llm(settings) if settings else None
+
     def _load(self, kind: type[_Model], name: str) -> _Model:
+        open_folder: Callable[[Path], _Model] = partial(_CACHED[kind], cache=self._cache) if self._cache else kind
         if not name.startswith(PUSHED):
-            return kind(locate(name, kind.kind))
+            return open_folder(locate(name, kind.kind))
         with _scratch_folder() as folder:
             if not (self._store and self._store.write_to(name.removeprefix(PUSHED), folder)):
                 raise ModelError(f"No model {name!r} has been pushed.", "Send it with `faqmatch model push`.")
-            return kind(folder)
+            return open_folder(folder)
 
 
 def pushed_models(store: "ModelStore") -> list[PushedModel]:

@@ -32,6 +32,10 @@ class Access(NamedTuple):
     role: str
     kb: str | None = None
 
+    @property
+    def is_full_admin(self) -> bool:
+        return self.role == "admin" and self.kb is None
+
     def check_kb(self, kb: str | None) -> None:
         """Raise unless the key opens this knowledge base. None stands for the whole service."""
         if self.kb not in (None, kb):

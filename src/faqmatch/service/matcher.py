@@ -14,6 +14,7 @@ from faqmatch.errors import InvalidInputError, invalid
 from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
+from faqmatch.models.choice import check_choice
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchOptions, MatchRequest, MatchResult
@@ -82,6 +83,7 @@ class Matcher:
 def local_service(entries: Iterable[Entry], settings: KbSettings, progress: Progress = no_progress) -> MatchService:
     limits, by_id = Limits.from_environment(), dict[str, Entry]()
     limits.check_synonyms(settings.synonyms)
+    check_choice(KbSettings(), settings, any_model=True)
     for entry in entries:
         limits.check_entry(entry)
         if by_id.setdefault(entry.id, entry) != entry:

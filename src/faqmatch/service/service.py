@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from faqmatch.cache.rows import RowCache
 from faqmatch.errors import NotFoundError
@@ -30,6 +31,9 @@ from faqmatch.store.kbs import KbStore
 from faqmatch.store.keys import KeyStore
 from faqmatch.store.models import ModelStore
 
+if TYPE_CHECKING:
+    from faqmatch.cache.shared import SharedCache
+
 _WARMED_KBS = 8
 
 
@@ -51,11 +55,13 @@ class Service:
     def __init__(self, settings: ServiceSettings) -> None:
         self.limits = settings.limits
         self.is_ready = False
-        self.rows = _row_cache(settings.redis_url)
+        self.redis = _shared_cache(settings)
+        self.rows = RowCache(self.redis)
         self.database = Database(settings.database_url)
         self.database.migrate()
         self.pushed = ModelStore(self.database)
-        self._library = ModelLibrary(self.pushed)
+        self._library = ModelLibrary(self.pushed, self.redis)
+        self.llm = self._library.llm
         store = KbStore(self.database)
         builder = Builder(store, self._library, SnapshotCache(settings.cache_dir))
         self._compactor = Compactor(builder, store, settings.database_url)
@@ -101,14 +107,15 @@ class Service:
         self.recorder.stop()
         self.jobs.close()
         self._compactor.close()
-        if self.rows.shared:
-            self.rows.shared.close()
+        if self.redis:
+            self.redis.close()
         self.database.close()
 
 
-def _row_cache(redis_url: str | None) -> RowCache:
-    if not redis_url:
-        return RowCache()
-    from faqmatch.cache.shared import SharedRows  # the client takes memory that a laptop's service can spare
+def _shared_cache(settings: ServiceSettings) -> "SharedCache | None":
+    if not settings.redis_url:
+        return None
+    # The Redis client takes memory, so it is imported only where it is used.
+    from faqmatch.cache.shared import SharedCache
 
-    return RowCache(SharedRows(redis_url))
+    return SharedCache(settings.redis_url, secret=settings.admin_key)

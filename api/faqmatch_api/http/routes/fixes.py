@@ -80,7 +80,7 @@ def undo_change(kb: Kb, undo: Undo, service: TheService, caller: Caller) -> Writ
     """Take one change back, and keep the later ones. It is a 409 if one of those changed the same entry or setting."""
     for query in undo.labels:
         service.limits.check_query(query)
-    return WriteReceipt(revision=take_back(service.kbs, kb, undo, caller.name))
+    return WriteReceipt(revision=take_back(service.kbs, kb, undo, caller.name, any_model=caller.is_full_admin))
 
 
 def _receipt(written: Written) -> Receipt:

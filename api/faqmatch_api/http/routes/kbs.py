@@ -58,7 +58,8 @@ def put_kb(
     kb: Kb, service: TheService, caller: Caller, response: Response, settings: KbSettings | None = None
 ) -> KbInfo:
     """Create a knowledge base, or replace all its settings. Its entries stay."""
-    written = service.kbs.write(kb, editing.put_settings(settings or KbSettings()), caller.name, create=True)
+    plan = editing.put_settings(settings or KbSettings())
+    written = service.kbs.write(kb, plan, caller.name, create=True, any_model=caller.is_full_admin)
     response.status_code = 200 if written.before.head.revision else 201
     return describe(written.after)
 
@@ -67,7 +68,9 @@ def put_kb(
 def patch_kb(kb: Kb, settings: KbSettings, service: TheService, caller: Caller) -> KbInfo:
     """Change only the settings that are sent. Another model or ranker also clears the threshold."""
     patch = settings.model_dump(include=settings.model_fields_set)
-    return describe(service.kbs.write(kb, editing.patch_settings(patch), caller.name).after)
+    return describe(
+        service.kbs.write(kb, editing.patch_settings(patch), caller.name, any_model=caller.is_full_admin).after
+    )
 
 
 @router.post("/{kb}/settings-jobs", status_code=202)
@@ -109,4 +112,5 @@ def read_diff(
 def roll_back(kb: Kb, asked: Rollback, service: TheService, caller: Caller) -> WriteReceipt:
     """Return to an earlier revision's entries and settings, as a new revision."""
     plan = history.roll_back(service.kbs.store, asked.revision, asked.base_revision)
-    return WriteReceipt(revision=service.kbs.write(kb, plan, caller.name).after.head.revision)
+    written = service.kbs.write(kb, plan, caller.name, any_model=caller.is_full_admin)
+    return WriteReceipt(revision=written.after.head.revision)
