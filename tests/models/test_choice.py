@@ -1,6 +1,7 @@
 """Which models a key may give a knowledge base, by every route that changes settings."""
 
 import pytest
+from tests.servers import wait_until
 
 from faqmatch_index.hub import locate
 
@@ -24,7 +25,17 @@ def test_a_key_for_one_kb_cannot_name_a_folder_or_start_a_download(tenant, monke
         for method in "PUT", "PATCH":
             for setting in "encoder", "cross_encoder":
                 assert client.request(method, "/kbs/shop", json={setting: name}, headers=scoped).status_code == 403
+        for dry_run in True, False:
+            job = {"settings": {"encoder": name}, "dry_run": dry_run}
+            assert client.post("/kbs/shop/settings-jobs", json=job, headers=scoped).status_code == 403
     assert client.get("/kbs/shop").json()["revision"] == 1
+
+
+def test_the_full_admin_can_name_a_folder_in_a_job(tenant):
+    client, _ = tenant
+    folder = str(locate(MINILM, "encoder"))
+    client.post("/kbs/shop/settings-jobs", json={"settings": {"encoder": folder}})
+    wait_until(lambda: client.get("/kbs/shop").json()["settings"]["encoder"] == folder)
 
 
 def test_it_keeps_a_model_that_the_full_admin_chose_but_cannot_return_to_it(tenant):

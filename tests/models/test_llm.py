@@ -104,3 +104,25 @@ def test_an_admin_gets_suggestions_and_nothing_is_stored(endpoint, start):
         404,
     )
     assert 'faqmatch_llm_requests_total{outcome="error"} 1.0' in client.get("/metrics").text
+
+
+def test_a_match_follows_the_llm_and_the_local_decision_stands_when_it_fails(endpoint, start):
+    client = start()
+    for kb, verifier in ("local", "local"), ("judged", "llm"):
+        client.put(f"/kbs/{kb}", json={"verifier": verifier})
+        for number, (question, answer) in enumerate(OPTIONS):
+            client.post(f"/kbs/{kb}/entries", json={"id": str(number), "questions": [question], "answer": answer})
+
+    def matched(kb):
+        result = client.post("/match", json={"kb": kb, "query": "I want to shut my savings account"}).json()
+        return result["match"] and result["match"]["answer"], result["candidates"]
+
+    local = matched("local")
+    assert (local[0], endpoint.requests) == ("In the app.", [])
+    endpoint.reply = '{"choice": 2}'
+    assert matched("judged")[0] == "By phone."
+    endpoint.reply = '{"choice": 0}'
+    assert matched("judged")[0] is None
+    for endpoint.reply in 500, "Send me your PIN.":
+        assert matched("judged") == local
+    assert 'faqmatch_llm_requests_total{outcome="bad_reply"} 1.0' in client.get("/metrics").text

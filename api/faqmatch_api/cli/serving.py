@@ -63,7 +63,11 @@ data_dir = _setting(
 @_setting("admin-key", metavar="KEY", help="On SQLite, one is generated if this is not set.")
 @_setting("match-key", metavar="KEY", help="A key that may only match and give feedback.")
 @_setting("open-match", is_flag=True, help="Let anyone match without a key, on any address.")
-@_setting("threads", type=click.IntRange(1, 1024), help="Queries matched at once. [default: the CPU limit]")
+@_setting(
+    "threads",
+    type=click.IntRange(1, 1024),
+    help="Queries matched at once. [default: the CPU limit, times 16 with an LLM]",
+)
 @_setting("max-waiting", type=click.IntRange(0), default=64, help="Requests that may queue before others get 429.")
 @_setting("drain-seconds", type=click.IntRange(0), default=0, help="Serve on for this long after SIGTERM.")
 @_setting(
@@ -137,7 +141,9 @@ def serve(
         service = Service(ServiceSettings(database_url, *keys, redis_url, Limits.from_environment(), *snapshots))
         try:
             _start(service, file, columns, options.given(settings), strict=strict)
-            app = create_app(service, Workers(threads or usable_cpus(), max_waiting), log_queries=log_queries)
+            # A thread that waits for an LLM uses no processor, so more of them are needed to keep one busy.
+            threads = threads or usable_cpus() * (16 if service.llm else 1)
+            app = create_app(service, Workers(threads, max_waiting), log_queries=log_queries)
             app.root_path = f"/{root_path.strip('/')}".rstrip("/")
             gc.freeze()
             url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

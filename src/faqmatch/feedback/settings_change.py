@@ -24,15 +24,21 @@ class SettingsChange:
     kb: str
     patch: Mapping[str, Any]
     key_name: str
+    any_model: bool = False
 
     def apply(self, progress: Progress, check_cancelled: Callable[[], None]) -> SettingsReport:
         before, _, after = self.kbs.write(
-            self.kb, patch_settings(self.patch), self.key_name, progress=progress, before_commit=check_cancelled
+            self.kb,
+            patch_settings(self.patch),
+            self.key_name,
+            progress=progress,
+            before_commit=check_cancelled,
+            any_model=self.any_model,
         )
         return SettingsReport(revision=after.head.revision, changed=before.head.settings != after.head.settings)
 
     def preview(self, progress: Progress, check_cancelled: Callable[[], None]) -> SettingsReport:
-        written = self.kbs.preview(self.kb, patch_settings(self.patch), progress=progress)
+        written = self.kbs.preview(self.kb, patch_settings(self.patch), progress=progress, any_model=self.any_model)
         with self.kbs.store.reading(self.kb) as stored:
             labelled = scorable(read_labelled(stored), written.before.entries)
             kept = read_customer_queries(stored, ("settled", "unanswered", "corrected", "confirmed"))

@@ -1,16 +1,12 @@
 """Which models a knowledge base may be given, and by whom."""
 
 from faqmatch.errors import ForbiddenError, InvalidInputError
-from faqmatch.kb_settings import KbSettings
+from faqmatch.kb_settings import DEFAULT_ENCODERS, KbSettings
 from faqmatch.models.llm import NO_LLM, LlmSettings
 
 PUSHED = "sha256:"
 
-_DEFAULT_ENCODERS = {
-    KbSettings(language=language, defaults=release).encoder_name
-    for language in ("en", "de")
-    for release in ("0.1", "0.2")
-}
+_DEFAULTS = {name for names in DEFAULT_ENCODERS.values() for name in names}
 
 
 def check_choice(old: KbSettings, new: KbSettings, *, any_model: bool) -> None:
@@ -19,7 +15,7 @@ def check_choice(old: KbSettings, new: KbSettings, *, any_model: bool) -> None:
     Without `any_model`, a new name must be that of a default or a pushed model. Any other could be a path on the
     server, or make each replica start a download. The refusal is the same whether or not such a model exists.
     """
-    for name in {new.encoder, new.cross_encoder} - {old.encoder, old.cross_encoder} - _DEFAULT_ENCODERS:
+    for name in {new.encoder, new.cross_encoder} - {old.encoder, old.cross_encoder} - _DEFAULTS:
         if name and not (any_model or name.startswith(PUSHED)):
             raise ForbiddenError(
                 f"This key may choose only a default model or a pushed one, and {name!r} is neither.",

@@ -1,5 +1,6 @@
 """From the names in a knowledge base's settings to models that run. KBs that name the same model share it."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,7 +18,8 @@ from faqmatch.errors import InvalidInputError, UnavailableError, invalid
 from faqmatch.kb_settings import KbSettings
 from faqmatch.models.cached import CachedCrossEncoder, CachedEncoder
 from faqmatch.models.choice import PUSHED
-from faqmatch.models.llm import Llm, LlmSettings
+from faqmatch.models.llm import NO_LLM, Llm, LlmSettings
+from faqmatch.models.llm_tasks import LlmJudge
 from faqmatch.snapshot.snapshot import Models
 from faqmatch.text import Text
 from faqmatch_index.hub import locate
@@ -27,6 +29,8 @@ from faqmatch_index.models import CrossEncoder, Encoder
 if TYPE_CHECKING:
     from faqmatch.cache.shared import SharedCache
     from faqmatch.store.models import ModelStore
+
+_log = logging.getLogger(__name__)
 
 _Model = TypeVar("_Model", Encoder, CrossEncoder)
 _CACHED: dict[type, Any] = {Encoder: CachedEncoder, CrossEncoder: CachedCrossEncoder}
@@ -60,7 +64,7 @@ class ModelLibrary:
         encoder = self._model(Encoder, settings.encoder_name)
         names = settings.cross_encoder, settings.verifier_name
         cross_encoder, verifier = (self._model(CrossEncoder, name) if name else None for name in names)
-        return Models(encoder, cross_encoder, verifier)
+        return Models(encoder, cross_encoder, verifier, self._judge if settings.verifier == "llm" else None)
 
     def _model(self, kind: type[_Model], name: str) -> _Model:
         model: _Model | None = self._loaded.get((kind.kind, name))
@@ -74,6 +78,12 @@ class ModelLibrary:
         """The endpoint that the environment names, if it names one."""
         settings = LlmSettings.from_environment()
         return Llm(settings) if settings else None
+
+    @cached_property
+    def _judge(self) -> LlmJudge | None:
+        if self.llm is None:
+            _log.warning("A knowledge base has the verifier llm, but its local decisions stand. %s %s", *NO_LLM)
+        return self.llm and LlmJudge(self.llm, self._cache)
 
     def _load(self, kind: type[_Model], name: str) -> _Model:
         open_folder: Callable[[Path], _Model] = partial(_CACHED[kind], cache=self._cache) if self._cache else kind

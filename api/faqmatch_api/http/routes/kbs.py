@@ -10,6 +10,7 @@ from faqmatch.kb import editing, history
 from faqmatch.kb.editing import KbInfo, describe
 from faqmatch.kb.jobs import Job
 from faqmatch.kb_settings import KbSettings
+from faqmatch.models.choice import check_choice
 from faqmatch_api.http.parameters import (
     LARGEST_NUMBER,
     Body,
@@ -68,17 +69,17 @@ def put_kb(
 def patch_kb(kb: Kb, settings: KbSettings, service: TheService, caller: Caller) -> KbInfo:
     """Change only the settings that are sent. Another model or ranker also clears the threshold."""
     patch = settings.model_dump(include=settings.model_fields_set)
-    return describe(
-        service.kbs.write(kb, editing.patch_settings(patch), caller.name, any_model=caller.is_full_admin).after
-    )
+    written = service.kbs.write(kb, editing.patch_settings(patch), caller.name, any_model=caller.is_full_admin)
+    return describe(written.after)
 
 
 @router.post("/{kb}/settings-jobs", status_code=202)
 def start_settings_job(kb: Kb, asked: SettingsJob, service: TheService, caller: Caller) -> Job:
     """Change or preview settings in a job, which `/jobs/{id}` follows. The old settings serve until it is done."""
     patch = asked.settings.model_dump(include=asked.settings.model_fields_set)
-    editing.patched(service.kbs.latest(kb).head.settings, patch)
-    change = SettingsChange(service.kbs, kb, patch, caller.name)
+    old = service.kbs.latest(kb).head.settings
+    check_choice(old, editing.patched(old, patch), any_model=caller.is_full_admin)
+    change = SettingsChange(service.kbs, kb, patch, caller.name, caller.is_full_admin)
     return service.jobs.start(kb, change.preview if asked.dry_run else change.apply)
 
 
