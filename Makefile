@@ -13,7 +13,7 @@ DATA_DIR ?= faqmatch-data$(if $(filter examples/bank.csv,$(FILE)),,/$(notdir $(F
 run: $(VENV)/.serving
 	$(BIN)/faqmatch serve $(SEED) --port $(PORT) --data-dir "$(DATA_DIR)"
 
-test: $(VENV)/.testing
+test: $(VENV)/.testing .venv-examples/.installed
 	scripts/install-test-servers
 	$(BIN)/pytest
 
@@ -45,6 +45,12 @@ $(VENV)/.serving: pyproject.toml
 
 $(VENV)/.testing: $(VENV)/.serving
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0 --editable '.[train,test]'
+	touch $@
+
+# The examples' frameworks have an environment of their own, because Rasa's SDK needs an older pydantic.
+.venv-examples/.installed:
+	$(PYTHON) -m venv .venv-examples
+	.venv-examples/bin/python -m pip install --quiet --disable-pip-version-check httpx langchain-core rasa-sdk
 	touch $@
 
 .venv-peers/.installed: benchmarks/speed/requirements.txt

@@ -37,7 +37,7 @@ def test_every_route_declares_its_role_and_checks_the_key_before_the_body(bank):
         yield b""
 
     for route in (route for route in routes if route.path not in PUBLIC):
-        url = re.sub(r"{[\w:]+}", "abc", route.path.replace("{kb}", "default"))
+        url = "http://testserver" + re.sub(r"{[\w:]+}", "abc", route.path.replace("{kb}", "default"))
         refusals = {"": 401, "wrong": 401}
         if route.path.startswith(ADMIN_ONLY):
             refusals |= {match_key: 403} if route.path == "/kbs" else {match_key: 403, scoped_key: 403}

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from faqmatch.errors import FaqmatchError
-from faqmatch_api.cli import importing, local, remote, serving, training
+from faqmatch_api.cli import agents, importing, local, remote, serving, training
 from faqmatch_index.model_folder import ModelError
 
 
@@ -52,6 +52,7 @@ for command in (
     local.ask,
     local.check,
     local.evaluate,
+    agents.mcp,
     remote.calibrate,
     importing.import_file,
     remote.export,

@@ -8,6 +8,7 @@ from fastapi.routing import APIRoute
 from starlette.types import Receive, Scope, Send
 
 from faqmatch.service.service import Service
+from faqmatch_api.azure import routes as azure
 from faqmatch_api.http.gate import Gate
 from faqmatch_api.http.metrics import Metrics
 from faqmatch_api.http.policy import PUBLIC, policy_of
@@ -28,6 +29,7 @@ from faqmatch_api.http.routes import (
     suggestions,
 )
 from faqmatch_api.http.workers import Workers
+from faqmatch_api.mcp import http as mcp
 
 _DESCRIPTION = """Matches a customer's question to the right FAQ answer, or says that none fits.
 
@@ -72,5 +74,6 @@ def create_app(service: Service, workers: Workers, *, log_queries: bool = False)
     managing = kbs, suggestions, entries, fixes, files, quality, feedback, inbox, resources
     for module in (matching, *managing, probes, admin, docs):
         app.routes.extend(module.router.routes)
+    app.routes.extend([*azure.router.routes, mcp.route])
     app.gate = Gate(app.routes, service, app.state.metrics)
     return app

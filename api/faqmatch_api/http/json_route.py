@@ -36,13 +36,17 @@ class JsonRoute(APIRoute):
         await response(scope, receive, send)
 
 
-def _parsed(body: bytes, content_type: str) -> object:
-    if not body:
-        return {}
-    # A web page can make a browser post other types to any address, without the service's consent.
+def check_content_type(content_type: str) -> None:
+    """A web page can make a browser post other types than JSON to any address, without the service's consent."""
     media_type = content_type.partition(";")[0].strip().lower()
     if not (media_type.startswith("application/") and media_type.endswith(("/json", "+json"))):
         raise not_json(LACKS_CONTENT_TYPE)
+
+
+def _parsed(body: bytes, content_type: str) -> object:
+    if not body:
+        return {}
+    check_content_type(content_type)
     try:
         return json.loads(body)
     except (ValueError, RecursionError) as error:

@@ -21,7 +21,7 @@ _Result = TypeVar("_Result")
 
 async def run_match(request: Request, asked: MatchRequest) -> MatchResult:
     app, logged = request.app.state, request.state.logged
-    await _load(request, asked.kb)
+    await load_kb(request, asked.kb)
     service: Service = app.service
     caller = _caller(request)
 
@@ -55,7 +55,7 @@ async def run_batch(request: Request, queries: Sequence[str], options: MatchOpti
     service.limits.check_batch(queries)
     if request.state.bucket:
         request.state.bucket.charge(len(queries) - 1)
-    await _load(request, options.kb)
+    await load_kb(request, options.kb)
     workers: Workers = request.app.state.batch_workers
     parts: list[bytes] = []
 
@@ -87,7 +87,7 @@ def check_response(request: Request, size: int) -> None:
         )
 
 
-async def _load(request: Request, kb: str) -> None:
+async def load_kb(request: Request, kb: str) -> None:
     """Loading a knowledge base may take seconds, so it has threads of its own."""
     app = request.app.state
     if not app.service.kbs.loaded.get(kb):

@@ -1,0 +1,35 @@
+"""`faqmatch mcp`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from faqmatch_api.cli import options
+
+
+@click.command()
+@click.argument("file", type=options.FILE)
+@click.option(
+    "--feedback",
+    type=options.NEW_FILE,
+    help="Offer the feedback tool, and add what it is told to this CSV file of labelled queries.",
+)
+@options.columns
+@options.kb_settings
+def mcp(file: Path, feedback: Path | None, columns: dict[str, str], **settings: Any) -> None:
+    """Offer a FAQ file to an agent, as an MCP server on standard input and output.
+
+    \b
+    faqmatch mcp examples/bank.csv
+    """
+    import asyncio
+
+    from faqmatch.kb_settings import settings_of
+    from faqmatch.service.files import read_faq
+    from faqmatch.service.matcher import local_service
+    from faqmatch_api.mcp.stdio import serve_stdio
+
+    reading = read_faq(file, columns)
+    service = local_service(reading.entries, settings_of(options.given(settings)).with_synonyms(reading.synonyms))
+    asyncio.run(serve_stdio(service, {entry.id for entry in reading.entries}, feedback))

@@ -1,0 +1,58 @@
+"""MCP on standard input and output, for one FAQ file. It needs no server and no database."""
+
+import asyncio
+import csv
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+from mcp.server.stdio import stdio_server
+
+from faqmatch.errors import InvalidInputError, NotFoundError
+from faqmatch.feedback.masking import masked
+from faqmatch.formats.escapes import to_csv
+from faqmatch.limits import Limits
+from faqmatch.results import MatchResult
+from faqmatch.service.matching import MatchService
+from faqmatch_api.http.routes.feedback import Feedback, FeedbackReceipt
+from faqmatch_api.http.routes.matching import MatchRequest
+from faqmatch_api.mcp.tools import Handler, KbNames, NoArguments, make_server
+
+_KB = "default"
+
+
+async def serve_stdio(service: MatchService, entry_ids: Collection[str], feedback_file: Path | None) -> None:
+    """Serve until the input ends. Without a file to keep it in, no feedback is taken."""
+
+    async def match(asked: MatchRequest, _request: None) -> MatchResult:
+        _check_kb(asked.kb)
+        return await asyncio.to_thread(service.match, asked)
+
+    async def list_kbs(_: NoArguments, _request: None) -> KbNames:
+        return KbNames(kbs=[_KB])
+
+    async def feedback(path: Path, given: Feedback, _request: None) -> FeedbackReceipt:
+        _check_kb(given.kb)
+        if given.query is None:
+            raise InvalidInputError("This server keeps no requests.", "Send `query` instead of `request_id`.")
+        if given.id is not None and given.id not in entry_ids:
+            raise InvalidInputError(f"There is no entry {given.id!r}.", "Send the id of a candidate, or null.")
+        Limits.from_environment().check_query(given.query)
+        _append_row(path, masked(given.query), given.id or "")
+        return FeedbackReceipt()
+
+    handlers: dict[str, Handler] = {"match": match, "list_kbs": list_kbs}
+    server = make_server(handlers | {"feedback": partial(feedback, feedback_file)} if feedback_file else handlers)
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _append_row(path: Path, query: str, right_id: str) -> None:
+    with path.open("a", encoding="utf-8", newline="") as file:
+        header = [] if file.tell() else [("query", "id")]
+        csv.writer(file).writerows([*header, (to_csv(query), to_csv(right_id))])
+
+
+def _check_kb(name: str) -> None:
+    if name != _KB:
+        raise NotFoundError(f"There is no knowledge base {name!r}.", "Leave `kb` out, as this server has only one.")
