@@ -43,9 +43,6 @@ class Session extends EventTarget {
 
 export const session = new Session();
 
-/** Draws a view that is not ported yet again. */
-export const reload = () => dispatchEvent(new Event("faqmatch:reload"));
-
 /** A problem document, or a job's error. */
 export class Problem extends Error {
   constructor(details, status) {

@@ -1,59 +1,127 @@
+// The list of changes, with what each did and the way back to it.
+
+import { Actions, Button } from "./actions.js";
 import { send } from "./api.js";
-import { differences } from "./differences.js";
-import { h, moment } from "./dom.js";
-import { badge, button, dialog, heading, hint, paged, row, toast } from "./widgets.js";
+import { Cancel, Dialog, Footer, useDialogs } from "./dialogs.js";
+import {
+  EntryDifferences,
+  PAGE,
+  SettingDifferences,
+  changeSummary,
+  entryCount,
+  settingName,
+  undoChange,
+} from "./differences.js";
+import { moment, quoted } from "./format.js";
+import { Badge, Heading, Hint } from "./layout.js";
+import { Loaded, reloadAll, usePages } from "./loading.js";
+import { toast } from "./toasts.js";
+import { html } from "./view.js";
 
 const FORMATS = { xlsx: "Excel", csv: "CSV", json: "JSON" };
 
-export function historyView(kb) {
-  const list = paged(25, (page) => kb.get("/revisions", page), draw);
+export function HistoryView({ kb }) {
+  const open = useDialogs();
+  const pages = usePages(PAGE, (page) => kb.get("/revisions", page), []);
 
-  function draw({ revisions, total }) {
-    const line = ({ revision, time, key, summary }) => {
-      const action = (label, spoken, work) => button(label, work, "small", { "aria-label": `${spoken} ${revision}` });
-      return h(
-        "li.row",
-        h("span.count", revision),
-        h("div.grow.wide", summary, h("small", `${moment(time)}, by ${key}`)),
-        revision === total && badge("Live", "good"),
-        revision < total && action("Roll back", "Roll back to revision", () => rollBack(revision, total)),
-        action("Changes", "Changes of revision", () => showChanges(revision)),
-      );
-    };
-    return h("ol.card.list", revisions.map(line));
+  async function showChange(revision) {
+    const range = { from: revision - 1, to: revision };
+    open(ChangeDialog, { kb, range, diff: await kb.get("/diff", { ...range, limit: 1 }) });
   }
 
-  async function showChanges(revision) {
-    const diff = await kb.get("/diff", { from: revision - 1, to: revision });
-    await dialog(`Revision ${revision}`, (close) => [differences(diff), row(button("Close", close))]);
+  async function goBack(revision) {
+    const range = { from: (await kb.get("")).revision, to: revision };
+    const diff = await kb.get("/diff", { ...range, limit: 1 });
+    diff.settings = diff.settings.filter(({ name }) => name !== "keep_queries"); // A rollback leaves this one alone.
+    open(RollbackDialog, { kb, range, diff }).then(reloadAll);
   }
 
-  async function rollBack(revision, latest) {
-    const diff = await kb.get("/diff", { from: latest, to: revision });
-    diff.settings = diff.settings.filter(({ name }) => name !== "keep_queries"); // a rollback leaves it alone
-    async function confirm(close) {
-      await kb.call("POST", "/rollback", { body: { revision, base_revision: latest } });
-      toast(`Rolled back to revision ${revision}.`);
-      close();
-    }
-    await dialog(`Roll back to revision ${revision}?`, (close, cancel) => [
-      hint("These changes become a new revision, so the rollback can be undone too."),
-      differences(diff),
-      row(
-        button("Roll back", () => confirm(close), "primary"),
-        cancel,
-      ),
-    ]);
-    await list.redraw();
+  const line = (change, total) => {
+    const { revision, time, key } = change;
+    const action = (label, spoken, work) =>
+      html`<${Button} look="small" aria-label="${spoken} ${revision}" onClick=${() => work(revision)}>${label}<//>`;
+    return html`
+      <li class="row" key=${revision}>
+        <span class="count">${revision}</span>
+        <div class="grow wide">${described(change)}<small>${moment(time)}, by ${key}</small></div>
+        ${revision === total ? html`<${Badge} tone="good">Live<//>` : action("Go back", "Go back to change", goBack)}
+        ${action("Details", "Details of change", showChange)}
+      </li>
+    `;
+  };
+
+  const exporter = ([format, name]) => html`<${Button} onClick=${() => download(kb, format)}>Export ${name}<//>`;
+  return html`
+    <${Heading} title="History" subtitle="You can go back to the state after any change.">
+      ${Object.entries(FORMATS).map(exporter)}
+    <//>
+    <${Loaded} state=${pages}>
+      ${({ revisions, total }) => html`<ol class="card list">${revisions.map((change) => line(change, total))}</ol>`}
+    <//>
+  `;
+}
+
+/** The service's summaries name entries by id and settings by key, so they are put in an admin's words here. */
+function described(change) {
+  const { summary, question } = change;
+  const withCounts = (text) => [text, changeSummary(change)].filter(Boolean).join(": ");
+  const wordings = [
+    [/^Imported .(.*).: [^:]*$/s, (name) => withCounts(`Uploaded ${quoted(name)}`)],
+    [/^Rolled back to revision (\d+)$/, (revision) => withCounts(`Went back to change ${revision}`)],
+    [/^Undid change (\d+)$/, () => withCounts(summary)],
+    [/^Set (.*)$/, (names) => `Changed the settings: ${names.split(", ").map(settingName).join(", ")}`],
+    [/^(Added [\d,]+ \S+ to|Added|Changed|Deleted) /, (verb) => question && `${verb} ${quoted(question)}`],
+  ];
+  const [pattern, word] = wordings.find(([pattern]) => pattern.test(summary)) ?? [];
+  return word?.(summary.match(pattern)[1]) ?? summary;
+}
+
+function Differences({ kb, range, diff }) {
+  const total = entryCount(diff);
+  const load = async (page) => (await kb.get("/diff", { ...range, ...page })).differences;
+  return html`
+    <${SettingDifferences} settings=${diff.settings} />
+    ${total > 0 && html`<${EntryDifferences} total=${total} load=${load} />`}
+  `;
+}
+
+const ChangeDialog = ({ close, ...props }) => html`
+  <${Dialog} title="Change ${props.range.to}" close=${close}>
+    <${Hint}>${changeSummary(props.diff) || "No entry or setting changed"}.<//>
+    <${Differences} ...${props} />
+    <${Footer}><${Cancel}>Close<//><//>
+  <//>
+`;
+
+function RollbackDialog({ kb, range, diff, close }) {
+  const summary = changeSummary(diff);
+
+  // The service refuses if anything has changed since the comparison, so the summary is what happens.
+  async function rollBack() {
+    const body = { revision: range.to, base_revision: range.from };
+    const { revision } = await kb.call("POST", "/rollback", { body }).catch((error) => {
+      if (error.code !== "stale_revision") throw error;
+      throw Object.assign(new Error("Someone has just made another change."), { remedy: "Close this and look again." });
+    });
+    toast(`Went back to change ${range.to}: ${summary}.`, { undo: () => undoChange(kb, revision) });
+    close();
   }
 
-  async function download(format) {
-    const response = await send("GET", `${kb.path}/export`, { query: { format } });
-    const href = URL.createObjectURL(await response.blob());
-    h("a", { href, download: `${kb.name}.${format}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  }
+  return html`
+    <${Dialog} title="Go back to change ${range.to}?" close=${close}>
+      <${Hint}>${summary ? `The result: ${summary}. You can undo it.` : "Everything is already as it was then."}<//>
+      <${Differences} kb=${kb} range=${range} diff=${diff} />
+      <${Actions} class="row footer">
+        ${summary && html`<${Button} look="primary" onClick=${rollBack}>Go back<//>`}
+        <${Cancel}>${summary ? "Cancel" : "Close"}<//>
+      <//>
+    <//>
+  `;
+}
 
-  const exports = Object.entries(FORMATS).map(([format, name]) => button(`Export ${name}`, () => download(format)));
-  return [heading("History", "Every change is a revision that you can return to.", exports), list];
+async function download(kb, format) {
+  const response = await send("GET", `${kb.path}/export`, { query: { format } });
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: `${kb.name}.${format}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

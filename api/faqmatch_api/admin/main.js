@@ -3,11 +3,10 @@
 import { Button } from "./actions.js";
 import { Kb, call, session } from "./api.js";
 import { DialogHost, hasUnsavedText, mayDiscard } from "./dialogs.js";
-import { fill } from "./dom.js";
 import { EntriesView } from "./entries.js";
 import { Select } from "./fields.js";
-import { historyView } from "./history.js";
 import { HealthView } from "./health.js";
+import { HistoryView } from "./history.js";
 import { InboxView } from "./inbox.js";
 import { KeysView } from "./keys.js";
 import { Empty, Failure, Heading, Notice, Row } from "./layout.js";
@@ -18,26 +17,16 @@ import { Brand, SignIn, SignInAgain } from "./sign-in.js";
 import { TestQuestionsView } from "./test-questions.js";
 import { Toasts, clearToast } from "./toasts.js";
 import { TryView } from "./try.js";
-import { uploadView } from "./upload.js";
+import { UploadView } from "./upload.js";
 import { html, render, useLayoutEffect, useMemo, useRef, useState } from "./view.js";
-
-// The bridge for views that still build their own elements.
-const legacy = (view) => (props) => {
-  const element = useRef();
-  useLayoutEffect(() => void fill(element.current, view(props.kb, props)), []);
-  return html`<div class="stack" ref=${element} />`;
-};
-addEventListener("faqmatch:reload", () => location.reload());
 
 const VIEWS = {
   try: ["Try", TryView, "M4 5h16v11h-9l-5 4v-4H4z"],
   inbox: ["Inbox", InboxView, "M3 13l3-8h12l3 8v6H3zM3 13h5l1 3h6l1-3h5"],
   health: ["Health", HealthView, "M3 12h4l3-7 4 14 3-7h4"],
   entries: ["Entries", EntriesView, "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1"],
-
-  upload: ["Upload", legacy(uploadView), "M12 15V4M7 9l5-5 5 5M4 15v5h16v-5"],
-  history: ["History", legacy(historyView), "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2"],
-
+  upload: ["Upload", UploadView, "M12 15V4M7 9l5-5 5 5M4 15v5h16v-5"],
+  history: ["History", HistoryView, "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2"],
   quality: ["Quality", QualityView, "M5 20v-7M12 20V4M19 20V9"],
   tests: ["Tests", TestQuestionsView, "M4 7l2 2 3-4M4 17l2 2 3-4M13 7h7M13 17h7"],
   settings: ["Settings", SettingsView, "M4 7h16M4 17h16M9 4v6M15 14v6"],

@@ -1,0 +1,169 @@
+"""Uploading a sheet on the admin page."""
+
+import json
+import os
+import re
+
+from playwright.sync_api import expect
+
+OWN_HEADINGS = """Alpha,Beta,Gamma
+Where can I park?,Ask Bob first as the lease on the yard ends soon.,Behind the shop.
+Do you sell gold?,Never mention the margin on coins to anyone.,Only coins.
+"""
+SHEET = "id,question,answer\n1,Where can I park?,Behind the shop.\n2,Do you sell gold?,Only coins.\n"
+OTHER = "id,question,answer\n1,How do I reset my password?,Use the link.\n2,When will my parcel arrive?,In a week.\n"
+GERMAN = "id,question,answer\n1,Wo kann ich mein Auto parken?,Hinter dem Geschäft gibt es einen großen Parkplatz.\n"
+
+
+def open_upload(admin, text=None):
+    if text:
+        admin.api("POST", "/import", files={"file": ("faq.csv", text)})
+    admin.sign_in()
+    admin.open("Upload")
+
+
+def confirm(admin):
+    admin.press("Confirm and import")
+    admin.sees("The file is live.")
+
+
+def answers(admin):
+    return sorted(entry["answer"] for entry in admin.api("GET", "/export")["entries"])
+
+
+def test_unclear_columns_are_asked_for_once_and_then_remembered(admin):
+    open_upload(admin)
+    admin.drop("faq.csv", OWN_HEADINGS)
+    admin.sees("Which column is which in faq.csv?")
+    admin.sees("Never mention the margin")
+    expect(admin.page.get_by_role("button", name="Confirm and import")).to_have_count(0)
+    uses = admin.page.get_by_label("Use of")
+    for place in range(3):
+        uses.nth(place).select_option("Leave out")
+    expect(admin.page.get_by_role("button", name="Use these columns")).to_be_disabled()
+    uses.nth(0).select_option("Question")
+    uses.nth(2).select_option("Answer")
+    admin.page.get_by_label("The headings are in").select_option("Row 1")
+    admin.is_accessible()
+    admin.press("Use these columns")
+    confirm(admin)
+    assert answers(admin) == ["Behind the shop.", "Only coins."]
+
+    admin.upload("faq.csv", OWN_HEADINGS + "Is there wifi?,The password is on the wall.,It is free.\n")
+    admin.sees("the columns that you chose last time")
+    admin.page.get_by_label("Use of “Beta”").select_option("Answer")
+    expect(admin.page.get_by_role("button", name="Confirm and import")).to_be_disabled()
+    admin.page.get_by_label("Use of “Gamma”").select_option("Answer")
+    confirm(admin)
+    admin.press("Undo")
+    admin.sees("Undone: 1 entry removed.")
+
+
+def test_the_preview_puts_removals_first_groups_warnings_and_marks_edits(admin):
+    open_upload(admin, SHEET)
+    admin.api("PUT", "/entries/1", json={"questions": ["Where can I park?"], "answer": "In front of the shop."})
+    admin.page.get_by_label("Also remove").check()
+    unanswered = "".join(f"{number},<b>Question {number}?,\n" for number in range(10, 40))
+    admin.upload("faq.csv", SHEET.replace("2,Do you sell gold?,Only coins.\n", unanswered))
+    titles = ["Preview of faq.csv", "Entries that will be removed", "Columns", "31 warnings"]
+    expect(admin.page.locator("main h2")).to_contain_text(titles)
+    admin.sees("Overwrites an edit")
+    admin.page.get_by_text("Questions with no answer").click()
+    admin.press("Next")
+    admin.sees("<b>Question 39?")
+    admin.is_accessible()
+    assert not re.search(r"\b(merge|revision|JSON)\b", admin.page.locator("main").inner_text())
+
+    admin.page.get_by_label("Keep the edits").click()
+    expect(admin.page.get_by_text("Overwrites an edit")).to_have_count(0)
+    confirm(admin)
+    admin.sees("1 entry removed.")
+    assert answers(admin) == ["In front of the shop."]
+
+
+def test_rows_that_would_overwrite_other_entries_need_a_decision(admin):
+    open_upload(admin, SHEET)
+    admin.upload("second.csv", OTHER)
+    admin.sees("2 rows would overwrite an unrelated entry.")
+    expect(admin.page.get_by_role("button", name="Confirm and import")).to_be_disabled()
+    admin.press("Match rows by their question")
+    confirm(admin)
+    assert len(answers(admin)) == 4
+
+
+def test_a_file_in_another_language_is_offered_as_translations(admin):
+    open_upload(admin, SHEET)
+    admin.upload("faq.de.csv", GERMAN)
+    admin.press("Import it as German")
+    admin.sees("The rows become German translations")
+    confirm(admin)
+    assert admin.api("GET", "/entries/1")["translations"]["de"]["answer"].startswith("Hinter")
+
+
+def test_a_file_that_is_mended_on_disk_is_asked_for_again(admin, tmp_path):
+    (file := tmp_path / "faq.csv").write_text("question,answer\n")
+    os.utime(file, (1e9, 1e9))
+    open_upload(admin)
+    admin.page.get_by_label("Drop a file here").set_input_files(file)
+    admin.sees("has no entries")
+    file.write_text(SHEET)
+    admin.press("Check again")
+    admin.sees("faq.csv has been changed or moved")
+    with admin.page.expect_file_chooser() as choosing:
+        admin.press("Choose the file again")
+    choosing.value.set_files(file)
+    confirm(admin)
+
+
+def test_a_preview_that_has_gone_stale_is_not_applied(admin):
+    open_upload(admin, SHEET)
+    admin.upload("faq.csv", SHEET.replace("Behind the shop.", "In the yard."))
+    expect(admin.page.get_by_role("row").filter(has_text="Behind the shop.")).to_contain_text("In the yard.")
+    admin.api("DELETE", "/entries/2")
+    admin.press("Confirm and import")
+    admin.sees("Someone has made a change since the preview.")
+    assert answers(admin) == ["Behind the shop."]
+    admin.press("Check again")
+    admin.sees("Deleted here")
+    confirm(admin)
+
+
+def test_a_long_list_of_changes_can_be_read_to_its_end(admin):
+    rows = "".join(f"{number:03},Is it open?,Yes.\n" for number in range(510))
+    open_upload(admin, f"id,question,answer\n{rows}999,Is there wifi?,It is free.\n")
+    admin.page.get_by_label("Also remove").check()
+    admin.upload("faq.csv", "id,question,answer\n000,Is it open?,Yes.\n")
+    removals = admin.page.locator("section", has_text="Entries that will be removed")
+    for start in range(1, 500, 25):
+        expect(removals).to_contain_text(f"{start} to {start + 24} of 510")
+        removals.get_by_role("button", name="Next").click()
+    expect(removals).to_contain_text("Is there wifi?")
+
+
+def test_a_lost_poll_is_no_failure(admin):
+    open_upload(admin)
+    admin.upload("faq.csv", SHEET)
+    admin.sees("Preview of faq.csv")
+    admin.page.route("**/jobs/*", lambda route: route.abort(), times=1)
+    admin.refusals = ["ERR_FAILED"]
+    confirm(admin)
+
+
+def test_a_long_import_can_be_cancelled(admin):
+    rows = "".join(f"What does the code {admin.kb}-{number} mean?,It is fault {number}.\n" for number in range(20_000))
+    open_upload(admin, SHEET)
+    admin.upload("faq.csv", OTHER.replace("\n1,", "\n7,").replace("\n2,", "\n8,"))
+    admin.sees("Preview of faq.csv")
+
+    def send_a_long_file(route):
+        """A preview would encode the texts first, and leave the import nothing slow to do."""
+        parameters = {"background": True}
+        job = admin.api("POST", "/import", params=parameters, files={"file": ("faq.csv", f"question,answer\n{rows}")})
+        route.fulfill(status=202, body=json.dumps(job))
+
+    admin.page.route("**/import?*", send_a_long_file)
+    admin.press("Confirm and import")
+    admin.sees("Importing faq.csv")
+    admin.press("Cancel")
+    admin.sees("The import was cancelled.")
+    assert admin.api("GET")["revision"] == 1
