@@ -20,6 +20,7 @@ from typing import Any
 
 ROOT = Path(__file__).parent.parent
 FIRST_RELEASE = "a0be986"
+RUNS = 3  # The two releases take turns, and the fastest run of each is shown.
 FORMATS = ("csv", "xlsx", "json", "yaml", "md")
 RASA_FILES = ("rasa_faq_nlu.yml", "rasa_responses.yml")
 
@@ -106,7 +107,9 @@ def show_costs(earlier: Path, rows: int, formats: list[str]) -> None:
     print(f"\n| {rows:,} rows of | earlier release | now | ratio of times |\n|---|---|---|---|")
     for format in formats:
         data = made_up_file(format, rows)
-        then, now = (in_fresh_process(source, measure, format, data, rows) for source in (earlier, ROOT / "src"))
+        sources = (earlier, ROOT / "src")
+        runs = [[in_fresh_process(source, measure, format, data, rows) for source in sources] for _ in range(RUNS)]
+        then, now = map(min, zip(*runs, strict=True))
         cells = " | ".join(f"{seconds:.1f} s, {megabytes:.0f} MB" for seconds, megabytes in (then, now))
         print(f"| {format} | {cells} | {now[0] / then[0]:.2f} |", flush=True)
 

@@ -10,6 +10,8 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # Signs that are part of a name or a number: "3.0" is not "30", and "C++" is neither "C#" nor "C".
 _MEANINGFUL_SIGNS = re.compile(r"(?<=\d)[.,:/-](?=\d)|(?<=\w)[+#]+(?!\w)|[%$€£¥₹]")
 _LETTER_OR_SIGN = re.compile(rf"{_MEANINGFUL_SIGNS.pattern}|[^\W_]+|[\u0300-\u1dff]")
+_MAY_BE_MEANINGFUL = re.compile(r"[-.,:/+#%$](?:\d|(?<=[+#%$]))")
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def _storable(text: str) -> str:
@@ -34,7 +36,10 @@ def question_key(question: str) -> str:
     Entry ids are derived from it, so a change here changes the ids of files that have none.
     """
     folded = unicodedata.normalize("NFKC", question).casefold()
-    kept = "".join(_LETTER_OR_SIGN.findall(folded))
+    if folded.isascii() and not _MAY_BE_MEANINGFUL.search(folded):
+        kept = folded.encode().translate(None, _ASCII_SIGNS).decode()  # This gives the same, several times faster.
+    else:
+        kept = "".join(_LETTER_OR_SIGN.findall(folded))
     if not kept.isascii():
         kept = "".join(char for char in kept if char.isascii() or unicodedata.category(char)[0] != "P")
     return kept or "".join(folded.split())

@@ -3,6 +3,8 @@ import random
 
 import pytest
 
+from faqmatch.text import question_key
+
 ROWS = [["Où est le café?", "Upstairs, on the left."], ["What’s the fee?", "It is £5.\nPay by card."]]
 BODY = 'Où est le café?,"Upstairs, on the left."\nWhat’s the fee?,"It is £5.\nPay by card."\n'
 CLEAN = "question,answer\n" + BODY
@@ -255,3 +257,10 @@ def test_a_first_row_that_may_be_a_wordy_header_is_reported(read):
 def test_a_suggested_answer_is_the_answer_unless_there_is_a_plain_one(pairs):
     assert pairs("No.,Customer Question,Suggested Answer\n1,Lost card?,Freeze it.\n") == [("Lost card?", "Freeze it.")]
     assert pairs("Question,Suggested Answer,Answer\nLost card?,Call.,Freeze it.\n") == [("Lost card?", "Freeze it.")]
+
+
+def test_the_quick_key_of_an_ascii_question_is_the_key_that_any_other_gets():
+    choices = random.Random(0)
+    for _ in range(5_000):
+        text = "a" + "".join(choices.choices("aZ19 \t_-.,:/+#%$?'", k=choices.randrange(8)))
+        assert question_key(text) == question_key(f"¿{text}")

@@ -44,8 +44,6 @@ class RowReader:
             place,
             self._questions(cells),
             "",
-            id="".join(self._texts(cells, "id", lists=False)[:1]),
-            counter_examples=self._texts(cells, "counter_example") or (),
             problems=problems,
             question_column=self._question_column,
             answer_column=self._answer_column,
@@ -64,12 +62,16 @@ class RowReader:
         return next((cells[at] for at in self._of[role] if at < len(cells)), None) if role in self._of else None
 
     def _texts(self, cells: Sequence[object], role: str, *, lists: bool = True) -> list[str]:
-        if role not in self._of:
-            return []
-        return [text for at in self._of[role] if at < len(cells) for text in self._texts_in(cells[at], lists=lists)]
+        found: list[str] = []
+        for at in self._of.get(role, ()):
+            if at < len(cells):
+                found += self._texts_in(cells[at], lists=lists)
+        return found
 
     def _texts_in(self, cell: object, *, lists: bool = True) -> list[str]:
-        if lists and not self._exact and isinstance(cell, str) and cell.startswith('["'):
+        if isinstance(cell, str) and not self._exact:
+            if not (lists and cell.startswith('["')):
+                return [text] if (text := tidy(cell)) else []
             cell = json_cell(cell)
         return [text if self._exact else tidy(text) for text in texts(cell) if text.strip()]
 
@@ -103,6 +105,10 @@ class RowReader:
                 record.problems += (joined_answer(record, len(answers)),)
 
     def _read_options(self, cells: Sequence[object], record: Record) -> None:
+        if "id" in self._of:
+            record.id = "".join(self._texts(cells, "id", lists=False)[:1])
+        if "counter_example" in self._of:
+            record.counter_examples = self._texts(cells, "counter_example")
         if "enabled" in self._of:
             record.enabled = self._flag(cells, "enabled", record, blank=True)
         if "context_only" in self._of:
@@ -140,6 +146,8 @@ class RowReader:
     def _metadata(self, cells: Sequence[object], record: Record) -> Iterator[tuple[str, list[str]]]:
         for at, cell in enumerate(cells):
             role = self._columns.roles.get(at, "metadata")
+            if role == "question" or (role == "answer" and isinstance(cell, str)):
+                continue
             if at in self._listed:
                 yield from _listed_metadata(cell)
             elif role == "answer" and isinstance(cell, dict):  # This is an answer such as {"text": ..., "link": ...}.

@@ -44,7 +44,7 @@ def _check_entry(record: Record, entry: Entry) -> Iterator[Problem]:
             "It is not filled in, so customers would see it as it is.",
             "Replace it with plain text, or have your bot fill it in.",
         )
-    if keys := [key for key in entry.metadata if key.startswith("_acl_")]:
+    if entry.metadata and (keys := [key for key in entry.metadata if key.startswith("_acl_")]):
         yield record.place.problem(
             "access_list",
             f"{quoted(entry.questions[0])} has an access list. It is kept ({', '.join(map(quoted, keys))}), "

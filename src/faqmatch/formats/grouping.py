@@ -1,7 +1,8 @@
 """Records become entries: they are grouped by id or by question, given ids, linked by their prompts and checked."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from urllib.parse import unquote
 
@@ -49,8 +50,12 @@ def group_records(records: list[Record], limits: Limits) -> tuple[list[tuple[Rec
         groups.update((unused_id(wanted, taken), group) for group in _by_answer(same_question))
 
     problems += _link_prompts(groups)
-    problems += (problem for group in groups.values() for problem in _incomplete_translations(group))
-    entries = {id(group[0]): _entry(entry_id, group, limits) for entry_id, group in groups.items()}
+    entries = {}
+    for entry_id, group in groups.items():
+        joined = _joined(group)
+        if joined.translations:
+            problems += _incomplete_translations(joined)
+        entries[id(group[0])] = _entry(entry_id, joined, limits)
     return [(record, entries[id(record)]) for record in records if id(record) in entries], problems
 
 
@@ -73,13 +78,15 @@ def _split_piped_questions(records: list[Record]) -> list[Problem]:
 
 
 def _by_answer(records: _Group) -> list[_Group]:
+    if len(records) == 1 and records[0].answer:
+        return [records]
     groups: dict[str, _Group] = defaultdict(list)
     for record in records:
         if record.answer:
             groups[record.answer].append(record)
     if len(groups) == 1:
         return list(groups.values())
-    return sorted(groups.values(), key=lambda group: (sorted(_metadata(group).items()), group[0].answer))
+    return sorted(groups.values(), key=lambda group: (sorted(_united_metadata(group).items()), group[0].answer))
 
 
 def _link_prompts(groups: dict[str, _Group]) -> list[Problem]:
@@ -106,66 +113,83 @@ def _link_prompts(groups: dict[str, _Group]) -> list[Problem]:
     return problems
 
 
-def _entry(entry_id: str, group: _Group, limits: Limits) -> Entry:
-    first = group[0]
-    rows = group if first.id or len(group) == 1 else sorted(group, key=lambda record: list(record.questions))
+def _joined(group: _Group) -> Record:
+    """One record with all that the records of an entry hold."""
+    if len(group) == 1:
+        return group[0]
+    rows = group if group[0].id else sorted(group, key=lambda record: list(record.questions))
+    return replace(
+        group[0],
+        questions=[text for record in rows for text in record.questions],
+        answer=next(record.answer for record in group if record.answer),
+        metadata=_united_metadata(group),
+        other_answers=(),
+        enabled=all(record.enabled for record in group),
+        counter_examples=[text for record in rows for text in record.counter_examples],
+        learned=[text for record in rows for text in record.learned],
+        prompts=next((record.prompts for record in rows if record.prompts), ()),
+        context_only=any(record.context_only for record in group),
+        translations=[translation for record in rows for translation in record.translations],
+    )
 
-    def listed(texts: Iterable[str]) -> tuple[str, ...]:
-        return tuple(texts if first.exact else dict.fromkeys(texts))
+
+def _entry(entry_id: str, record: Record, limits: Limits) -> Entry:
+    def listed(texts: Sequence[str]) -> tuple[str, ...]:
+        return tuple(texts if record.exact or len(texts) < 2 else dict.fromkeys(texts))
 
     try:
         entry = Entry(
             id=entry_id,
-            questions=listed(text for record in rows for text in record.questions),
-            answer=next(record.answer for record in group if record.answer),
-            metadata=_metadata(group),
-            enabled=all(record.enabled for record in group),
-            counter_examples=listed(text for record in rows for text in record.counter_examples),
-            learned=listed(text for record in rows for text in record.learned),
-            prompts=tuple(Prompt(link.text, link.id) for link in next((r.prompts for r in rows if r.prompts), ())),
-            context_only=any(record.context_only for record in group),
+            questions=listed(record.questions),
+            answer=record.answer,
+            metadata=_metadata(record),
+            enabled=record.enabled,
+            counter_examples=listed(record.counter_examples),
+            learned=listed(record.learned),
+            prompts=tuple([Prompt(link.text, link.id) for link in record.prompts]),
+            context_only=record.context_only,
             translations={
                 language: Translation(listed(questions), answer)
-                for language, (questions, answer) in _translations(rows).items()
+                for language, (questions, answer) in _translations(record).items()
                 if questions and answer
             },
         )
         limits.check_entry(entry)
     except (ValidationError, InvalidInputError) as error:
         fault = invalid("The entry", error) if isinstance(error, ValidationError) else error
-        raise first.place.error(fault.code, fault.cause, fault.remedy) from error
+        raise record.place.error(fault.code, fault.cause, fault.remedy) from error
     return entry
 
 
-def _metadata(group: _Group) -> dict[str, list[str]]:
+def _metadata(record: Record) -> dict[str, list[str]]:
+    return record.metadata | {"other_answers": [*record.other_answers]} if record.other_answers else record.metadata
+
+
+def _united_metadata(group: _Group) -> dict[str, list[str]]:
     """Where the rows differ their values are united, and sorted so that the order of the rows does not matter."""
-    found = [
-        one.metadata | {"other_answers": [*one.other_answers]} if one.other_answers else one.metadata for one in group
-    ]
-    if len(found) == 1:
-        return found[0]
     versions: dict[str, set[tuple[str, ...]]] = defaultdict(set)
-    for key, values in chain.from_iterable(metadata.items() for metadata in found):
-        versions[key].add(tuple(values))
+    for record in group:
+        for key, values in _metadata(record).items():
+            versions[key].add(tuple(values))
     return {key: list(*each) if len(each) == 1 else sorted(set(chain(*each))) for key, each in versions.items()}
 
 
-def _translations(group: _Group) -> dict[str, tuple[list[str], str]]:
+def _translations(record: Record) -> dict[str, tuple[list[str], str]]:
+    """For each language, all its questions and its first answer."""
     found: dict[str, tuple[list[str], str]] = {}
-    for record in group:
-        for language, questions, answer in record.translations:
-            known, first_answer = found.get(language, ([], ""))
-            known += questions
-            found[language] = known, first_answer or answer
+    for language, questions, answer in record.translations:
+        known, first_answer = found.get(language, ([], ""))
+        known += questions
+        found[language] = known, first_answer or answer
     return found
 
 
-def _incomplete_translations(group: _Group) -> Iterator[Problem]:
-    for language, (questions, answer) in _translations(group).items():
+def _incomplete_translations(record: Record) -> Iterator[Problem]:
+    for language, (questions, answer) in _translations(record).items():
         if not (questions and answer):
             part = "answer" if questions else "question"
             message = f"The translation into {quoted(language)} has no {part}, and was left out."
-            yield group[0].place.problem("incomplete_translation", message, f"Translate its {part} too.")
+            yield record.place.problem("incomplete_translation", message, f"Translate its {part} too.")
 
 
 def _conflict(record: Record) -> Problem:

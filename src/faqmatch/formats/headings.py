@@ -53,10 +53,12 @@ class Meaning(NamedTuple):
     stem: str  # "Question 1" and "question2" have the same stem.
 
 
-@lru_cache(maxsize=1024)
 def meaning(heading: str) -> Meaning | None:
-    if len(heading) > _MAX_CHARS:
-        return None
+    return _meaning(heading) if len(heading) <= _MAX_CHARS else None
+
+
+@lru_cache(maxsize=1024)
+def _meaning(heading: str) -> Meaning | None:
     words = heading_words(re.sub(r"\(.*\)|\[.*\]", "", heading) or heading)
     stem = "".join(words)
     if heading.rstrip().endswith(("?", "？")) and stem not in ("question", "active", "enabled"):

@@ -8,7 +8,7 @@ from faqmatch.text import question_key
 
 _MAX_SLUG = 64
 _APOSTROPHES = re.compile("['’`´]")
-_ASCII_WORD = re.compile("[a-z0-9]+")
+_ASCII_SIGNS = re.compile(r"[^a-z0-9\s]+")
 
 
 def question_id(question: str, key: str) -> str:
@@ -38,11 +38,10 @@ def unused_id(wanted: str, taken: dict[str, int]) -> str:
 
 def _words(question: str) -> list[str]:
     if question.isascii():
-        words = ["".join(_ASCII_WORD.findall(word)) for word in question.lower().split()]
-    else:
-        # NFKC would turn an acute accent, typed as an apostrophe, into a space.
-        spaced = unicodedata.normalize("NFKC", _APOSTROPHES.sub("", question)).split()
-        words = ["".join(filter(_is_letter, question_key(word))) for word in spaced]
+        return _ASCII_SIGNS.sub("", question.lower()).split()
+    # NFKC would turn an acute accent, typed as an apostrophe, into a space.
+    spaced = unicodedata.normalize("NFKC", _APOSTROPHES.sub("", question)).split()
+    words = ("".join(filter(_is_letter, question_key(word))) for word in spaced)
     return [word for word in words if word]
 
 

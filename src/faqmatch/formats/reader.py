@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from pydantic import ValidationError
 
@@ -110,7 +111,7 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
     if not (entries := [entry for _, entry in grouped]):
         raise _nothing_usable(problems)
     fields |= {f"metadata.{key}" for entry in entries for key in entry.metadata}
-    fields |= {name for name in ("prompts", "context_only") if any(getattr(entry, name) for entry in entries)}
+    fields |= {name for name in ("prompts", "context_only") if any(map(attrgetter(name), entries))}
     return Reading(
         format_name,
         entries,
@@ -124,12 +125,14 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
 
 
 def _size(record: Record) -> int:
-    size = len(record.answer) + sum(map(len, record.questions))
-    for texts in record.counter_examples, record.other_answers, *record.metadata.values():
-        size += sum(map(len, texts))
+    texts = [record.answer, *record.questions, *record.counter_examples, *record.other_answers]
+    for values in record.metadata.values():
+        texts += values
     for _, questions, answer in record.translations:
-        size += len(answer) + sum(map(len, questions))
-    return size + sum(len(link.text) for link in record.prompts)
+        texts += [answer, *questions]
+    for link in record.prompts:
+        texts.append(link.text)
+    return sum(map(len, texts))
 
 
 def _check_synonyms(group: SynonymGroup) -> Iterator[Problem]:

@@ -71,4 +71,4 @@ def synonym_group(place: Place, terms: Iterable[str], *, exact: bool = False) ->
 
 def tidy(text: str) -> str:
     """Remove padding, and make every line end a line feed."""
-    return text.strip().replace("\r\n", "\n").replace("\r", "\n")
+    return text.strip().replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text.strip()

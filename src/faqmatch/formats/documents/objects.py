@@ -153,8 +153,8 @@ class _Walk:
     def _is_entry(self, node: _Object) -> bool:
         """A group such as {"title": ..., "content": [...]} has the keys of an entry, but holds other entries."""
         columns, values = self.columns_of(node), list(node.values())
-        if not columns.complete:
-            return False
+        if not columns.complete or not any(map(_is_nested, values)):
+            return columns.complete
         suspects = values if columns.doubt != CERTAIN else [values[at] for at in columns.of("question", "answer")]
         return not any(map(self.holds_entries, suspects))
 
@@ -177,13 +177,10 @@ class _Walk:
         record = self._readers[shape].record(list(item.values()), place)
         if context and not exact:
             record.metadata = context | record.metadata
-        yield (
-            azure.with_dialogue_metadata(record)
-            if from_azure
-            else qnabot.with_prompts(record)
-            if "qid" in item
-            else record
-        )
+        if from_azure:
+            yield azure.with_dialogue_metadata(record)
+        else:
+            yield qnabot.with_prompts(record) if "qid" in item else record
 
     def _pair(self, question: str, replies: list[str], context: _Context) -> Record:
         """Several replies are alternatives, unless they read as the lines of one answer."""
@@ -212,7 +209,7 @@ class _Walk:
 
 
 def _is_nested(value: object) -> bool:
-    return isinstance(value, dict | list)
+    return isinstance(value, (dict, list))
 
 
 def _by_language(item: _Object) -> _Object:

@@ -118,12 +118,12 @@ def _read_rows(layout: Layout) -> Iterator[Parsed]:
     reader = RowReader(columns, exact=bool(mark))
     yield reader.fields()
     question, answer = columns.of("question", "phrasings")[0], columns.of("answer")[0]
-    header = (columns.name(question).casefold(), columns.name(answer).casefold()) if layout.header_row else None
+    header = [columns.name(at).casefold() for at in (question, answer)] if layout.header_row and not mark else None
     for row in grid.rows:
         if row.number <= layout.header_row:
             continue
         place, cells = Place(grid.sheet, row.number), row.cells
-        if not mark and (row.cell(question).strip().casefold(), row.cell(answer).strip().casefold()) == header:
+        if header and _is_heading(row, question, header[0]) and _is_heading(row, answer, header[1]):
             yield place.problem("row_skipped", "The row repeats the header, and was skipped.", "Delete it.")
             continue
         if row.hidden or row.struck:
@@ -137,6 +137,10 @@ def _read_rows(layout: Layout) -> Iterator[Parsed]:
         if cells:
             record = reader.record(cells, place)
             yield azure.from_table(record) if from_azure else qnabot.with_prompts(record) if from_qnabot else record
+
+
+def _is_heading(row: Row, column: int, heading: str) -> bool:
+    return row.cell(column).strip().casefold() == heading
 
 
 def _visible_cells(row: Row, layout: Layout, place: Place) -> tuple[list[str], list[Problem]]:

@@ -47,7 +47,7 @@ def with_dialogue_metadata(record: Record) -> Record:
 
 
 def is_object(item: dict[str, Any]) -> bool:
-    if "questions" not in (keys := set(map(plain, item))):
+    if "questions" not in (keys := set(map(str.lower, item))):
         return False
     return any(isinstance(get(item, key), dict) for key in _CONTEXT_KEYS) or {"source", "metadata"} <= keys
 
