@@ -14,6 +14,9 @@ KB_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 KbName = Annotated[str, Field(pattern=KB_PATTERN)]
 Outcome = Literal["answer", "suggest", "none"]
 
+SMALL_TALK_REASONS = ("greeting", "thanks", "goodbye", "wants_person")
+CONTEXT_REASONS = ("follow_up", "prompt", "unclear_follow_up")
+
 
 class Context(BaseModel):
     """The turn before, which lets a follow-up find its entry. Either field alone will do."""
@@ -73,6 +76,15 @@ class Candidate(BaseModel):
     passage: str | None = Field(None, description="The part of the answer that fits the query.")
 
 
+class Part(BaseModel):
+    """One of several questions in a message."""
+
+    query: str
+    outcome: Outcome
+    reason: str
+    match: Candidate | None
+
+
 class MatchResult(BaseModel):
     """The outcome of one query. `match` is set only when the outcome is `answer`."""
 
@@ -80,11 +92,15 @@ class MatchResult(BaseModel):
     reason: str = Field(description="Why the outcome is what it is. Later releases may add reasons.")
     match: Candidate | None
     candidates: list[Candidate]
+    parts: list[Part] = Field([], description="A result for each question, if the message asks several.")
     kb: str
     revision: int
     threshold: float
     calibrated: bool
     request_id: str
+    hint: str | None = Field(
+        None, description="What is probably wrong with the request's filters.", exclude_if=lambda value: value is None
+    )
     explain: dict[str, Any] | None = Field(None, exclude_if=lambda value: value is None)
 
 

@@ -12,7 +12,9 @@ KB = "/kbs/default"
 BANK = {"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())}
 with (EXAMPLES / "bank.queries.csv").open(encoding="utf-8") as file:
     QUERIES = [row["query"] for row in csv.DictReader(file)]
-LONG_ANSWER = "\n\n".join(f"{query.capitalize()} is something that our branch staff can explain." for query in QUERIES[:9])
+LONG_ANSWER = "\n\n".join(
+    f"{query.capitalize()} is something that our branch staff can explain." for query in QUERIES[:9]
+)
 
 
 @pytest.fixture(params=["rebuilt", "with a delta"])

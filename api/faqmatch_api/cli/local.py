@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from faqmatch.evaluation.figures import Evaluation
     from faqmatch.formats import Reading
     from faqmatch.kb_settings import KbSettings
+    from faqmatch.results import Candidate
 
 
 @click.command()
@@ -21,9 +22,22 @@ if TYPE_CHECKING:
 @click.argument("question")
 @options.as_json
 @click.option("--explain", is_flag=True, help="Print JSON, with why each candidate scored as it did.")
+@click.option("--previous-id", metavar="ID", help="The entry that answered the turn before.")
+@click.option("--previous-query", metavar="TEXT", help="The customer's message in the turn before.")
+@click.option("--answer-language", metavar="CODE", help="Answer in this language if the entry has a translation.")
 @options.columns
 @options.kb_settings
-def ask(file: Path, question: str, as_json: bool, explain: bool, columns: dict[str, str], **settings: Any) -> None:
+def ask(
+    file: Path,
+    question: str,
+    as_json: bool,
+    explain: bool,
+    previous_id: str | None,
+    previous_query: str | None,
+    answer_language: str | None,
+    columns: dict[str, str],
+    **settings: Any,
+) -> None:
     """Match one question against a FAQ file, with no server.
 
     \b
@@ -35,20 +49,30 @@ def ask(file: Path, question: str, as_json: bool, explain: bool, columns: dict[s
     from faqmatch.service.files import read_faq
     from faqmatch.service.matcher import checked, local_service
 
-    request, reading = checked(MatchRequest, query=question, explain=explain), read_faq(file, columns)
+    context = {"previous_id": previous_id, "previous_query": previous_query}
+    request = checked(MatchRequest, query=question, explain=explain, context=context, language=answer_language)
+    reading = read_faq(file, columns)
     chosen = _settings_for(reading, settings)
     with progress_bar("Encoding", "texts") as progress:
         result = local_service(reading.entries, chosen, progress).match(request)
     if as_json or explain:
         click.echo(result.model_dump_json(indent=2))
+    elif any(part.match for part in result.parts):
+        shown = (_described(part.match) if part.match else f"No answer ({part.reason})." for part in result.parts)
+        say("\n\n".join(f"> {part.query}\n{text}" for part, text in zip(result.parts, shown, strict=True)))
     elif result.match:
-        say(f"{result.match.answer}\n\n{result.match.confidence:.0%}  {result.match.question}  [{result.match.id}]")
+        say(_described(result.match))
     elif result.outcome == "suggest":
         say(f"No answer ({result.reason}). Did you mean:")
         for candidate in result.candidates:
             say(f"{candidate.confidence:5.0%}  {candidate.question}  [{candidate.id}]")
     else:
         say(f"No answer ({result.reason}).")
+
+
+def _described(match: "Candidate") -> str:
+    prompts = "".join(f"\n      Next: {prompt.text}" for prompt in match.prompts)
+    return f"{match.answer}\n\n{match.confidence:.0%}  {match.question}  [{match.id}]{prompts}"
 
 
 @click.command()

@@ -43,6 +43,12 @@ def kb_settings(command: Any) -> Any:
         ),
         click.option("--cross-encoder", metavar="NAME", help="A model that rescores the first few entries."),
         click.option("--encoder", metavar="NAME", help="A Hugging Face name or a folder. [default: by language]"),
+        click.option(
+            "--languages",
+            metavar="CODES",
+            callback=lambda _context, _option, codes: codes and [code.strip() for code in codes.split(",")],
+            help="Other languages that customers write in, such as de,es.",
+        ),
         click.option("--language", metavar="CODE", help="The FAQ's ISO 639 code. [default: en]"),
     ):
         command = option(command)

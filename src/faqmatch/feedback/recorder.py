@@ -10,9 +10,17 @@ from typing import NamedTuple
 from faqmatch.errors import NotFoundError, UnavailableError
 from faqmatch.kb.knowledge_bases import KnowledgeBases
 from faqmatch.language.masking import masked
-from faqmatch.results import MatchOptions, MatchResult
+from faqmatch.language.questions import points_back
+from faqmatch.language.words import analyser_for
+from faqmatch.results import CONTEXT_REASONS, SMALL_TALK_REASONS, MatchOptions, MatchResult
 from faqmatch.store.counts import add_counts, expire_counts
-from faqmatch.store.customer_queries import CustomerQuery, Kind, expire_customer_queries, put_customer_queries
+from faqmatch.store.customer_queries import (
+    FOLLOW_UP,
+    CustomerQuery,
+    Kind,
+    expire_customer_queries,
+    put_customer_queries,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -30,9 +38,10 @@ class _Noted(NamedTuple):
     outcome: str
     answered_id: str | None
     query: str | None
+    is_settled: bool
 
     def kept(self, query: str) -> CustomerQuery:
-        kind: Kind = "settled" if self.answered_id else "unanswered"
+        kind: Kind = "settled" if self.is_settled else "unanswered"
         return CustomerQuery(self.request_id, self.time, kind, masked(query), self.answered_id)
 
 
@@ -49,12 +58,17 @@ class Recorder:
 
     def note(self, query: str, options: MatchOptions, result: MatchResult) -> None:
         """It never waits and never fails."""
-        if state := self._kbs.loaded.get(result.kb):
-            head, answered_id = state.head, result.match.id if result.match else None
-            text = query if head.settings.keep_queries else None
-            self._noted.append(
-                _Noted(head.name, head.id, result.request_id, time.time(), result.outcome, answered_id, text)
-            )
+        if (state := self._kbs.loaded.get(result.kb)) is None:
+            return
+        head, answered_id = state.head, result.match.id if result.match else None
+        text = query if head.settings.keep_queries else None
+        if text and options.context and _is_follow_up(text, result, head.settings.language):
+            text = FOLLOW_UP
+        are_parts_answered = bool(result.parts) and all(part.match for part in result.parts)
+        is_settled = bool(answered_id) or are_parts_answered or result.reason in SMALL_TALK_REASONS or text == FOLLOW_UP
+        self._noted.append(
+            _Noted(head.name, head.id, result.request_id, time.time(), result.outcome, answered_id, text, is_settled)
+        )
 
     def flush(self) -> None:
         """Write what this instance has noted so far."""
@@ -100,3 +114,9 @@ class Recorder:
                 pass  # the follower reports it
             except Exception:
                 _log.exception("Some queries could not be recorded")
+
+
+def _is_follow_up(query: str, result: MatchResult, language: str) -> bool:
+    analyser = analyser_for(language)
+    is_fragment = result.match is None and len(analyser.stems(query)) <= 1
+    return result.reason in CONTEXT_REASONS or is_fragment or points_back(query, analyser)

@@ -8,7 +8,7 @@ from faqmatch.kb.knowledge_bases import KnowledgeBases
 from faqmatch.language.masking import masked
 from faqmatch.matching.pipeline import match
 from faqmatch.results import MatchOptions
-from faqmatch.store.customer_queries import CustomerQuery, find_customer_query, put_customer_queries
+from faqmatch.store.customer_queries import FOLLOW_UP, CustomerQuery, find_customer_query, put_customer_queries
 
 _BEST_ONLY = MatchOptions(top_k=1)
 
@@ -39,7 +39,8 @@ def on_query(kbs: KnowledgeBases, kb: str, query: str, right_id: str | None) -> 
 def on_request(kbs: KnowledgeBases, kb: str, request_id: str, right_id: str | None) -> bool:
     """Whether the request is known. Later feedback on it replaces earlier."""
     with kbs.store.writing(kb) as stored:
-        if asked := find_customer_query(stored, request_id):
+        asked = find_customer_query(stored, request_id)
+        if asked and asked.query != FOLLOW_UP:
             put_customer_queries(kbs.store.database, stored, [_judged(asked, right_id)])
     return asked is not None
 

@@ -21,11 +21,6 @@ _OPENERS = {
 _CLAUSE_END = re.compile(r"(?<=[,.!?;:\n])\s+|(?<!\s)\s+[-–—]\s+")
 _LONGEST_ASIDE = 5
 
-_ASKS = r"(?:how|what|when|where|why|which|who|can|could|do|does|is|are|will)\b"
-_ENGLISH_JOINT = re.compile(rf"(?<=[?？])|[,.;]?(?<!\s)\s+(?:and also|and|also|plus),?\s+(?={_ASKS})", re.IGNORECASE)
-_QUESTION_END = re.compile(r"(?<=[?？])")
-
-
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 _ENGLISH_REQUEST = re.compile(
     r"^(?:(?:so|and|but|anyway|also),? )?(?:how|what|where|why|which|(?:can|could|do|does|is|are|will|would) "
@@ -72,9 +67,3 @@ def without_pleasantries(message: str, language: str, names_a_subject: Callable[
         if rest == clause or (any(map(str.isalnum, rest)) and (not is_aside or names_a_subject(rest))):
             kept.append(rest.strip())
     return message if kept == clauses else " ".join(kept) or message
-
-
-def questions_in(message: str, language: str) -> list[str]:
-    """The parts of a message that may each be a question of their own."""
-    parts = (_ENGLISH_JOINT if language == "en" else _QUESTION_END).split(message)
-    return [part.strip() for part in parts if len(part.strip()) > 8]

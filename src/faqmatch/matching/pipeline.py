@@ -1,67 +1,67 @@
 """A match, from a customer's message to its result. `stages.py` ranks each question in it."""
 
-from collections.abc import Sequence
-
-from faqmatch.language.message import questions_in
 from faqmatch.matching.candidates import candidate_of, first_entries
-from faqmatch.matching.decide import decide
+from faqmatch.matching.decide import decide, suggestions
 from faqmatch.matching.explanation import explain
+from faqmatch.matching.filters import filter_hint, selection_of
+from faqmatch.matching.follow_ups import Ranked, previous_turn, prompts_after, rank_in_context
 from faqmatch.matching.masked_phrasings import as_stored
+from faqmatch.matching.parts import combined, rank_parts
 from faqmatch.matching.rank import is_calibrated, ranker_of, threshold_of
-from faqmatch.matching.ranking import Ranking, by_confidence
-from faqmatch.matching.stages import Runtime, rank_question
-from faqmatch.results import MatchOptions, MatchResult
-from faqmatch.snapshot.snapshot import Selection, Snapshot
+from faqmatch.matching.small_talk import small_talk_in, without_greeting
+from faqmatch.matching.stages import Runtime
+from faqmatch.results import MatchOptions, MatchResult, Outcome, Part
+from faqmatch.snapshot.snapshot import Snapshot
 
-_MOST_QUESTIONS = 3
-_ANSWERS_ITS_PART = 0.6
 _PLAIN = Runtime()
 
 
 def match(snapshot: Snapshot, message: str, options: MatchOptions, runtime: Runtime = _PLAIN) -> MatchResult:
-    selection = _selection(snapshot, options)
+    settings = snapshot.settings
+    threshold = threshold_of(settings) if options.threshold is None else options.threshold
+    # A request's threshold must not change the ranking, so the conversation is read with the knowledge base's.
+    needed = threshold_of(settings)
+    previous = previous_turn(snapshot, options.context, needed, runtime)
+    selection = selection_of(snapshot, options, [slot for _, slot in prompts_after(snapshot, previous)])
     message = as_stored(snapshot, message, selection)
-    query, ranking = rank_question(snapshot, message, selection, runtime)
-    if not ranking.is_exact and ranker_of(snapshot.settings).gives_probabilities:
-        parts = questions_in(query.text, snapshot.settings.language)
-        if ranking.entries and 1 < len(parts) <= _MOST_QUESTIONS:
-            ranking = _combined(ranking, [rank_question(snapshot, part, selection, runtime)[1] for part in parts])
-    threshold = threshold_of(snapshot.settings) if options.threshold is None else options.threshold
-    outcome, reason = decide(snapshot, ranking, threshold)
-    shown = first_entries(snapshot, query, ranking.entries, selection, options.top_k)
+    if (settings.language != "en" or settings.languages) and not snapshot.rows_asking(message, selection):
+        message = without_greeting(snapshot, message)
+
+    whole = rank_in_context(snapshot, message, previous, selection, needed, runtime)
+    parts = [] if whole.ranking.is_exact else rank_parts(snapshot, message, previous, selection, needed, runtime)
+    if parts and ranker_of(settings).gives_probabilities:
+        whole = whole._replace(ranking=combined(whole.ranking, [part.ranking for _, part in parts]))
+
+    outcome, reason = _decision(snapshot, whole, threshold)
+    if outcome != "answer" and (small_talk := small_talk_in(snapshot, message, whole.query, whole.ranking)):
+        outcome, reason = "none", small_talk
+    if outcome == "suggest":
+        shown = suggestions(whole.ranking.entries)[: options.top_k]
+    else:
+        shown = first_entries(snapshot, whole.query, whole.ranking.entries, selection, options.top_k)
     candidates = [candidate_of(snapshot, entry, options.language) for entry in shown]
     return MatchResult(
         outcome=outcome,
         reason=reason,
         match=candidates[0] if outcome == "answer" else None,
         candidates=candidates,
+        parts=[_part(snapshot, text, part, threshold, options.language) for text, part in parts],
         kb=snapshot.kb,
         revision=snapshot.revision,
         threshold=threshold,
         calibrated=is_calibrated(snapshot),
         request_id=runtime.request_id,
-        explain=explain(snapshot, query, shown, candidates) if options.explain else None,
+        hint=filter_hint(snapshot, options, selection),
+        explain=explain(snapshot, whole.query, shown, candidates) if options.explain else None,
     )
 
 
-def _selection(snapshot: Snapshot, options: MatchOptions) -> Selection:
-    selection = snapshot.standalone
-    previous = options.context and options.context.previous_id
-    if previous and (slot := snapshot.slot_of(previous)) is not None:
-        prompted = (snapshot.slot_of(prompt.id) for prompt in snapshot.shown(slot).prompts)
-        selection = selection.including([one for one in prompted if one is not None])
-    for tags in options.required_tags():
-        selection = snapshot.with_any_tag(selection, tags)
-    return snapshot.filtered(selection, options.filters, options.include_untagged) if options.filters else selection
+def _decision(snapshot: Snapshot, ranked: Ranked, threshold: float) -> tuple[Outcome, str]:
+    outcome, reason = decide(snapshot, ranked.ranking, threshold)
+    return outcome, ranked.by_context or reason if outcome == "answer" else reason
 
 
-def _combined(whole: Ranking, parts: Sequence[Ranking]) -> Ranking:
-    """Where the parts of a message have clear and different answers, those lead, and share the confidence."""
-    clear = [part.entries[0] for part in parts if not part.doubt]
-    winners = {entry.answer: entry for entry in clear if entry.confidence >= _ANSWERS_ITS_PART}
-    if len(winners) < 2:
-        return whole
-    leading = by_confidence(entry._replace(confidence=entry.confidence / len(winners)) for entry in winners.values())
-    left = min(1 - sum(entry.confidence for entry in leading), leading[-1].confidence)
-    others = [one._replace(confidence=one.confidence * left) for one in whole.entries if one.answer not in winners]
-    return Ranking(leading + others, "several_questions")
+def _part(snapshot: Snapshot, text: str, ranked: Ranked, threshold: float, language: str | None) -> Part:
+    outcome, reason = _decision(snapshot, ranked, threshold)
+    best = candidate_of(snapshot, ranked.ranking.entries[0], language) if outcome == "answer" else None
+    return Part(query=text, outcome=outcome, reason=reason, match=best)

@@ -51,6 +51,7 @@ class Segment:
     answer_hashes: Hashes
     is_context_only: Mask
     tags: HashIndex
+    metadata_keys: StringArray
     row_bounds: Ints
     owners: Ints
     questions: StringArray
@@ -145,6 +146,7 @@ class _Draft:
             answer_hashes=hashes(entry.answer.strip() for entry in entries),
             is_context_only=np.array([entry.context_only for entry in entries], dtype=bool),
             tags=HashIndex.of((tag for tag, _ in tags), [slot for _, slot in tags]),
+            metadata_keys=StringArray.of(sorted({key for entry in entries for key in entry.metadata})),
             row_bounds=self.row_bounds,
             owners=np.arange(len(entries), dtype=np.int32).repeat(np.diff(self.row_bounds)),
             questions=StringArray.of(one.text for one in phrasings),

@@ -131,6 +131,10 @@ class Snapshot:
         """The number of enabled entries."""
         return int(np.count_nonzero(self.enabled.slots))
 
+    @cached_property
+    def metadata_keys(self) -> set[str]:
+        return {key for segment in self.segments for key in segment.metadata_keys}
+
     def filtered(self, selection: Selection, filters: Mapping[str, Sequence[str]], include_untagged: bool) -> Selection:
         passing = np.concatenate([segment.passing(filters, include_untagged) for segment in self.segments])
         return Selection(self.segments, selection.slots & passing)

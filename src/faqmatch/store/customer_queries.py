@@ -13,6 +13,9 @@ from faqmatch.store.tables import kept_queries
 # A `settled` query was answered or has been dealt with, and waits only for feedback that may yet come.
 Kind = Literal["unanswered", "corrected", "confirmed", "dismissed", "settled"]
 
+# This is kept in place of a follow-up, which means nothing without its context and must not become a phrasing.
+FOLLOW_UP = "[follow-up]"
+
 KEPT_DAYS = 30
 # A cap for each kind, so that a day of answered queries does not push the feedback out.
 CAPS: dict[Kind, int] = {

@@ -1,0 +1,50 @@
+"""A message that asks several questions."""
+
+from collections.abc import Sequence
+
+from faqmatch.language.questions import questions_in
+from faqmatch.matching.follow_ups import Previous, Ranked, rank_in_context, turn_of
+from faqmatch.matching.ranking import Ranking, by_confidence
+from faqmatch.matching.small_talk import small_talk_in
+from faqmatch.matching.stages import Runtime
+from faqmatch.snapshot.snapshot import Selection, Snapshot
+
+_MOST_PARTS = 5
+_ANSWERS_ITS_PART = 0.6
+
+
+def rank_parts(
+    snapshot: Snapshot,
+    message: str,
+    previous: Previous | None,
+    selection: Selection,
+    threshold: float,
+    runtime: Runtime,
+) -> list[tuple[str, Ranked]]:
+    """Each question with its ranking, or nothing if there is just one. A question may follow up the one before it."""
+    texts = questions_in(message, snapshot.settings.language)
+    texts = [text for text in texts if snapshot.analyser.stems(text)] if len(texts) > 1 else []
+    if len(texts) < 2:
+        return []
+    if len(texts) > _MOST_PARTS:
+        texts[_MOST_PARTS - 1 :] = [" ".join(texts[_MOST_PARTS - 1 :])]
+    parts = []
+    for text in texts:
+        ranked = rank_in_context(snapshot, text, previous, selection, threshold, runtime)
+        slot = ranked.answer_slot(threshold)
+        if slot is not None or not small_talk_in(snapshot, text, ranked.query, ranked.ranking):
+            parts.append((text, ranked))
+            previous = turn_of(snapshot, text, slot)
+    return parts if len(parts) > 1 else []
+
+
+def combined(whole: Ranking, parts: Sequence[Ranking]) -> Ranking:
+    """Where the parts of a message have clear and different answers, those lead, and share the confidence."""
+    clear = [part.entries[0] for part in parts if part.entries and not part.doubt]
+    winners = {entry.answer: entry for entry in clear if entry.confidence >= _ANSWERS_ITS_PART}
+    if len(winners) < 2:
+        return whole
+    leading = by_confidence(entry._replace(confidence=entry.confidence / len(winners)) for entry in winners.values())
+    left = min(1 - sum(entry.confidence for entry in leading), leading[-1].confidence)
+    others = [one._replace(confidence=one.confidence * left) for one in whole.entries if one.answer not in winners]
+    return Ranking(leading + others, "several_questions")

@@ -1,0 +1,153 @@
+"""Prompts, follow-ups, several questions in one message, and small talk."""
+
+import pytest
+from tests.servers import EXAMPLES
+
+from faqmatch import Entry, Matcher
+from faqmatch.entries import Prompt
+from faqmatch.language.questions import questions_in
+
+CARDS = {
+    "order": "How do I order a new card?",
+    "card-time": "How long does a new card take to arrive?",
+    "transfer": "How do I make an international transfer?",
+    "transfer-time": "How long does an international transfer take?",
+    "business": "How do I order a card for a business account?",
+    "statement": "Where can I download a statement?",
+    "hours": "When is the branch open?",
+    "address": "How do I change my address?",
+}
+LOANS = Entry("loans", ("Do you offer loans?",), "We do.", prompts=(Prompt(text="Price", id="price"),))
+PRICE = Entry("price", ("What does it cost?",), "A loan costs 50 to set up.", context_only=True)
+
+
+@pytest.fixture(scope="module")
+def cards(matcher_of):
+    return matcher_of(CARDS, LOANS, PRICE)
+
+
+def answer(result):
+    return result.match and result.match.id
+
+
+@pytest.mark.parametrize("context", [{"previous_id": "loans"}, {"previous_query": "do you offer a loan"}])
+def test_a_context_only_entry_answers_after_an_entry_with_a_prompt_to_it(cards, context):
+    assert answer(cards.match("how much does it cost", context=context)) == "price"
+    clicked = cards.match("Price", context=context)
+    assert (answer(clicked), clicked.reason, clicked.match.confidence) == ("price", "prompt", 1)
+
+
+@pytest.mark.parametrize("context", [None, {"previous_id": "order"}, {"previous_id": "deleted"}])
+def test_a_context_only_entry_is_no_candidate_otherwise(cards, context):
+    for query in ("What does it cost?", "Price"):
+        assert "price" not in [one.id for one in cards.match(query, context=context, top_k=50).candidates]
+
+
+def test_an_answer_offers_its_prompts(cards):
+    assert cards.match("Do you offer loans?").match.prompts == [Prompt(text="Price", id="price")]
+
+
+@pytest.mark.parametrize(
+    ("previous", "query", "expected"),
+    [
+        ("order", "how long does that take?", "card-time"),
+        ("transfer", "how long does that take?", "transfer-time"),
+        ("order", "and for a business account?", "business"),
+        ("address", "how long does that take?", None),
+        ("order", "is it raining?", None),
+    ],
+)
+def test_a_follow_up_is_read_with_the_turn_before(cards, previous, query, expected):
+    assert answer(cards.match(query, context={"previous_id": previous})) == expected
+    assert answer(cards.match(query, context={"previous_query": CARDS[previous]})) == expected
+
+
+def test_a_message_that_stands_alone_is_answered_alike_in_any_context():
+    bank = Matcher.from_file(EXAMPLES / "bank.csv")
+    queries = ["is it possible to open a joint account", "I forgot my PIN", "overdraft", "who won the football?"]
+    for query in queries:
+        alone = bank.match(query)
+        for previous in ("card-lost", "loan", "deleted"):
+            assert bank.match(query, context={"previous_id": previous}).match == alone.match, (query, previous)
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("Where do I get a statement? And when is the branch open?", ["statement", "hours"]),
+        ("Hi! how do I order a card and how long does it take", ["order", "card-time"]),
+        ("How can I change my address? Do you sell bicycles?", ["address", None]),
+        ("How are you? How can I change my address?", []),
+        ("I need a new card. What should I do?", []),
+    ],
+)
+def test_each_question_in_a_message_gets_its_own_result(cards, message, expected):
+    parts = cards.match(message).parts
+    assert list(map(answer, parts)) == expected
+    assert all(part.query in message for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("language", "message", "count"),
+    [
+        ("de", "Wo ist meine IBAN und wann haben Sie geöffnet?", 2),
+        ("es", "¿Dónde está mi IBAN y cuándo abren?", 2),
+        ("zh", "我的卡在哪里？你们几点开门？", 2),
+        ("en", "Can I pay by card and cheque??", 1),
+    ],
+)
+def test_where_a_second_question_starts(language, message, count):
+    assert len(questions_in(message, language)) == count
+
+
+SMALL_TALK = {
+    "greeting": ["Hi!", "good afternoon", "hello there"],
+    "thanks": ["thanks a lot", "Thank you so much, that's great"],
+    "goodbye": ["thanks, bye", "bye bye"],
+    "wants_person": ["let me talk to a human", "can I speak with a real person please"],
+    "below_threshold": ["who won the football?", "how do I become a cashier?"],
+}
+IN_OTHER_LANGUAGES = {
+    "greeting": ["Guten Tag", "buenos días", "こんにちは"],
+    "thanks": ["vielen Dank", "obrigado", "спасибо"],
+    "goodbye": ["auf Wiedersehen"],
+    "wants_person": ["ich möchte mit einem Menschen sprechen", "quiero hablar con una persona"],
+}
+
+
+def reasons(matcher, examples):
+    return {reason: [one for one in own if matcher.match(one).reason == reason] for reason, own in examples.items()}
+
+
+def test_small_talk_has_its_own_reasons(cards):
+    assert reasons(cards, SMALL_TALK) == SMALL_TALK
+    assert cards.match("hi", context={"previous_id": "order"}).outcome == "none"
+
+
+def test_small_talk_in_other_languages(matcher_of):
+    cards = matcher_of(CARDS, languages=["de", "es"])
+    assert reasons(cards, IN_OTHER_LANGUAGES) == IN_OTHER_LANGUAGES
+    question = "comment changer mon adresse ?"
+    assert cards.match(f"Bonjour, {question}").candidates == cards.match(question).candidates
+
+
+def test_an_entry_that_fits_comes_before_small_talk(matcher_of):
+    matcher = matcher_of({**CARDS, "contact": "How can I talk to a human?"})
+    assert answer(matcher.match("let me talk to a human")) == "contact"
+
+
+def test_a_greeting_before_a_question_changes_nothing(cards):
+    question = "where do I get my statement?"
+    assert cards.match(f"Good morning! {question}").candidates == cards.match(question).candidates
+
+
+def test_a_filter_that_fits_no_entry_gets_a_hint(matcher_of):
+    matcher = matcher_of({}, Entry("a", ("When are you open?",), "Always.", metadata={"region": ["uk"]}))
+    hints = [
+        matcher.match("opening hours", filters=filters).hint
+        for filters in ({"region": "uk"}, {"Region": "uk"}, {"country": "uk"}, {"region": "UK"})
+    ]
+    assert hints[0] is None
+    assert "Did you mean 'region'?" in hints[1]
+    assert "'country'" in hints[2]
+    assert "values" in hints[3]
