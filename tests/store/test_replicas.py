@@ -11,7 +11,7 @@ from tests import servers
 from tests.servers import EXAMPLES, wait_until
 
 from faqmatch.errors import InvalidInputError, UnavailableError
-from faqmatch.kb import state as live
+from faqmatch.kb import state
 from faqmatch.store import tables
 from faqmatch.store.database import Database
 from faqmatch.store.migrations import VERSION_TABLE
@@ -49,8 +49,7 @@ def test_a_new_replica_encodes_no_stored_text_and_gives_the_same_results(start, 
 @pytest.mark.parametrize("is_large", [False, True])
 def test_every_replica_serves_the_same_after_edits(start, database_url, monkeypatch, is_large):
     if is_large:
-        monkeypatch.setattr(live, "REBUILT_UP_TO", 10)
-        monkeypatch.setattr(live, "_DRIFT_ALLOWED", 3)
+        monkeypatch.setattr(state, "REBUILT_UP_TO", 10)
     writer, follower = start(database_url), start(database_url)
     writer.post("/kbs/default/import", files=BANK)
     writer.put("/kbs/default/entries/park", json=entry("Where can I park?"))
@@ -64,7 +63,7 @@ def test_every_replica_serves_the_same_after_edits(start, database_url, monkeypa
     assert [result["match"] and result["match"]["id"] for result in served][1:] == [None, "savings-rate", "gold"]
     assert "card-lost" not in [candidate["id"] for candidate in served[0]["candidates"]]
     assert results(follower, 7) == served == results(start(database_url), 7)
-    assert writer.app.state.service.kbs.served("default").head.checkpoint == (5 if is_large else 7)
+    assert writer.app.state.service.kbs.served("default").head.checkpoint == (1 if is_large else 7)
 
 
 def test_writers_on_different_replicas_lose_no_update(start, database_url):

@@ -1,1 +1,1 @@
-"""The database, which is the only truth: SQLite for one process, PostgreSQL for replicas."""
+"""The database holds all lasting state. It is SQLite for one process, and PostgreSQL for replicas."""

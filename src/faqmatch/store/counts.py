@@ -30,7 +30,7 @@ def add_counts(database: Database, kb: StoredKb, matches: Sequence[Counted]) -> 
 
 
 def read_outcome_counts(kb: StoredKb, since: float) -> list[tuple[int, str, int]]:
-    """Each hour's start in seconds, an outcome and its count, the oldest first."""
+    """Return rows of an hour's start in seconds, an outcome and its count, the oldest first."""
     columns = outcome_counts.c
     own = select(outcome_counts).where(columns.kb_id == kb.head.id, columns.hour > _hour(since))
     return [(row.hour * HOUR, row.outcome, row.queries) for row in kb.connection.execute(own.order_by(columns.hour))]

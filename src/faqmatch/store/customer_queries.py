@@ -1,4 +1,4 @@
-"""Customers' queries and feedback, masked already. They expire, and their number is capped."""
+"""Customers' queries and feedback, which arrive here already masked. They expire, and their number is capped."""
 
 import time
 from collections.abc import Collection, Mapping, Sequence
@@ -10,14 +10,14 @@ from faqmatch.store.database import Database
 from faqmatch.store.kbs import StoredKb
 from faqmatch.store.tables import kept_queries
 
-# A `settled` query was answered or has been dealt with, and waits only for feedback that may yet come.
+# A `settled` query was answered or has been dealt with. It is kept in case feedback on it arrives.
 Kind = Literal["unanswered", "corrected", "confirmed", "dismissed", "settled"]
 
 # This is kept in place of a follow-up, which means nothing without its context and must not become a phrasing.
 FOLLOW_UP = "[follow-up]"
 
 KEPT_DAYS = 30
-# A cap for each kind, so that a day of answered queries does not push the feedback out.
+# Each kind has its own cap, so that a day of answered queries does not push the feedback out.
 CAPS: dict[Kind, int] = {
     "unanswered": 3_000,
     "corrected": 1_000,
@@ -35,11 +35,11 @@ class CustomerQuery(NamedTuple):
     kind: Kind
     query: str
     answered_id: str | None = None
-    right_id: str | None = None  # as feedback has it; None in a `corrected` row means that no entry is right
+    right_id: str | None = None  # Feedback sets it. None in a `corrected` row means that no entry is right.
 
 
 def put_customer_queries(database: Database, kb: StoredKb, rows: Sequence[CustomerQuery]) -> None:
-    """A row whose id is stored gets the new kind and feedback. The oldest rows past a cap go."""
+    """A row whose id is stored gets the new kind and feedback. The oldest rows past a cap are deleted."""
     if not rows:
         return
     putting = database.insert(kept_queries).values(kb_id=kb.head.id)
@@ -55,7 +55,7 @@ def put_customer_queries(database: Database, kb: StoredKb, rows: Sequence[Custom
 
 
 def read_customer_queries(kb: StoredKb, kinds: Collection[Kind]) -> list[CustomerQuery]:
-    """The oldest first."""
+    """Return the queries of these kinds, the oldest first."""
     return _read(kb, _COLUMNS.kind.in_(kinds))
 
 
@@ -64,7 +64,7 @@ def find_customer_query(kb: StoredKb, request_id: str) -> CustomerQuery | None:
 
 
 def read_vectors(kb: StoredKb, kinds: Collection[Kind], encoder: str) -> dict[str, bytes]:
-    """By query."""
+    """Return the vectors that this encoder made, by the text of their query."""
     own = _COLUMNS.kb_id == kb.head.id, _COLUMNS.kind.in_(kinds), _COLUMNS.encoder == encoder
     return {row.query: row.vector for row in kb.connection.execute(select(*_COLUMNS["query", "vector"]).where(*own))}
 
@@ -75,7 +75,7 @@ def put_vectors(kb: StoredKb, encoder: str, by_id: Mapping[str, bytes]) -> None:
 
 
 def delete_customer_queries(kb: StoredKb, ids: Collection[str] | None) -> None:
-    """None deletes all."""
+    """If `ids` is None, all of the KB's queries are deleted."""
     if ids is None:
         kb.connection.execute(delete(kept_queries).where(_COLUMNS.kb_id == kb.head.id))
     elif ids:

@@ -25,7 +25,7 @@ _SEVERAL_HOSTS = re.compile(r"^(?P<start>[\w+]+://(?:[^@]*@)?)(?P<hosts>[^/?@]*,
 
 
 class Database:
-    """Safe to use from many threads. Any failure of the database itself is raised as UnavailableError."""
+    """It is safe to use from many threads. Any failure of the database itself is raised as UnavailableError."""
 
     def __init__(self, url: str) -> None:
         parsed = _parsed(url)
@@ -64,14 +64,14 @@ def sqlite_url(file: Path) -> str:
 
 
 def _postgresql(url: URL) -> "Postgresql":
-    # Imported here, because the driver takes memory that a service on SQLite can spare.
+    # It is imported here, because the driver takes memory that a service on SQLite can spare.
     from faqmatch.store.postgresql import Postgresql
 
     return Postgresql(url)
 
 
 def _parsed(url: str) -> URL:
-    """The URL with our own driver, whichever it names. No error repeats it, as it may hold a password."""
+    """Parse the URL, and replace any driver that it names with ours. No error repeats it, as it may hold a password."""
     with suppress(ArgumentError, ValueError):
         parsed = _with_hosts(url.strip())  # A URL from a file often ends in a line break.
         if parsed.get_backend_name() == "sqlite" and parsed.database not in (None, "", ":memory:"):

@@ -1,4 +1,4 @@
-"""Questions about an entry that only its stored versions can answer."""
+"""Reads an entry's earlier versions, and finds the entries that have prompts."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ _COLUMNS = entry_versions.c
 
 
 def versions_of(kb: StoredKb, entry_id: str) -> Iterator[Entry]:
-    """The newest first."""
+    """Return the entry's versions, the newest first."""
     own = select(*_COLUMNS["entry", "extension"]).where(_COLUMNS.kb_id == kb.head.id, _COLUMNS.entry_id == entry_id)
     return map(entry_from, kb.connection.execute(own.order_by(_COLUMNS.since.desc())).all())
 

@@ -1,4 +1,4 @@
-"""Questions about a knowledge base's past that go beyond comparing two revisions."""
+"""Reads which revisions changed which entries, for the history and for finding edits that were made by hand."""
 
 from collections.abc import Container, Iterator
 from typing import NamedTuple
@@ -34,7 +34,7 @@ def summaries_without(stored: StoredKb, prefix: str) -> dict[int, str]:
 
 
 def versions_touched_without(stored: StoredKb, prefix: str, ids: Container[str]) -> Iterator[Version]:
-    """All versions, oldest first, of those of the entries that a revision without this prefix has changed."""
+    """Yield every version, oldest first, of each of `ids` that a revision without this summary prefix changed."""
     others = select(revisions.c.number).where(
         revisions.c.kb_id == stored.head.id, ~revisions.c.summary.startswith(prefix)
     )

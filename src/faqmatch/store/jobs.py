@@ -13,7 +13,7 @@ _KEPT_SECONDS = 7 * 24 * 3600
 
 class StoredJob(NamedTuple):
     job: str
-    age: float  # The seconds since it was last saved.
+    age: float  # It was last saved this many seconds ago.
     is_cancelled: bool
 
 

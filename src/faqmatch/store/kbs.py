@@ -29,7 +29,7 @@ class Head:
     revision: int = 0
     checkpoint: int = 0
     settings: KbSettings = KbSettings()  # noqa: RUF009
-    seed: str | None = None  # A digest of the file that `serve` last merged.
+    seed: str | None = None  # This is a digest of the file that `serve` last merged.
     checkpoint_time: float | None = None
 
 
@@ -88,13 +88,13 @@ class StoredKb:
         return settings_from(found) if found else KbSettings()
 
     def log(self, offset: int, limit: int) -> list[Logged]:
-        """The newest first."""
+        """List the revisions, the newest first."""
         columns = select(*revisions.c["number", "time", "key_name", "summary"]).where(revisions.c.kb_id == self.head.id)
         rows = self.connection.execute(columns.order_by(revisions.c.number.desc()).offset(offset).limit(limit))
         return [Logged(*row) for row in rows]
 
     def advance(self, head: Head, changes: Changes, key_name: str, summary: str) -> Head:
-        """Make `head` the latest, and return it as it is stored. One with the present number stores only its seed."""
+        """Make `head` the latest, and return it as stored. If its revision is not new, only its seed changes."""
         kb, settings, versions = {"kb_id": head.id}, settings_columns(head.settings), entry_versions.c
         moved = {"revision": head.revision, "checkpoint": head.checkpoint, "seed": head.seed, **settings}
         self.connection.execute(update(kbs).where(kbs.c.id == head.id).values(**moved, extended=head.revision))
@@ -104,7 +104,7 @@ class StoredKb:
         new_settings = settings if head.settings != self.head.settings or head.revision == 1 else {}
         self.connection.execute(insert(revisions).values(**kb, **logged, **new_settings))
         if changes and self.head.revision:
-            # With `until + 0`, a planner that has no statistics yet cannot pick the index of all live versions.
+            # Adding 0 keeps the planner off the index on `until`, through which each update would scan every entry.
             live = versions.kb_id == head.id, versions.entry_id == bindparam("id"), (versions.until + 0).is_(None)
             ending = update(entry_versions).where(*live).values(until=head.revision)
             self.connection.execute(ending, [{"id": entry_id} for entry_id in changes])

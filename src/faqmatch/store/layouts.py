@@ -18,7 +18,7 @@ class Layout(NamedTuple):
 
 
 def read_layouts(stored: StoredKb) -> list[Layout]:
-    """The most recently used first."""
+    """Return the layouts, the most recently used first."""
     query = select(*file_layouts.c[Layout._fields]).where(file_layouts.c.kb_id == stored.head.id)
     return [Layout(*row) for row in stored.connection.execute(query.order_by(file_layouts.c.time.desc()))]
 

@@ -41,7 +41,7 @@ class ModelStore:
                         connection.execute(insert(model_chunks), chunk)
 
     def write_to(self, content_hash: str, folder: Path) -> bool:
-        """False if no such model is stored."""
+        """Write the model's files into the folder. Return False if no such model is stored."""
         own = select(*model_chunks.c["file", "data"]).where(model_chunks.c.hash == content_hash)
         with self._database.reading() as connection:
             for name, data in connection.execute(own.order_by(model_chunks.c.number).execution_options(yield_per=1)):

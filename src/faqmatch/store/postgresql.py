@@ -23,14 +23,14 @@ _log = logging.getLogger(__name__)
 
 _Result = TypeVar("_Result")
 
-# How many seconds the server may stay silent. A large transfer can take longer, as long as it keeps moving.
+# The server may stay silent for this many seconds. A large transfer can take longer, as long as it keeps moving.
 _PING_SECONDS = 4
 _READ_SECONDS = 15
 _WRITE_SECONDS = 90
 _POOL_SECONDS = 10
 # After a timeout, calls fail at once for this long, so that callers in a queue do not each wait in turn.
 _PAUSE_SECONDS = 1
-# The first setting frees a KB's lock if its holder's node is lost. The second outlasts it, so that a waiter succeeds.
+# The first timeout frees a KB's lock if its holder's node is lost. The second is longer, so that a waiter gets it.
 _WRITE_SETTINGS = "SET LOCAL idle_in_transaction_session_timeout = '60s'; SET LOCAL lock_timeout = '75s'"
 _DEFAULTS = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "keepalives_idle": 5}
 _MIGRATION_LOCK = 0x6661716D

@@ -9,7 +9,7 @@ from faqmatch.store.kbs import KbStore, StoredKb
 from faqmatch.store.tables import labelled_queries
 from faqmatch.store.vectors import digest
 
-# The right entries of each query. None stands for a query that has no label.
+# This maps each query to its right entries. None stands for a query that has no label.
 Labels = Mapping[str, tuple[str, ...] | None]
 
 

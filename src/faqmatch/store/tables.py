@@ -12,14 +12,15 @@ def kb_column() -> Column[str]:
 kbs = Table(
     "kbs",
     metadata,
-    Column("id", Text, primary_key=True),  # new for each KB, so that a name used again is not mistaken for the old KB
+    # Each KB gets a new id, so that one which is made again under the same name is not mistaken for the old one.
+    Column("id", Text, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("revision", Integer, nullable=False),
     Column("checkpoint", Integer, nullable=False),
     Column("settings", Text, nullable=False),
     Column("seed", Text),
     Column("extension", Text),  # `extensions.py` says what an extension holds.
-    Column("extended", Integer),  # The last revision that has its extensions. 0.1.0 wrote any later one.
+    Column("extended", Integer),  # Revisions up to this one have their extensions. 0.1.0 wrote any later one.
 )
 
 revisions = Table(
@@ -30,7 +31,7 @@ revisions = Table(
     Column("time", Double, nullable=False),
     Column("key_name", Text, nullable=False),
     Column("summary", Text, nullable=False),
-    Column("settings", Text),  # null where the revision left them as they were
+    Column("settings", Text),  # It is null if the revision did not change the settings.
     Column("extension", Text),
 )
 
@@ -68,7 +69,7 @@ vectors = Table(
     metadata,
     Column("model", LargeBinary, primary_key=True),
     Column("digest", LargeBinary, primary_key=True),
-    Column("vector", LargeBinary, nullable=False),  # little-endian float16
+    Column("vector", LargeBinary, nullable=False),  # It is stored as little-endian float16.
 )
 
 models = Table(
@@ -109,7 +110,7 @@ jobs = Table(
     Column("time", Double, nullable=False),
     Column("job", Text, nullable=False),
     Column("extension", Text),
-    Column("cancelled", Double),  # The time at which someone asked it to stop.
+    Column("cancelled", Double),  # This is when someone asked the job to stop.
 )
 
 file_layouts = Table(
@@ -122,7 +123,7 @@ file_layouts = Table(
     Column("mapping", JSON, nullable=False),
 )
 
-# Customers' masked text. A vector stands in its text's row, so that the two are deleted together.
+# This holds customers' masked text. A text's vector is in the same row, so that the two are deleted together.
 kept_queries = Table(
     "kept_queries",
     metadata,
@@ -134,7 +135,7 @@ kept_queries = Table(
     Column("answered_id", Text),
     Column("right_id", Text),
     Column("encoder", Text),
-    Column("vector", LargeBinary),  # little-endian float16
+    Column("vector", LargeBinary),  # It is stored as little-endian float16.
     Index("kept_queries_age", "kb_id", "kind", "time"),
 )
 
@@ -142,7 +143,7 @@ outcome_counts = Table(
     "outcome_counts",
     metadata,
     kb_column(),
-    Column("hour", Integer, primary_key=True),  # since 1970
+    Column("hour", Integer, primary_key=True),  # Hours are counted from the start of 1970.
     Column("outcome", Text, primary_key=True),
     Column("queries", Integer, nullable=False),
 )
@@ -151,7 +152,7 @@ entry_counts = Table(
     "entry_counts",
     metadata,
     kb_column(),
-    Column("hour", Integer, primary_key=True),  # since 1970
+    Column("hour", Integer, primary_key=True),  # Hours are counted from the start of 1970.
     Column("entry_id", Text, primary_key=True),
     Column("queries", Integer, nullable=False),
 )

@@ -24,7 +24,7 @@ class VectorStore:
         self._model = bytes.fromhex(fingerprint)[:8]
 
     def find(self, texts: Sequence[str]) -> Iterator[tuple[list[int], StoredVectors]]:
-        """The places in `texts`, which are distinct, of those that are stored, and their vectors: some at a time."""
+        """Yield the positions of the stored `texts` and their vectors, in batches. The texts must be distinct."""
         wanted = vectors.c.model == self._model, vectors.c.digest.in_(bindparam("digests"))
         query = select(vectors.c.digest, vectors.c.vector).where(*wanted)
         with self._database.reading() as connection:
@@ -35,7 +35,7 @@ class VectorStore:
                     yield [places[key] for key in keys], np.frombuffer(b"".join(blobs), _FLOAT16).reshape(len(rows), -1)
 
     def add(self, texts: Sequence[str], encoded: StoredVectors) -> None:
-        # In one order everywhere, or two replicas that store the same texts could deadlock.
+        # The rows are sorted, because two replicas that store the same texts in different orders could deadlock.
         pairs = sorted(zip(map(digest, texts), map(bytes, encoded.astype(_FLOAT16)), strict=True))
         statement = self._database.insert(vectors).values(model=self._model).on_conflict_do_nothing()
         with self._database.writing() as connection:
