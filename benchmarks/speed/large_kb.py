@@ -1,4 +1,4 @@
-"""Knowledge bases of any size up to 100,000 phrasings, for which banking77's test queries have right answers."""
+"""Knowledge bases of any size, for which banking77's test queries have right answers."""
 
 import random
 from dataclasses import replace
@@ -8,10 +8,14 @@ from faqmatch.entries import Entry
 from faqmatch.formats import read_file, read_pairs
 
 _SHARDS = 100
+_REAL_SIZE = 100_000
+_PHRASINGS_AN_ENTRY = 5
 
 
 def of_size(data: Path, phrasings: int) -> list[Entry]:
     """First banking77, then clinc150, then the qqp and mqp texts, and last made-up questions.
+
+    Past 100,000 phrasings, the made-up questions come five to an entry.
 
     Every entry has one of 100 values of `shard`, to filter by.
     """
@@ -21,7 +25,9 @@ def of_size(data: Path, phrasings: int) -> list[Entry]:
     else:
         entries = banking + _intents(data, "clinc150")
         groups = _duplicate_groups(data)
-        groups += _made_up(groups, phrasings - _count(entries) - sum(map(len, groups)))
+        more = [text for (text,) in _made_up(groups, max(phrasings - _REAL_SIZE, 0), seed=1)]
+        groups += _made_up(groups, min(phrasings, _REAL_SIZE) - _count(entries) - sum(map(len, groups)), seed=0)
+        groups += [tuple(more[at : at + _PHRASINGS_AN_ENTRY]) for at in range(0, len(more), _PHRASINGS_AN_ENTRY)]
         entries += [Entry(f"q{number}", group, f"Answer {number}") for number, group in enumerate(groups)]
     return [replace(entry, metadata={"shard": [str(place % _SHARDS)]}) for place, entry in enumerate(entries)]
 
@@ -46,9 +52,9 @@ def _duplicate_groups(data: Path) -> list[tuple[str, ...]]:
     return groups
 
 
-def _made_up(groups: list[tuple[str, ...]], count: int) -> list[tuple[str, ...]]:
+def _made_up(groups: list[tuple[str, ...]], count: int, seed: int) -> list[tuple[str, ...]]:
     """The start of one question and the end of another. Every fourth has a new word, so the vocabulary grows on."""
-    chance, made = random.Random(0), []
+    chance, made = random.Random(seed), []
     for number in range(count):
         start, end = (chance.choice(groups)[0].split() for _ in range(2))
         name = ["".join(chance.choice("bdklmnprstv") + chance.choice("aeiou") for _ in range(4))] * (number % 4 == 0)

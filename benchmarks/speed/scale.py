@@ -1,122 +1,179 @@
-"""A served knowledge base of 100,000 phrasings, beside one of 1,000."""
+"""Large knowledge bases and many small ones, served with the default settings.
 
+The databases stay in OUT, so that a later run does not encode their texts again.
+"""
+
+import random
 import shutil
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import cycle, islice
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
-from tests.servers import Faqmatch
+import numpy as np
+from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch, wait_until
 
 from benchmarks.speed import large_kb
-from benchmarks.speed.timing import (
-    Timed,
-    banking_queries,
-    in_turns,
-    median_and_tail,
-    milliseconds,
-    over_http,
-    resident_mb,
-    seconds_of,
-)
+from benchmarks.speed.timing import banking_queries, in_turns, milliseconds, over_http, resident_mb, seconds_of
 from benchmarks.tasks import print_table
 from faqmatch.entries import Entry
 from faqmatch.formats import write_file
-from faqmatch.kb_settings import ENGLISH_ENCODER
-from faqmatch_index.cpus import usable_cpus
-from faqmatch_index.hub import locate
-from faqmatch_index.models import Encoder
+from faqmatch.kb.state import Edit
+from faqmatch.kb_settings import KbSettings
+from faqmatch.models.library import ModelLibrary
+from faqmatch.service.service import Service, ServiceSettings
+from faqmatch_index.models import StoredVectors
 
-SMALL, LARGE = 1_000, 100_000
-_FLOAT32_MB = LARGE * 384 * 4 / 1e6
-_EDITS = 30
+SMALL, LARGE, MILLION = 1_000, 100_000, 1_000_000
+_EDITS = 3_000
+_KBS, _PHRASINGS_A_KB = 1_000, 200
+_RESTARTS = 3
+_QUERIES = 600
+_HEADER = ["", "", "against", "", "ratio"]
 
 
 def scale(data: Path, out: Path) -> None:
-    """It leaves the large KB's database in OUT/large."""
-    small, large = (large_kb.of_size(data, size) for size in (SMALL, LARGE))
-    queries = [query.query for query in banking_queries(data)]
-    shutil.rmtree(out / "large", ignore_errors=True)
-    with Faqmatch() as few, Faqmatch(data_dir=out / "large") as many:
-        _upload(few, write_file(small, "json"))
-        importing, encoding = _import_and_encode(many, large)
-        rows = [_row("first import, s", importing, "encoding alone", encoding)]
-        rows.append(_added_memory("after the import", many, few, queries))
-        many.stop()
-        rows.append(_row("restart until ready, s", seconds_of(many.start), "first import", importing))
-        timed = in_turns({"few": over_http(few.port), "many": over_http(many.port)}, queries)
-        for name, percentile in (("median", 50), ("p99", 99)):
-            at_large, at_small = (milliseconds(timed[size], percentile) for size in ("many", "few"))
-            rows.append(_row(f"`/match` {name}, ms", at_large, "1,000 phrasings", at_small))
-        rows.append(_added_memory("after a restart", many, few, queries))
-        edits = [[_edit_until_live(server, number) for server in (many, few)] for number in range(_EDITS)]
-        at_large, at_small = (1000 * median(own) for own in zip(*edits, strict=True))
-        rows.append(_row("one edit until it is live, ms", at_large, "1,000 phrasings", at_small))
-        print_table(["100,000 phrasings", "", "against", "", "ratio"], rows)
-        _during_an_import(many, large, queries)
+    queries = _queries(data)
+    vectors_mb = LARGE * ModelLibrary().models(KbSettings()).encoder.dimensions * 4 / 1e6
+
+    def added_memory(when: str) -> list[str]:
+        for server in (many, few):
+            over_http(server.port)(queries)
+        added = resident_mb(many.process.pid) - resident_mb(few.process.pid)
+        return _row(f"memory that 100,000 phrasings add {when}, MB", added, "their float32 vectors", vectors_mb)
+
+    with Faqmatch() as few, Faqmatch(data_dir=out / "large") as many, Faqmatch(EXAMPLES / "bank.csv") as example:
+        _import(few, large_kb.of_size(data, SMALL))
+        _import(many, large_kb.of_size(data, LARGE))
+        rows = [added_memory("after an import")]
+        at_large, at_example = _restarts(many, example)
+        rows.append(_row("restart to first answer at 100,000, s", at_large, "the example", at_example))
+        _restart(few)
+        rows += [added_memory("after a restart"), *_latencies("100,000", many, few, queries)]
+    print_table(_HEADER, rows)
 
 
-def many_kbs(data: Path, _: Path) -> None:
-    entries = large_kb.of_size(data, LARGE)[-200 * 50 :]
-    with Faqmatch() as server:
-        rows = []
-        for number in range(200):
-            _upload(server, write_file(entries[number::200], "json"), f"kb{number}")
-            over_http(server.port, kb=f"kb{number}")(["how do I learn to cook?"])
-            if number in (0, 199):
-                rows.append([number + 1, round(resident_mb(server.process.pid))])
-    print_table(["KBs of 50 phrasings", "resident MB"], rows)
+def edits(data: Path, out: Path) -> None:
+    """It needs the database that `scale` leaves. The sizes do not take turns, or one would slow the other."""
+    shutil.copytree(out / "large", out / "edited", dirs_exist_ok=True)
+    with Faqmatch(data_dir=out / "edited") as many:
+        at_large = _edit_times(many, large_kb.of_size(data, LARGE))
+    shutil.rmtree(out / "edited")
+    with Faqmatch() as few:
+        _import(few, entries := large_kb.of_size(data, SMALL))
+        at_small = _edit_times(few, entries)
+    figures = {"slowest": max, "median": median}.items()
+    name = "{} of 3,000 edits at 100,000, ms".format
+    print_table(_HEADER, [_row(name(one), of(at_large), "1,000 phrasings", of(at_small)) for one, of in figures])
+
+
+def many_kbs(data: Path, out: Path) -> None:
+    """Each KB is a different sample of the same 2,000 phrasings. The one that is asked is not loaded at the start."""
+    pool = [entry for entry in large_kb.of_size(data, LARGE) if len(entry.questions) == 1][:2_000]
+    kbs = {f"kb{number:04}": random.Random(number).sample(pool, _PHRASINGS_A_KB) for number in range(_KBS)}
+    asked = max(kbs)
+    _store(out / "many", kbs)
+    _store(out / "one", {asked: kbs[asked]})
+    with Faqmatch(data_dir=out / "many") as many, Faqmatch(data_dir=out / "one") as one:
+        of_many, of_one = _restarts(many, one, kb=asked)
+    print_table(_HEADER, [_row("restart to first answer with 1,000 KBs, s", of_many, "one KB", of_one)])
+
+
+def million(data: Path, out: Path) -> None:
+    """The texts past the first 100,000 are made up, and all vectors are synthetic mixtures of real ones."""
+    encoder, entries = ModelLibrary().models(KbSettings()).encoder, large_kb.of_size(data, MILLION)
+    real = encoder.encode_many(random.Random(0).sample([one.title for one in entries[:50_000]], 4_000), threads=2)
+    with patch("faqmatch.kb.building.vectors_of", partial(_mixtures, real)):
+        _store(out / "million", {"default": entries})
+    with Faqmatch(data_dir=out / "million") as many, Faqmatch() as few:
+        _import(few, large_kb.of_size(data, SMALL))
+        _wait_until_ready(many)
+        rows = _latencies("1,000,000", many, few, _queries(data))
+        rows.append(_row("resident memory at 1,000,000, MB", resident_mb(many.process.pid), "3 GB", 3_000))
+    print_table(_HEADER, rows)
+
+
+def _mixtures(real: StoredVectors, texts: Sequence[str], **_: object) -> StoredVectors:
+    chance, vectors = np.random.default_rng(0), np.empty((len(texts), real.shape[1]), dtype=np.float16)
+    for part in np.array_split(vectors, 100):
+        mixed = np.einsum("k,nkd->nd", np.float32([2, 1, 1]), real[chance.integers(len(real), size=(len(part), 3))])
+        part[:] = mixed / np.linalg.norm(mixed, axis=1, keepdims=True)
+    return vectors
+
+
+def _queries(data: Path) -> list[str]:
+    return [query.query for query in banking_queries(data)[:_QUERIES]]
 
 
 def _row(name: str, value: float, other_name: str, other: float) -> list[str]:
-    return [name, f"{value:.1f}", other_name, f"{other:.1f}", f"{value / other:.3g}"]
+    return [name, f"{value:.1f}", other_name, f"{other:.1f}", f"{value / other:.2f}"]
 
 
-def _upload(server: Faqmatch, file: bytes, kb: str = "default") -> None:
-    server.client.post(f"/kbs/{kb}/import", files={"file": ("kb.json", file)}, timeout=3_600).raise_for_status()
+def _latencies(size: str, many: Faqmatch, few: Faqmatch, queries: Sequence[str]) -> list[list[str]]:
+    """The KBs differ in how many queries reach the verifier, so the search and the rerank are also timed alone."""
+    rows = []
+    for setting, verifier in (("", "local"), (" with no verifier", None)):
+        for server in (many, few):
+            server.client.patch("/kbs/default", json={"verifier": verifier}).raise_for_status()
+        timed = in_turns({"many": over_http(many.port), "few": over_http(few.port)}, queries)
+        at_large, at_small = map(milliseconds, timed.values())
+        rows.append(_row(f"median `/match` at {size}{setting}, ms", at_large, "1,000 phrasings", at_small))
+    many.client.patch("/kbs/default", json={"verifier": "local"}).raise_for_status()
+    return rows
 
 
-def _import_and_encode(server: Faqmatch, entries: Sequence[Entry]) -> tuple[float, float]:
-    """Half of the texts are encoded before the import and half after it, on as many threads as it has."""
-    encoder = Encoder(locate(ENGLISH_ENCODER, "encoder"))
-    texts = list(dict.fromkeys(question for entry in entries for question in entry.questions))
-    before = seconds_of(encoder.encode_many, texts[::2], usable_cpus())
-    importing = seconds_of(_upload, server, write_file(entries, "json"))
-    return importing, before + seconds_of(encoder.encode_many, texts[1::2], usable_cpus())
+def _import(server: Faqmatch, entries: Sequence[Entry]) -> None:
+    _wait_until_ready(server)
+    server.client.delete("/kbs/default")
+    file = "kb.json", write_file(entries, "json")
+    server.client.post("/kbs/default/import", files={"file": file}, timeout=3_600).raise_for_status()
 
 
-def _added_memory(when: str, many: Faqmatch, few: Faqmatch, queries: Sequence[str]) -> list[str]:
-    for server in (many, few):
-        over_http(server.port)(queries[:500])
-    added = resident_mb(many.process.pid) - resident_mb(few.process.pid)
-    return _row(f"memory added {when}, MB", added, "their float32 vectors", _FLOAT32_MB)
+def _store(folder: Path, kbs: dict[str, Iterable[Entry]]) -> None:
+    folder.mkdir(exist_ok=True)
+    service = Service(ServiceSettings(f"sqlite:///{folder / 'faqmatch.db'}", ADMIN_KEY, cache_dir=folder / "cache"))
+    for name, entries in kbs.items():
+        edit = Edit("Imported", {entry.id: entry for entry in entries})
+        if service.kbs.version(name):
+            service.kbs.latest(name)
+        else:
+            service.kbs.write(name, lambda _, edit=edit: edit, "benchmark", create=True)
+    service.close()
 
 
-def _edit_until_live(server: Faqmatch, number: int) -> float:
-    question = f"can I order a card in colour number {number}?"
+def _wait_until_ready(server: Faqmatch) -> None:
+    wait_until(lambda: server.client.get("/readyz").is_success, 600)
 
-    def edit() -> None:
-        server.client.put("/kbs/default/entries/colour", json={"questions": [question], "answer": "Yes."})
-        if server.client.post("/match", json={"query": question}).json()["reason"] != "exact_match":
+
+def _restarts(*servers: Faqmatch, kb: str = "default") -> list[float]:
+    """Each server's median time from its start to its first answer."""
+    times = [[_restart(server, kb) for server in servers] for _ in range(_RESTARTS)]
+    return list(map(median, zip(*times, strict=True)))
+
+
+def _restart(server: Faqmatch, kb: str = "default") -> float:
+    def start_and_ask() -> None:
+        _wait_until_ready(server.start())
+        server.client.post("/match", json={"query": "where is my new card?", "kb": kb}).raise_for_status()
+
+    server.stop()
+    return seconds_of(start_and_ask)
+
+
+def _edit_times(server: Faqmatch, entries: Sequence[Entry]) -> list[float]:
+    """Each edit gives a random entry a new first question, which must then be matched. Returns milliseconds."""
+
+    def edit(entry: Entry) -> None:
+        body = {"questions": entry.questions, "answer": entry.answer}
+        server.client.put(f"/kbs/default/entries/{entry.id}", json=body).raise_for_status()
+        if server.client.post("/match", json={"query": entry.title}).json()["reason"] != "exact_match":
             raise RuntimeError("The edit is not live.")
 
-    return seconds_of(edit)
-
-
-def _during_an_import(server: Faqmatch, entries: Sequence[Entry], queries: Sequence[str]) -> None:
-    """The import adds 10,000 new texts, and so has the whole KB indexed again."""
-    added = [Entry(f"new-{one.id}", (f"Tell me: {one.questions[0]}",), one.answer) for one in entries[-10_000:]]
-    ask, endless = over_http(server.port), cycle(queries)
-    with ThreadPoolExecutor(1) as pool:
-        upload = pool.submit(_upload, server, write_file(added, "json"))
-
-        def meanwhile() -> Iterator[Timed]:
-            while not upload.done():
-                yield from ask(list(islice(endless, 20)))
-
-        during = list(meanwhile())
-        upload.result()
-    timed = {"idle": ask(queries[:1_000]), "during an import": during}
-    rows = [[name, *median_and_tail(own), f"{milliseconds(own, 100):.0f}"] for name, own in timed.items()]
-    print_table(["`/match` at 100,000", "median ms", "p99 ms", "slowest ms"], rows)
+    _wait_until_ready(server)
+    edited = (
+        replace(entry, questions=(f"{entry.title} in case {number}", *entry.questions[1:]))
+        for number, entry in enumerate(random.Random(0).choices(entries, k=_EDITS))
+    )
+    return [1000 * seconds_of(edit, entry) for entry in edited]

@@ -25,7 +25,10 @@ async def health() -> Status:
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses={503: RESPONSES[503]})
 async def readiness(request: Request) -> Status:
-    """The knowledge bases are loaded and warm. It stays ready while the database is down, as matching goes on."""
+    """The first few knowledge bases are loaded and warm, and any other loads when it is first asked.
+
+    It stays ready while the database is down, as matching goes on.
+    """
     if not request.app.state.service.is_ready:
         raise UnavailableError("The service is starting or stopping.", "Ask another instance.", code="not_ready")
     return Status(status="ready")
