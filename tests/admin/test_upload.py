@@ -59,6 +59,19 @@ def test_unclear_columns_are_asked_for_once_and_then_remembered(admin):
     admin.sees("Undone: 1 entry removed.")
 
 
+def test_a_sheet_whose_answer_column_is_empty_offers_its_other_columns(admin):
+    sheet = "question,answer,Approved\nWhere can I park?,,Behind the shop.\n"
+    open_upload(admin)
+    admin.upload("faq.csv", sheet)
+    admin.sees("no entry with both a question and an answer")
+    admin.page.get_by_label("Use of “Approved”").select_option("Answer")
+    admin.press("Use these columns")
+    confirm(admin)
+    admin.upload("faq.csv", sheet + "Is there wifi?,,It is free.\n")
+    confirm(admin)
+    assert answers(admin) == ["Behind the shop.", "It is free."]
+
+
 def test_the_preview_puts_removals_first_groups_warnings_and_marks_edits(admin):
     open_upload(admin, SHEET)
     admin.api("PUT", "/entries/1", json={"questions": ["Where can I park?"], "answer": "In front of the shop."})

@@ -35,6 +35,14 @@ def test_ask_prints_the_answer_or_what_match_would_return(server):
     assert printed == {**served, "revision": 0, "request_id": printed["request_id"]}
 
 
+def test_ask_says_which_columns_it_guessed(tmp_path):
+    (faq := tmp_path / "faq.csv").write_text("What they ask,Internal notes,What we say\nDogs?,Ask Bob.,On a lead.\n")
+    said = run("ask", faq, "dogs")
+    assert (
+        said.stdout.startswith("On a lead.") and "'What we say'. The other columns are 'Internal notes'" in said.stderr
+    )
+
+
 def test_explain_needs_no_other_option():
     assert json.loads(run("ask", BANK, "i lost my crad", "--explain").stdout)["explain"]["read_as"] == "i lost my card"
 

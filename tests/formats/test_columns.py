@@ -125,3 +125,23 @@ def test_translations(read, header):
 def test_a_suffix_that_is_no_language_gives_no_translation(read):
     (entry,) = read("question,answer,question_no,answer_no,question_old,answer_old\nPay?,Yes,1,2,Pay,No\n").entries
     assert (entry.translations, len(entry.metadata)) == ({}, 4)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Answer\tIsContextOnly\tPrompts\tQnaId\nWe lend.\tfalse\t[]\t1\nIt is 50.\tfalse\t[]\t2\n",
+        "id,answer,question_de,answer_de\n1,Upstairs.,Wo ist das Café?,Oben.\n2,Coins.,Gibt es Gold?,Münzen.\n",
+    ],
+)
+def test_no_other_column_stands_in_for_questions_that_are_missing(refusal, text):
+    assert refusal(text).code == "ambiguous_columns"
+
+
+@pytest.mark.parametrize("header", ["Question,Draft answer,Final wording", "Question,Explanation,Wording"])
+def test_short_sentences_in_another_column_make_a_doubtful_heading_a_guess(read, header):
+    assert read(f"{header}\nDogs?,Legal has not decided.,On a lead.\nGold?,Ask Bob first.,Only coins.\n").guessed
+
+
+def test_a_header_alone_is_refused_as_that_even_beside_notes(refusal):
+    assert "nothing follows its header" in refusal("question,answer,Internal notes\n").cause

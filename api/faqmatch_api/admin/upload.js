@@ -98,7 +98,8 @@ export function UploadView({ kb, info, refresh }) {
       const isUnclear = error.code === "ambiguous_columns" && current.tables.length > 0;
       if (isUnclear && !query.column.length) return columns(true);
       const again = () => (error.code === "file_changed" ? picker.current.click() : choose({}));
-      return html`<${Refusal} error=${error} isUnclear=${isUnclear} onAgain=${again} />${columns(isUnclear)}`;
+      const mayHelp = isUnclear || (error.code === "no_entries" && query.column.length > 0);
+      return html`<${Refusal} error=${error} isUnclear=${isUnclear} onAgain=${again} />${columns(mayHelp)}`;
     }
     if (!report.dry_run) return html`<${Finished} kb=${kb} report=${report} base=${query.base_revision} refresh=${refresh} />`;
     if (report.tables.some((table) => table.guessed) && !query.column.length) return columns(true);

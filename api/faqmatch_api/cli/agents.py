@@ -26,10 +26,9 @@ def mcp(file: Path, feedback: Path | None, columns: dict[str, str], **settings: 
     import asyncio
 
     from faqmatch.kb_settings import settings_of
-    from faqmatch.service.files import read_faq
     from faqmatch.service.matcher import local_service
     from faqmatch_api.mcp.stdio import serve_stdio
 
-    reading = read_faq(file, columns)
+    reading = options.read_faq(file, columns, settings["language"])
     service = local_service(reading.entries, settings_of(options.given(settings)).with_synonyms(reading.synonyms))
     asyncio.run(serve_stdio(service, {entry.id for entry in reading.entries}, feedback))

@@ -46,12 +46,11 @@ def ask(
     """
     from faqmatch.progress import progress_bar
     from faqmatch.results import MatchRequest
-    from faqmatch.service.files import read_faq
     from faqmatch.service.matcher import checked, local_service
 
     context = {"previous_id": previous_id, "previous_query": previous_query}
     request = checked(MatchRequest, query=question, explain=explain, context=context, language=answer_language)
-    reading = read_faq(file, columns)
+    reading = options.read_faq(file, columns, settings["language"])
     chosen = _settings_for(reading, settings)
     with progress_bar("Encoding", "texts") as progress:
         result = local_service(reading.entries, chosen, progress).match(request)
@@ -140,9 +139,9 @@ def evaluate(
 def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: dict[str, Any]) -> "Evaluation":
     from faqmatch.evaluation.figures import evaluate_entries
     from faqmatch.progress import progress_bar
-    from faqmatch.service.files import read_faq, read_labelled_queries
+    from faqmatch.service.files import read_labelled_queries
 
-    reading, labelled = read_faq(file, columns), read_labelled_queries(queries)
+    reading, labelled = options.read_faq(file, columns, settings.get("language")), read_labelled_queries(queries)
     ids = {entry.id for entry in reading.entries}
     if unknown := sorted({entry_id for query in labelled for entry_id in query.ids} - ids):
         say(f"Warning: {file} lacks {len(unknown):,} of the queries' ids, such as {unknown[0]!r}.", err=True)

@@ -10,7 +10,7 @@ import click
 from faqmatch_api.columns import column_mapping
 
 if TYPE_CHECKING:
-    from faqmatch.formats import Problem
+    from faqmatch.formats import Problem, Reading
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -93,6 +93,15 @@ def warn(problems: Sequence["Problem"], most: int | None = _WARNINGS_SHOWN) -> N
             say(f"  and {group.count - len(shown):,} more", err=True)
         for remedy in dict.fromkeys(problem.remedy for problem in shown):
             say(f"  {remedy}", err=True)
+
+
+def read_faq(path: Path, columns: dict[str, str], language: str | None = None) -> "Reading":
+    """For a command that uses a FAQ at once. Of the file's warnings it prints only a guess at the columns."""
+    from faqmatch.service import files
+
+    reading = files.read_faq(path, columns, language=language)
+    warn(reading.guesses)
+    return reading
 
 
 def write(path: Path, data: bytes) -> None:

@@ -181,7 +181,7 @@ def _start(
         counts = report.model_dump(include={"added", "changed", "unchanged", "revision"})
         _log.info("Merged %s", file.name, extra={"fields": counts})
         if report.warnings:
-            first = report.warnings[0]
+            first = next((one for one in report.warnings if one.code == "guessed_layout"), report.warnings[0])
             message = "Warnings about %s: %d, which `faqmatch check` and a dry run list. The first: %s %s"
             _log.warning(message, file.name, len(report.warnings), first.message, first.remedy)
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from faqmatch import errors
-from faqmatch.formats import AmbiguousColumnsError, Table
+from faqmatch.formats.columns import AmbiguousColumnsError, ColumnsError, Table
 from faqmatch_api.http.bodies import SlowSenderError
 from faqmatch_api.http.quotas import RateLimitError
 
@@ -82,7 +82,7 @@ def problem(refusal: Refusal) -> Response:
         remedy=error.remedy,
         request_id=refusal.request_id,
         headers=error.headers if isinstance(error, AmbiguousColumnsError) else None,
-        tables=error.tables if isinstance(error, AmbiguousColumnsError) else None,
+        tables=error.tables if isinstance(error, ColumnsError) else None,
     )
     return Response(document.model_dump_json(exclude_none=True), status, refusal.headers, MEDIA_TYPE)
 

@@ -9,7 +9,17 @@ from pydantic import BaseModel, Field
 
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.escapes import EXPORT_MARKS
-from faqmatch.formats.headings import CERTAIN, POSSIBLE, Meaning, hint, is_private, meaning, plain, with_language
+from faqmatch.formats.headings import (
+    CERTAIN,
+    COMPOUND,
+    POSSIBLE,
+    Meaning,
+    hint,
+    is_private,
+    meaning,
+    plain,
+    with_language,
+)
 from faqmatch.formats.problems import Place, Problem, printable, quoted
 
 SAMPLE_ROWS = 3
@@ -39,19 +49,27 @@ class Table(BaseModel, frozen=True):
     mapping: dict[str, str] = Field(description="The column mapping that repeats this choice.")
 
 
-class AmbiguousColumnsError(InvalidInputError):
+class ColumnsError(InvalidInputError):
+    """A table was refused, and other columns might do better. `tables` lists those to choose from."""
+
+    def __init__(self, cause: str, remedy: str, tables: Sequence[Table], *, code: str | None = None) -> None:
+        super().__init__(cause, remedy, code=code)
+        self.tables = list(tables)
+
+
+class AmbiguousColumnsError(ColumnsError):
     """The file does not say which columns to use. Any of `headers` can be given back as a mapping's value."""
 
     code = "ambiguous_columns"
 
     def __init__(self, cause: str, tables: Sequence[Table]) -> None:
-        self.tables = list(tables)
         self.headers = [one.heading or str(one.number) for one in tables[0].columns if one.heading or any(one.samples)]
         super().__init__(
             f"{cause} The columns are {', '.join(map(quoted, self.headers[:30]))}.",
             "Head them question and answer in the file, or choose them by heading or by number: "
             "`--column question=Frage --column answer=2` on the command line, "
             "`?column=question=Frage&column=answer=2` over HTTP.",
+            tables,
         )
 
 
@@ -158,6 +176,8 @@ def find_columns(
     for at, heading in free.items():
         if at not in columns.roles and (sense := meaning(heading) or (hints and hint(heading))):
             found[sense.role][at] = sense
+    if found["context_only"]:  # Beside that column, "Prompts" holds follow-ups and cannot stand in for the questions.
+        found["question"] = {at: sense for at, sense in found["question"].items() if sense.stem != "prompt"}
     _take_translations(columns, found, free, language)
     for role in columns.roles.values():
         found.pop(role, None)
@@ -211,8 +231,12 @@ def _take_translations(
     tagged = {at: tag for at, heading in free.items() if (tag := with_language(heading, any_code=is_export))}
     tags = set(tagged.values())
     paired = {at: tag for at, tag in tagged.items() if {("question", tag[1]), ("answer", tag[1])} <= tags}
+    # If only the answers are in the main language, translated questions must not be paired with them.
+    main_roles = ["question"] if ("question", language) in paired.values() else ["question", "answer"]
     has_main = columns.of("question") or any(
-        sense.doubt < POSSIBLE and at not in paired for at, sense in found["question"].items()
+        sense.doubt < (POSSIBLE if role == "question" else COMPOUND) and at not in paired
+        for role in main_roles
+        for at, sense in found[role].items()
     )
     if has_main or ("question", language) in paired.values():
         for at, (role, code) in paired.items():

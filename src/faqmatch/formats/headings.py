@@ -83,7 +83,7 @@ def hint(heading: str) -> Meaning | None:
 
 def is_notes(heading: str) -> bool:
     """Whether the column may be for staff, and so must never be guessed to hold the answers."""
-    return _among(heading_words(heading[:_MAX_CHARS]), f"{_NOTES} {_PRIVATE}")
+    return _among(heading_words(heading[:_MAX_CHARS]), f"{_NOTES} {_PRIVATE} staff draft")
 
 
 def is_private(heading: str) -> bool:

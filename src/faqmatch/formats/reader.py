@@ -7,14 +7,14 @@ from operator import attrgetter
 from pydantic import ValidationError
 
 from faqmatch.entries import Entry
-from faqmatch.errors import InvalidInputError, invalid
+from faqmatch.errors import invalid
 from faqmatch.formats.archive import read_archive
 from faqmatch.formats.checks import check_entries
-from faqmatch.formats.columns import AmbiguousColumnsError, Table, check_mapping
+from faqmatch.formats.columns import AmbiguousColumnsError, ColumnsError, Table, check_mapping
 from faqmatch.formats.detection import Kind, detect, kind_by_name, unfenced
 from faqmatch.formats.grouping import group_records
 from faqmatch.formats.parsers import parse_text
-from faqmatch.formats.problems import Place, Problem, check_rows, check_unpacked, no_entries, quoted, too_deep
+from faqmatch.formats.problems import Place, Problem, check_rows, check_unpacked, quoted, too_deep
 from faqmatch.formats.records import DEFAULT_LIMITS, Parsed, ReadOptions, Record, SynonymGroup
 from faqmatch.formats.tables.sheets import read_sheets
 from faqmatch.formats.unpacking import check_upload, decode, is_workbook, is_zip, opened_zip
@@ -42,6 +42,11 @@ class Reading:
     @property
     def guessed(self) -> bool:
         return any(table.guessed for table in self.tables)
+
+    @property
+    def guesses(self) -> list[Problem]:
+        """The warnings that say where the questions and answers were taken from."""
+        return [problem for problem in self.problems if problem.code == "guessed_layout"]
 
 
 def read_file(
@@ -109,7 +114,7 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
     problems += [*skipped, *check_entries(grouped)]
     problems.sort(key=lambda problem: (problem.sheet or "", problem.row or 0))
     if not (entries := [entry for _, entry in grouped]):
-        raise _nothing_usable(problems)
+        raise _nothing_usable(problems, tables)
     fields |= {f"metadata.{key}" for entry in entries for key in entry.metadata}
     fields |= {name for name in ("prompts", "context_only") if any(map(attrgetter(name), entries))}
     return Reading(
@@ -150,10 +155,11 @@ def _mislabelled(name: str, kind: Kind, format_name: str) -> list[Problem]:
     return [Place().problem("mislabelled", message, "Check that it is the right file, and rename it.")]
 
 
-def _nothing_usable(problems: list[Problem]) -> InvalidInputError:
-    problems = [problem for problem in problems if problem.code != "mislabelled"]
-    if not problems:
-        return no_entries("The file has no entries: nothing follows its header.", "Add a question and its answer.")
-    first = next((problem for problem in problems if problem.code.startswith("missing")), problems[0])
-    cause = Place(first.sheet, first.row).error(first.code, first.message, first.remedy).cause
-    return no_entries(f"The file has no entry with both a question and an answer. {cause}", first.remedy)
+def _nothing_usable(problems: list[Problem], tables: list[Table]) -> ColumnsError:
+    problems = [problem for problem in problems if problem.code not in ("mislabelled", "notes_column")]
+    cause, remedy = "The file has no entries: nothing follows its header.", "Add a question and its answer."
+    if problems:
+        first = next((problem for problem in problems if problem.code.startswith("missing")), problems[0])
+        reason = Place(first.sheet, first.row).error(first.code, first.message, first.remedy).cause
+        cause, remedy = f"The file has no entry with both a question and an answer. {reason}", first.remedy
+    return ColumnsError(cause, remedy, tables, code="no_entries")

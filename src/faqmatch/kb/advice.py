@@ -67,6 +67,6 @@ def _look_alike_warnings(snapshot: Snapshot, rows: Sequence[int]) -> Iterator[Pr
                 seen |= {(one.id, two.id), (two.id, one.id)}
                 yield Problem(
                     code="look_alike",
-                    message=f"{first[:120]!r} of entry {one.id!r} looks like {second[:120]!r} of entry {two.id!r}.",
+                    message=f"{first[:120]!r} looks like {second[:120]!r}, which has another answer.",
                     remedy="Merge the entries, or word the questions so that the difference is plain.",
                 )

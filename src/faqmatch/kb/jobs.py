@@ -14,7 +14,7 @@ from uuid import uuid4
 from pydantic import BaseModel, Field
 
 from faqmatch.errors import ConflictError, FaqmatchError, NotFoundError, OverloadedError, UnavailableError
-from faqmatch.formats import AmbiguousColumnsError, Table
+from faqmatch.formats.columns import AmbiguousColumnsError, ColumnsError, Table
 from faqmatch.kb.importing import ImportReport
 from faqmatch.kb.preview import Replay
 from faqmatch.progress import Progress
@@ -47,7 +47,7 @@ class JobError(BaseModel):
     cause: str
     remedy: str
     headers: list[str] | None = Field(None, description="With `ambiguous_columns`, the headers to choose from.")
-    tables: list[Table] | None = Field(None, description="With `ambiguous_columns`, the columns and sample rows.")
+    tables: list[Table] | None = Field(None, description="If other columns may help, those with sample rows.")
 
 
 class Job(BaseModel):
@@ -149,8 +149,8 @@ def _conclude(job: Job, working: Future[ImportReport | SettingsReport]) -> None:
             job.report, job.settings_report = (report, None) if isinstance(report, ImportReport) else (None, report)
         case FaqmatchError() as error:
             job.status, job.error = "failed", JobError(code=error.code, cause=error.cause, remedy=error.remedy)
-            if isinstance(error, AmbiguousColumnsError):
-                job.error.headers, job.error.tables = error.headers, error.tables
+            job.error.headers = error.headers if isinstance(error, AmbiguousColumnsError) else None
+            job.error.tables = error.tables if isinstance(error, ColumnsError) else None
         case error:
             _log.error("Job %s failed", job.id, exc_info=error)
             job.status = "failed"

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from faqmatch.errors import InvalidInputError
-from faqmatch.formats import AmbiguousColumnsError, Reading, Table, read_file
+from faqmatch.formats import Reading, Table, read_file
+from faqmatch.formats.columns import ColumnsError
 from faqmatch.limits import Limits
 from faqmatch.store.layouts import Layout
 
@@ -60,10 +61,10 @@ def read_upload(upload: Upload, known: Sequence[Layout], language: str, limits: 
 
 def _recall(read: Callable[..., Reading], chosen: Sequence[Layout]) -> tuple[Reading, bool]:
     """Read with the latest choice that fits the file, and say whether there was one."""
-    plain: Reading | AmbiguousColumnsError
+    plain: Reading | ColumnsError
     try:
         plain = read({}, strict=False)
-    except AmbiguousColumnsError as error:
+    except ColumnsError as error:
         plain = error
     for mapping in _fitting(plain, chosen):
         if isinstance(plain, Reading) and not plain.guessed and mapping == _mapping(plain):
@@ -71,12 +72,12 @@ def _recall(read: Callable[..., Reading], chosen: Sequence[Layout]) -> tuple[Rea
         # The choice names headings, rows and sheets, any of which this file may lack.
         with suppress(InvalidInputError):
             return read(mapping, strict=True), True
-    if isinstance(plain, AmbiguousColumnsError):
+    if isinstance(plain, ColumnsError):
         raise plain
     return plain, False
 
 
-def _fitting(plain: Reading | AmbiguousColumnsError, chosen: Sequence[Layout]) -> Iterator[dict[str, str]]:
+def _fitting(plain: Reading | ColumnsError, chosen: Sequence[Layout]) -> Iterator[dict[str, str]]:
     if isinstance(plain, Reading) and (plain.exported or not plain.tables):
         return
     headings = _headings(plain.tables)

@@ -21,8 +21,11 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def read_faq(path: Path, columns: Mapping[str, str] | None = None, *, strict: bool = False) -> Reading:
-    return read_file(read_bytes(path), path.name, columns=columns, limits=Limits.from_environment(), strict=strict)
+def read_faq(
+    path: Path, columns: Mapping[str, str] | None = None, *, strict: bool = False, language: str | None = None
+) -> Reading:
+    limits = Limits.from_environment()
+    return read_file(read_bytes(path), path.name, columns=columns, limits=limits, strict=strict, language=language)
 
 
 def read_labelled_queries(path: Path) -> list[LabelledQuery]:

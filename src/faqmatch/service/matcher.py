@@ -1,5 +1,6 @@
 """Matching in your own process, with no server and no database."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from os import PathLike
@@ -45,7 +46,9 @@ class Matcher:
     @classmethod
     def from_file(cls, path: str | PathLike[str], *, columns: Mapping[str, str] | None = None, **settings: Any) -> Self:
         """Read a file of any supported format. `columns` maps question, answer or id to a header."""
-        reading = read_faq(Path(path), columns)
+        reading = read_faq(Path(path), columns, language=settings.get("language"))
+        for guess in reading.guesses:
+            logging.getLogger(__name__).warning("%s: %s %s", path, guess.message, guess.remedy)
         return cls(reading.entries, **settings_of(settings).with_synonyms(reading.synonyms).model_dump())
 
     def match(

@@ -118,9 +118,17 @@ def _ending(cell: str) -> str:
 
 def _has_other_prose(layout: Layout) -> bool:
     """Whether a column that was passed over could also hold the questions or the answers."""
-    others = (at for at in range(len(layout.columns.headings)) if at not in layout.columns.roles)
-    others = (at for at in others if not is_notes(layout.columns.heading(at)))
-    return any(sum(row.cell(at).count(" ") for row in layout.body) > 2 * len(layout.body) for at in others)
+    columns = layout.columns
+    others = (
+        at for at in range(len(columns.headings)) if at not in columns.roles and not is_notes(columns.heading(at))
+    )
+    return any(_is_prose([row.cell(at) for row in layout.body]) for at in others)
+
+
+def _is_prose(cells: list[str]) -> bool:
+    """Most cells end as sentences do, or they have more words than a tag has."""
+    sentences = sum(_ending(cell) in (".", "?") for cell in cells)
+    return 2 * sentences > len(cells) or sum(cell.count(" ") for cell in cells) > 2 * len(cells)
 
 
 def _guess_from_cells(layout: Layout) -> None:
