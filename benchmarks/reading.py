@@ -20,7 +20,7 @@ from typing import Any
 
 ROOT = Path(__file__).parent.parent
 FIRST_RELEASE = "a0be986"
-RUNS = 3  # The two releases take turns, and the fastest run of each is shown.
+RUNS = 2  # The two releases take turns, and the faster run of each is shown.
 FORMATS = ("csv", "xlsx", "json", "yaml", "md")
 RASA_FILES = ("rasa_faq_nlu.yml", "rasa_responses.yml")
 

@@ -8,6 +8,8 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
+from faqmatch.entries import Entry, Prompt, Translation
+
 SAVED = Path(__file__).with_name("saved")
 
 
@@ -34,6 +36,23 @@ def test_a_working_sheet_publishes_only_what_its_admin_means_customers_to_see(re
         ("struck_out", 7),
     ]
     assert "Is the pool open?" in reading.problems[2].message
+    assert reading.tables[0].columns[2].samples[:2] == ["Yes, on a lead.", "It costs 12 a night."]
+
+
+def test_an_export_that_the_spreadsheet_saved_again_keeps_every_field(read):
+    reading = read((SAVED / "export.xlsx").read_bytes(), "")
+    hours = Entry(
+        id="007",
+        questions=("Opening hours;=1+1;x", "=1+1", "im ann, when open"),
+        answer="+44 20 7946\n- From nine;=2+2\n- é",
+        metadata={"region": ["uk"]},
+        counter_examples=("0123",),
+        learned=("im ann, when open",),
+        prompts=(Prompt("Price", "2"),),
+        translations={"de": Translation(("Öffnungszeiten?", "Wann?"), "Ab neun.")},
+    )
+    price = Entry(id="2", questions=("How much?",), answer="12.50", enabled=False, context_only=True)
+    assert (reading.entries, reading.synonyms, reading.problems) == ([hours, price], [("car", "auto")], [])
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ class Layout:
     guessed: bool = False
 
     def table(self) -> Table:
-        rows = [row.cells for row in self.body]
+        rows = [[row.struck.get(at, cell) for at, cell in enumerate(row.cells)] for row in self.body]
+        rows = [cells for cells in rows if any(cells)]
         return self.columns.table(self.grid.sheet, self.header_row or None, rows, guessed=self.guessed)
 
 
