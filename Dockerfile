@@ -13,12 +13,13 @@ COPY index index
 COPY src src
 COPY api api
 RUN pip install --quiet --no-deps . && pip uninstall --quiet --yes pip setuptools
-# Hugging Face names, separated by spaces, to hold beside the default encoder.
+# Hugging Face names, separated by spaces, to hold beside the default models.
 ARG ENCODERS=""
 ARG CROSS_ENCODERS=""
-RUN python -c "from faqmatch_index.hub import locate; from faqmatch.kb_settings import ENGLISH_ENCODER; \
-[locate(name, 'encoder') for name in [ENGLISH_ENCODER, *'$ENCODERS'.split()]]; \
-[locate(name, 'cross-encoder') for name in '$CROSS_ENCODERS'.split()]"
+RUN python -c "from faqmatch_index.hub import locate; \
+from faqmatch.kb_settings import ENGLISH_ENCODER, ENGLISH_VERIFIER, MULTILINGUAL_ENCODER, SMALL_ENCODER; \
+[locate(name, 'encoder') for name in [ENGLISH_ENCODER, MULTILINGUAL_ENCODER, SMALL_ENCODER, *'$ENCODERS'.split()]]; \
+[locate(name, 'cross-encoder') for name in [ENGLISH_VERIFIER, *'$CROSS_ENCODERS'.split()]]"
 
 FROM ${BASE}
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp faqmatch \
@@ -34,7 +35,9 @@ ENV PATH=/opt/faqmatch/bin:$PATH \
 USER 10001:10001
 VOLUME /data
 EXPOSE 8000
-HEALTHCHECK --interval=10s --start-period=10m \
-    CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/readyz')"]
+# Unlike urllib, http.client ignores http_proxy, which would send the check to another machine.
+HEALTHCHECK --interval=10s --start-period=10m CMD ["python", "-c", "import http.client, os; \
+probe = http.client.HTTPConnection('127.0.0.1', int(os.environ.get('FAQMATCH_PORT', 8000))); \
+probe.request('GET', '/readyz'); raise SystemExit(probe.getresponse().status != 200)"]
 ENTRYPOINT ["faqmatch"]
 CMD ["serve"]

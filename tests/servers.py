@@ -15,7 +15,7 @@ from uuid import uuid4
 import httpx
 import psycopg
 
-from faqmatch.kb_settings import ENGLISH_ENCODER
+from faqmatch.kb_settings import ENGLISH_ENCODER, ENGLISH_VERIFIER
 from faqmatch_index.hub import locate
 
 ADMIN_KEY = "test-admin-key"
@@ -91,11 +91,12 @@ class Process:
 class Faqmatch(Process):
     """`faqmatch serve` with these arguments. Keywords are FAQMATCH_* variables. `client` has the admin key.
 
-    It has the default encoder, and downloads no other.
+    It has the English default models, and downloads no others.
     """
 
     def __init__(self, *arguments, port=None, command=FAQMATCH, **settings):
         locate(ENGLISH_ENCODER, "encoder")
+        locate(ENGLISH_VERIFIER, "cross-encoder")
         port = port or free_port()
         variables = {
             f"FAQMATCH_{name.upper()}": str(value) for name, value in {"admin_key": ADMIN_KEY, **settings}.items()

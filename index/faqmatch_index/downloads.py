@@ -12,7 +12,8 @@ _log = logging.getLogger(__name__)
 
 DownloadProgress = Callable[[int, int], object]  # It gets the bytes of a file so far, and the file's size.
 
-_LARGE_FILE = 15_000_000
+# Tokenizers are smaller than this, so only the weights are announced.
+_LARGE_FILE = 20_000_000
 _SECONDS_BETWEEN_LINES = 5
 
 

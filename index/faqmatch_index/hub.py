@@ -20,10 +20,10 @@ def locate(name: str, kind: Kind) -> Path:
     The name "a+b" stands for the encoders a and b together.
     """
     try:
+        if kind == "encoder" and len(parts_of(name)) > 1:
+            return _locate_joined(name)
         if not Path(name).is_dir():
             folder = cached_folder(name)
-            if kind == "encoder" and "+" in name:
-                return _locate_joined(name, folder)
         elif is_checkpoint(Path(name)):
             folder = cached_folder(f"folder-{_state_of(Path(name))}")
         else:
@@ -35,8 +35,13 @@ def locate(name: str, kind: Kind) -> Path:
     return folder
 
 
-def _locate_joined(name: str, folder: Path) -> Path:
-    parts = name.split("+")
+def parts_of(name: str) -> list[str]:
+    """The names of the encoders that this one joins, or just its own. A folder's name may have a plus sign."""
+    return [name] if Path(name).is_dir() else name.split("+")
+
+
+def _locate_joined(name: str) -> Path:
+    parts, folder = parts_of(name), cached_folder(name)
     if not all(parts):
         raise ModelError(f"The model name {name!r} has an empty part.", "Put a name on each side of the plus sign.")
     for part in parts:

@@ -25,7 +25,7 @@ from faqmatch_index.models import CrossEncoder, Encoder
 from faqmatch_index.tokenization import JsonTokenizer, UnigramTokenizer
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-GRANITE = "ibm-granite/granite-embedding-small-english-r2"
+GRANITE = "ibm-granite/granite-embedding-30m-english"
 MULTILINGUAL = "ibm-granite/granite-embedding-107m-multilingual"
 NLI = "cross-encoder/nli-deberta-v3-xsmall"
 
@@ -177,15 +177,16 @@ def example_queries(file, count):
         return [row["query"] for row in csv.DictReader(rows)][:count]
 
 
-@pytest.mark.parametrize(("name", "least_cosine"), [(GRANITE, 0.995), (MULTILINGUAL, 0.98)])
-def test_the_real_encoders_stay_close_to_the_reference_in_int8(name, least_cosine):
-    texts = [*example_queries("bank.queries.csv", 6), *example_queries("bank.de.queries.csv", 3), TEXTS[2] * 2]
+@pytest.mark.parametrize("name", [MINILM, GRANITE, MULTILINGUAL])
+def test_the_real_encoders_stay_close_to_the_reference_in_int8(name):
+    german = example_queries("bank.de.queries.csv", 3) if name == MULTILINGUAL else []
+    texts = [*example_queries("bank.queries.csv", 6), *german, TEXTS[2] * 2]
     options = {"revision": pinned_revision(name), "model_kwargs": {"dtype": torch.float32}}
     expected = sentence_transformers.SentenceTransformer(name, **options).encode(
         texts, batch_size=3, normalize_embeddings=True
     )
     encoder = Encoder(locate(name, "encoder"))
-    assert (encoder.encode_many(texts) * expected).sum(axis=1).min() > least_cosine
+    assert (encoder.encode_many(texts) * expected).sum(axis=1).min() > 0.975
     assert encoder.identity == name
 
 

@@ -8,9 +8,18 @@ import torch
 import transformers
 from click.testing import CliRunner
 
+from faqmatch.training.networks import configure_libraries
+
 THINGS = ["card", "password", "parcel", "invoice", "address", "account", "ticket", "booking", "phone", "loan"]
 OPENINGS = ["how do i", "can i", "i want to", "help me", "where can i", "please", "is there a way to", "may i"]
 WORDS = sorted({word for text in [*THINGS, *OPENINGS, "change cancel my"] for word in text.split()})
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """On a busy machine, torch's threads spend far longer waiting for each other than these small models take."""
+    configure_libraries()
+    torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")

@@ -43,6 +43,14 @@ def test_an_encoder_learns_a_kb_and_is_served_uncalibrated(run, tiny_bert, write
     assert (found.candidates[0].id, found.calibrated) == ("loan", False)
 
 
+def test_the_default_encoder_is_tuned_through_its_first_part(run, write_kb, tmp_path):
+    run(train, "--kb", write_kb(3), "--encoder", "--epochs", 1, "--out", tmp_path / "tuned")
+    card = card_of(tmp_path / "tuned")
+    assert (card["run"]["base"], card["scores"]["after"]["top_1"]) == (ENGLISH_ENCODER.split("+")[0], 1)
+    with pytest.raises(InvalidInputError, match="joins several encoders"):
+        run(train, "--kb", write_kb(3), "--encoder", "--base", ENGLISH_ENCODER, "--out", tmp_path / "other")
+
+
 def test_a_model_that_makes_the_kb_worse_says_so(run, tiny_bert, tmp_path):
     # The tiny model knows none of these words, and no two phrasings share one.
     meanings = {
@@ -75,7 +83,7 @@ def test_the_weight_follows_what_the_model_does_to_close_calls(trained, encoder,
     # The trained model prefers a phrasing with "change", whatever the query.
     entries = [Entry(verb, (f"can i {verb} my loan",), verb) for verb in ("change", "cancel")]
     queries = [LabelledQuery(f"{opening} change or cancel my loan", (meant,)) for opening in ("can i", "may i", "help")]
-    snapshot = kb_evaluation.snapshot_of(entries, KbSettings(), encoder)
+    snapshot = kb_evaluation.snapshot_of(entries, KbSettings(verifier=None), encoder)
     weight, after = kb_evaluation.choose_cross_encoder_weight(snapshot, trained[0], queries)
     assert (weight > 0) == helps
     assert after.figures().top_1 == 1 or not helps

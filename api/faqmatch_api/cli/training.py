@@ -123,8 +123,11 @@ def export_model(name: str, out: Path | None, cross_encoder: bool) -> None:
     from faqmatch_index.conversion.convert import convert, inline_weights
     from faqmatch_index.conversion.sources import UnsupportedModelError
     from faqmatch_index.downloads import shown_download
+    from faqmatch_index.hub import parts_of
     from faqmatch_index.model_folder import SPEC, ModelSpec, cached_folder, new_model_folder
 
+    if len(parts := parts_of(name)) > 1:
+        raise click.UsageError(f"{name} joins several encoders. Convert each by itself: {', '.join(parts)}.")
     if out is None and Path(name).is_dir():
         raise click.UsageError(f"{name} is a folder, so name the converted model's folder with --out.")
     folder = out or cached_folder(name)

@@ -48,13 +48,12 @@ class Bert(Transformer):
         context = self.attend(query, key, value, bias, first_token_only, self.attention_scale)
         attended = graph.linear(context, *self.weights.linear(prefix + names.attention_output))
         residual = graph.first_token(states) if first_token_only else states
-        # ONNX Runtime would fuse Add and the norm into an operator that is slower than the two, so Sum is used.
-        states = self.norm(graph.node("Sum", attended, residual), prefix + names.attention_norm)
+        states = self.norm(graph.node("Add", attended, residual), prefix + names.attention_norm)
 
         expanded = graph.linear(states, *self.weights.linear(prefix + names.expansion))
         activated = graph.activation(expanded, self.config.get("hidden_act") or self.config["activation"])
         projected = graph.linear(activated, *self.weights.linear(prefix + names.projection), per_token=True)
-        return self.norm(graph.node("Sum", projected, states), prefix + names.output_norm)
+        return self.norm(graph.node("Add", projected, states), prefix + names.output_norm)
 
     def classify(self) -> tuple[str, str]:
         graph, (pooler, activation) = self.graph, self.pooler

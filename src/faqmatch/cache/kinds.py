@@ -13,7 +13,7 @@ class Kind(NamedTuple):
 
 ROWS = Kind("row", "word similarities", 0.002)
 VECTORS = Kind("vector", "query vectors", 0.005)
-VERDICTS = Kind("verdict", "the local verifier's verdicts", 0.05)
+VERDICTS = Kind("verdict", "the local verifier's verdicts", 0.01)
 LLM_VERDICTS = Kind("llm", "the LLM's verdicts", 0.25)
 
 KINDS = (ROWS, VECTORS, VERDICTS, LLM_VERDICTS)

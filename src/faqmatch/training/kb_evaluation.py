@@ -16,6 +16,7 @@ from faqmatch.snapshot.snapshot import Models, Snapshot
 from faqmatch.training.card import Change
 from faqmatch.training.metrics import bootstrap
 from faqmatch_index.cpus import usable_cpus
+from faqmatch_index.hub import locate
 from faqmatch_index.models import CrossEncoder, Encoder, StoredVectors
 
 # The weight 0 is among them, so that a model that only misleads is switched off.
@@ -38,7 +39,16 @@ def vector_source(encoder: Encoder) -> VectorSource:
 
 
 def snapshot_of(entries: Sequence[Entry], settings: KbSettings, encoder: Encoder) -> Snapshot:
-    return Snapshot.build(entries, settings, Models(encoder), vector_source(encoder))
+    verifier = _remembering_verifier(settings.verifier_name) if settings.verifier_name else None
+    return Snapshot.build(entries, settings, Models(encoder, verifier=verifier), vector_source(encoder))
+
+
+@cache
+def _remembering_verifier(name: str) -> CrossEncoder:
+    """The same queries are evaluated several times, so the verifier meets the same pairs again."""
+    model = CrossEncoder(locate(name, "cross-encoder"))
+    model.logits = cache(model.logits)  # type: ignore[method-assign]
+    return model
 
 
 def choose_cross_encoder_weight(

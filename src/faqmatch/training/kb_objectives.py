@@ -41,9 +41,9 @@ def mine_pairs(
     pairs = []
     for query, vector in zip(queries, vectors([query.query for query in queries]).astype(np.float32), strict=True):
         right = np.isin(owner_of, query.ids)
-        own = [texts[row] for row in index.nearest(vector, POSITIVES + 1, right) if texts[row] != query.query]
+        own = [texts[row] for row in index.nearest(vector, POSITIVES + 1, right)[1] if texts[row] != query.query]
         negatives: dict[str, str] = {}
-        for row in index.nearest(vector, _NEIGHBOURS, ~np.isin(answer_of, answer_of[right])):
+        for row in index.nearest(vector, _NEIGHBOURS, ~np.isin(answer_of, answer_of[right]))[1]:
             if texts[row] != query.query:
                 negatives.setdefault(owners[row], texts[row])
         pairs += [Pair(1.0, query.query, text) for text in own[:POSITIVES]]

@@ -19,6 +19,7 @@ from faqmatch.errors import InvalidInputError, UnavailableError
 from faqmatch_index.conversion.modules import PROMPTS_FILE, SentenceModules, read_dense
 from faqmatch_index.conversion.sources import open_source
 from faqmatch_index.cpus import usable_cpus
+from faqmatch_index.hub import parts_of
 from faqmatch_index.known_models import pinned_revision
 from faqmatch_index.model_folder import Kind, ModelSpec
 
@@ -51,6 +52,8 @@ class Network(nn.Module):
         self._source = str(Path(name) / CHECKPOINT) if (Path(name) / CHECKPOINT).is_dir() else name
         if name.startswith((".", "/")) and not Path(name).is_dir():
             raise self._unloadable("there is no such folder")
+        if len(parts := parts_of(name)) > 1:
+            raise InvalidInputError(f"{name!r} joins several encoders.", f"Name one of them, such as {parts[0]}.")
         revision = pinned_revision(name)
         try:
             # On texts this short, plain attention trains faster on a CPU than torch's own kernel.

@@ -8,6 +8,7 @@ import torch
 from faqmatch.kb_settings import KbSettings
 from faqmatch.training.loop import Schedule, best_device
 from faqmatch.training.networks import Network, load_network
+from faqmatch_index.hub import parts_of
 from faqmatch_index.model_folder import Kind
 
 ENGLISH_CROSS_ENCODER_BASE = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -36,7 +37,8 @@ class TrainingOptions:
 
     def network(self) -> Network:
         if self.kind == "encoder":
-            default = self.settings.encoder_name
+            # Of several joined encoders only the first is tuned, and it then stands in for them all.
+            default = parts_of(self.settings.encoder_name)[0]
         else:
             is_english = self.settings.language == "en"
             default = ENGLISH_CROSS_ENCODER_BASE if is_english else MULTILINGUAL_CROSS_ENCODER_BASE
