@@ -5,6 +5,7 @@ import pytest
 
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import InvalidInputError
+from faqmatch.evaluation.figures import evaluate
 from faqmatch.formats import read_file
 from faqmatch.kb_settings import ENGLISH_ENCODER, KbSettings
 from faqmatch.matching.pipeline import match
@@ -86,7 +87,7 @@ def test_the_weight_follows_what_the_model_does_to_close_calls(trained, encoder,
     snapshot = kb_evaluation.snapshot_of(entries, KbSettings(verifier=None), encoder)
     weight, after = kb_evaluation.choose_cross_encoder_weight(snapshot, trained[0], queries)
     assert (weight > 0) == helps
-    assert after.figures().top_1 == 1 or not helps
+    assert (after.figures().top_1 > evaluate(snapshot, queries).figures().top_1) == helps
 
 
 def test_no_held_out_question_is_trained_on(write_kb):
