@@ -1,8 +1,8 @@
 """Hostile requests in a loop, each kind in turn, while another client matches. It needs no data folder.
 
-python -m benchmarks.hostile [--seconds 3] [PART OF A ROW'S NAME ...]
+python -m benchmarks.hostile [--seconds 4] [--minilm] [PART OF A ROW'S NAME ...]
 
-The server is killed, and the run fails, if its resident memory passes the cap.
+It exits with 1 if a row misses a bar. The server is killed, and the run fails, if its resident memory passes the cap.
 """
 
 import argparse
@@ -26,12 +26,16 @@ from tests.faults.raw_http import FILE_START, MULTIPART, head, request, sent
 from tests.faults.traffic import BANK, QUERY, replace_all
 from tests.servers import EXAMPLES, Faqmatch
 
+from benchmarks.speed.contestant import DEFAULT, FASTEST, SETTINGS
 from benchmarks.speed.timing import Timed, milliseconds, over_http, seconds_of
 from benchmarks.tasks import print_table
 from faqmatch.limits import Limits
 
 MEMORY_CAP_MB = 1_024
+MOST_MATCHES = 100  # A single query, or a refusal, may take as long as this many ordinary matches.
+MOST_TAILS = 10  # Another client's 99th percentile may be this many times its usual one.
 
+_QUERIES_BETWEEN_PROBES = 10
 _CHANCE = random.Random(0)
 
 
@@ -40,10 +44,11 @@ class Load(NamedTuple):
 
     make: Callable[[], bytes]
     connections: int = 0
+    is_one_query: bool = True  # Other requests have no bar on their own time, unless they are oversized.
 
 
-def _fixed(data: bytes, connections: int = 0) -> Load:
-    return Load(lambda: data, connections)
+def _fixed(data: bytes, connections: int = 0, *, is_one_query: bool = True) -> Load:
+    return Load(lambda: data, connections, is_one_query)
 
 
 def _chinese() -> str:
@@ -59,8 +64,15 @@ def _put_entry(**fields: object) -> bytes:
     return request("/kbs/edited/entries/a", {"questions": ["Why?"], "answer": "So.", **fields}, method="PUT")
 
 
-def _synonyms(groups: int) -> dict[str, object]:
-    return {"synonyms": [[_word(), _word()] for _ in range(groups)]}
+def _synonyms(groups: int) -> list[list[str]]:
+    return [[_word(), _word()] for _ in range(groups)]
+
+
+def _long_conversation() -> bytes:
+    """Each question is close enough to an entry for the verifier to read it, and has a synonym."""
+    questions = "How do I report a lost card", "How do I change my PIN", "How do I close my account"
+    query = " ".join(f"{one} {f'{one.lower()} ' * 21}{_word()}?" for one in questions)
+    return request("/match", {"kb": "synonyms", "query": query, "context": {"previous_query": query}, "top_k": 50})
 
 
 def loads(queries: Sequence[str]) -> dict[str, Load]:
@@ -77,12 +89,15 @@ def loads(queries: Sequence[str]) -> dict[str, Load]:
         ),
         "250 unknown words": Load(lambda: request("/match", {"query": " ".join(_word() for _ in range(250))})),
         "1,998 spaces between two letters": _fixed(request("/match", {"query": f"a{' ' * 1_998}b"})),
-        "an entry with five such Chinese questions": Load(lambda: _put_entry(questions=[_chinese() for _ in range(5)])),
+        "three long questions, after a long one": Load(_long_conversation),
+        "an entry with five such Chinese questions": Load(
+            lambda: _put_entry(questions=[_chinese() for _ in range(5)]), is_one_query=False
+        ),
         "an entry with 1.7 MB of metadata": _fixed(_put_entry(metadata={"a": "b" * 1_700_000})),
         "a batch whose response would be 640 MB": _fixed(
-            request("/match/batch", {"kb": "long", "queries": ["product"] * 256, "top_k": 50})
+            request("/match/batch", {"kb": "long", "queries": ["product"] * 256, "top_k": 50}), is_one_query=False
         ),
-        "180,000 synonyms": _fixed(request("/kbs/edited", _synonyms(90_000), method="PATCH")),
+        "180,000 synonyms": _fixed(request("/kbs/edited", {"synonyms": _synonyms(90_000)}, method="PATCH")),
         "a long query under the most synonyms allowed": _fixed(
             request("/match", {"kb": "synonyms", "query": " ".join(queries)[:2_000]})
         ),
@@ -149,45 +164,60 @@ class MemoryCap(threading.Thread):
 
 def _other_client(server: Faqmatch, queries: Sequence[str], seconds: float) -> tuple[list[Timed], float]:
     """Return its matches, and the seconds of the slowest probe. Any failure ends the run."""
-    timed, probes, deadline = [], [], time.monotonic() + seconds
+    timed, probes, endless, deadline = [], [], cycle(queries), time.monotonic() + seconds
     while time.monotonic() < deadline:
-        timed += over_http(server.port)(queries)
+        timed += over_http(server.port)(list(islice(endless, _QUERIES_BETWEEN_PROBES)))
         for path in ("/healthz", "/readyz"):
             probes.append(seconds_of(lambda path=path: server.client.get(path).raise_for_status()))
         server.client.get("/kbs").raise_for_status()
     return timed, max(probes)
 
 
-def main(seconds: float, wanted: Sequence[str]) -> None:
+def _fill(server: Faqmatch, settings: dict[str, object]) -> None:
+    for kb in ("default", "edited", "synonyms", "long"):
+        server.client.put(f"/kbs/{kb}", json=settings).raise_for_status()
+    for kb in ("default", "edited", "synonyms"):
+        server.client.post(f"/kbs/{kb}/import", files={"file": ("a.csv", BANK.read_bytes())}).raise_for_status()
+    synonyms = [["card", "pin", "account", "payment"], *_synonyms(Limits.synonym_terms // 2 - 2)]
+    server.client.patch("/kbs/synonyms", json={"synonyms": synonyms}).raise_for_status()
+    replace_all(server.client, "long", {str(n): f"{n} " + "-" * 49_000 for n in range(50)}).raise_for_status()
+
+
+def main(seconds: float, settings: dict[str, object], wanted: Sequence[str]) -> bool:
+    """Return whether every row met its bars."""
     with (EXAMPLES / "bank.queries.csv").open(encoding="utf-8") as file:
         queries = [row["query"] for row in csv.DictReader(file)]
-    with Faqmatch(BANK) as server:
+    with Faqmatch() as server:
         (cap := MemoryCap(server.process.pid)).start()
-        for kb in ("edited", "synonyms"):
-            server.client.post(f"/kbs/{kb}/import", files={"file": ("a.csv", BANK.read_bytes())}).raise_for_status()
-        server.client.patch("/kbs/synonyms", json=_synonyms(Limits.synonym_terms // 2)).raise_for_status()
-        replace_all(server.client, "long", {str(n): f"{n} " + "-" * 49_000 for n in range(50)}).raise_for_status()
+        _fill(server, settings)
+        over_http(server.port)(queries[:_QUERIES_BETWEEN_PROBES])
         usual, _ = _other_client(server, queries, seconds)
         match_ms, tail_ms = milliseconds(usual), milliseconds(usual, 99)
         print(f"An ordinary match: median {match_ms:.1f} ms, p99 {tail_ms:.1f} ms. Memory: {cap.peak_mb:.0f} MB.\n")
+        verdicts: list[bool] = []
 
         def row(name: str, load: Load) -> list[str]:
             cap.peak_mb = 0
             alone = [] if load.connections else [_send_once(server.port, load) for _ in range(3)]
             with _in_a_loop(server.port, load):
                 timed, probe_seconds = _other_client(server, queries, seconds)
-            own = [alone[0][1], f"{1000 * median(one for one, _ in alone) / match_ms:.1f}"] if alone else ["", ""]
-            tail = f"{milliseconds(timed, 99) / tail_ms:.1f}"
-            return [name, *own, tail, f"{1000 * probe_seconds:.0f}", f"{cap.peak_mb:.0f}"]
+            matches = 1000 * median(one for one, _ in alone) / match_ms if alone else 0
+            tails = milliseconds(timed, 99) / tail_ms
+            verdicts.append(tails <= MOST_TAILS and (matches <= MOST_MATCHES or not load.is_one_query))
+            own = [alone[0][1], f"{matches:.1f}"] if alone else ["", ""]
+            others = f"{tails:.1f}", f"{1000 * probe_seconds:.0f}", f"{cap.peak_mb:.0f}"
+            return [name, *own, *others, "met" if verdicts[-1] else "MISSED"]
 
         chosen = {name: load for name, load in loads(queries).items() if not wanted or any(w in name for w in wanted)}
-        header = ["status", "its time, in ordinary matches", "another client's p99, times its usual"]
-        print_table(["in a loop", *header, "slowest probe, ms", "peak MB"], (row(*one) for one in chosen.items()))
+        header = ["in a loop", "status", "its time, in ordinary matches", "another client's p99, times its usual"]
+        print_table([*header, "slowest probe, ms", "peak MB", "bars"], (row(*one) for one in chosen.items()))
+    return all(verdicts)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=3, help="for each row")
+    parser.add_argument("--seconds", type=float, default=4, help="for each row")
+    parser.add_argument("--minilm", action="store_true", help="use MiniLM with no verifier, not the default settings")
     parser.add_argument("rows", nargs="*")
     arguments = parser.parse_args()
-    main(arguments.seconds, arguments.rows)
+    raise SystemExit(not main(arguments.seconds, SETTINGS[FASTEST if arguments.minilm else DEFAULT], arguments.rows))

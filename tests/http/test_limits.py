@@ -1,17 +1,24 @@
+import asyncio
+import gc
 import json
+import re
+import tracemalloc
+from dataclasses import fields as fields_of
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.servers import EXAMPLES
+from tests.servers import ADMIN_KEY, EXAMPLES
 
 from faqmatch.entries import Entry
 from faqmatch.errors import InvalidInputError
-from faqmatch.limits import Limits
+from faqmatch.language.synonyms import Thesaurus
+from faqmatch.limits import MEGABYTE, Limits
 from faqmatch_api.http import quotas
 from faqmatch_api.http.bodies import check_json_values
 
 QUERY = {"query": "i lost my card"}
+AZURE = "/qnamaker/knowledgebases/default/generateAnswer"
 ENTRY = {"id": "a", "questions": ["Why?"], "answer": "Because."}
 GERMAN = {"questions": ["Warum?"], "answer": "Darum."}
 
@@ -36,6 +43,68 @@ def test_a_request_with_too_many_values_is_refused_with_its_setting(bank):
         response = bank.post(path, content=body, headers={"Content-Type": "application/json"})
         assert response.status_code == 422 and setting in response.json()["remedy"], setting
     assert bank.post("/match/batch", json={"queries": ['",[{' * 500] * 3}).status_code == 200
+
+
+@pytest.mark.parametrize("opening", ["{question: '\"', ", '{/* " */ question: "a", '])
+def test_json5_cannot_hide_its_values_from_the_count(start, opening):
+    body = f"{opening}unknown: [{'0,' * 10_000}]}}"
+    response = start().post(AZURE, content=body, headers={"Content-Type": "application/json"})
+    assert "MATCH_JSON_VALUES" in response.text
+
+
+def test_a_refused_request_is_freed_without_the_garbage_collector(start):
+    """The service collects rarely, so bodies in reference cycles would pile up."""
+    client, large = start(), "a" * 1_000_000
+    client.put("/kbs/default", json={"defaults": "0.1", "verifier": None})
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+    refused = [
+        ("/kbs/default/entries", ENTRY | {"metadata": {"a": large}}),
+        ("/kbs/default/entries", ENTRY | {"unknown": large}),
+        ("/match", {"query": large}),
+        (AZURE, {"question": large}),
+        ("/mcp", call | {"params": {"name": "match", "arguments": {"query": large}}}),
+    ]
+
+    async def bytes_left(path, fields):
+        await post_directly(client.app, path, fields)
+        tracemalloc.start()
+        for _ in range(6):
+            await post_directly(client.app, path, fields)
+        return tracemalloc.get_traced_memory()[0]
+
+    for path, fields in refused:
+        gc.disable()
+        try:
+            assert asyncio.run(bytes_left(path, fields)) < 5 * len(large), path
+        finally:
+            tracemalloc.stop()
+            gc.enable()
+
+
+async def post_directly(app, path, fields):
+    """The test client has reference cycles of its own."""
+    incoming, outgoing = asyncio.Queue(), asyncio.Queue()
+    incoming.put_nowait({"type": "http.request", "body": json.dumps(fields).encode()})
+    headers = {"authorization": f"Bearer {ADMIN_KEY}", "content-type": "application/json", "accept": "application/json"}
+    scope = {"type": "http", "method": "POST", "path": path, "query_string": b""}
+    await app(scope | {"headers": [(a.encode(), b.encode()) for a, b in headers.items()]}, incoming.get, outgoing.put)
+    assert re.search(rb"FAQMATCH_MAX|unknown", [outgoing.get_nowait() for _ in range(2)][1]["body"])
+
+
+def test_the_longest_chain_of_synonyms_is_one_group():
+    chain = [[f"term {number}", f"term {number + 1}"] for number in range(Limits.synonym_terms // 2)]
+    assert Thesaurus(chain, frozenset()).unified("Term  7s, term 25000 or term 25001") == (
+        "term 10000s, term 10000 or term 25001"
+    )
+
+
+def test_the_manual_states_every_limit_with_its_default():
+    rows = [line.split("|") for line in (EXAMPLES.parent / "docs/limits.md").read_text().splitlines()]
+    stated = {name: row[2] for row in rows if len(row) > 3 for name in re.findall(r"`([A-Z_]+)`", row[1])}
+    for limit in fields_of(Limits):
+        is_size = limit.name.endswith("bytes") or limit.name.startswith("bytes")
+        unit = 1 if not is_size else MEGABYTE if limit.default >= MEGABYTE else 1024
+        assert (f"{limit.default // unit:,}" if limit.default else "off") in stated[limit.name.upper()].split()
 
 
 _TEXTS = st.text('",[{\\a\u2c22')

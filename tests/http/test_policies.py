@@ -48,6 +48,35 @@ def test_every_route_declares_its_role_and_checks_the_key_before_the_body(bank):
                 assert response.status_code == status, (method, route.path)
 
 
+def test_no_route_that_checks_the_scope_itself_serves_a_key_of_another_kb(bank):
+    """A new route of this kind fails here until it has a body that is valid."""
+    asked, records = {"query": "i lost my card"}, [{"userQuestion": "i lost my card", "qnaId": -1}]
+    bodies = {
+        "match": asked,
+        "batch": {"queries": ["i lost my card"]},
+        "similarity": {"text_a": "a", "text_b": "b", "kb": "default"},
+        "feedback": asked | {"id": None},
+        "mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "match", "arguments": asked}},
+        "generateanswer": {"question": "i lost my card"},
+        ":query-knowledgebases": {"question": "i lost my card"},
+        "train": {"feedbackRecords": records},
+    }
+    own, other = (
+        bank.post("/keys", json={"name": kb, "role": "match", "kb": kb}).json()["key"] for kb in ("default", "other")
+    )
+    routes = [route for route in bank.app.routes if policy_of(route).role == "match"]
+    assert {"/match", "/mcp", "/language/:query-knowledgebases"} < {route.path for route in routes}
+    for route in routes:
+        url = "http://testserver" + route.path.format(kb="default", version="v5.0") + "?projectName=default"
+        body = {"records": records} if "projects" in url else bodies[route.path.rpartition("/")[2].lower()]
+        served, refused = (
+            bank.post(url, json=body, headers={"Authorization": f"Bearer {key}", "Accept": "application/json"})
+            for key in (own, other)
+        )
+        assert served.is_success and '"isError":true' not in served.text, route.path
+        assert refused.status_code == 403 or refused.json()["result"]["isError"], route.path
+
+
 def test_a_route_that_declares_nothing_is_refused(bank):
     nested = APIRouter()
     nested.get("/nested")(lambda: "open")

@@ -79,4 +79,6 @@ def _has_more_values(text: str, most: int) -> bool:
     most_pieces = 4 * most + 3  # A value and its key have four quotes.
     pieces = text.replace("\\\\", "").replace('\\"', "").split('"', most_pieces)
     structure = "".join(pieces[::2])
+    if "'" in structure or "/" in structure:  # In Azure's JSON5, single quotes and comments can hide where strings are.
+        structure = text
     return len(pieces) > most_pieces or sum(map(structure.count, ",]}")) > most

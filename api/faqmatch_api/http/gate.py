@@ -60,6 +60,7 @@ class Gate:
             await run_route(scope, await self._admit(policy, scope, receive), response.send)
         except Exception as exception:
             await _refuse(exception, policy, Request(scope), response)
+            _drop_tracebacks(exception)
         finally:
             held.release()
             self._admin_requests.discard(request_id)
@@ -145,6 +146,15 @@ async def _refuse(exception: Exception, policy: Policy, request: Request, respon
         _log.error("A request failed", exc_info=exception, extra={"fields": request.state.logged})
     if not response.status:
         await policy.write_error(refusal)(request.scope, request.receive, response.send)
+
+
+def _drop_tracebacks(exception: BaseException | None) -> None:
+    """FastAPI and its thread pool leave an error in a cycle with the frames that hold the request's body.
+
+    Only a garbage collection would free those, and it is rare, so a stream of refused bodies would fill the memory.
+    """
+    while exception is not None:
+        exception.__traceback__, exception = None, exception.__context__
 
 
 def _replayed(body: bytes, receive: Receive) -> Receive:

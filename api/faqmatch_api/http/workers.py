@@ -56,7 +56,10 @@ class Workers:
                 threading.Thread(target=self._serve, args=[inbox], name="worker", daemon=True).start()
             else:
                 self._waiting.append((work, future))
-        return await future
+        try:
+            return await future
+        finally:
+            del future  # Its error refers to this frame, and such a cycle would keep the request in memory.
 
     def _serve(self, inbox: SimpleQueue[_Job]) -> None:
         while True:
@@ -75,6 +78,7 @@ class Workers:
                 self._idle.append(inbox)
         with suppress(RuntimeError):  # The event loop has closed, as the service is stopping.
             future.get_loop().call_soon_threadsafe(_finish, future, result, error)
+        del future, error  # The error refers to this frame too.
 
 
 def _finish(future: asyncio.Future[Any], result: object, error: BaseException | None) -> None:
