@@ -11,6 +11,10 @@ from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
+CARD = {"id": "card", "questions": ["I have lost my card", "My card was stolen"], "answer": "Freeze it in the app."}
+LOAN = {"id": "loan", "questions": ["Can I get a personal loan?"], "answer": "Yes, from £1,000."}
+HOURS = {"id": "hours", "questions": ["What are your opening hours?"], "answer": "From nine to five."}
+
 expect.set_options(timeout=20_000)
 
 
@@ -29,6 +33,15 @@ class Admin:
     def import_bank(self):
         self.api("POST", "/import", files={"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())})
 
+    def create(self, *entries, **settings):
+        """A small knowledge base. Without the verifier its matches take less time."""
+        self.api("PUT", json={"keep_queries": True, "verifier": None, **settings})
+        for entry in entries or (CARD, LOAN, HOURS):
+            self.api("POST", "/entries", json=entry)
+
+    def entry(self, entry_id):
+        return self.api("GET", "/entry", params={"id": entry_id})
+
     def customers_ask(self, *queries):
         return self.client.post("/match/batch", json={"kb": self.kb, "queries": queries}).json()["results"]
 
@@ -42,9 +55,27 @@ class Admin:
         expect(self.page.get_by_role("heading", level=1)).to_have_text(view)
         expect(self.page.locator("[aria-busy]")).to_have_count(0)
 
+    def visit(self, view):
+        self.sign_in()
+        self.open(view)
+
+    def button(self, name):
+        """The first one of that name that a person can reach, so none behind an open dialog."""
+        reachable = self.page.locator("body:not(:has(dialog)), dialog:not(:has(~ dialog))")
+        return reachable.last.get_by_role("button", name=name, exact=True).first
+
     def press(self, name):
-        dialogs = self.page.get_by_role("dialog")
-        (dialogs.last if dialogs.count() else self.page).get_by_role("button", name=name, exact=True).first.click()
+        self.button(name).click()
+
+    @contextmanager
+    def held_back(self, pattern):
+        """Requests to these addresses reach the service only after the block."""
+        held = []
+        self.page.route(pattern, lambda route: held.append(route), times=1)
+        yield
+        while not held:
+            self.page.wait_for_timeout(20)
+        held[0].continue_()
 
     def type(self, label, text):
         self.page.get_by_label(label, exact=True).fill(text)
@@ -63,6 +94,10 @@ class Admin:
         self.type("A customer's question", query)
         self.press("Ask")
         return self.page.locator(".verdict")
+
+    def undo(self):
+        self.press("Undo")
+        self.sees("The change was undone.")
 
     def sees(self, text):
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()

@@ -170,6 +170,7 @@ function Translations({ base, notes, settings, original, value: all, onChange })
           <span class="grow" />
           <${Button} look="small quiet" aria-label="Remove ${name}" onClick=${remove}>Remove<//>
         <//>
+        ${!settings.languages.includes(language) && html`<${Hint}>Also add ${name} under Settings, so that questions in it are understood.<//>`}
         <${TextArea} label="Questions in ${name}" lang=${language} required rows=${rowsFor(questions, 2)}
           value=${questions} onChange=${(questions) => put(language, { questions })} />
         <${AnswerField} label="Answer in ${name}" lang=${language}

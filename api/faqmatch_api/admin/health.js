@@ -20,7 +20,7 @@ const KINDS = {
     "Conflicting answers",
     "bad",
     ({ questions: [one, other] }) =>
-      `${quoted(one)} and ${quoted(other)} ask the same, but the answers differ. Customers may get either, or neither. Merge them, or reword one so that the difference is plain.`,
+      `${one === other ? `Both entries ask ${quoted(one)}` : `${quoted(one)} and ${quoted(other)} ask the same`}, but the answers differ. Customers may get either, or neither. Merge them, or reword one so that the difference is plain.`,
   ],
   dead_prompt: [
     "Prompt that leads nowhere",
@@ -33,7 +33,7 @@ const KINDS = {
     "Easily confused",
     "warn",
     ({ questions: [one, other] }) =>
-      `${quoted(one)} is taken for ${quoted(other)} unless it is asked word for word. Add questions that show the difference, or merge the entries.`,
+      `${quoted(one)} is so like ${quoted(other)} that a customer who words it differently may get the wrong answer. Add questions that show the difference, or merge the entries.`,
   ],
   several_questions: [
     "Answer to several questions",

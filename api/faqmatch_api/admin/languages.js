@@ -15,5 +15,12 @@ export function languageOptions(first = []) {
 
 export function AddLanguage({ first, taken, ...props }) {
   const options = languageOptions(first).filter(([code]) => !taken.includes(code));
-  return html`<${Select} value="" options=${[["", "Choose a language"], ...options]} ...${props} />`;
+  return html`<${Select} value="" options=${[["", "Choose a language"], ...options]} onKeyDown=${openList} ...${props} />`;
+}
+
+/** On a closed list, each press of an arrow key would choose, and so add, one more language. */
+function openList(event) {
+  if (!event.key.startsWith("Arrow") || !event.target.showPicker) return;
+  event.preventDefault();
+  event.target.showPicker();
 }

@@ -133,7 +133,7 @@ function Matching({ kb, info }) {
             placeholder=${stored.threshold === null ? `${percent(info.threshold)}, the default` : "The default"}
             help="A higher one gives fewer answers, and fewer wrong ones." />
           <${Select} label="Double-check before answering" options=${VERIFIERS} ...${bound("verifier")}
-            help="It catches questions that differ from an entry in one essential point." />
+            help="It catches questions that differ from an entry in one essential point. The check inside this service works only where English is the one language." />
         </div>
         ${form.verifier === "llm" && outsideWarning}
         <details>

@@ -71,8 +71,8 @@ export function TestQuestionsView({ kb }) {
   function line(test) {
     const remove = () => relabel(kb, { [test.query]: null }, `Deleted ${quoted(test.query)}.`);
     return html`
-      <li class="row" key=${test.query}>
-        <div class="grow wide">
+      <li class="row tight" key=${test.query}>
+        <div class="grow">
           <${Text}>${test.query}<//>
           <small>${expectation(test)} ${test.left_out && html`<${Badge} tone="warn">${LEFT_OUT[test.left_out]}<//>`}</small>
         </div>
