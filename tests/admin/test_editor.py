@@ -157,6 +157,21 @@ def test_prompts_and_translations_are_edited_and_an_outdated_translation_is_flag
     expect(flagged).to_have_count(0)
 
 
+def test_suggested_questions_are_accepted_one_by_one(admin):
+    admin.refusals = [409]
+    admin.create(LOAN)
+    admin.visit("Entries")
+    admin.press(EDIT_LOAN)
+    admin.press("Suggest more questions")
+    admin.sees("Suggestions need a language model")
+    suggested = {"questions": ["Do you lend money?", "Is the moon far?"]}
+    admin.page.route("**/entries/loan/suggested-questions", lambda route: route.fulfill(json=suggested))
+    for button in ("Suggest more questions", "Add Do you lend money?", "Skip Is the moon far?", "Save"):
+        admin.press(button)
+    admin.sees("Saved “")
+    assert admin.entry("loan")["questions"] == [*LOAN["questions"], "Do you lend money?"]
+
+
 @pytest.mark.parametrize(
     ("answer", "links"),
     [

@@ -100,6 +100,30 @@ def test_try_follows_a_prompt_and_answers_in_a_language(admin):
     expect(verdict).to_contain_text("Es gratis.")
 
 
+def test_try_shows_each_question_of_a_message_and_names_small_talk(admin):
+    admin.create()
+    admin.sign_in()
+    verdict = admin.ask("I have lost my card. Also, what are your opening hours?")
+    expect(verdict.locator(".part .markdown")).to_have_text([CARD["answer"], HOURS["answer"]])
+    expect(admin.page.get_by_role("button", name="This is")).to_have_count(0)
+    expect(admin.ask("hello there")).to_contain_text("This is a greeting")
+    expect(admin.ask("let me talk to a human")).to_contain_text("The customer asks for a person.")
+
+
+def test_an_accepted_message_is_answered_although_its_number_was_masked(admin):
+    message = "ref 4929 1234 5678 9012 any news"
+    admin.create()
+    admin.customers_ask(message)
+    admin.visit("Inbox")
+    admin.sees("ref [number] any news")
+    expect(admin.page.get_by_text("Answered now")).to_have_count(0)
+    admin.press("Another entry…")
+    admin.type("Search the entries", "loan")
+    admin.press("Choose Can I get a personal loan?")
+    admin.sees("Added 1 question")
+    assert admin.customers_ask(message)[0]["match"]["id"] == "loan"
+
+
 def test_try_shows_the_passage_that_fits(admin):
     paragraphs = [
         "Our branch on the High Street is open from nine to five on weekdays, and until noon on Saturdays.",

@@ -121,7 +121,7 @@ def test_an_entry_is_edited_and_the_edit_undone_by_keyboard_alone(admin):
     admin.sees("2 entries")
     tab_to("Edit Can I get a personal loan?")
     expect(admin.page.get_by_label("Questions", exact=True)).to_be_focused()
-    admin.page.keyboard.type("Lend me money\n")
+    admin.page.keyboard.type("\nLend me money\n")
     tab_to("Save")
     admin.sees("Saved “")
     assert len(admin.entry("loan")["questions"]) == 2

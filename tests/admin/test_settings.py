@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from tests.admin.conftest import LOAN
 from tests.servers import ADMIN_KEY
 
+from faqmatch.kb_settings import SMALL_ENCODER
+
 
 def settings(admin):
     return admin.api("GET")["settings"]
@@ -61,7 +63,7 @@ def test_an_older_kb_is_offered_the_new_defaults_with_a_preview(admin):
 
 
 def test_the_outside_verifier_comes_with_a_warning_and_languages_are_added(admin):
-    admin.create(LOAN)
+    admin.create(LOAN, encoder=SMALL_ENCODER)
     admin.visit("Settings")
     admin.page.get_by_label("Double-check before answering").select_option("llm")
     admin.sees("Customers' text will leave this service.")

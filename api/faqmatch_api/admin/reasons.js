@@ -16,6 +16,10 @@ const REASONS = {
   negation: "The question and the closest entry differ by a “not”.",
   opposite_word: "The closest entry has a word of the opposite meaning.",
   reversed_direction: "The closest entry has “from” and “to” the other way round.",
+  not_verified: "The double-check found that none of the closest entries answers this.",
+  follow_up: "Read together with the message before it, this entry fits.",
+  prompt: "This is a prompt of the answer before, and it leads to this entry.",
+  unclear_follow_up: "The message points back to the one before, and the closest entry does not fit that.",
   greeting: "This is a greeting, with no question in it. The chatbot can greet back.",
   thanks: "The customer is saying thank you, and asks nothing.",
   goodbye: "The customer is saying goodbye.",
@@ -26,8 +30,7 @@ export function reasonOf({ reason, outcome, candidates: [best], threshold }) {
   if (Object.hasOwn(REASONS, reason)) return REASONS[reason];
   if (!best) return "No entry comes close.";
   const figures = `The service is ${sureness(best.confidence)} sure of the closest entry`;
-  if (outcome === "answer" && best.confidence >= threshold) return `${figures}, and ${percent(threshold)} is enough.`;
-  if (outcome === "answer") return "A second check found that this entry answers the question.";
+  if (outcome === "answer") return `${figures}, and ${percent(threshold)} is enough.`;
   if (best.confidence < threshold) return `${figures}, and it needs to be ${percent(threshold)} sure to answer.`;
   return "The closest entry does not seem to ask the same thing.";
 }

@@ -66,7 +66,7 @@ function Trial({ kb, settings, asked, followUp, isCurrent, isCustomers }) {
   const state = useLoad(() => kb.ask(query, { top_k: 4, explain: true, context, language: language || undefined }), []);
   const draw = (result) => html`
     <${Verdict} ...${{ query, result, settings, isCurrent }} followUp=${(text) => followUp({ id: result.match?.id, query }, text)} />
-    ${isCurrent && html`<${Closest} ...${{ kb, query, result, isCustomers }} standsAlone=${!previous} />`}
+    ${isCurrent && html`<${Closest} ...${{ kb, query, result, isCustomers }} standsAlone=${!previous && !result.parts?.length} />`}
   `;
   return html`<${Loaded} state=${state}>${draw}<//>`;
 }
@@ -98,7 +98,7 @@ function Verdict({ query, result, settings, isCurrent, followUp }) {
   `;
 }
 
-/** A follow-up makes no sense without the turn before it, so it is never taught to an entry. */
+/** A follow-up needs the turn before it, and two questions need two entries, so neither is taught to an entry. */
 function Closest({ kb, query, result, standsAlone, isCustomers }) {
   const fixes = useFixes(kb);
   const editor = useEditor(kb);

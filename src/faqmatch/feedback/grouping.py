@@ -1,39 +1,65 @@
-"""Queries grouped by meaning.
+"""Queries in groups of one meaning, in the order in which labelling them teaches most.
 
-A group is one query and those close to it, never a chain of neighbours, which would drift from one subject to the
-next. So whoever has read the first query knows what the others ask.
+This is greedy facility location. A query is served by the phrasing that is most like it, and the next group is the
+one that improves that likeness most, over all the queries. So the order goes from subject to subject, and a query
+that an earlier decision has helped sinks. Groups are tight, because an entry that gains many loose phrasings at once
+draws the queries of its neighbours.
 """
+
+import heapq
 
 import numpy as np
 
-from faqmatch.arrays import Ints
+from faqmatch.arrays import Floats, Ints, Mask
 from faqmatch.snapshot.snapshot import Snapshot
-from faqmatch_index.models import StoredVectors
+from faqmatch_index.models import StoredVectors, Vector
 
 LARGEST_GROUP = 200
 
-_CLOSE = 0.8  # a cosine; `python -m benchmarks.inbox DATA --choose` compares others
-_ROWS_AT_ONCE = 512
+_SAME_MEANING = 0.9  # This is a cosine.
+_SHARPNESS = 8
+_ROWS_AT_ONCE = 256
 
 
-def grouped(snapshot: Snapshot, stored: StoredVectors, counts: Ints, close: float = _CLOSE) -> list[list[int]]:
-    """Rows, each asked `counts` times. The most asked group comes first, and in a group the most central row."""
+def grouped(snapshot: Snapshot, stored: StoredVectors, counts: Ints, is_corrected: Mask) -> list[list[int]]:
+    """Group rows that were each asked `counts` times. The most central row of a group comes first.
+
+    Where feedback says that the answer was wrong, the phrasing that is most like the query does not serve it.
+    """
     vectors = stored.astype(np.float32)
-    close += snapshot.weights.cosine_floor * (1 - close)
-    is_close = np.empty((len(vectors), len(vectors)), dtype=bool)
+    likeness = np.empty((len(vectors), len(vectors)), dtype=np.float32)
     for start in range(0, len(vectors), _ROWS_AT_ONCE):
-        is_close[start : start + _ROWS_AT_ONCE] = vectors[start : start + _ROWS_AT_ONCE] @ vectors.T >= close
-    np.fill_diagonal(is_close, val=True)
+        block = slice(start, start + _ROWS_AT_ONCE)
+        likeness[block] = _likeness(snapshot.weights.rescaled(vectors[block] @ vectors.T))
+    np.fill_diagonal(likeness, 1)
+    served = np.where(is_corrected, 0, [_likeness_to_entries(snapshot, vector) for vector in vectors])
+    waiting = counts.astype(float)
 
-    reach = np.array([counts[row].sum() for row in is_close])  # the queries that each row's group would hold
-    is_free = np.ones(len(vectors), dtype=bool)
-    groups = []
-    while is_free.any():
-        seed = np.where(is_free, reach, -1).argmax()
-        members = np.flatnonzero(is_close[seed] & is_free)
-        members = members[np.argsort(-(vectors[members] @ vectors[seed]), kind="stable")[:LARGEST_GROUP]]
-        centrality = vectors[members] @ (counts[members] @ vectors[members])
-        groups.append(members[np.argsort(-centrality.round(5), kind="stable")].tolist())
-        is_free[members] = False
-        reach -= counts[members] @ is_close[members]
-    return sorted(groups, key=lambda group: -counts[group].sum())
+    def priority(row: int) -> tuple[float, int]:
+        return -round(float((likeness[row] - served).clip(min=0) @ waiting), 4), row
+
+    # A gain only falls as groups are taken, so a row that still leads after it is computed again is the best.
+    queue, groups = sorted(map(priority, range(len(vectors)))), []
+    while queue:
+        _, row = heapq.heappop(queue)
+        if not waiting[row]:
+            continue
+        if queue and (current := priority(row)) > queue[0]:
+            heapq.heappush(queue, current)
+            continue
+        close = np.flatnonzero((likeness[row] >= _likeness(np.array(_SAME_MEANING))) & (waiting > 0))
+        members = sorted(close.tolist(), key=lambda one: (one != row, -likeness[row, one]))[:LARGEST_GROUP]
+        groups.append(members)
+        waiting[members] = 0
+        served = np.maximum(served, likeness[members].max(axis=0))
+    return groups
+
+
+def _likeness(cosines: Floats) -> Floats:
+    """It falls quickly with the cosine, because a phrasing helps only the queries that are close to it."""
+    return np.exp(_SHARPNESS * (cosines - 1))
+
+
+def _likeness_to_entries(snapshot: Snapshot, vector: Vector) -> float:
+    cosines = snapshot.vectors(snapshot.nearest(vector, 1)) @ vector
+    return float(_likeness(snapshot.weights.rescaled(cosines)).max(initial=0))

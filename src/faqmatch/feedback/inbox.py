@@ -59,7 +59,7 @@ class Group(BaseModel):
 
 
 class Inbox(BaseModel):
-    groups: list[Group] = Field(description="The largest first, and the confirmed ones last.")
+    groups: list[Group] = Field(description="Those that teach most come first, and the confirmed ones last.")
     total: int = Field(description="The groups on all pages.")
     queries: int = Field(description="The queries in all groups.")
     keep_queries: bool
@@ -73,7 +73,8 @@ def read_inbox(store: KbStore, live: KbState, offset: int, limit: int) -> Inbox:
     by_key = wordings(row for row in rows if row.kind in _GROUPED)
     troubled = [own for key, own in by_key.items() if key not in dismissed or votes(own)]
     counts = np.array([len(own) for own in troubled])
-    places = grouped(live.snapshot, _vectors(store, live, troubled), counts)
+    is_corrected = np.array([bool(votes(own)) for own in troubled], dtype=bool)
+    places = grouped(live.snapshot, _vectors(store, live, troubled), counts, is_corrected)
     groups = [[troubled[place] for place in group] for group in places] + _confirmed(rows)
     return Inbox(
         groups=[_described(live, group) for group in groups[offset : offset + limit]],

@@ -1,6 +1,7 @@
 """Pairs of entries that ask the same, or that the matcher takes for each other."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -41,6 +42,8 @@ def similar_entries(snapshot: Snapshot) -> tuple[list[Pair], int]:
 
     Entries that answer only as follow-ups are left out, because the context tells them apart.
     """
+    # An LLM would be asked about every suspect pair, which is slow and may cost money.
+    snapshot = replace(snapshot, models=snapshot.models._replace(judge=None))
     slots = np.flatnonzero(snapshot.standalone.slots).tolist()
     rows = [row for slot in slots for row in snapshot.rows_of(snapshot.entry_id(slot))]
     found: dict[frozenset[str], Pair] = {}

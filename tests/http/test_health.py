@@ -1,0 +1,106 @@
+"""The health check, the order of the inbox, and phrasings that were learned in their masked form."""
+
+import pytest
+
+from faqmatch.kb.answer_sections import sections_of
+
+KB = "/kbs/default"
+
+
+@pytest.fixture
+def client(start):
+    client = start()
+    client.put(KB, json={"keep_queries": True})
+    return client
+
+
+def add(client, entry_id, *questions, answer=None, **more):
+    entry = {"id": entry_id, "questions": questions, "answer": answer or f"About {entry_id}.", **more}
+    client.post(f"{KB}/entries", json=entry).raise_for_status()
+
+
+def findings(client):
+    found = client.get(f"{KB}/health").json()["findings"]
+    return [(one["kind"], *sorted(entry["id"] for entry in one["entries"])) for one in found]
+
+
+def first_queries(client):
+    return [group["queries"][0]["query"] for group in client.get(f"{KB}/inbox").json()["groups"]]
+
+
+def test_an_empty_and_a_sound_faq_have_no_findings(client):
+    assert findings(client) == []
+    add(client, "loan", "Can I get a personal loan?", prompts=[{"text": "Rate", "id": "rate"}])
+    add(client, "rate", "What does it cost?", context_only=True)
+    add(client, "card", "I have lost my card", "My card was stolen")
+    assert findings(client) == []
+
+
+def test_duplicates_conflicts_and_dead_ends_are_found_the_gravest_first(client):
+    add(client, "open", "When are you open?", answer="From nine.")
+    add(client, "hours", "At what times are you open?", answer="From nine.")
+    add(client, "close", "How do I close my account?", prompts=[{"text": "Fee", "id": "fee"}])
+    add(client, "shut", "How can I close my account?")
+    add(client, "fee", "Is there a fee?", enabled=False)
+    add(client, "orphan", "And on Sundays?", context_only=True)
+    expected = [
+        ("conflict", "close", "shut"),
+        ("dead_prompt", "close", "fee"),
+        ("unreachable", "orphan"),
+        ("duplicate", "hours", "open"),
+    ]
+    assert findings(client) == expected
+    page = client.get(f"{KB}/health", params={"offset": 3, "limit": 2}).json()
+    assert ([one["kind"] for one in page["findings"]], page["total"]) == (["duplicate"], 4)
+
+
+def test_a_phrasing_that_belongs_to_another_entry_can_be_moved(client):
+    add(client, "loan", "Can I get a personal loan?", "I have lost my bank card somewhere")
+    add(client, "card", "I have lost my card", "My card is missing")
+    add(client, "hours", "When are you open?")
+    (found,) = client.get(f"{KB}/health").json()["findings"]
+    assert (found["questions"][0], found["movable"]) == ("I have lost my bank card somewhere", True)
+    assert [entry["id"] for entry in found["entries"]] == ["loan", "card"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "questions"),
+    [
+        ("Yes, you can.\n\n**What does it cost?**\nIt costs five pounds a month.", ["What does it cost?"]),
+        (
+            "Yes. How long does it take? It takes about three days. Can I cancel it? Yes, at any time you like.",
+            ["How long does it take?", "Can I cancel it?"],
+        ),
+        ("Freeze it in the app. Need more help? Ring us at any time of day.", []),
+        ("## Steps\nOpen the app and tap on Cards.\n## Notes\nIt takes about three days.", []),
+    ],
+)
+def test_an_answer_is_split_only_where_it_asks_new_questions(answer, questions):
+    assert [section.question for section in sections_of("Can I?", answer)[1:]] == questions
+
+
+def test_the_inbox_puts_first_what_teaches_most(client):
+    add(client, "card", "I have lost my card")
+    add(client, "hours", "When are you open?")
+    rain, bread, covered = "is it going to rain", "how do I bake bread", "do you sell gold"
+    client.post("/match/batch", json={"queries": [covered] * 5 + [rain] * 3 + [bread]})
+    for _ in range(2):
+        client.post("/feedback", json={"query": "I have lost my card!", "id": None})
+    assert first_queries(client) == [covered, rain, "I have lost my card!", bread]
+
+    add(client, "gold", covered)
+    assert first_queries(client) == [rain, "I have lost my card!", bread, covered]
+    assert [one["answered_now"] for one in client.get(f"{KB}/inbox").json()["groups"]][-2:] == [False, True]
+
+
+def test_a_masked_phrasing_answers_its_message_but_not_one_about_a_stored_code(client):
+    def answer(query):
+        found = client.post("/match", json={"query": query}).json()["match"]
+        return found and found["id"]
+
+    add(client, "status", "Where is my order?")
+    add(client, "disk", "What is error 100200300 about?")
+    learned = ["[email] ref [number] any news", "what does error [number] mean"]
+    client.post(f"{KB}/inbox", json={"action": "phrasings", "id": "status", "queries": learned})
+    assert answer("ann@example.com ref 4929 1234 5678 any news") == "status"
+    assert answer("what does error 100200300 mean") != "status"
