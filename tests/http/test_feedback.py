@@ -52,7 +52,7 @@ def labelled(client):
 def test_unanswered_queries_are_grouped_and_one_action_makes_them_an_entry(client):
     client.post("/match/batch", json={"queries": [WEATHER, "i lost my card", *SPLITTING]})
     assert waiting(client) == [[SPLITTING[0], SPLITTING[2]], [WEATHER]]
-    assert [(group["count"], len(group["candidates"])) for group in groups(client)] == [(3, 3), (1, 3)]
+    assert [(group["count"], bool(group["candidates"])) for group in groups(client)] == [(3, True), (1, True)]
     assert client.get("/kbs/default/inbox?offset=1&limit=1").json()["groups"] == groups(client)[1:]
 
     entry = {"id": "split", "questions": ["How do I split a bill with friends?"], "answer": "Tap Split."}

@@ -55,7 +55,7 @@ def test_masking(text, expected):
 
 def test_no_file_holds_what_was_masked_or_erased_or_has_expired(start, tmp_path, monkeypatch):
     def on_disk(text):
-        return any(text.encode() in file.read_bytes() for file in tmp_path.iterdir())
+        return any(text.encode() in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
 
     client = keeping(start())
     ask(client, "zebra card 4111111111111111", "walrus")
@@ -89,8 +89,9 @@ def test_a_vector_is_made_once_and_expires_with_its_text(start, database_url, mo
     client = keeping(start(database_url))
     ask(client, "walrus")
     assert waiting(client) == ["walrus"]
-    monkeypatch.delattr(Encoder, "encode_many")
-    assert (waiting(client), rows(client, tables.vectors)) == (["walrus"], 0)
+    with monkeypatch.context() as patch:
+        patch.delattr(Encoder, "encode_many")
+        assert (waiting(client), rows(client, tables.vectors)) == (["walrus"], 0)
 
     with client.app.state.service.database.writing() as connection:
         connection.execute(update(tables.kept_queries).values(time=tables.kept_queries.c.time - 30 * 24 * 3600))
