@@ -10,8 +10,6 @@ from playwright.sync_api import expect, sync_playwright
 from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-# Firefox cannot emulate these, and Playwright does so by default.
-NO_EMULATION = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
 
 CARD = {"id": "card", "questions": ["I have lost my card", "My card was stolen"], "answer": "Freeze it in the app."}
 LOAN = {"id": "loan", "questions": ["Can I get a personal loan?"], "answer": "Yes, from £1,000."}
@@ -117,14 +115,11 @@ def server():
 
 
 @pytest.fixture(scope="package")
-def playwright():
-    with sync_playwright() as started:
-        yield started
-
-
-@pytest.fixture(scope="package")
-def browser(playwright):
-    with playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE) as launched:
+def browser():
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE) as launched,
+    ):
         yield launched
 
 
@@ -137,7 +132,7 @@ def admin(server, browser):
 @contextmanager
 def admin_of(server, browser):
     """Fails on a console error, on a request to another host, and on a key in an address."""
-    with browser.new_context(**NO_EMULATION) as context:
+    with browser.new_context() as context:
         page, errors, urls = context.new_page(), [], []
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(str(error)))

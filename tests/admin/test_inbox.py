@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 from tests.admin.conftest import CARD, HOURS, LOAN
 
-SLANG = ["I need some dosh", "i need some dosh quickly"]
+SLANG = ["I need some dosh", "i need some dosh now"]
 GOLD, JOKE = "do you sell gold", "what is the capital of Peru"
 
 

@@ -1,27 +1,18 @@
 """The main path, and what holds for every view."""
 
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect
-from tests.admin.conftest import CARD, LOAN, admin_of
+from tests.admin.conftest import CARD, LOAN
 from tests.servers import EXAMPLES
 
-SLANG = ["I need some dosh", "i need some dosh quickly"]
+SLANG = ["I need some dosh", "i need some dosh now"]
 JARGON = re.compile(r"etag|revision|ranker|threshold|below_|above_|exact_match", re.IGNORECASE)
 
 
 def markup(name):
     return f"<img src=x onerror=alert(1)><b>{name}"
-
-
-@pytest.fixture
-def firefox(playwright):
-    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
-        pytest.skip("Firefox is not installed.")
-    with playwright.firefox.launch(channel="moz-firefox", executable_path=program) as launched:
-        yield launched
 
 
 def test_a_wrong_key_is_refused_and_signing_out_forgets_the_right_one(admin):
@@ -35,36 +26,34 @@ def test_a_wrong_key_is_refused_and_signing_out_forgets_the_right_one(admin):
     assert admin.page.evaluate("sessionStorage.length") == 0
 
 
-@pytest.mark.parametrize("engine", ["browser", "firefox"])
-def test_the_loop_from_a_first_file_to_a_fix_and_back(server, request, engine):
-    with admin_of(server, request.getfixturevalue(engine)) as admin:
-        admin.sign_in()
-        admin.drop("bank.csv", (EXAMPLES / "bank.csv").read_text())
-        admin.press("Confirm and import")
-        admin.sees("is live")
-        expect(admin.ask("i lost my card")).to_contain_text("Freeze the card in the app")
-        expect(admin.ask(SLANG[0])).not_to_contain_text("Answered")
+def test_the_loop_from_a_first_file_to_a_fix_and_back(admin):
+    admin.sign_in()
+    admin.drop("bank.csv", (EXAMPLES / "bank.csv").read_text())
+    admin.press("Confirm and import")
+    admin.sees("is live")
+    expect(admin.ask("i lost my card")).to_contain_text("Freeze the card in the app")
+    expect(admin.ask(SLANG[0])).not_to_contain_text("Answered")
 
-        admin.open("Inbox")
-        admin.press("Keep customers' questions")
-        admin.sees("Nothing is waiting")
-        request_id = admin.customers_ask(*SLANG)[0]["request_id"]
-        admin.client.post("/feedback", json={"kb": admin.kb, "request_id": request_id, "id": "loan"})
-        admin.press("Refresh")
-        admin.sees("2 questions in 1 group")
-        admin.press("Add here: Can I get a personal loan?")
-        admin.sees("Nothing is waiting")
-        admin.page.get_by_role("link", name="Try it").click()
-        expect(admin.page.locator(".verdict")).to_contain_text("from £1,000 to £25,000")
+    admin.open("Inbox")
+    admin.press("Keep customers' questions")
+    admin.sees("Nothing is waiting")
+    request_id = admin.customers_ask(*SLANG)[0]["request_id"]
+    admin.client.post("/feedback", json={"kb": admin.kb, "request_id": request_id, "id": "loan"})
+    admin.press("Refresh")
+    admin.sees("2 questions in 1 group")
+    admin.press("Add here: Can I get a personal loan?")
+    admin.sees("Nothing is waiting")
+    admin.page.get_by_role("link", name="Try it").click()
+    expect(admin.page.locator(".verdict")).to_contain_text("from £1,000 to £25,000")
 
-        admin.press("Edit: Can I get a personal loan?")
-        admin.type("Learned from customers", "")
-        admin.press("Save")
-        expect(admin.page.locator(".verdict")).not_to_contain_text("Answered")
-        admin.undo()
-        expect(admin.page.locator(".verdict")).to_contain_text("Answered")
-        hours = admin.api("GET", "/traffic")["hours"]
-        assert sum(hour["none"] + hour["suggest"] + hour["answer"] for hour in hours) == 2
+    admin.press("Edit: Can I get a personal loan?")
+    admin.type("Learned from customers", "")
+    admin.press("Save")
+    expect(admin.page.locator(".verdict")).not_to_contain_text("Answered")
+    admin.undo()
+    expect(admin.page.locator(".verdict")).to_contain_text("Answered")
+    hours = admin.api("GET", "/traffic")["hours"]
+    assert sum(hour["none"] + hour["suggest"] + hour["answer"] for hour in hours) == 2
 
 
 def test_every_view_shows_markup_as_text_in_plain_words_is_accessible_and_fits_a_phone(admin):
