@@ -125,3 +125,17 @@ def test_an_old_replicas_change_of_settings_keeps_the_new_ones_even_after_a_roll
     new.patch("/kbs/other", json={"threshold": 0.9})
     new.post("/kbs/other/rollback", json={"revision": revision}).raise_for_status()
     assert new.get("/kbs/other").json()["settings"].items() >= {"threshold": 0.6, "languages": ["de"]}.items()
+
+
+def test_uploading_a_file_again_keeps_what_was_taught_on_an_old_replica(old, start):
+    sheet, path = {"file": ("faq.csv", "id,question,answer\n1,Where can I park?,Behind.\n")}, "/kbs/taught/entries/1"
+    old.post("/kbs/taught/import", files=sheet).raise_for_status()
+    taught = {
+        "questions": ["Where can I park?", "my van"],
+        "counter_examples": ["Where is the park?"],
+        "enabled": False,
+    }
+    old.put(path, json=old.get(path).json() | taught).raise_for_status()
+    new = start(old.database_url)
+    assert new.post("/kbs/taught/import", params={"mode": "replace"}, files=sheet).json()["unchanged"] == 1
+    assert new.get(path).json().items() >= taught.items()

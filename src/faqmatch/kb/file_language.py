@@ -14,7 +14,9 @@ _PLAIN_PERCENT = 80
 # CLD2 uses these older codes.
 _ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}
 _CLD2_CODES = {"he": "iw", "jv": "jw", "nb": "no"}
-_NAMES = {_ISO_CODES.get(code, code): name.split("_")[0].title() for name, code in reversed(pycld2.LANGUAGES)}
+_NAMES: dict[str, str] = {
+    _ISO_CODES.get(code, code): name.split("_")[0].title() for name, code in reversed(pycld2.LANGUAGES)
+}
 
 
 def other_language(entries: Sequence[Entry], expected: str) -> str | None:

@@ -30,7 +30,7 @@ _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark")
 _MAX_MARK_CHARS = 2_500
 _TAGGED = re.compile(r"<(summary|dt|h[1-6])(?:\s[^<>]*)?>((?:(?!<\1).){1,2500}?)</\1>", re.DOTALL | re.IGNORECASE)
-# What site generators have for <summary>: MkDocs, VuePress and Docusaurus, Obsidian, Hugo and GitBook, and MDX.
+# These stand for <summary> in MkDocs, VuePress, Docusaurus, Obsidian, Hugo, GitBook and MDX.
 _FOLDED = re.compile(
     r"""^[ \t]*(?:(?:\?{3}\+?|!{3}(?=[ ](?:question|faq)))[ ]*[\w -]*"(.+)"|:{3,}[ ]?details[ \[]+(.+?)\]?
     |>[ ]?\[!(?i:faq|question)\][-+]?[ ]+(.+)
