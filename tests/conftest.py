@@ -1,10 +1,13 @@
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from fastapi.testclient import TestClient
 from hypothesis import settings
 from tests import servers
 
+from faqmatch.kb_settings import KbSettings
+from faqmatch.models.library import ModelLibrary
 from faqmatch.service.service import Service, ServiceSettings
 from faqmatch_api.http.app import create_app
 from faqmatch_api.http.workers import Workers
@@ -26,9 +29,22 @@ def database_url(request, tmp_path):
     return request.getfixturevalue("postgres").new_database()
 
 
+@pytest.fixture(scope="session")
+def load_model():
+    """Takes the place of `ModelLibrary._load`, so that all services without Redis share the English default models."""
+    load, shared = ModelLibrary._load, (KbSettings().encoder_name, KbSettings().verifier_name)
+    load_once = cache(lambda kind, name: load(ModelLibrary(), kind, name))
+
+    def load_model(library, kind, name):
+        return load_once(kind, name) if name in shared and not library._cache else load(library, kind, name)
+
+    return load_model
+
+
 @pytest.fixture
-def start(tmp_path):
+def start(tmp_path, monkeypatch, load_model):
     """Starts a service in this process, and returns a client that has the admin key."""
+    monkeypatch.setattr(ModelLibrary, "_load", load_model)
     with ExitStack() as stack:
 
         def start(database_url=f"sqlite:///{tmp_path / 'faq.db'}", **given):

@@ -10,7 +10,7 @@ import pytest
 from tests.faults.traffic import BANK, QUERY, entry, repeating
 from tests.servers import Faqmatch, postgres_program
 
-from faqmatch.kb_settings import ENGLISH_ENCODER
+from faqmatch.kb_settings import SMALL_ENCODER
 from faqmatch_index.hub import locate
 from faqmatch_index.model_folder import MODEL_FILES
 
@@ -27,7 +27,7 @@ def run_documented(comment, folder, **variables):
 def fill(client):
     """Something of every kind that is stored. Returns the header of a key."""
     client.post("/kbs/default/import", files={"file": ("bank.csv", BANK.read_bytes())}).raise_for_status()
-    folder = locate(ENGLISH_ENCODER, "encoder")
+    folder = locate(SMALL_ENCODER, "encoder")
     model = client.post("/models", files=[("files", (name, (folder / name).read_bytes())) for name in MODEL_FILES])
     client.patch("/kbs/default", json={"encoder": model.json()["name"], "threshold": 0.6}).raise_for_status()
     client.post("/kbs/default/queries", json={"queries": [{**QUERY, "ids": ["card-lost"]}]}).raise_for_status()
@@ -62,7 +62,7 @@ def test_sqlite(tmp_path):
             with pytest.raises(subprocess.CalledProcessError):
                 run_documented("Restore SQLite", tmp_path, data=str(data), in_pod="")
             assert server.client.get("/kbs/busy/export").json()["entries"]
-        run_documented("Back up SQLite", tmp_path, data=str(data), in_pod="")  # over what the refused restore left
+        run_documented("Back up SQLite", tmp_path, data=str(data), in_pod="")  # The refused restore left a copy.
         backup.write_bytes(whole)
         run_documented("Restore SQLite", tmp_path, data=str(data), in_pod="")
         server.stop()

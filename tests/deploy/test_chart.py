@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 import yaml
 from tests.servers import Faqmatch, Process, free_port, wait_until
 
+from faqmatch.models.llm import LlmSettings
 from faqmatch_api.cli.serving import serve
 
 ROOT = Path(__file__).parents[2]
@@ -60,7 +62,8 @@ def environment(objects, workload):
 def test_it_passes_lint_and_sets_only_settings_that_exist(values):
     assert (run := helm("lint", "--strict", *values)).returncode == 0, run.stdout
     names = {variable["name"] for variable in container_of(rendered(*values)["Deployment", "faqmatch"])["env"]}
-    assert names - {option.envvar for option in serve.params} == {"REDIS_PASSWORD"}
+    llm = {f"FAQMATCH_LLM_{field.name.upper()}" for field in fields(LlmSettings)}
+    assert names - {option.envvar for option in serve.params} - llm == {"REDIS_PASSWORD"}
 
 
 def test_the_default_is_one_replica_on_a_volume_with_a_small_redis():
@@ -135,7 +138,7 @@ def test_each_service_selects_its_own_pods_alone_even_under_the_longest_name():
 
 
 def test_the_default_pods_work_together_as_processes_and_pass_helm_test(tmp_path):
-    objects, port = rendered(), free_port()
+    objects, port = rendered("--set", f"llm.url=http://127.0.0.1:{free_port()}/v1,llm.model=unused"), free_port()
     redis = container_of(objects["Deployment", "faqmatch-redis"])
     password = environment(objects, ("Deployment", "faqmatch-redis"))
     command = [*redis["command"], *(expanded(part, password) for part in redis["args"])]
@@ -157,6 +160,7 @@ def test_the_default_pods_work_together_as_processes_and_pass_helm_test(tmp_path
 
         assert (helm_test(), helm_test(KEY="wrong")) == (0, 1)
 
+        server.client.headers["Authorization"] = f"Bearer {settings['admin_key']}"
         server.client.put("/kbs/default").raise_for_status()
         server.client.post("/match", json={"query": "Is anyone there?"})
         rules = rendered("--set", "alerts.enabled=true")["PrometheusRule", "faqmatch"]["spec"]["groups"][0]["rules"]

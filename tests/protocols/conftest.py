@@ -21,6 +21,7 @@ def server():
         fee = {"questions": ["Is there a charge?"], "answer": "A replacement is free.", "context_only": True}
         client.put("/kbs/default/entries/card-fee", json=fee).raise_for_status()
         client.put("/kbs/default/entries/card-lost", json=lost).raise_for_status()
+        client.delete("/kbs/default/entries/contact").raise_for_status()  # It would come before the hand-off.
         yield server
 
 

@@ -100,6 +100,11 @@ def test_the_bot_frameworks_own_dialog_holds_a_conversation(server):
     assert (price.text, no_answer.text) == ("A loan costs 50 to set up.", "No QnAMaker answers found.")
 
 
+def test_two_questions_get_an_answer_each_and_small_talk_gets_none(ask):
+    assert [one.qna_id for one in ask("Do you offer loans? How do I reset my password?", top=3)] == [1, 5]
+    assert [one.qna_id for one in ask("thanks, bye", top=3)] == [-1]
+
+
 def test_an_entry_that_is_gone_is_no_error(ask, bot):
     context = models.KnowledgeBaseAnswerContext(previous_qna_id=77)
     assert ask("Do you offer loans?", answer_context=context)[0].qna_id == 1

@@ -26,7 +26,9 @@ def test_it_shows_progress_while_the_old_snapshot_serves_on(start, postgres, tmp
     may_encode, is_following, may_follow, encoded = threading.Event(), threading.Event(), threading.Event(), []
     encode_many, checkpoint = Encoder.encode_many, Builder.checkpoint
 
-    def encode_slowly(encoder, texts, threads, advance):
+    def encode_slowly(encoder, texts, threads=1, advance=None, *, queries=False):
+        if queries:
+            return encode_many(encoder, texts, queries=True)
         encoded.extend(texts)
         return encode_many(encoder, texts, threads, lambda count: (advance(count), may_encode.wait(60)))
 

@@ -15,7 +15,7 @@ from faqmatch.kb import state
 from faqmatch.store import tables
 from faqmatch.store.database import Database
 from faqmatch.store.migrations import VERSION_TABLE
-from faqmatch_index.models import Encoder
+from faqmatch.store.vectors import VectorStore
 
 BANK = {"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())}
 QUERIES = ["i lost my card", "where do I park", "how much interest do I get", "do you sell gold"]
@@ -42,8 +42,9 @@ def test_replicas_that_start_together_migrate_once_to_the_declared_schema(databa
 def test_a_new_replica_encodes_no_stored_text_and_gives_the_same_results(start, database_url, monkeypatch):
     first = start(database_url)
     first.post("/kbs/default/import", files=BANK)
-    monkeypatch.delattr(Encoder, "encode_many")
-    assert results(start(database_url), 1) == results(first, 1)
+    expected = results(first, 1)
+    monkeypatch.setattr(VectorStore, "add", lambda *_: pytest.fail("A stored text was encoded again."))
+    assert results(start(database_url, cache_dir=None), 1) == expected
 
 
 @pytest.mark.parametrize("is_large", [False, True])
@@ -56,7 +57,7 @@ def test_every_replica_serves_the_same_after_edits(start, database_url, monkeypa
     assert results(follower, 2)[1]["match"]["id"] == "park"
     writer.delete("/kbs/default/entries/card-lost")
     writer.patch("/kbs/default", json={"threshold": 0.6})
-    writer.put("/kbs/default/entries/savings-rate", json=entry("What interest do you pay?", "None."))
+    writer.put("/kbs/default/entries/savings-rate", json=entry("How much interest do I get?", "None."))
     writer.put("/kbs/default/entries/gold", json=entry("Do you sell gold?"))
     writer.put("/kbs/default/entries/park", json={**entry("Where can I park?"), "enabled": False})
     served = results(writer, 7)

@@ -56,7 +56,9 @@ async def find_answers(request: Request, kb: str, asked: Question) -> list[Answe
 
 def _offered(result: MatchResult) -> list[Candidate]:
     """A bot shows the first answer as the answer, so mere suggestions must not be listed."""
-    return result.candidates if result.match else []
+    if result.match:
+        return result.candidates
+    return list({part.match.id: part.match for part in result.parts if part.match}.values())
 
 
 def _by_number(state: KbState, number: int) -> Answer | None:

@@ -9,8 +9,8 @@ from pathlib import Path
 from mcp.server.stdio import stdio_server
 
 from faqmatch.errors import InvalidInputError, NotFoundError
-from faqmatch.feedback.masking import masked
 from faqmatch.formats.escapes import to_csv
+from faqmatch.language.masking import masked
 from faqmatch.limits import Limits
 from faqmatch.results import MatchResult
 from faqmatch.service.matching import MatchService
