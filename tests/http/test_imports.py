@@ -96,11 +96,12 @@ def test_history_lists_compares_and_rolls_back(start, database_url):
     client = start(database_url)
     upload(client, FIRST)
     first = client.get("/kbs/default/export").json()
+    default = client.post("/match", json={"query": "where can i park"}).json()["threshold"]
     upload(client, SECOND, mode="replace")
     client.patch("/kbs/default", json={"threshold": 0.9})
     assert client.post("/kbs/default/rollback", json={"revision": 1}).json() == {"revision": 4}
     assert client.get("/kbs/default/export").json() == first
-    assert client.post("/match", json={"query": "where can i park"}).json()["threshold"] == 0.7
+    assert client.post("/match", json={"query": "where can i park"}).json()["threshold"] == default
 
     listed = client.get("/kbs/default/revisions").json()["revisions"]
     assert [(one["revision"], one["key"], one["summary"]) for one in listed[:3]] == [
