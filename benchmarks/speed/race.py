@@ -21,12 +21,12 @@ from faqmatch.entries import LabelledQuery
 from faqmatch.formats import read_file, read_queries, write_file
 from faqmatch_index.cpus import usable_cpus
 
-QUERIES = 800
+QUERIES = 600
 REAL_FAQS = ("vira_en", "covid", "stackfaq")
 REAL_QUERIES = 200
 _WARM_UP = 40
 _CONNECTIONS = 16
-_QUERIES_A_BURST = 400
+_QUERIES_A_BURST = 300
 
 Timings = Mapping[str, Sequence[Timed]]
 
@@ -46,7 +46,7 @@ def race(data: Path, out: Path) -> None:
         indexer = min(PEERS, key=indexing.__getitem__)
         peer_seconds = _indexing_seconds(systems[indexer], full_kb, out)
     peer = min(PEERS, key=lambda name: milliseconds(local[name]))
-    alone, rates = _over_http(peer, kb, [one.query for one in queries], warm_up)
+    alone, rates = _over_http(peer, kb, [one.query for one in timing.banking_queries(data)[: 2 * QUERIES]], warm_up)
     with Faqmatch() as server:  # A new one, which has stored no vectors yet.
         own_seconds = _import_seconds(server, "full", SETTINGS[FASTEST], full_kb)
     rows = [
@@ -163,10 +163,11 @@ def _over_http(peer: str, kb: Path, queries: Sequence[str], warm_up: Sequence[st
             for connections in (1, _CONNECTIONS)
         )
         in_turns(busy, warm_up)
-        alone = in_turns(single, queries)
+        # No server sees a query twice, so no cache of whole queries could help it.
+        alone = in_turns(single, queries[:QUERIES])
         bursts = {name: lambda part, own=own: [Timed(timing.seconds_of(own, part))] for name, own in busy.items()}
-        spent = in_turns(bursts, queries, _QUERIES_A_BURST)
-    rates = {name: len(queries) / sum(one.seconds for one in own) for name, own in spent.items()}
+        spent = in_turns(bursts, queries[QUERIES:], _QUERIES_A_BURST)
+    rates = {name: QUERIES / sum(one.seconds for one in own) for name, own in spent.items()}
     rows = [[name, f"{mean_ms(own):.2f}", *median_and_tail(own), round(rates[name])] for name, own in alone.items()]
     print_table(["over HTTP", "mean ms", "median ms", "p99 ms", f"requests a second, {_CONNECTIONS} at once"], rows)
     return alone, rates

@@ -51,7 +51,7 @@ class VectorIndex:
         """The inner products and the numbers of up to `count` allowed rows, nearest first."""
         parameters = None if allowed is None else self._restricted_to(allowed)
         scores, rows = self._index.search(query[None], count, params=parameters)
-        found = rows >= 0
+        found = rows >= 0 if rows.item(-1) < 0 else 0  # FAISS pads its one row of results with -1.
         return scores[found], rows[found]
 
     def _restricted_to(self, allowed: Mask) -> Any:

@@ -1,5 +1,6 @@
 """Lists, strings and lookup tables as flat NumPy arrays, which can be saved and memory-mapped."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -123,9 +124,9 @@ class HashIndex:
         return len(self.keys) - 1
 
     def get(self, text: str) -> int | None:
-        key = np.uint64(xxh3_64_intdigest(text.encode()))
-        position = self.keys.searchsorted(key)
-        return int(self.numbers[position]) if self.keys[position] == key else None
+        key, keys = xxh3_64_intdigest(text.encode()), self.keys.data
+        position = bisect_left(keys, key)
+        return self.numbers.item(position) if keys[position] == key else None
 
     def first(self, keys: Hashes) -> Ints:
         """The first number of each hash, or -1 where it has none."""
@@ -136,3 +137,8 @@ class HashIndex:
         """Every number of these hashes."""
         starts = self.keys.searchsorted(keys)
         return self.numbers[ranges(starts, self.keys.searchsorted(keys, "right") - starts)]
+
+    def all_of(self, text: str) -> Ints:
+        """Every number of one text, at a fraction of what `all` costs."""
+        key, keys = xxh3_64_intdigest(text.encode()), self.keys.data
+        return self.numbers[bisect_left(keys, key) : bisect_right(keys, key)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from heapq import merge
 from typing import Self
 
@@ -15,6 +15,8 @@ from faqmatch.entries import Entry, entry_number
 Changes = Mapping[str, Entry | None]  # None stands for a removed entry.
 
 _ENTRY = TypeAdapter(Entry)
+_LONGEST_CACHED = 4_000
+_parse_cached = lru_cache(maxsize=1_024)(_ENTRY.validate_json)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ class EntryTable:
 
     def at(self, position: int) -> Entry:
         return _ENTRY.validate_json(self.documents[position])
+
+    def cached_at(self, position: int) -> Entry:
+        """This is for the entries that matches return, which are often the same few."""
+        document = self.documents[position]
+        return _parse_cached(document) if len(document) <= _LONGEST_CACHED else _ENTRY.validate_json(document)
 
     def get(self, entry_id: str) -> Entry | None:
         return None if (position := self.positions.get(entry_id)) is None else self.at(position)

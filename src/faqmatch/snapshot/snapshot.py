@@ -155,8 +155,8 @@ class Snapshot:
 
     def rows_asking(self, message: str, selection: Selection | None = None) -> list[int]:
         """The rows that store this very question, but for its case, spacing and punctuation."""
-        key = hashes([question_key(message)])
-        return self._selected([segment.question_keys.all(key) for segment in self.segments], selection)
+        key = question_key(message)
+        return self._selected([segment.question_keys.all_of(key) for segment in self.segments], selection)
 
     def rows_with_rare_terms(self, terms: QueryTerms, most_rows: int, selection: Selection) -> list[list[int]]:
         """For each term of the query that is in at most `most_rows` phrasings, the selected ones of those."""
@@ -210,7 +210,7 @@ class Snapshot:
     def shown(self, slot: int) -> Entry:
         """What a customer may see of an entry. It has one question in each language."""
         segment, own = self._at_slot(slot)
-        return segment.shown.at(own)
+        return segment.shown.cached_at(own)
 
     def phrasing_count(self, slot: int) -> int:
         segment, own = self._at_slot(slot)

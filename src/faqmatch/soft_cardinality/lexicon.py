@@ -11,8 +11,8 @@ from faqmatch.arrays import Floats, Hashes, Ints, Mask, RaggedArray, hashes, pos
 from faqmatch.language.words import Analyser
 from faqmatch.soft_cardinality import measures
 from faqmatch.soft_cardinality.corpus import Corpus, Row, RowSource, computed_rows, keys_within, split_keys
-from faqmatch.soft_cardinality.formulas import idf, qgrams, soft_counts
-from faqmatch.soft_cardinality.vocabulary import Vocabulary, numbered
+from faqmatch.soft_cardinality.formulas import idf, soft_counts
+from faqmatch.soft_cardinality.vocabulary import Grams, Vocabulary, grams_of, numbered
 
 # The work grows with the square of a text's terms, so only its first ones are compared. A question has far fewer.
 MOST_TERMS = 64
@@ -28,7 +28,7 @@ class QueryTerms(NamedTuple):
     hashes: Hashes
     is_stem: Mask
     weights: Floats
-    grams: list[frozenset[str]]
+    grams: list[Grams]
     numbers: Ints
     rows: dict[int, Row]
 
@@ -36,7 +36,7 @@ class QueryTerms(NamedTuple):
     def of(cls, text: str, analyser: Analyser, corpus: Corpus, rows: RowSource = computed_rows) -> Self:
         terms = analyser.terms(text)[:MOST_TERMS]
         keys, is_stem, numbers, weights = _look_up(terms, analyser, corpus)
-        grams = [qgrams(stem, corpus.parameters.q1, corpus.parameters.q2) for stem in compress(terms, is_stem)]
+        grams = [grams_of(stem, corpus.parameters.q1, corpus.parameters.q2) for stem in compress(terms, is_stem)]
         numbers = numbers[is_stem]
         known = {position: number for position, number in enumerate(numbers.tolist()) if number >= 0}
         found = dict(zip(known, rows(corpus, list(known.values())), strict=True))
@@ -115,7 +115,7 @@ class Lexicon:
         """
         size, grams = len(query.grams), query.grams
         shared = np.empty((size, size + len(words)))
-        shared[:, :size].flat[:] = [len(one & other) for one in grams for other in grams]
+        shared[:, :size].flat[:] = [len(one.texts & other.texts) for one in grams for other in grams]
         shared[:, size:] = self.vocabulary.shared_grams_with(grams, words)
         counts = np.concatenate([shared.diagonal(), self.vocabulary.gram_counts[words]])
         similar = np.zeros((len(measures.MEASURES), *shared.shape))
