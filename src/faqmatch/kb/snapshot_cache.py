@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-import faqmatch
 from faqmatch.entries import Entry
 from faqmatch.snapshot import files
 from faqmatch.snapshot.segment import Base
@@ -106,6 +105,6 @@ def base_name(checkpoint: int, *inputs: object) -> str:
 @cache
 def _format_version() -> str:
     """A digest of the code that builds a base segment, so that nobody has to remember to raise a version number."""
-    sources = sorted(path for pattern in _BUILDING_CODE for path in Path(faqmatch.__file__).parent.glob(pattern))
+    sources = sorted(path for pattern in _BUILDING_CODE for path in Path(__file__).parents[1].glob(pattern))
     libraries = " ".join(map(version, ("faqmatch", "faiss-cpu", "nltk"))).encode()
     return hashlib.blake2b(libraries + b"".join(map(Path.read_bytes, sources)), digest_size=12).hexdigest()
