@@ -50,7 +50,7 @@ llm:
   existingSecret: ""
   secretKey: key
 
-# The models take about 600 MB. The number of matching threads follows the CPU limit.
+# The request covers the default models and small knowledge bases. The number of matching threads follows the CPU limit.
 resources:
   requests: { cpu: 500m, memory: 1Gi }
   limits: { cpu: 2, memory: 2560Mi }

@@ -17,6 +17,7 @@ from botbuilder.dialogs import DialogExtensions
 from botbuilder.schema import Activity, ChannelAccount
 
 from faqmatch.entries import Entry, entry_number
+from faqmatch.limits import Limits
 from faqmatch.snapshot.entry_table import Entries, EntryTable
 
 GENERATE = "/qnamaker/knowledgebases/shop/generateAnswer"
@@ -231,6 +232,23 @@ def test_a_key_for_one_kb_opens_no_other(server, post, operation, body):
         f"/qnamaker/knowledgebases/default/{operation}", body, {"Authorization": f"Bearer {server.shop_key}"}
     )
     assert (response.status_code, response.json()["code"]) == (403, "Forbidden")
+
+
+def test_the_no_match_text_can_be_changed(start, monkeypatch):
+    monkeypatch.setenv("FAQMATCH_AZURE_DEFAULT_ANSWER", "Sorry.")
+    client = start()
+    client.put("/kbs/shop")
+    answers = [client.post(path, json={"question": OPEN}).json()["answers"][0] for path in (GENERATE, QUERY)]
+    assert [(one["id"], one["answer"]) for one in answers] == [(-1, "Sorry.")] * 2
+
+
+def test_a_keys_rate_limit_holds_across_protocols(start):
+    client = start(limits=Limits(key_queries_per_second=1))
+    client.put("/kbs/shop")
+    client.post("/match/batch", json={"kb": "shop", "queries": [OPEN] * 200}).raise_for_status()
+    refused = [client.post(path, json={"question": OPEN}) for path in (GENERATE, QUERY, "/mcp")]
+    assert all(one.status_code == 429 and one.headers["Retry-After"] for one in refused)
+    assert [one.json()["error"]["code"] for one in refused] == ["QuotaExceeded", "TooManyRequests", -32600]
 
 
 def test_numbers_are_stable_follow_edits_and_never_lead_to_the_wrong_entry():

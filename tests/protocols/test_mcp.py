@@ -45,6 +45,8 @@ def test_the_tools_give_what_the_routes_give(server, feedback_on, mode):
         result = await called(client, "match", **asked)
         assert result["match"]["id"] == "card-fee"
         assert result == server.client.post("/match", json=asked).json() | {"request_id": result["request_id"]}
+        explained = await called(client, "match", query=server.learned.upper() + "!", explain=True)
+        assert explained["match"]["id"] == "card-lost" and server.learned not in str(explained["candidates"])
         assert await called(client, "list_kbs") == {"kbs": ["default", "shop"]}
         assert await called(client, "feedback", query=f"zebra {mode}", id="card-lost") == {"status": "pending"}
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from faqmatch_api.cli import options
+from faqmatch_api.cli.local import settings_for
 
 
 @click.command()
@@ -25,10 +26,9 @@ def mcp(file: Path, feedback: Path | None, columns: dict[str, str], **settings: 
     """
     import asyncio
 
-    from faqmatch.kb_settings import settings_of
     from faqmatch.service.matcher import local_service
     from faqmatch_api.mcp.stdio import serve_stdio
 
     reading = options.read_faq(file, columns, settings["language"])
-    service = local_service(reading.entries, settings_of(options.given(settings)).with_synonyms(reading.synonyms))
+    service = local_service(reading.entries, settings_for(reading, settings))
     asyncio.run(serve_stdio(service, {entry.id for entry in reading.entries}, feedback))

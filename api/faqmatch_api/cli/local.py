@@ -51,7 +51,7 @@ def ask(
     context = {"previous_id": previous_id, "previous_query": previous_query}
     request = checked(MatchRequest, query=question, explain=explain, context=context, language=answer_language)
     reading = options.read_faq(file, columns, settings["language"])
-    chosen = _settings_for(reading, settings)
+    chosen = settings_for(reading, settings)
     with progress_bar("Encoding", "texts") as progress:
         result = local_service(reading.entries, chosen, progress).match(request)
     if as_json or explain:
@@ -146,13 +146,13 @@ def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: 
     if unknown := sorted({entry_id for query in labelled for entry_id in query.ids} - ids):
         say(f"Warning: {file} lacks {len(unknown):,} of the queries' ids, such as {unknown[0]!r}.", err=True)
     with progress_bar("Evaluating", "texts") as progress:
-        evaluation = evaluate_entries(reading.entries, _settings_for(reading, settings), labelled, progress)
+        evaluation = evaluate_entries(reading.entries, settings_for(reading, settings), labelled, progress)
     if stored := sum(trial.result.reason == "exact_match" for trial in evaluation.trials):
         say(f"Warning: {file} holds {stored:,} of the queries as questions, which flatters the figures.", err=True)
     return evaluation
 
 
-def _settings_for(reading: "Reading", settings: dict[str, Any]) -> "KbSettings":
+def settings_for(reading: "Reading", settings: dict[str, Any]) -> "KbSettings":
     from faqmatch.kb.file_language import language_warning, other_language
     from faqmatch.kb_settings import settings_of
 
