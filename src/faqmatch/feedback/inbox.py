@@ -32,7 +32,8 @@ OPEN: tuple[Kind, ...] = ("unanswered", *FEEDBACK)
 _GROUPED: tuple[Kind, ...] = ("unanswered", "corrected")
 _OPTIONS = MatchOptions()
 
-Wording = list[CustomerQuery]  # the rows of one question, which differ only in case, spacing and punctuation
+# These are the rows of one question, which differ only in case, spacing and punctuation.
+Wording = list[CustomerQuery]
 
 
 class Vote(BaseModel):
@@ -92,7 +93,7 @@ def wordings(rows: Iterable[CustomerQuery]) -> dict[str, Wording]:
 
 
 def votes(rows: Iterable[CustomerQuery]) -> list[Vote]:
-    """The most given first."""
+    """Count the feedback by entry, the most frequent first."""
     counted = Counter(row.right_id for row in rows if row.kind in FEEDBACK)
     return [Vote(id=entry_id, count=count) for entry_id, count in counted.most_common()]
 
@@ -106,7 +107,7 @@ def _confirmed(rows: Sequence[CustomerQuery]) -> list[list[Wording]]:
 
 
 def _vectors(store: KbStore, live: KbState, asked: Sequence[Wording]) -> StoredVectors:
-    """Made when the inbox is first read, and not while recording, which would take the cores from matching."""
+    """Encode the queries when the inbox is first read, as doing it while recording would slow matching."""
     encoder, firsts = live.snapshot.models.encoder, [own[0] for own in asked]
     with store.reading(live.head.name) as stored:
         known = read_vectors(stored, _GROUPED, encoder.fingerprint)

@@ -96,7 +96,7 @@ class Recorder:
     def _write(self, name: str, notes: list[_Noted]) -> None:
         store = self._kbs.store
         with suppress(NotFoundError), store.writing(name) as stored:
-            own = [noted for noted in notes if noted.kb_id == stored.head.id]  # not those of a deleted namesake
+            own = [noted for noted in notes if noted.kb_id == stored.head.id]  # A deleted KB may have had this name.
             add_counts(store.database, stored, own)
             put_customer_queries(store.database, stored, [noted.kept(noted.query) for noted in own if noted.query])
 
@@ -111,7 +111,7 @@ class Recorder:
                     expire_counts(self._kbs.store.database)
                     expiry_due = time.monotonic() + _EXPIRY_SECONDS
             except UnavailableError:
-                pass  # the follower reports it
+                pass  # The follower reports that the database is down.
             except Exception:
                 _log.exception("Some queries could not be recorded")
 

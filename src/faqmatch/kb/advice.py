@@ -12,7 +12,7 @@ from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import question_key
 from faqmatch_index.models import Vector
 
-_ALIKE = 0.92  # a cosine
+_ALIKE = 0.92  # This is a cosine.
 _NEIGHBOURS = 12
 _CHECKED = 3_000
 _REPORTED = 50
@@ -28,7 +28,7 @@ class LookAlike(BaseModel):
 
 
 def look_alikes(state: KbState, questions: Sequence[str], own_id: str | None) -> list[LookAlike]:
-    """For questions that are about to be saved: the closest phrasing of each other entry that is very close."""
+    """Find the other entries that have a phrasing very close to one of these questions."""
     snapshot, found = state.snapshot, {}
     for question in questions:
         for row, cosine in _close_rows(snapshot, snapshot.models.encoder.encode(question)):
@@ -40,7 +40,7 @@ def look_alikes(state: KbState, questions: Sequence[str], own_id: str | None) ->
 
 
 def warnings_about(snapshot: Snapshot, entry_ids: Collection[str], of_the_file: Sequence[Problem]) -> list[Problem]:
-    """About these entries, which the snapshot holds: the gravest first."""
+    """Return the file's own warnings, and then those of look-alikes among these entries."""
     rows = sorted(islice((row for entry_id in entry_ids for row in snapshot.rows_of(entry_id)), _CHECKED + 1))
     alike = list(islice(_look_alike_warnings(snapshot, rows[:_CHECKED]), _REPORTED))
     if len(alike) == _REPORTED or len(rows) > _CHECKED:

@@ -63,8 +63,8 @@ class Job(BaseModel):
 
 _INTERRUPTED = JobError(
     code="interrupted",
-    cause="The instance that ran this import stopped. An import applies whole or not at all.",
-    remedy="Look at the history, and import the file again if it is not there.",
+    cause="The instance that ran this job stopped. A job applies whole or not at all.",
+    remedy="Look at the history, and try again if the change is not there.",
 )
 
 
@@ -76,7 +76,9 @@ class Jobs:
 
     def start(self, kb: str, work: Work) -> Job:
         if not self._room.acquire(blocking=False):
-            raise OverloadedError(f"{_MOST_JOBS} imports are running already.", "Try again when one has ended.")
+            raise OverloadedError(
+                f"{_MOST_JOBS} imports or changes of settings are running.", "Try again when one has ended."
+            )
         job = Job(id=uuid4().hex, kb=kb)
         try:
             self._save(job)
@@ -154,4 +156,4 @@ def _conclude(job: Job, working: Future[ImportReport | SettingsReport]) -> None:
         case error:
             _log.error("Job %s failed", job.id, exc_info=error)
             job.status = "failed"
-            job.error = JobError(code="internal", cause="The import failed.", remedy="See the service's log.")
+            job.error = JobError(code="internal", cause="The job failed.", remedy="See the service's log.")

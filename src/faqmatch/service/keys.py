@@ -55,7 +55,7 @@ def _hashed(key: str) -> str:
 
 
 class Keyring:
-    """`open_match` lets anyone match. When it is None, anyone may until the first match key is made."""
+    """`open_match` lets anyone match. When it is None, anyone may match until the first match key is made."""
 
     def __init__(self, store: KeyStore, admin_key: str, match_key: str | None, open_match: bool | None) -> None:
         self._store = store

@@ -19,7 +19,7 @@ from faqmatch_api.http.routes.quality import QueryCount
 
 router = keyed_router("feedback", MATCH)
 
-_ROW_WAIT_SECONDS = 2  # the replica that matched writes its queries twice a second
+_ROW_WAIT_SECONDS = 2  # The replica that matched writes its queries twice a second.
 
 
 class Feedback(Body):
