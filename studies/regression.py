@@ -25,7 +25,7 @@ def table_1(score: Floats, a: Floats, b: Floats, union: Floats) -> Floats:
             only_a / a, only_b / b, common / a, common / b, a * b,
             common / union, 2 * common / (a + b), common / np.minimum(a, b), common / np.maximum(a, b),
             common / np.sqrt(a * b),
-            common * (a + b) / (2 * a * b),  # the paper prints sums for these products
+            common * (a + b) / (2 * a * b),  # The paper prints sums in place of these products.
         ]  # fmt: skip
     table: Floats = np.nan_to_num(np.column_stack(features), posinf=0, neginf=0)
     return table

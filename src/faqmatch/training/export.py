@@ -113,7 +113,7 @@ def _trace(network: Network, file: Path) -> None:
         output_names=["output"],
         dynamic_axes={"output": {0: "batch"}} | {name: {0: "batch", 1: "tokens"} for name in example},
         opset_version=17,
-        dynamo=False,  # tracing takes seconds and needs no further package
+        dynamo=False,  # The older tracer takes only seconds, and needs no further package.
     )
 
 
