@@ -1,3 +1,4 @@
+import re
 import signal
 import socket
 import time
@@ -179,4 +180,22 @@ def test_a_distant_redis_is_used_for_what_is_costly_and_says_what_it_skips(serve
         distant.flush()
         assert (distant.fetch(ROWS, ["key"]), distant.fetch(LLM_VERDICTS, ["key"])) == ({}, {"key": b"value"})
         assert distant.is_up and distant.latency >= 0.025
-    assert "quicker to compute: word similarities, query vectors" in caplog.text
+    assert "quicker to compute: word similarities, query vectors, the local verifier" in caplog.text
+
+
+def test_a_second_replica_takes_its_verdicts_from_redis_and_answers_the_same(start, server, monkeypatch):
+    monkeypatch.setattr("faqmatch.cache.shared._TIMEOUT_SECONDS", 5)
+    monkeypatch.setattr(SharedCache, "_is_used_for", lambda cache, kind: True)  # A busy machine must not seem distant.
+
+    def matched(replica):
+        return replica.post("/match", json={"query": "my card has gone missing"}).json() | {"request_id": None}
+
+    first = start(redis_url=server.url)
+    first.put("/kbs/default")
+    first.put("/kbs/default/entries/lost", json={"questions": ["I have lost my card"], "answer": "Freeze it."})
+    expected = matched(first)
+    first.app.state.service.redis.flush()
+    second = start(redis_url=server.url)
+    monkeypatch.setattr(CrossEncoder, "logits", None)
+    assert matched(second) == expected
+    assert re.search(r'lookups_total{kind="verdict",result="hit"} [1-9]', second.get("/metrics").text)

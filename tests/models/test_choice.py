@@ -1,8 +1,10 @@
 """Which models a key may give a knowledge base, by every route that changes settings."""
 
 import pytest
-from tests.servers import wait_until
+from tests.servers import EXAMPLES, wait_until
 
+from faqmatch import Matcher
+from faqmatch.errors import InvalidInputError
 from faqmatch_index.hub import locate
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
@@ -49,6 +51,11 @@ def test_it_keeps_a_model_that_the_full_admin_chose_but_cannot_return_to_it(tena
     assert client.post("/kbs/shop/undo", json={"revision": 4}).status_code == 200
     assert client.post("/kbs/shop/rollback", json={"revision": 1}, headers=scoped).status_code == 200
     assert client.post("/kbs/shop/rollback", json={"revision": 2}).status_code == 200
+
+
+def test_the_library_refuses_the_llm_where_no_endpoint_is_configured():
+    with pytest.raises(InvalidInputError, match="FAQMATCH_LLM_URL"):
+        Matcher.from_file(EXAMPLES / "bank.csv", verifier="llm")
 
 
 def test_the_llm_is_refused_where_no_endpoint_is_configured(tenant):

@@ -119,8 +119,8 @@ class Graph:
             tensor.data_location = TensorProto.EXTERNAL
             for key, value in ("location", WEIGHTS), ("offset", offset), ("length", self._weights_file.tell() - offset):
                 tensor.external_data.add(key=key, value=str(value))
-        tensor.name = next(self._names)
-        return tensor.name
+        tensor.name = name = next(self._names)
+        return name
 
 
 def _quantize_rows(matrix: Floats, largest: int) -> tuple[NDArray[np.int8], Floats]:

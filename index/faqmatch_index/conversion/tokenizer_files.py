@@ -37,5 +37,10 @@ def _write_unigram(tokenizer: dict[str, Any], folder: Path) -> None:
     (folder / UNIGRAM_VOCABULARY).write_bytes(vocabulary.SerializeToString())
 
     placeholder = {"type": "WordLevel", "vocab": {"word": 0}, "unk_token": "word"}
-    pipeline = tokenizer | {"model": placeholder, "added_tokens": [], "padding": None, "truncation": None}
+    pipeline: dict[str, Any] = tokenizer | {
+        "model": placeholder,
+        "added_tokens": [],
+        "padding": None,
+        "truncation": None,
+    }
     (folder / UNIGRAM_PIPELINE).write_text(json.dumps(pipeline), encoding="utf-8")

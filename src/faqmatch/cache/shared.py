@@ -54,7 +54,7 @@ class SharedCache:
         defaults = {"socket_timeout": _TIMEOUT_SECONDS, "socket_connect_timeout": _TIMEOUT_SECONDS}
         required = {"decode_responses": False, "retry": Retry(NoBackoff(), 0)}
         try:
-            options: Any = defaults | dict(parse_url(url.strip())) | required
+            options: Any = defaults | parse_url(url.strip()) | required  # type: ignore[no-untyped-call]
             self._redis: Any = redis.Redis.from_pool(redis.ConnectionPool(**options))
             self._probe()  # An unknown option in the URL raises only when a connection is made.
         except (ValueError, TypeError) as error:

@@ -83,7 +83,8 @@ class ModelLibrary:
     def _judge(self) -> LlmJudge | None:
         if self.llm is None:
             _log.warning("A knowledge base has the verifier llm, but its local decisions stand. %s %s", *NO_LLM)
-        return self.llm and LlmJudge(self.llm, self._cache)
+            return None
+        return LlmJudge(self.llm, self._cache)
 
     def _load(self, kind: type[_Model], name: str) -> _Model:
         open_folder: Callable[[Path], _Model] = partial(_CACHED[kind], cache=self._cache) if self._cache else kind

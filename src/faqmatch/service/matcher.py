@@ -86,7 +86,6 @@ class Matcher:
 def local_service(entries: Iterable[Entry], settings: KbSettings, progress: Progress = no_progress) -> MatchService:
     limits, by_id = Limits.from_environment(), dict[str, Entry]()
     limits.check_synonyms(settings.synonyms)
-    check_choice(KbSettings(), settings, any_model=True)
     for entry in entries:
         limits.check_entry(entry)
         if by_id.setdefault(entry.id, entry) != entry:
@@ -96,6 +95,7 @@ def local_service(entries: Iterable[Entry], settings: KbSettings, progress: Prog
 
 
 def snapshot_of(entries: Iterable[Entry], settings: KbSettings, progress: Progress = no_progress) -> Snapshot:
+    check_choice(KbSettings(), settings, any_model=True)
     models = _LIBRARY.models(settings)
     vectors = partial(vectors_of, encoder=models.encoder, store=None, progress=progress)
     return Snapshot.build(entries, settings, models, vectors)
