@@ -3,14 +3,11 @@
 import sys
 from pathlib import Path
 
-from benchmarks.speed.parts import approximation, cross_encoder, redis
+from benchmarks.speed.approximation import approximation
 from benchmarks.speed.race import race
 from benchmarks.speed.scale import edits, many_kbs, million, scale
 
-SECTIONS = {
-    section.__name__: section
-    for section in (race, scale, edits, many_kbs, million, approximation, redis, cross_encoder)
-}
+SECTIONS = {section.__name__: section for section in (race, scale, edits, many_kbs, million, approximation)}
 
 data, out = map(Path, sys.argv[1:3])
 out.mkdir(parents=True, exist_ok=True)

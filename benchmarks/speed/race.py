@@ -17,23 +17,25 @@ from benchmarks.speed.peers import ALL_PEERS, INT8_PEER, PEERS
 from benchmarks.speed.processes import Contestant, peer_server
 from benchmarks.speed.timing import Timed, in_turns, mean_ms, median_and_tail, milliseconds, over_http, resident_mb
 from benchmarks.tasks import print_table
-from faqmatch.entries import LabelledQuery
+from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.formats import read_file, read_queries, write_file
 from faqmatch_index.cpus import usable_cpus
 
-QUERIES = 600
+QUERIES = 500
+IMPORTED = 10_000
 REAL_FAQS = ("vira_en", "covid", "stackfaq")
-REAL_QUERIES = 200
+REAL_QUERIES = 150
 _WARM_UP = 40
 _CONNECTIONS = 16
-_QUERIES_A_BURST = 300
+_QUERIES_A_BURST = 250
 
 Timings = Mapping[str, Sequence[Timed]]
 
 
 def race(data: Path, out: Path) -> None:
     """It leaves the chart in OUT/speed.svg."""
-    kb, full_kb = (_as_json(data / f"faq/banking77/{name}.csv", out) for name in ("kb_10", "kb_full"))
+    kb, full_kb = _as_json(data / "faq/banking77/kb_10.csv", out), out / "imported.json"
+    full_kb.write_bytes(write_file(_entries_to_import(data), "json"))
     queries = timing.banking_queries(data)[:QUERIES]
     warm_up = [one.query for one in timing.banking_queries(data, "dev")[:_WARM_UP]]
     with ExitStack() as stack:
@@ -59,7 +61,7 @@ def race(data: Path, out: Path) -> None:
             milliseconds(local[ENCODER_ALONE]),
         ),
         ("default settings: mean ms over HTTP", mean_ms(alone[DEFAULT]), peer, mean_ms(alone[peer])),
-        ("seconds to import 10,000 phrasings with MiniLM", own_seconds, indexer, peer_seconds),
+        (f"seconds to import {IMPORTED:,} phrasings with MiniLM", own_seconds, indexer, peer_seconds),
     ]
     print_table(["", "faqmatch", "against", "", "ratio"], (_comparison(*row) for row in rows))
 
@@ -73,6 +75,17 @@ def _as_json(kb: Path, out: Path) -> Path:
     file = out / f"{kb.parent.name}-{kb.stem}.json"
     file.write_bytes(write_file(read_file(kb.read_bytes(), kb.name).entries, "json"))
     return file
+
+
+def _entries_to_import(data: Path) -> list[Entry]:
+    """BANKING77's training questions, and as many of CLINC150's as make up the number."""
+    entries, room = [], IMPORTED
+    for family in ("banking77", "clinc150"):
+        for entry in read_file((data / "faq" / family / "kb_full.csv").read_bytes(), "kb.csv").entries:
+            if questions := entry.questions[:room]:
+                entries.append(Entry(f"{family}/{entry.id}", questions, entry.answer))
+                room -= len(questions)
+    return entries
 
 
 def _asked(systems: Mapping[str, Contestant], queries: Sequence[LabelledQuery], warm_up: Sequence[str]) -> Timings:

@@ -18,6 +18,8 @@ Mask = NDArray[np.bool_]
 _PROBED_LISTS = 48
 _TRAINING_ROWS_PER_LIST = 24
 _ROWS_AT_ONCE = 8_192
+# From this many queries on, one matrix product is several times faster than a scan for each.
+_QUERIES_FOR_A_PRODUCT = 100
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,15 @@ class VectorIndex:
         scores, rows = self._index.search(query[None], count, params=parameters)
         found = rows >= 0 if rows.item(-1) < 0 else 0  # FAISS pads its one row of results with -1.
         return scores[found], rows[found]
+
+    def nearest_to_each(self, queries: Vector, count: int) -> tuple[Vector, Rows]:
+        """Like `nearest`, with a row for each query. Where there are too few rows, the number is -1."""
+        found: tuple[Vector, Rows]
+        if len(queries) < _QUERIES_FOR_A_PRODUCT or isinstance(self._index, faiss.IndexIVF):
+            found = self._index.search(queries, count)
+        else:
+            found = faiss.knn(queries, self._index.reconstruct_n(), count, faiss.METRIC_INNER_PRODUCT)
+        return found
 
     def _restricted_to(self, allowed: Mask) -> Any:
         selector = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))

@@ -39,6 +39,14 @@ def test_neighbours_are_those_of_a_plain_sort_under_any_filter(vectors, monkeypa
     assert found == 400 if exact_limit > len(vectors) else found > 380
 
 
+@pytest.mark.parametrize("exact_limit", [10_000, 100])
+@pytest.mark.parametrize("count", [3, 200])
+def test_many_queries_at_once_find_what_each_finds_alone(vectors, monkeypatch, exact_limit, count):
+    monkeypatch.setattr(neighbours, "EXACT_LIMIT", exact_limit)
+    index, queries = VectorIndex.of(vectors), vectors[:count].astype(np.float32)
+    assert np.allclose(index.nearest_to_each(queries, 5)[0], [index.nearest(one, 5)[0] for one in queries], atol=1e-5)
+
+
 def test_an_empty_index_finds_nothing(vectors):
     assert len(VectorIndex.of(vectors[:0]).nearest(vectors[0].astype(np.float32), 5)[1]) == 0
 

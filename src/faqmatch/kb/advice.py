@@ -1,7 +1,7 @@
 """What an admin should know about new entries: that they look like others."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 from pydantic import BaseModel
@@ -58,7 +58,9 @@ def _close_rows(snapshot: Snapshot, vector: Vector) -> list[tuple[int, float]]:
 
 def _look_alike_warnings(snapshot: Snapshot, rows: Sequence[int]) -> Iterator[Problem]:
     seen = set()
-    for row in rows:
+    # One search for all rows leaves few to look at. It also finds replaced phrasings, so it takes more neighbours.
+    cosines = snapshot.weights.rescaled(snapshot.rival_cosines(np.array(rows, dtype=int), 2 * _NEIGHBOURS))
+    for row in compress(rows, cosines.round(2) >= _ALIKE):
         for other, _ in _close_rows(snapshot, snapshot.vectors(np.array([row]))[0]):
             one, two = map(snapshot.shown, snapshot.owners(np.array([row, other])).tolist())
             first, second = snapshot.question(row), snapshot.question(other)

@@ -153,6 +153,15 @@ class Snapshot:
         best = np.argsort(-np.concatenate([cosines, more_cosines]), kind="stable")[:count]
         return np.concatenate([rows, more_rows + self._base_rows])[best]
 
+    def rival_cosines(self, rows: Ints, count: int) -> Floats:
+        """For each row, the highest cosine among its `count` neighbours in each segment that have another answer."""
+        vectors, answers, best = self.vectors(rows), self.answer_hashes(self.owners(rows)), np.full(len(rows), -1.0)
+        for segment in (segment for segment in self.segments if segment.slot_count):
+            cosines, found = segment.index.nearest_to_each(vectors, count)
+            is_rival = (found >= 0) & (segment.answer_hashes[segment.owners[found]] != answers[:, None])
+            best = np.maximum(best, cosines.max(axis=1, where=is_rival, initial=-1))
+        return best
+
     def rows_asking(self, message: str, selection: Selection | None = None) -> list[int]:
         """The rows that store this very question, but for its case, spacing and punctuation."""
         key = question_key(message)
