@@ -41,12 +41,12 @@ def race(data: Path, out: Path) -> None:
     with ExitStack() as stack:
         systems = {name: stack.enter_context(Contestant(name)) for name in (ENCODER_ALONE, *SETTINGS, *ALL_PEERS)}
         real = [_on_real_faq(systems, data / "faq" / name, out, warm_up) for name in REAL_FAQS]
-        indexing = {name: system.index(kb) for name, system in systems.items()}
+        indexing = {name: _indexing_seconds(system, kb, out) for name, system in systems.items()}
         local = _asked(systems, queries, warm_up)
         _print_in_process(local, queries, systems)
         _print_real_faqs(real, out)
         indexer = min(PEERS, key=indexing.__getitem__)
-        peer_seconds = _indexing_seconds(systems[indexer], full_kb, out)
+        peer_seconds = _indexing_seconds(systems[indexer], full_kb, out, usable_cpus())
     peer = min(PEERS, key=lambda name: milliseconds(local[name]))
     alone, rates = _over_http(peer, kb, [one.query for one in timing.banking_queries(data)[: 2 * QUERIES]], warm_up)
     with Faqmatch() as server:  # A new one, which has stored no vectors yet.
@@ -146,11 +146,12 @@ def _print_real_faqs(real: Sequence[tuple[Timings, Sequence[LabelledQuery]]], ou
     (out / "speed.svg").write_text(chart)
 
 
-def _indexing_seconds(peer: Contestant, kb: Path, out: Path) -> float:
-    """The peer gets all the cores, and the time in which it loads its model is taken off."""
+def _indexing_seconds(system: Contestant, kb: Path, out: Path, threads: int = 1) -> float:
+    """The time in which the system loads its model is taken off."""
     tiny = out / "tiny.json"
-    tiny.write_text('{"entries": [{"id": "a", "questions": ["Why?"]}]}')
-    return peer.index(kb, usable_cpus()) - peer.index(tiny)
+    tiny.write_text('{"entries": [{"id": "a", "questions": ["Why?"], "answer": "So."}]}')
+    loading = system.index(tiny)
+    return system.index(kb, threads) - loading
 
 
 def _import_seconds(server: Faqmatch, name: str, settings: Mapping[str, object], kb: Path) -> float:
