@@ -31,6 +31,7 @@ docs: $(VENV)/.testing
 bench: $(VENV)/.testing
 	$(BIN)/python -m studies.sts "$(DATA)"
 	$(BIN)/python -m benchmarks.quality "$(DATA)"
+	$(BIN)/python -m benchmarks.conversation "$(DATA)"
 
 bench-speed: $(VENV)/.testing .venv-peers/.installed
 	$(BIN)/python -m benchmarks.speed "$(DATA)" faqmatch-data/bench
