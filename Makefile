@@ -15,7 +15,7 @@ run: $(VENV)/.serving
 
 test: $(VENV)/.testing .venv-examples/.installed
 	scripts/install-test-servers
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: $(VENV)/.testing
 	$(BIN)/ruff check .

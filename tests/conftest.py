@@ -1,19 +1,30 @@
 from contextlib import ExitStack
 from functools import cache
+from unittest.mock import patch
 
 import pytest
 from fastapi.testclient import TestClient
 from hypothesis import settings
 from tests import servers
 
-from faqmatch.kb_settings import KbSettings
-from faqmatch.models.library import ModelLibrary
+from faqmatch.kb_settings import DEFAULT_ENCODERS, ENGLISH_VERIFIER
 from faqmatch.service.service import Service, ServiceSettings
 from faqmatch_api.http.app import create_app
 from faqmatch_api.http.workers import Workers
+from faqmatch_index.hub import parts_of
+from faqmatch_index.model_folder import cached_folder
+from faqmatch_index.models import _Network
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share fixtures go to one worker: those of a folder with a conftest.py, or else those of a file."""
+    for item in items:
+        group = item.path.parent if item.path.with_name("conftest.py").exists() else item.path
+        item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{group.stem}"))
 
 
 @pytest.fixture(scope="session")
@@ -29,22 +40,40 @@ def database_url(request, tmp_path):
     return request.getfixturevalue("postgres").new_database()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shared_models():
+    """Each default model is loaded once in a test process."""
+    names = [
+        ENGLISH_VERIFIER,
+        *(part for pair in DEFAULT_ENCODERS.values() for name in pair for part in parts_of(name)),
+    ]
+    shared, load_once = set(map(cached_folder, names)), cache(_Network)
+
+    def load(folder, kind):
+        return load_once(folder, kind) if folder in shared else _Network(folder, kind)
+
+    with patch("faqmatch_index.models._Network", load):
+        yield
+
+
 @pytest.fixture(scope="session")
-def load_model():
-    """Takes the place of `ModelLibrary._load`, so that all services without Redis share the English default models."""
-    load, shared = ModelLibrary._load, (KbSettings().encoder_name, KbSettings().verifier_name)
-    load_once = cache(lambda kind, name: load(ModelLibrary(), kind, name))
+def run_once():
+    """Takes the place of `_Network.run`, so that services in a test process run a real model once for each text."""
+    run, outputs = _Network.run, {}
 
-    def load_model(library, kind, name):
-        return load_once(kind, name) if name in shared and not library._cache else load(library, kind, name)
+    def run_once(network, *texts, **options):
+        key = (network.fingerprint, *texts, *options.items())
+        if key not in outputs:
+            outputs[key] = run(network, *texts, **options)
+        return [output.copy() for output in outputs[key]]
 
-    return load_model
+    return run_once
 
 
 @pytest.fixture
-def start(tmp_path, monkeypatch, load_model):
+def start(tmp_path, monkeypatch, run_once):
     """Starts a service in this process, and returns a client that has the admin key."""
-    monkeypatch.setattr(ModelLibrary, "_load", load_model)
+    monkeypatch.setattr(_Network, "run", run_once)
     with ExitStack() as stack:
 
         def start(database_url=f"sqlite:///{tmp_path / 'faq.db'}", **given):
@@ -61,7 +90,7 @@ def start(tmp_path, monkeypatch, load_model):
 
 @pytest.fixture
 def bank(start):
-    """A client of a service whose KB "default" is the example."""
+    """A client of a service whose KB "default" is a small bank's FAQ with short answers."""
     client = start()
-    client.post("/kbs/default/import", files={"file": ("bank.csv", (servers.EXAMPLES / "bank.csv").read_bytes())})
+    client.post("/kbs/default/import", files={"file": ("bank.csv", (servers.FIXTURES / "bank.csv").read_bytes())})
     return client

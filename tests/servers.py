@@ -20,6 +20,7 @@ from faqmatch_index.hub import locate
 
 ADMIN_KEY = "test-admin-key"
 EXAMPLES = Path(__file__).parents[1] / "examples"
+FIXTURES = Path(__file__).with_name("fixtures")
 FAQMATCH = [sys.executable, "-m", "faqmatch_api"]
 
 

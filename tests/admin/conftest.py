@@ -7,7 +7,7 @@ from uuid import uuid4
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
-from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch
+from tests.servers import ADMIN_KEY, FIXTURES, Faqmatch
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -31,7 +31,7 @@ class Admin:
         return response.raise_for_status().json()
 
     def import_bank(self):
-        self.api("POST", "/import", files={"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())})
+        self.api("POST", "/import", files={"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())})
 
     def create(self, *entries, **settings):
         """A small knowledge base. Without the verifier its matches take less time."""

@@ -6,7 +6,7 @@ from uuid import uuid4
 import pytest
 from marionette_driver import By
 from marionette_driver.marionette import Marionette
-from tests.servers import ADMIN_KEY, EXAMPLES, free_port
+from tests.servers import ADMIN_KEY, FIXTURES, free_port
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 
@@ -49,7 +49,7 @@ def test_a_file_is_uploaded_a_message_is_taught_and_an_edit_is_undone(server, fi
     firefox.driver.navigate(f"{server.url}/admin#/?kb={kb}")
     firefox.type("Admin key", ADMIN_KEY)
     firefox.press("Sign in")
-    firefox.find('//input[@type="file"]').send_keys(str(EXAMPLES / "bank.csv"))
+    firefox.find('//input[@type="file"]').send_keys(str(FIXTURES / "bank.csv"))
     firefox.press("Confirm and import")
     firefox.sees("is live")
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 from tests.admin.conftest import CARD, LOAN
-from tests.servers import EXAMPLES
+from tests.servers import FIXTURES
 
 SLANG = ["I need some dosh", "i need some dosh now"]
 JARGON = re.compile(r"etag|revision|ranker|threshold|below_|above_|exact_match", re.IGNORECASE)
@@ -28,7 +28,7 @@ def test_a_wrong_key_is_refused_and_signing_out_forgets_the_right_one(admin):
 
 def test_the_loop_from_a_first_file_to_a_fix_and_back(admin):
     admin.sign_in()
-    admin.drop("bank.csv", (EXAMPLES / "bank.csv").read_text())
+    admin.drop("bank.csv", (FIXTURES / "bank.csv").read_text())
     admin.press("Confirm and import")
     admin.sees("is live")
     expect(admin.ask("i lost my card")).to_contain_text("Freeze the card in the app")

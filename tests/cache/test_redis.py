@@ -8,7 +8,7 @@ from threading import Thread
 
 import pytest
 import redis
-from tests.servers import EXAMPLES, Redis, wait_until
+from tests.servers import FIXTURES, Redis, wait_until
 
 from faqmatch.cache.kinds import LLM_VERDICTS, ROWS, VERDICTS
 from faqmatch.cache.rows import RowCache
@@ -25,7 +25,7 @@ from faqmatch.service.matcher import snapshot_of
 from faqmatch_index.hub import locate
 from faqmatch_index.models import CrossEncoder, Encoder
 
-BANK = read_faq(EXAMPLES / "bank.csv").entries
+BANK = read_faq(FIXTURES / "bank.csv").entries
 QUERIES = ["my card was stolen abroad", "send money to savings", "monthly fee for a loan"]
 
 

@@ -5,11 +5,11 @@ import sys
 import psutil
 import pytest
 from click.testing import CliRunner
-from tests.servers import ADMIN_KEY, EXAMPLES, FAQMATCH, Faqmatch, free_port
+from tests.servers import ADMIN_KEY, EXAMPLES, FAQMATCH, FIXTURES, Faqmatch, free_port
 
 from faqmatch_api.cli import main
 
-BANK, QUERIES = EXAMPLES / "bank.csv", EXAMPLES / "bank.queries.csv"
+BANK, QUERIES = FIXTURES / "bank.csv", EXAMPLES / "bank.queries.csv"
 
 
 def run(*arguments, **variables):

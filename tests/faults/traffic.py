@@ -5,9 +5,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from tests.servers import EXAMPLES
+from tests.servers import FIXTURES
 
-BANK = EXAMPLES / "bank.csv"
+BANK = FIXTURES / "bank.csv"
 QUERY = {"query": "i lost my card"}
 
 

@@ -1,9 +1,9 @@
 """Feedback, the inbox and its actions, on both databases."""
 
 import pytest
-from tests.servers import EXAMPLES
+from tests.servers import FIXTURES
 
-BANK = {"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())}
+BANK = {"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())}
 SPLITTING = [
     "can I split a bill with friends",
     "Can I split a bill with friends?",

@@ -5,7 +5,7 @@ import threading
 import pytest
 from click.testing import CliRunner
 from tests.http.uploads import counts, upload
-from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch, wait_until
+from tests.servers import ADMIN_KEY, EXAMPLES, FIXTURES, Faqmatch, wait_until
 
 from faqmatch.errors import FaqmatchError
 from faqmatch.kb import importing
@@ -81,7 +81,7 @@ def test_the_report_warns_of_skipped_rows_look_alikes_and_a_foreign_language(ban
     ]
     german = upload(bank, (EXAMPLES / "bank.de.csv").read_bytes(), kb="de").json()
     assert german["warnings"][0]["code"] == "unsuitable_encoder"
-    assert upload(bank, (EXAMPLES / "bank.csv").read_bytes(), kb="en").json()["warnings"][:1] != german["warnings"][:1]
+    assert upload(bank, (FIXTURES / "bank.csv").read_bytes(), kb="en").json()["warnings"][:1] != german["warnings"][:1]
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "json"])

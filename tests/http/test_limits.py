@@ -8,7 +8,7 @@ from dataclasses import fields as fields_of
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tests.servers import ADMIN_KEY, EXAMPLES
+from tests.servers import ADMIN_KEY, EXAMPLES, FIXTURES
 
 from faqmatch.entries import Entry
 from faqmatch.errors import InvalidInputError
@@ -24,7 +24,7 @@ GERMAN = {"questions": ["Warum?"], "answer": "Darum."}
 
 
 def with_bank(client):
-    client.post("/kbs/default/import", files={"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())})
+    client.post("/kbs/default/import", files={"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())})
     return client
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from click.testing import CliRunner
-from tests.servers import ADMIN_KEY, EXAMPLES, FAQMATCH, Faqmatch
+from tests.servers import ADMIN_KEY, FAQMATCH, FIXTURES, Faqmatch
 
 from faqmatch.limits import Limits
 from faqmatch_api.cli import main
@@ -34,7 +34,7 @@ def test_a_pushed_model_reaches_every_replica_drops_no_request_and_can_be_undone
     def ask(query, **options):
         return replica.post("/match", json={"query": query, **options})
 
-    with Faqmatch(EXAMPLES / "bank.csv", database_url=database_url) as server, ThreadPoolExecutor(1) as pool:
+    with Faqmatch(FIXTURES / "bank.csv", database_url=database_url) as server, ThreadPoolExecutor(1) as pool:
         before = ask(UNCLEAR, min_revision=1).json()["candidates"]
         copy = shutil.copytree(folder, tmp_path / "model")
         (copy / "pytorch_model.bin").write_bytes(b"stays on this machine")

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch
+from tests.servers import ADMIN_KEY, FIXTURES, Faqmatch
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 # Most requests go to a KB and an entry that exist, or little would be seen but 404s.
@@ -28,7 +28,7 @@ parameters = { "path.kb" = "spare" }
 
 def test_no_route_fails_or_answers_outside_its_document(tmp_path):
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
-    with Faqmatch(EXAMPLES / "bank.csv", "--keep-queries") as server:
+    with Faqmatch(FIXTURES / "bank.csv", "--keep-queries") as server:
         server.client.put("/kbs/spare")
         paths = server.client.get("/openapi.json").json()["paths"]
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]

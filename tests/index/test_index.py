@@ -5,7 +5,7 @@ from threading import Thread
 
 import numpy as np
 import pytest
-from tests.servers import EXAMPLES, FAQMATCH
+from tests.servers import FAQMATCH, FIXTURES
 
 from faqmatch.kb_settings import ENGLISH_ENCODER
 from faqmatch_index import neighbours
@@ -78,7 +78,7 @@ def test_a_model_that_cannot_be_downloaded_says_how_to_work_offline(tmp_path, of
         Thread(target=hub.serve_forever, daemon=True).start()
         variables = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": offline, "NO_PROXY": "*"}
         variables |= {"FAQMATCH_MODEL_DIR": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
-        command = [*FAQMATCH, "ask", EXAMPLES / "bank.csv", "hello"]
+        command = [*FAQMATCH, "ask", FIXTURES / "bank.csv", "hello"]
         done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
         hub.shutdown()
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1) and "To work offline" in done.stderr

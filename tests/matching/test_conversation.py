@@ -1,7 +1,7 @@
 """Prompts, follow-ups, several questions in one message, and small talk."""
 
 import pytest
-from tests.servers import EXAMPLES
+from tests.servers import FIXTURES
 
 from faqmatch import Entry, Matcher
 from faqmatch.entries import Prompt
@@ -63,7 +63,7 @@ def test_a_follow_up_is_read_with_the_turn_before(cards, previous, query, expect
 
 
 def test_a_message_that_stands_alone_is_answered_alike_in_any_context():
-    bank = Matcher.from_file(EXAMPLES / "bank.csv")
+    bank = Matcher.from_file(FIXTURES / "bank.csv")
     queries = ["is it possible to open a joint account", "I forgot my PIN", "overdraft", "who won the football?"]
     for query in queries:
         alone = bank.match(query)

@@ -3,7 +3,7 @@ import shutil
 import subprocess
 
 import pytest
-from tests.servers import EXAMPLES, FAQMATCH
+from tests.servers import EXAMPLES, FAQMATCH, FIXTURES
 
 from faqmatch import Matcher
 from faqmatch.kb_settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
@@ -48,5 +48,5 @@ def test_english_guards_are_off_in_other_languages_and_numbers_still_count(germa
 def test_an_encoder_with_no_fitted_weights_is_not_called_calibrated(tmp_path):
     folder = shutil.copytree(locate(ENGLISH_ENCODER, "encoder"), tmp_path / "model")
     (folder / SPEC).write_text(json.dumps({"kind": "encoder", "name": "our own"}))
-    result = Matcher.from_file(EXAMPLES / "bank.csv", encoder=str(folder)).match("i lost my card")
+    result = Matcher.from_file(FIXTURES / "bank.csv", encoder=str(folder)).match("i lost my card")
     assert (result.calibrated, result.match.id) == (False, "card-lost")

@@ -3,14 +3,14 @@ import random
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.servers import EXAMPLES
+from tests.servers import FIXTURES
 
 from faqmatch import Entry, FaqmatchError, Matcher
 from faqmatch.service.files import read_faq
 from faqmatch_index import neighbours
 
 RANKERS = ["blend", "soft_cardinality"]
-BANK = read_faq(EXAMPLES / "bank.csv").entries
+BANK = read_faq(FIXTURES / "bank.csv").entries
 QUERIES = [
     "my card is gone",
     "how do I pay someone abroad",

@@ -2,14 +2,14 @@
 
 from threading import Event
 
-from tests.servers import EXAMPLES, wait_until
+from tests.servers import FIXTURES, wait_until
 
 from faqmatch_index.models import Encoder
 
 
 def test_both_replicas_serve_the_old_snapshot_and_show_progress_until_the_new_one_is_whole(start, monkeypatch):
     replicas = first, second = start(), start()
-    first.post("/kbs/default/import", files={"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())})
+    first.post("/kbs/default/import", files={"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())})
 
     def matched(replica, query):
         result = replica.post("/match", json={"query": query}).json()

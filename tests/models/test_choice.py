@@ -1,7 +1,7 @@
 """Which models a key may give a knowledge base, by every route that changes settings."""
 
 import pytest
-from tests.servers import EXAMPLES, wait_until
+from tests.servers import FIXTURES, wait_until
 
 from faqmatch import Matcher
 from faqmatch.errors import InvalidInputError
@@ -55,7 +55,7 @@ def test_it_keeps_a_model_that_the_full_admin_chose_but_cannot_return_to_it(tena
 
 def test_the_library_refuses_the_llm_where_no_endpoint_is_configured():
     with pytest.raises(InvalidInputError, match="FAQMATCH_LLM_URL"):
-        Matcher.from_file(EXAMPLES / "bank.csv", verifier="llm")
+        Matcher.from_file(FIXTURES / "bank.csv", verifier="llm")
 
 
 def test_the_llm_is_refused_where_no_endpoint_is_configured(tenant):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from tests.servers import EXAMPLES, Faqmatch
+from tests.servers import FIXTURES, Faqmatch
 
 LEARNED = "my cousin pat took my card"
 
@@ -9,7 +9,7 @@ LEARNED = "my cousin pat took my card"
 @pytest.fixture(scope="session")
 def server():
     """Its KB "default" is the example bank, and "shop" is an export from Azure. `key` may match in both."""
-    with Faqmatch(EXAMPLES / "bank.csv", "--keep-queries", match_key="test-match-key") as server:
+    with Faqmatch(FIXTURES / "bank.csv", "--keep-queries", match_key="test-match-key") as server:
         client, server.key, server.learned = server.client, "test-match-key", LEARNED
         export = Path(__file__).with_name("azure_export.tsv")
         client.post("/kbs/shop/import", files={"file": (export.name, export.read_bytes())}).raise_for_status()

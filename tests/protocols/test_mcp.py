@@ -10,7 +10,7 @@ import httpx2
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
-from tests.servers import EXAMPLES, FAQMATCH
+from tests.servers import FAQMATCH, FIXTURES
 
 from faqmatch.entries import LabelledQuery
 from faqmatch.formats import read_queries
@@ -88,7 +88,7 @@ def test_a_web_page_cannot_use_an_open_service(start):
 
 def test_a_file_is_served_on_stdio(tmp_path):
     kept = tmp_path / "feedback.csv"
-    arguments = [*FAQMATCH[1:], "mcp", str(EXAMPLES / "bank.csv"), "--feedback", str(kept)]
+    arguments = [*FAQMATCH[1:], "mcp", str(FIXTURES / "bank.csv"), "--feedback", str(kept)]
 
     async def steps():
         async with Client(StdioServerParameters(command=FAQMATCH[0], args=arguments, env=dict(os.environ))) as client:

@@ -9,7 +9,7 @@ from faqmatch.kb import snapshot_cache, state
 from faqmatch.snapshot import files
 from faqmatch.snapshot.segment import Base
 
-BANK = {"file": ("bank.csv", (servers.EXAMPLES / "bank.csv").read_bytes())}
+BANK = {"file": ("bank.csv", (servers.FIXTURES / "bank.csv").read_bytes())}
 GOLD = {"questions": ["Do you sell gold?"], "answer": "No."}
 
 

@@ -4,12 +4,12 @@ import csv
 import random
 
 import pytest
-from tests.servers import EXAMPLES, wait_until
+from tests.servers import EXAMPLES, FIXTURES, wait_until
 
 from faqmatch.kb import compaction, state
 
 KB = "/kbs/default"
-BANK = {"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())}
+BANK = {"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())}
 with (EXAMPLES / "bank.queries.csv").open(encoding="utf-8") as file:
     QUERIES = [row["query"] for row in csv.DictReader(file)]
 LONG_ANSWER = "\n\n".join(

@@ -3,13 +3,13 @@
 import threading
 
 import pytest
-from tests.servers import EXAMPLES, wait_until
+from tests.servers import FIXTURES, wait_until
 
 from faqmatch.kb.building import Builder
 from faqmatch.kb_settings import SMALL_ENCODER
 from faqmatch_index.models import Encoder
 
-BANK = {"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())}
+BANK = {"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())}
 
 
 def matched(client, **options):

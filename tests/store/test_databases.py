@@ -7,14 +7,14 @@ import psycopg
 import pytest
 from sqlalchemy import func, insert, select, text
 from tests import servers
-from tests.servers import EXAMPLES, Faqmatch, free_port, wait_until
+from tests.servers import FIXTURES, Faqmatch, free_port, wait_until
 from tests.store.postgres_setups import PgBouncer, frozen
 
 from faqmatch.errors import InvalidInputError, UnavailableError
 from faqmatch.store import postgresql, tables
 from faqmatch.store.database import Database
 
-BANK = {"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())}
+BANK = {"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())}
 ENTRY = {"questions": ["Où est la 银行? 🙂"], "answer": "Здесь."}
 
 

@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select
 from tests import servers
-from tests.servers import EXAMPLES, wait_until
+from tests.servers import FIXTURES, wait_until
 
 from faqmatch.errors import InvalidInputError, UnavailableError
 from faqmatch.kb import state
@@ -17,7 +17,7 @@ from faqmatch.store.database import Database
 from faqmatch.store.migrations import VERSION_TABLE
 from faqmatch.store.vectors import VectorStore
 
-BANK = {"file": ("bank.csv", (EXAMPLES / "bank.csv").read_bytes())}
+BANK = {"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())}
 QUERIES = ["i lost my card", "where do I park", "how much interest do I get", "do you sell gold"]
 
 
