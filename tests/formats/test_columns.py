@@ -21,6 +21,7 @@ def sheet(header, row="{q};{note};{a}"):
         "Question;Internal reply;What we say",
         "Topic raised by the guest;Remarks (not for guests);Wording agreed with legal",
         "Guest FAQ;Updated in May\nTopic raised by the guest;Private;Wording agreed with legal",
+        "Was der Gast wissen will;Bemerkungen;Unsere Auskunft an den Gast",
         "Was der Gast wissen will;Interne Notizen;Unsere Auskunft an den Gast",
     ],
 )
@@ -42,6 +43,23 @@ def test_a_guess_publishes_neither_notes_nor_header_and_names_the_columns(read, 
     assert (error.code, error.headers, error.tables) == ("ambiguous_columns", headings, [table])
     again = read(content, columns=table.mapping, strict=True)
     assert (again.entries, again.guessed) == (reading.entries, False)
+
+
+@pytest.mark.parametrize("heading", ["Answer (draft)", "Answer [old]", "Staff answer"])
+def test_a_qualified_answer_heading_is_a_guess(read, heading):
+    reading = read(sheet(f"Question;{heading};Background", "{q};{a};{note}"))
+    assert (reading.guessed, reading.entries[0].answer) == (True, PAIRS[0][1])
+
+
+def test_a_draft_answer_in_a_document_is_a_guess_until_it_is_chosen(read):
+    content = '[{"question": "Dogs?", "draft_answer": "Ask Bob.", "approved": "On a lead."}]'
+    assert "'approved'" in read(content, "").guesses[0].message
+    assert not read(content, "", columns={"answer": "draft_answer"}, strict=True).problems
+
+
+def test_a_placeholder_in_a_translation_is_reported(read):
+    reading = read("question,answer,question_de,answer_de\nPay?,Yes,Zahlen?,Ja {name}\nHi?,Hi <%= name %>,,\n")
+    assert [problem.code for problem in reading.problems] == ["template", "template"]
 
 
 def test_notes_are_never_the_answer_for_want_of_another(refusal):
@@ -94,13 +112,9 @@ def test_a_mapping_that_makes_no_sense_is_refused(refusal, columns):
 
 def test_a_reading_says_which_fields_the_file_has(read):
     plain = read("question,answer,topic\nPay?,Yes,\n")
-    assert (plain.fields, plain.ids_from_file, plain.exported) == (
-        {"questions", "answer", "metadata.topic"},
-        False,
-        False,
-    )
+    assert (plain.fields, plain.exported) == ({"questions", "answer", "metadata.topic"}, False)
     full = read('[{"id": 1, "q": "Pay?", "a": "Yes", "enabled": true, "metadata": {}, "prompts": []}]', "")
-    assert (full.fields, full.ids_from_file) == ({"questions", "answer", "enabled", "metadata", "prompts"}, True)
+    assert full.fields == {"questions", "answer", "enabled", "metadata", "prompts"}
 
 
 @pytest.mark.parametrize(

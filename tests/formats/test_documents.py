@@ -327,3 +327,16 @@ def test_pipes_separate_phrasings_if_most_questions_have_them(read):
 @pytest.mark.parametrize("template", ["```json\n%s\n```\n", "Here is your FAQ:\n\n```\n%s\n```\nAnything else?"])
 def test_json_in_a_markdown_fence(pairs, template, name):
     assert pairs(template % json.dumps(RECORDS, indent=1), name) == PAIRS
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "line"),
+    [
+        ('```json\n[{"q": "Pay?", "a": "Yes"}]\n', "faq.json", 1),
+        ('~~~json\n[{"q": "Pay?", "a": "Yes"}]\n~~~\n', "faq.json", 1),
+        ('Two parts\n```json\n[{"q": "Pay?", "a": "Yes"}]\n```\nand\n```json\n[]\n```\n', "faq.json", 2),
+        ("Here it is:\n```yaml\n- question: Pay?\n  answer: Yes\n```\n", "faq.yaml", 2),
+    ],
+)
+def test_a_fence_that_cannot_be_taken_off_is_named(refusal, text, name, line):
+    assert f"Line {line} has a Markdown fence" in refusal(text, name).cause

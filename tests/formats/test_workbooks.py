@@ -78,6 +78,31 @@ def test_struck_out_words_in_an_inline_string(pairs, xlsx):
     assert pairs(xlsx(FAQ=[["q", "a"], ["When?", answer]]), "") == [("When?", "At nine")]
 
 
+def test_a_hidden_column_is_left_out_or_doubted_unless_it_is_chosen(read, xlsx):
+    def hide(book):
+        book["FAQ"].column_dimensions["B"].hidden = True
+        book["FAQ"].column_dimensions.group("D", "XFD", hidden=True)
+
+    row = ["Gold?", "We make 40% on it.", "Only coins."]
+    data = xlsx(hide, FAQ=[["Question", "Margin", "Answer"], row])
+    reading = read(data, "", strict=True)
+    assert (reading.entries[0].answer, reading.entries[0].metadata) == ("Only coins.", {})
+    assert [(problem.code, problem.column) for problem in reading.problems] == [("hidden_column", "Margin")]
+    assert read(data, "", columns={"answer": "2"}, strict=True).entries[0].answer == "We make 40% on it."
+    assert read(xlsx(hide, FAQ=[["Question", "Answer", "Wording"], row]), "").guessed
+
+
+@pytest.mark.parametrize(
+    ("number", "code", "shown"),
+    [(612345678, '0#" "##" "##" "##" "##', "06 12 34 56 78"), (441234567, r"0##\ ###\ ##\ ##", "044 123 45 67")],
+)
+def test_a_phone_format_with_one_zero_keeps_it(pairs, xlsx, number, code, shown):
+    def style(book):
+        book["FAQ"]["B2"].number_format = code
+
+    assert pairs(xlsx(style, FAQ=[["Question", "Answer"], ["Phone?", number]]), "") == [("Phone?", shown)]
+
+
 def test_a_hidden_column_is_not_guessed_to_be_the_answer(pairs, xlsx):
     def hide(book):
         book["FAQ"].column_dimensions["B"].hidden = True

@@ -10,7 +10,7 @@ from faqmatch.text import question_key
 
 # Code comes first, so that the braces in a sample such as `/users/{id}` are passed over.
 _CODE_OR_PLACEHOLDER = re.compile(
-    r"```[^`]*```|`[^`\n]*`|(\{\{[^{}]{1,500}\}\}|\{%[^{}]{1,200}%\}|\{[^\W\d][\w.]{0,60}\})"
+    r"```[^`]*```|`[^`\n]*`|(\{\{[^{}]{1,500}\}\}|\{%[^{}]{1,200}%\}|\{[^\W\d][\w.]{0,60}\}|<%[^<>]{1,200}%>)"
 )
 
 
@@ -37,7 +37,8 @@ def _check_entry(record: Record, entry: Entry) -> Iterator[Problem]:
             "The first is its answer, and the other replies were set aside.",
             "Put the best reply first.",
         )
-    if "{" in entry.answer and (found := next(filter(None, _CODE_OR_PLACEHOLDER.findall(entry.answer)), None)):
+    text = "\n".join([entry.answer, *(one.answer for one in entry.translations.values())])
+    if ("{" in text or "<%" in text) and (found := next(filter(None, _CODE_OR_PLACEHOLDER.findall(text)), None)):
         yield record.place._replace(column=record.answer_column).problem(
             "template",
             f"The answer to {quoted(entry.questions[0])} has the template placeholder {quoted(found)}. "

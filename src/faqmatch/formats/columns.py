@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
@@ -15,6 +15,7 @@ from faqmatch.formats.headings import (
     POSSIBLE,
     Meaning,
     hint,
+    is_notes,
     is_private,
     meaning,
     plain,
@@ -23,6 +24,7 @@ from faqmatch.formats.headings import (
 from faqmatch.formats.problems import Place, Problem, printable, quoted
 
 SAMPLE_ROWS = 3
+CHOOSE_COLUMNS = "If that is wrong, choose the columns yourself, or head them question and answer."
 _MAX_LISTED = 500
 _ROLES = (
     "question phrasings answer id enabled counter_example learned prompts context_only translations metadata ignore"
@@ -111,12 +113,30 @@ class Columns:
         names = " and ".join(quoted(self.name(at)) for at in self.rivals[:10])
         return f"The columns {names} compete for one role." if names else None
 
-    def notes_left_out(self, sheet: str | None) -> Iterator[Problem]:
+    def has_doubtful_answer(self, hidden: Container[int] = ()) -> bool:
+        """Whether nobody chose the answer column, and it is hidden or headed like "Draft answer"."""
+        return any(at in hidden or is_notes(self.heading(at)) for at in self.of("answer") if at not in self.mapped)
+
+    def describe_guess(self, filled: Iterable[int] = ()) -> str:
+        question, answer = self.of("question", "phrasings")[0], self.of("answer")[0]
+        used = {*filled, *(at for at, name in enumerate(self.headings) if name)}
+        others = ", ".join(quoted(self.name(at)) for at in sorted(used - {question, answer})[:30])
+        return (
+            f"By a guess, the questions were taken from column {quoted(self.name(question))} and the answers from "
+            f"column {quoted(self.name(answer))}.{f' The other columns are {others}.' if others else ''}"
+        )
+
+    def left_out(self, sheet: str | None, hidden: Container[int] = ()) -> Iterator[Problem]:
         for at in self.of("ignore"):
-            if at not in self.mapped and (heading := self.heading(at)) not in EXPORT_MARKS:
-                message = f"The column {quoted(heading)} looks like notes for staff, and was left out."
-                remedy = "If customers may see it, rename it or choose a role for it."
-                yield Place(sheet, column=heading).problem("notes_column", message, remedy)
+            if at in self.mapped or (name := self.name(at)) in EXPORT_MARKS:
+                continue
+            place = Place(sheet, column=name)
+            if at in hidden:
+                message = f"The column {quoted(name)} is hidden, and was left out."
+                yield place.problem("hidden_column", message, "To have it read, show it or choose a role for it.")
+            else:
+                message = f"The column {quoted(name)} looks like notes for staff, and was left out."
+                yield place.problem("notes_column", message, "If customers may see it, rename it or choose its role.")
 
     def table(
         self, sheet: str | None, header_row: int | None, rows: Sequence[Sequence[str]], *, guessed: bool = False

@@ -41,8 +41,10 @@ _VOCABULARY = {
 _ABOUT = """id type category topic group class tag no nr num number count date time at by author score vote rating
     length url link source status language lang code key order image file suggested related is has"""
 _VERBS = {"question": "ask asks asked asking fragt", "answer": "say says tell tells respond sagen"}
-_NOTES = "note notes comment comments remark remarks notiz notizen kommentar hinweis hinweise nota notas remarques"
-_PRIVATE = "internal private confidential intern interne interner internes interna internas"
+_NOTES = """note notes comment comments remark remarks notiz notizen kommentar kommentare hinweis hinweise bemerkung
+    bemerkungen anmerkung anmerkungen nota notas comentario comentarios observaciones remarque remarques commentaire
+    commentaires commento commenti opmerking opmerkingen"""
+_PRIVATE = "internal private confidential intern interne interner internes interna internas interno internos"
 _WITH_LANGUAGE = re.compile(r"(\w{1,30})[ _.(\[-]{1,3}([a-z]{2,3})[)\]]?", re.IGNORECASE)
 _MAX_CHARS = 60
 

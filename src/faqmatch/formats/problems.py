@@ -13,6 +13,7 @@ WARNING_TITLES = {
     "guessed_layout": "Questions and answers that were found by a guess",
     "notes_column": "Internal notes, left out",
     "hidden_row": "Hidden rows, skipped",
+    "hidden_column": "Hidden columns, left out",
     "struck_out": "Struck-out rows and words, skipped",
     "missing_question": "Answers with no question, skipped",
     "missing_answer": "Questions with no answer, skipped",
@@ -111,6 +112,14 @@ def too_deep() -> TooLargeError:
 
 def damaged(cause: str) -> InvalidInputError:
     return InvalidInputError(cause, "Save or download the file again, and upload all of it.", code="damaged_file")
+
+
+def stray_fence(line: int, code: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"Line {line} has a Markdown fence, such as ```, and the data cannot be told from the text round it.",
+        "Delete the fences and that text, so that only the data is left.",
+        code=code,
+    )
 
 
 def empty_export() -> InvalidInputError:

@@ -36,7 +36,6 @@ class Reading:
     synonyms: list[tuple[str, ...]]
     tables: list[Table] = field(default_factory=list)
     fields: frozenset[str] = frozenset({"questions", "answer"})
-    ids_from_file: bool = False
     exported: bool = False  # Whether the file is one of our own exports.
 
     @property
@@ -124,7 +123,6 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
         list(dict.fromkeys(synonyms)),
         tables,
         frozenset(fields),
-        ids_from_file=any(record.id for record, _ in grouped),
         exported=all(record.exact for record in records),
     )
 
@@ -156,7 +154,7 @@ def _mislabelled(name: str, kind: Kind, format_name: str) -> list[Problem]:
 
 
 def _nothing_usable(problems: list[Problem], tables: list[Table]) -> ColumnsError:
-    problems = [problem for problem in problems if problem.code not in ("mislabelled", "notes_column")]
+    problems = [problem for problem in problems if problem.code not in ("mislabelled", "notes_column", "hidden_column")]
     cause, remedy = "The file has no entries: nothing follows its header.", "Add a question and its answer."
     if problems:
         first = next((problem for problem in problems if problem.code.startswith("missing")), problems[0])

@@ -7,7 +7,15 @@ from typing import Any
 
 from faqmatch.entries import Entry
 from faqmatch.formats.cells import RowReader, joined_answer
-from faqmatch.formats.columns import SAMPLE_ROWS, AmbiguousColumnsError, Columns, Table, find_columns, mapping_for
+from faqmatch.formats.columns import (
+    CHOOSE_COLUMNS,
+    SAMPLE_ROWS,
+    AmbiguousColumnsError,
+    Columns,
+    Table,
+    find_columns,
+    mapping_for,
+)
 from faqmatch.formats.headings import CERTAIN, meaning
 from faqmatch.formats.problems import Place, empty_export, no_entries, quoted
 from faqmatch.formats.questions import asks
@@ -42,8 +50,11 @@ def read_objects(document: object, options: ReadOptions, *, is_faq: bool) -> Ite
     walk.keywords_ask = is_faq and not walk.holds_entries(document)
     yield from walk.visit(_as_rows(document), {}, depth=0)
     if walk.samples:
-        yield walk.table(walk.samples)
-        yield from walk.columns_of(walk.samples[0]).notes_left_out(options.file)
+        columns = walk.columns_of(walk.samples[0])
+        if guessed := columns.has_doubtful_answer():
+            yield options.at().problem("guessed_layout", columns.describe_guess(), CHOOSE_COLUMNS)
+        yield walk.table(walk.samples, guessed=guessed)
+        yield from columns.left_out(options.file)
     elif not walk.count and walk.unknown:
         raise AmbiguousColumnsError("No key names the question and the answer.", [walk.table(walk.unknown)])
     elif not walk.count and not groups:
@@ -79,9 +90,9 @@ class _Walk:
         elif isinstance(node, dict):
             yield from self._visit_group(node, context, depth)
 
-    def table(self, objects: list[_Object]) -> Table:
+    def table(self, objects: list[_Object], *, guessed: bool = False) -> Table:
         rows = [[", ".join(verbatim(one.get(key))) for key in objects[0]] for one in objects]
-        return self.columns_of(objects[0]).table(self._options.file, None, rows)
+        return self.columns_of(objects[0]).table(self._options.file, None, rows, guessed=guessed)
 
     def columns_of(self, item: _Object) -> Columns:
         if (keys := tuple(item)) not in self._columns:

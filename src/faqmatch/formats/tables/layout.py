@@ -50,11 +50,12 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
     columns = find_columns(headings, mapping, options.language, hints=True)
     layout = Layout(grid, columns, header.number if header else 0, body, named=named is not None)
     if columns.complete:
-        layout.guessed = columns.doubt == HINTED or (columns.doubt > CERTAIN and _has_other_prose(layout))
+        layout.guessed = _is_guess(layout)
     elif body and not columns.missing and (mapping or not (header and _all_labels(header))):
         _guess_from_cells(layout)
     if layout.guessed or not columns.complete:
         columns.roles = {at: "ignore" for at, name in enumerate(headings) if is_notes(name)} | columns.roles
+    columns.roles = dict.fromkeys(grid.hidden_columns, "ignore") | columns.roles
     return layout
 
 
@@ -117,13 +118,18 @@ def _ending(cell: str) -> str:
     return "." if cell.endswith((".", "!", "。")) else "0" if re.fullmatch(r"[\d.,/-]+", cell) else ""
 
 
-def _has_other_prose(layout: Layout) -> bool:
-    """Whether a column that was passed over could also hold the questions or the answers."""
-    columns = layout.columns
-    others = (
-        at for at in range(len(columns.headings)) if at not in columns.roles and not is_notes(columns.heading(at))
+def _is_guess(layout: Layout) -> bool:
+    """Whether the headings leave doubt, or leave a little while another column could hold the answers."""
+    columns, hidden = layout.columns, layout.grid.hidden_columns
+    if columns.doubt == HINTED or columns.has_doubtful_answer(hidden):
+        return True
+    answer = columns.of("answer")[0]
+    # Words in brackets can turn a heading's meaning round, as in "Answer (old)".
+    is_qualified = answer not in columns.mapped and columns.heading(answer).endswith((")", "]"))
+    others = (at for at, name in enumerate(columns.headings) if at not in columns.roles and not is_notes(name))
+    return (columns.doubt > CERTAIN or is_qualified) and any(
+        _is_prose([row.cell(at) for row in layout.body]) for at in others
     )
-    return any(_is_prose([row.cell(at) for row in layout.body]) for at in others)
 
 
 def _is_prose(cells: list[str]) -> bool:

@@ -78,7 +78,8 @@ def _number(value: float, sections: list[list[str]]) -> str:
     number = Decimal(general).scaleb(2 * tokens.count("%") - 3 * sum(at > slots[-1] for at in commas))
     number = number.quantize(Decimal(1).scaleb(-len(after)), ROUND_HALF_UP, Context(prec=900))
     whole_digits, _, decimals = f"{number:f}".partition(".")
-    digits = whole_digits.lstrip("0").zfill(sum(tokens[at] == "0" for at in before))
+    # Every place from the first "0" on is filled, so that "0# ## ##" keeps the zero of a phone number.
+    digits = whole_digits.lstrip("0").zfill(len("".join(tokens[at] for at in before).lstrip("#?")))
     if any(at < slots[-1] for at in commas):
         digits, before, unused = re.sub(r"\B(?=(?:\d{3})+$)", ",", digits), before[:1], before[1:]
         commas += unused

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator, Sequence
 
 from faqmatch.formats.cells import RowReader
-from faqmatch.formats.columns import AmbiguousColumnsError, Table, is_by_number, mapping_for
+from faqmatch.formats.columns import CHOOSE_COLUMNS, AmbiguousColumnsError, Table, is_by_number, mapping_for
 from faqmatch.formats.escapes import EXPORT_MARKS, from_csv
 from faqmatch.formats.headings import plain
 from faqmatch.formats.problems import Place, Problem, empty_export, no_entries, quoted
@@ -13,8 +13,6 @@ from faqmatch.formats.records import Parsed, ReadOptions, synonym_group
 from faqmatch.formats.tables.grid import Grid, Row, is_tabular
 from faqmatch.formats.tables.layout import Layout, find_layout, mostly_asks
 from faqmatch.formats.vendors import azure, qnabot
-
-_CHOOSE = "If that is wrong, choose the columns yourself, or head them question and answer."
 
 
 def read_sheets(grids: Sequence[Grid], options: ReadOptions, *, has_records: bool = False) -> Iterator[Parsed]:
@@ -86,24 +84,18 @@ def _layout_warnings(layout: Layout, options: ReadOptions) -> Iterator[Problem]:
     columns, sheet = layout.columns, layout.grid.sheet
     mapping = mapping_for(sheet, options.columns)
     if layout.guessed:
-        question, answer = columns.of("question", "phrasings")[0], columns.of("answer")[0]
-        used = {at for row in layout.body for at in row.filled()} | {
-            at for at, name in enumerate(columns.headings) if name
-        }
-        others = ", ".join(quoted(columns.name(at)) for at in sorted(used - {question, answer})[:30])
-        message = (
-            f"By a guess, the questions were taken from column {quoted(columns.name(question))} and the answers from "
-            f"column {quoted(columns.name(answer))}.{f' The other columns are {others}.' if others else ''}"
-        )
+        message = columns.describe_guess(at for row in layout.body for at in row.filled())
         if not layout.header_row:
-            message += f" The row with {quoted(layout.body[0].cell(question))} was read as an entry, not as a header."
-        yield Place(sheet, layout.header_row or layout.body[0].number).problem("guessed_layout", message, _CHOOSE)
+            question = layout.body[0].cell(columns.of("question", "phrasings")[0])
+            message += f" The row with {quoted(question)} was read as an entry, not as a header."
+        place = Place(sheet, layout.header_row or layout.body[0].number)
+        yield place.problem("guessed_layout", message, CHOOSE_COLUMNS)
     elif layout.header_row and not layout.named and "header" not in mapping and is_by_number(mapping):
         message = (
             f"The row that starts with {quoted(next(filter(str.strip, columns.headings)))} was taken as the header."
         )
         yield Place(sheet, layout.header_row).problem("guessed_layout", message, "If it is an entry, add a header.")
-    yield from columns.notes_left_out(sheet)
+    yield from columns.left_out(sheet, layout.grid.hidden_columns)
     for row in layout.grid.head:
         if row.number < layout.header_row and len(row.filled()) > 1:
             message = f"{quoted(row.cells[row.filled()[0]])} stands above the header, and was skipped."

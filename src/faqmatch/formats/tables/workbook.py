@@ -74,11 +74,11 @@ def _grid(book: Any, sheet: Any, options: ReadOptions) -> Grid:
             if filled := [cell for cell in cells if cell["value"] is not None and cell["data_type"] != "e"]:
                 rows.append(_row(number, filled, formats, struck_styles, hidden=hidden))
                 check_parts(width := width + len(rows[-1].cells), "cells", options.limits, per_row=20)
+    spans = [one for one in parser.column_dimensions.values() if one.get("hidden") in ("1", "true")]
     hidden_columns = frozenset(
         at
-        for sizes in parser.column_dimensions.values()
-        if sizes.get("hidden") in ("1", "true")
-        for at in range(int(sizes["min"]) - 1, min(int(sizes.get("max", sizes["min"])), int(sizes["min"]) + 100))
+        for at in {at for row in (rows if spans else ()) for at in row.filled()}
+        if any(int(span["min"]) <= at + 1 <= int(span.get("max", span["min"])) for span in spans)
     )
     grid = Grid(rows, name, hidden_columns=hidden_columns)
     if grid.rows and sheet.sheet_state != "visible":
