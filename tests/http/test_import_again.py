@@ -78,10 +78,9 @@ def test_edits_that_the_file_overwrites_are_shown_and_can_be_kept(shop):
 def test_only_the_columns_of_the_file_are_touched(shop):
     sheet = "id,question,answer,topic,enabled\n2,Do you sell gold?,Only coins.,{},true\n"
     edit(shop, 2, enabled=False, metadata={"region": ["uk"]})
-    assert overwrites(upload(shop, sheet.format("metals")).json()) == {"2": ["enabled"]}
-    assert entry(shop, 2)["metadata"] == {"topic": ["metals"], "region": ["uk"]} and entry(shop, 2)["enabled"]
+    assert codes(upload(shop, sheet.format("metals")).json()) == ["stays_off"]
+    assert entry(shop, 2)["metadata"] == {"topic": ["metals"], "region": ["uk"]} and not entry(shop, 2)["enabled"]
 
-    edit(shop, 2, enabled=False)
     assert codes(upload(shop, sheet.format("")).json()) == ["stays_off"]
     assert entry(shop, 2)["metadata"] == {"region": ["uk"]} and not entry(shop, 2)["enabled"]
 
@@ -154,8 +153,19 @@ def test_rows_that_were_numbered_again_find_their_entries(shop):
     assert counts(upload(shop, shifted, match_by="question", mode="replace").json()) == [1, 0, 0, 3, 3]
 
 
+@pytest.mark.parametrize("others", ["", "1,How do I reset my password?,Use the link.\n3,Is there wifi?,It is free.\n"])
+def test_a_short_answer_in_common_does_not_hide_a_clash(shop, others):
+    edit(shop, 2, answer="Yes.")
+    sheet = f"id,question,answer\n2,When my parcel is late do I get a refund?,Yes.\n{others}"
+    assert codes(upload(shop, sheet, dry_run=True).json()).count("id_clash") == 1 + others.count("\n")
+    upload(shop, sheet, match_by="question")
+    assert entry(shop, 2)["questions"] == ["Do you sell gold?"]
+
+
 def test_a_reworded_row_is_no_clash(shop):
-    reworded = SHEET.replace("Do you sell gold?,Only coins.", "Do you sell any gold?,Bars as well as coins.")
+    sheet = SHEET.replace("On a lead.", "Yes, if they are kept on a lead.")
+    upload(shop, sheet)
+    reworded = sheet.replace("Do you sell gold?,Only coins.", "Do you sell any gold?,Bars as well as coins.")
     assert codes(upload(shop, reworded.replace("Are dogs welcome?", "Pets"), strict=True).json()) == []
 
 

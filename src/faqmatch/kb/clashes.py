@@ -14,6 +14,8 @@ from faqmatch.text import question_key
 
 # From this percentage of shared characters on, one text is taken for a correction of the other.
 _CORRECTION = 80
+# Unrelated questions often share an answer as short as "Yes, you can.", so its likeness proves nothing.
+_SHORT_ANSWER_CHARS = 13
 _COMPARED_CHARS = 1_000
 _COMPARED_QUESTIONS = 20
 _MOST_ASKED = 100
@@ -22,7 +24,7 @@ _MOST_ASKED = 100
 def find_clashes(live: KbState, uploaded: Sequence[Entry]) -> dict[str, Entry]:
     """The stored entries that have an uploaded entry's id but are about something else."""
     pairs = [(live.entries[new.id], new) for new in uploaded if new.id in live.entries]
-    rewritten = [(old, new) for old, new in pairs if old.answer != new.answer and not _share_a_question(old, new)]
+    rewritten = [(old, new) for old, new in pairs if old.questions != new.questions and not _share_a_question(old, new)]
     unrelated = [(old, new) for old, new in rewritten if not _is_correction(old, new)]
     if len(unrelated) <= _MOST_ASKED:
         unrelated = [(old, new) for old, new in unrelated if not _leads_to_itself(live, new)]
@@ -55,9 +57,10 @@ def _share_a_question(one: Entry, other: Entry) -> bool:
 
 def _is_correction(old: Entry, new: Entry) -> bool:
     texts = [(a, b) for a in old.questions[:_COMPARED_QUESTIONS] for b in new.questions[:_COMPARED_QUESTIONS]]
+    if len(old.answer) > _SHORT_ANSWER_CHARS:
+        texts.insert(0, (old.answer, new.answer))
     return any(
-        fuzz.ratio(a[:_COMPARED_CHARS].casefold(), b[:_COMPARED_CHARS].casefold()) >= _CORRECTION
-        for a, b in [(old.answer, new.answer), *texts]
+        fuzz.ratio(a[:_COMPARED_CHARS].casefold(), b[:_COMPARED_CHARS].casefold()) >= _CORRECTION for a, b in texts
     )
 
 

@@ -12,7 +12,7 @@ from faqmatch.kb.editing import patched
 from faqmatch.kb.merging import Merger, overwritten
 from faqmatch.kb.provenance import IMPORTED, Edits, edits_of
 from faqmatch.kb.state import Edit, KbState
-from faqmatch.kb.uploads import ReadUpload, Upload
+from faqmatch.kb.uploads import Upload
 from faqmatch.kb_settings import KbSettings
 from faqmatch.store.kbs import Change, KbStore
 from faqmatch.text import question_key
@@ -39,9 +39,8 @@ class ImportPlan:
             self.warnings.append(import_warnings.overwritten_edit(entry, fields, is_removed=after is None))
 
 
-def plan_import(store: KbStore, live: KbState, upload: Upload, file: ReadUpload) -> ImportPlan:
-    reading = file.reading
-    merger = Merger(reading.fields, reading.exported, upload.keep_edits, file.has_known_layout)
+def plan_import(store: KbStore, live: KbState, upload: Upload, reading: Reading) -> ImportPlan:
+    merger = Merger(reading.fields, reading.exported, upload.keep_edits)
     language = _foreign_language(live, upload, reading)
     if language and any(entry.id in live.entries for entry in reading.entries):
         plan = _plan_translations(store, live, upload, reading.entries, merger, language)

@@ -70,7 +70,7 @@ def overwritten_edit(entry: Entry, fields: Sequence[str], *, is_removed: bool) -
 
 
 def stays_off(entry: Entry) -> Problem:
-    message = f"{_title(entry)} was switched off after the last upload, and stays off although the file has it on."
+    message = f"{_title(entry)} was switched off outside the file, and stays off although the file has it on."
     return Problem(code="stays_off", message=message, remedy="Switch the entry on where it was switched off.")
 
 

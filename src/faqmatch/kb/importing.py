@@ -69,7 +69,7 @@ def import_file(
         nonlocal planned
         check_revision(live, upload.base_revision)
         is_seeded = upload.seed and upload.seed == live.head.seed  # Another replica may have just done it.
-        planned = ImportPlan({}) if is_seeded else plan_import(kbs.store, live, upload, file)
+        planned = ImportPlan({}) if is_seeded else plan_import(kbs.store, live, upload, file.reading)
         return planned.edit
 
     answers = None
@@ -83,7 +83,8 @@ def import_file(
             before_commit=check_cancelled,
             any_model=bool(upload.settings),  # Only the flags of `faqmatch serve` bring settings with a file.
         )
-        _remember(kbs, upload.kb, file.layout)
+        if file.layout.mapping:
+            _remember(kbs, upload.kb, file.layout)
     elif offset:
         # A later page needs only the differences, so nothing is encoded or replayed for it.
         live = _latest(kbs, upload.kb)

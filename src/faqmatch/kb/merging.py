@@ -16,14 +16,13 @@ class Merger:
     """How one file's entries are merged into stored ones.
 
     `fields` are those that the file has a column for, as `Reading.fields` names them. In an export a blank cell means
-    that there is no value, while in any other file it leaves an edit alone. `keeps_off` says that the file's `enabled`
-    column was uploaded before, so it is no reason to switch on what an admin has switched off since.
+    that there is no value, while in any other file it leaves an edit alone. Only an export switches on an entry
+    that an admin has switched off.
     """
 
     fields: frozenset[str]
     is_export: bool = False
     keeps_edits: bool = False
-    keeps_off: bool = False
 
     def merge(self, stored: Entry, uploaded: Entry, edits: Edits) -> Entry:
         ours, theirs = parts_of(stored), parts_of(uploaded)
@@ -52,7 +51,7 @@ class Merger:
             return _joined(ours, theirs, () if self.is_export and part.field == "prompts" else added)
         if self.keeps_edits and (added or any(part == removed for removed, _ in edits.removed)):
             return ours
-        stays_off = self.keeps_off and part == _ENABLED and ours == (False,)
+        stays_off = part == _ENABLED and ours == (False,)
         return ours if added and not self.is_export and (stays_off or not theirs) else theirs
 
     def _has_column(self, part: Part) -> bool:

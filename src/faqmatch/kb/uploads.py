@@ -40,23 +40,21 @@ class ReadUpload(NamedTuple):
     reading: Reading
     layout: Layout
     has_remembered_columns: bool
-    has_known_layout: bool
 
 
-def read_upload(upload: Upload, known: Sequence[Layout], language: str, limits: Limits) -> ReadUpload:
+def read_upload(upload: Upload, chosen: Sequence[Layout], language: str, limits: Limits) -> ReadUpload:
     """Columns that the upload names come first, then those chosen for an earlier file, and then the reader's own."""
 
     def read(columns: Mapping[str, str], *, strict: bool = upload.strict) -> Reading:
         return read_file(upload.data, upload.name, columns=columns, limits=limits, strict=strict, language=language)
 
-    chosen = [layout for layout in known if layout.mapping]
     reading, is_remembered = (read(upload.columns), False) if upload.columns or not chosen else _recall(read, chosen)
     if upload.strict and reading.guessed:
         reading = read({})
     headings = _headings(reading.tables)
-    digest = hashlib.sha256(repr((reading.format, headings, sorted(reading.fields))).encode()).hexdigest()
+    digest = hashlib.sha256(repr((reading.format, headings)).encode()).hexdigest()
     layout = Layout(digest, headings, _mapping(reading) if upload.columns or is_remembered else {})
-    return ReadUpload(reading, layout, is_remembered, any(one.digest == digest for one in known))
+    return ReadUpload(reading, layout, is_remembered)
 
 
 def _recall(read: Callable[..., Reading], chosen: Sequence[Layout]) -> tuple[Reading, bool]:

@@ -14,7 +14,7 @@ _KEPT = 10
 class Layout(NamedTuple):
     digest: str
     headings: list[str]
-    mapping: dict[str, str]  # It is empty if nobody chose the columns.
+    mapping: dict[str, str]
 
 
 def read_layouts(stored: StoredKb) -> list[Layout]:
