@@ -163,7 +163,7 @@ def test_a_short_answer_in_common_does_not_hide_a_clash(shop, others):
 
 
 def test_a_reworded_row_is_no_clash(shop):
-    sheet = SHEET.replace("On a lead.", "Yes, if they are kept on a lead.")
+    sheet = SHEET.replace("On a lead.", "Only if they are kept on a lead.")
     upload(shop, sheet)
     reworded = sheet.replace("Do you sell gold?,Only coins.", "Do you sell any gold?,Bars as well as coins.")
     assert codes(upload(shop, reworded.replace("Are dogs welcome?", "Pets"), strict=True).json()) == []
