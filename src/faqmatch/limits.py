@@ -40,6 +40,8 @@ class Limits:
     admin_requests: int = 32
     connections: int = 2_000
     header_bytes: int = 64 * 1024
+    header_fields: int = 200
+    pipelined_requests: int = 64
     stall_seconds: int = 15
     seconds_per_megabyte: int = 60
     key_queries_per_second: int = 0  # 0 turns the rate limit off.

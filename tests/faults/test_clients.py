@@ -6,23 +6,25 @@ import select
 import shutil
 import ssl
 import subprocess
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from tests.faults.raw_http import FILE_START, MULTIPART, head, request, sent, until_closed
 from tests.faults.traffic import BANK, QUERY, replace_all
-from tests.servers import ADMIN_KEY, Faqmatch, Nginx, wait_until
+from tests.servers import ADMIN_KEY, FAQMATCH, Faqmatch, Nginx, wait_until
 
 CLOSE = "Connection: close\r\n"
+CHUNKED = head("/match", 0).replace(b"Content-Length: 0", b"Transfer-Encoding: chunked")
 H2C = "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABk\r\n"
 
 
 @pytest.fixture(scope="module")
 def server():
     limits = {"max_stall_seconds": 2, "max_bytes_in_flight": 3_000_000, "max_connections": 60}
-    with Faqmatch(BANK, threads=1, keep_alive_seconds=3, root_path="faq/", **limits) as server:
+    few_files = ["bash", "-c", 'ulimit -S -n 50 && exec "$@"', "bash", *FAQMATCH]
+    with Faqmatch(BANK, command=few_files, threads=1, keep_alive_seconds=3, root_path="faq/", **limits) as server:
         yield server
 
 
@@ -46,9 +48,35 @@ def test_an_offered_upgrade_keeps_a_late_or_chunked_body_and_the_connection(serv
     assert until_closed(connection).count(b'"outcome":"answer"') == 3
 
 
-@pytest.mark.parametrize("data", [b"CONNECT faq:80 HTTP/1.1\r\n\r\n", b"GET / HTTP/1.1\r\nA: " + b"a" * 70_000, b"\0"])
-def test_what_is_no_request_gets_400(server, data):
-    assert until_closed(sent(server.port, data)).startswith(b"HTTP/1.1 400")
+@pytest.mark.parametrize(
+    ("start", "repeated", "end", "cause"),
+    [
+        (b"CONNECT faq:80 HTTP/1.1\r\n\r\n", b"", b"", b"not valid"),
+        (b"\0", b"", b"", b"not valid"),
+        (b"GET / HTTP/1.1\r\nA: ", b"a", b"", b"HEADER_BYTES"),
+        (b"GET / HTTP/1.1\r\nA: ", b"a", b"\r\n\r\n", b"HEADER_BYTES"),
+        (b"GET / HTTP/1.1\r\n", b"A:\r\n", b"", b"HEADER_FIELDS"),
+        (CHUNKED + b"0\r\n", b"A:\r\n", b"", b"HEADER_FIELDS"),
+        (CHUNKED + b"0\r\nA: ", b"aaaaaaaa", b"", b"HEADER_BYTES"),
+        (CHUNKED + b"1;a=", b"aaaaaaaa", b"", b"HEADER_BYTES"),
+    ],
+    ids=["tunnel", "junk", "open header", "whole header", "fields", "trailers", "open trailer", "chunk extension"],
+)
+def test_what_is_no_request_or_is_endless_gets_400(server, start, repeated, end, cause):
+    response = until_closed(sent(server.port, start + repeated * 66_000 + end))
+    assert response.startswith(b"HTTP/1.1 400") and cause in response
+
+
+def test_a_body_may_come_in_chunks_of_one_byte(server):
+    chunks = b"".join(b"1\r\n%c\r\n" % byte for byte in json.dumps(QUERY).encode().ljust(100_000))
+    last = request("/match", QUERY, extra=CLOSE)
+    assert until_closed(sent(server.port, CHUNKED + chunks + b"0\r\n\r\n" + last)).count(b'"outcome":') == 2
+
+
+def test_requests_may_be_pipelined_but_not_without_end(server):
+    probe, last = b"GET /healthz HTTP/1.1\r\n\r\n", f"GET /healthz HTTP/1.1\r\n{CLOSE}\r\n".encode()
+    assert until_closed(sent(server.port, probe * 49 + last)).count(b"200 OK") == 50
+    assert until_closed(sent(server.port, probe * 500 + last)) == b""
 
 
 def test_the_probes_answer_head(server):
@@ -56,8 +84,8 @@ def test_the_probes_answer_head(server):
 
 
 def test_stalled_and_idle_connections_are_closed_and_keep_nobody_out(server):
-    replace_all(server.client, "long", dict.fromkeys(map(str, range(50)), "\u4e00" * 50_000)).raise_for_status()
-    not_reading = sent(server.port, request("/match/batch", {"kb": "long", "queries": ["product"] * 4, "top_k": 50}))
+    replace_all(server.client, "long", {str(n): f"{n} " + "\u4e00" * 49_000 for n in range(20)}).raise_for_status()
+    not_reading = sent(server.port, request("/match/batch", {"kb": "long", "queries": ["product"] * 8, "top_k": 50}))
     wait_until(lambda: select.select([not_reading], [], [], 0)[0])
     uploads = [sent(server.port, head("/kbs/a/import", 10_000, MULTIPART) + FILE_START) for _ in range(40)]
     body = sent(server.port, request("/match", QUERY)[:-1])
@@ -94,6 +122,13 @@ def test_half_open_connections_make_room_for_new_ones(server):
     assert len(select.select(stalled, [], [], 0)[0]) >= 40
     for connection in stalled:
         connection.close()
+
+
+def test_idle_connections_make_room_for_new_ones(server):
+    with ExitStack() as stack:
+        for _ in range(100):
+            idle = stack.enter_context(sent(server.port, b"HEAD /healthz HTTP/1.1\r\n\r\n"))
+            assert idle.recv(1_000).startswith(b"HTTP/1.1 200")
 
 
 def test_batches_stop_when_their_callers_leave_and_never_keep_single_queries_out(server):

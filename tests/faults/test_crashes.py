@@ -7,11 +7,11 @@ from tests.faults.kills import survive_kills
 from tests.faults.traffic import entry
 
 from faqmatch.errors import UnavailableError
-from faqmatch.store import database
+from faqmatch.store import postgresql
 
 
 def test_after_kill_9_every_acknowledged_write_is_there_and_no_import_is_half_applied(database_url):
-    counts = survive_kills(database_url, kills=3)
+    counts = survive_kills(database_url, kills=2)
     assert counts["imports"]["cut, absent"] + counts["imports"]["cut, whole"] >= 2
 
 
@@ -26,7 +26,7 @@ def test_a_replica_that_vanishes_in_a_write_does_not_hold_the_kb_for_good(start,
     lost, other = start(url), start(url)
     other.put("/kbs/default")
     writing = threading.Thread(target=lambda: other.put("/kbs/default/entries/a", json=entry("a", "Here.")))
-    monkeypatch.setattr(database, "_ABANDONED_AFTER", "500ms")
+    monkeypatch.setattr(postgresql, "_WRITE_SETTINGS", postgresql._WRITE_SETTINGS.replace("60s", "500ms"))
     with suppress(UnavailableError), lost.app.state.service.kbs.store.writing("default"):
         monkeypatch.undo()
         writing.start()

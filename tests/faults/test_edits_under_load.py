@@ -6,7 +6,7 @@ from faqmatch.errors import UnavailableError
 from faqmatch.kb import follower
 from faqmatch.kb import state as live
 from faqmatch.kb.knowledge_bases import KnowledgeBases
-from faqmatch_api.http.routes import matching
+from faqmatch_api.http import matches
 
 IDS = [str(number) for number in range(12)]
 
@@ -15,7 +15,7 @@ IDS = [str(number) for number in range(12)]
 def test_every_response_is_of_one_revision_and_none_is_older_than_an_acknowledged_write(
     start, database_url, monkeypatch, is_large
 ):
-    monkeypatch.setattr(matching, "_BATCH_QUERIES_A_TURN", 1)
+    monkeypatch.setattr(matches, "_QUERIES_A_TURN", 1)
     if is_large:
         monkeypatch.setattr(live, "REBUILT_UP_TO", 5)
         monkeypatch.setattr(live, "_DRIFT_ALLOWED", 60)

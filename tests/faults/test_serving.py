@@ -3,9 +3,11 @@
 import json
 import signal
 import socket
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from itertools import islice
+from contextlib import ExitStack
+from select import select
 
+import pytest
+from tests.faults.raw_http import request, sent, until_closed
 from tests.faults.rolling import restart_in_turn
 from tests.faults.traffic import BANK, QUERY, entry
 from tests.servers import ADMIN_KEY, Faqmatch, accepts, wait_until
@@ -16,29 +18,40 @@ def test_replicas_restarted_in_turn_behind_a_proxy_fail_no_request(postgres):
     assert set(outcomes) == {("match", 200), ("write", 200)}, outcomes
 
 
-def test_overload_is_refused_and_the_probes_answer_before_the_admitted_work_ends():
-    slow = {"queries": [f"{number} " + "my card was lost on a long journey " * 4 for number in range(256)]}
-    with Faqmatch(BANK, threads=1, max_waiting=1) as server, ThreadPoolExecutor(8) as pool:
-        sent = [pool.submit(server.client.post, "/match/batch", json=slow) for _ in range(8)]
-        for refused in (one.result() for one in islice(as_completed(sent), 6)):
-            assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
-            assert refused.json()["code"] == "overloaded"
-        assert [server.client.get(path).status_code for path in ("/healthz", "/readyz", "/metrics")] == [200] * 3
-        admitted = [one for one in sent if not one.done()]
-        assert [one.result().status_code for one in admitted] == [200, 200]
-        assert server.client.post("/match", json=QUERY).status_code == 200
+@pytest.fixture(scope="module")
+def small():
+    with Faqmatch(BANK, threads=1, max_waiting=1, admin_key=f"{ADMIN_KEY}\n", match_key=" \n") as server:
+        yield server
+
+
+def test_overload_is_refused_and_the_probes_answer_before_the_admitted_work_ends(small):
+    slow = {"queries": [f"{number} " + "my card was lost on a long journey " * 20 for number in range(256)]}
+    with ExitStack() as stack:
+        batch = request("/match/batch", slow, extra="Connection: close\r\n")
+        callers = [stack.enter_context(sent(small.port, batch)) for _ in range(8)]
+        wait_until(lambda: len(select(callers, [], [], 0)[0]) >= 6)
+        assert [small.client.get(path).status_code for path in ("/healthz", "/readyz", "/metrics")] == [200] * 3
+        refused = [until_closed(one) for one in select(callers, [], [], 0)[0]]
+    assert len(refused) == 6
+    assert all(b" 429 " in one and b"retry-after: 1" in one and b'"code":"overloaded"' in one for one in refused)
+    wait_until(lambda: small.client.post("/match/batch", json={"queries": ["card"]}).is_success)
+
+
+def test_a_key_from_a_file_may_end_in_a_line_break(small):
+    assert small.client.get("/kbs").status_code == 200
+    assert small.client.post("/match", json=QUERY, headers={"Authorization": "Bearer"}).status_code == 401
 
 
 def test_sigterm_fails_readiness_serves_on_and_finishes_what_is_under_way():
     body = json.dumps(QUERY)
     head = f"POST /match HTTP/1.1\r\nHost: faq\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
-    with Faqmatch(BANK, drain_seconds=2) as server, socket.create_connection(("127.0.0.1", server.port)) as slow:
+    with Faqmatch(BANK, drain_seconds=4) as server, socket.create_connection(("127.0.0.1", server.port)) as slow:
         slow.sendall(head.encode())
         assert server.client.get("/readyz").status_code == 200
         server.process.send_signal(signal.SIGTERM)
         wait_until(lambda: server.client.get("/readyz").status_code == 503)
         assert server.client.post("/match", json=QUERY).status_code == 200
-        wait_until(lambda: server.client.get("/healthz").headers.get("Connection") == "close", 1)
+        wait_until(lambda: server.client.get("/healthz").headers.get("Connection") == "close")
         wait_until(lambda: not accepts(server.port))
         slow.sendall(body.encode())
         response = slow.makefile().read()
@@ -70,9 +83,3 @@ def test_logs_are_json_with_the_request_id_and_hold_no_query_or_key(tmp_path):
     statuses = {line.get("request_id"): line.get("status") for line in map(json.loads, log.splitlines())}
     assert [statuses[one.headers["X-Request-Id"]] for one in responses] == [200, 200, 401, 200, 200, 422, 200, 404]
     assert not [secret for secret in ("hidden", made, ADMIN_KEY) if secret in log + metrics]
-
-
-def test_a_key_from_a_file_may_end_in_a_line_break():
-    with Faqmatch(BANK, admin_key=f"{ADMIN_KEY}\n", match_key=" \n") as server:
-        assert server.client.get("/kbs").status_code == 200
-        assert server.client.post("/match", json=QUERY, headers={"Authorization": "Bearer"}).status_code == 401

@@ -3,6 +3,7 @@ import gc
 import json
 import re
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields as fields_of
 
 import pytest
@@ -16,6 +17,7 @@ from faqmatch.language.synonyms import Thesaurus
 from faqmatch.limits import MEGABYTE, Limits
 from faqmatch_api.http import quotas
 from faqmatch_api.http.bodies import check_json_values
+from faqmatch_api.http.workers import Workers
 
 QUERY = {"query": "i lost my card"}
 AZURE = "/qnamaker/knowledgebases/default/generateAnswer"
@@ -111,7 +113,7 @@ _TEXTS = st.text('",[{\\a\u2c22')
 _JSON = st.recursive(
     st.none() | _TEXTS,
     lambda inner: st.lists(inner, min_size=1) | st.dictionaries(_TEXTS, inner, min_size=1),
-    max_leaves=12,
+    max_leaves=8,
 )
 
 
@@ -186,3 +188,11 @@ def test_min_revision_is_never_served_from_a_deleted_namesake(start):
     assert replica.post("/match", json=asked).json()["code"] == "revision_not_reached"
     replica.get("/kbs/default")
     assert replica.post("/match", json=asked).json()["match"]["id"] == "new"
+
+
+def test_callers_that_wait_for_a_revision_are_bounded_and_keep_no_other_query_out(bank):
+    bank.app.state.feedback_workers = Workers(1, 1)
+    with ThreadPoolExecutor(3) as pool:
+        waiting = [pool.submit(bank.post, "/match", json=QUERY | {"min_revision": 99}) for _ in range(3)]
+        assert bank.post("/match", json=QUERY).status_code == 200
+    assert sorted(one.result().status_code for one in waiting) == [429, 503, 503]

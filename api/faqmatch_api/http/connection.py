@@ -1,13 +1,14 @@
 """One HTTP/1.1 connection: uvicorn's, with limits on what a client can do before the application sees a request."""
 
 import asyncio
+from math import inf
 from time import monotonic
 from typing import Any
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from faqmatch.limits import Limits
+from faqmatch.limits import Limits, setting_name
 
 
 class _JoinedWrites:
@@ -36,17 +37,24 @@ class _JoinedWrites:
         self._pending = b""
 
 
+class _PastLimitError(Exception):
+    """Stops the parser. Its argument names the field of `Limits`."""
+
+
 class Connection(HttpToolsProtocol):
     """The application finds `has_left` in the request's state, and may call it from any thread."""
 
     def __init__(self, limits: Limits, **arguments: Any) -> None:
+        # The parser appends to a list, because a body in chunks of one byte would cost a Python call for each.
+        self._chunks: list[bytes] = []
+        self.on_body = self._chunks.append  # type: ignore[method-assign, assignment]
         super().__init__(**arguments)
         self._limits = limits
         self._is_lost = False
-        self._is_in_header = True
-        self._header_bytes = 0
-        self._unfinished_since: float | None = monotonic()  # None between two requests.
-        self._unsent = 0, monotonic()
+        self._framing_bytes = 0  # What has arrived of a header, a trailer or the line before a chunk.
+        self._heard_at = monotonic()
+        self._unfinished_since: float | None = self._heard_at  # None between two requests.
+        self._unsent = 0, self._heard_at
         self.app_state = {**self.app_state, "has_left": lambda: self._is_lost}
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -60,31 +68,40 @@ class Connection(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
-        self._unfinished_since = self._unfinished_since or monotonic()
-        self._header_bytes += len(data) * self._is_in_header
+        self._heard_at = monotonic()
+        self._unfinished_since = self._unfinished_since or self._heard_at
+        self._framing_bytes += len(data)
         try:
             try:
                 self.parser.feed_data(data)
             except httptools.HttpParserUpgrade as upgrade:
                 self._decline_upgrade(data[upgrade.args[0] :])
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
-            self.send_400_response("The request is not valid HTTP/1.1.")
-        if self._header_bytes > self._limits.header_bytes:
-            self.send_400_response("The header is larger than FAQMATCH_MAX_HEADER_BYTES.")
+            self._pass_chunks_on()
+            self._check("header_bytes", self._framing_bytes)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade, _PastLimitError) as error:
+            self._refuse(error.__context__ if isinstance(error, httptools.HttpParserCallbackError) else error)
 
     def on_message_begin(self) -> None:
-        self._unfinished_since = self._unfinished_since or monotonic()
+        self._unfinished_since = self._unfinished_since or self._heard_at
+        self._check("pipelined_requests", len(self.pipeline))
         super().on_message_begin()
 
+    def on_header(self, name: bytes, value: bytes) -> None:
+        super().on_header(name, value)
+        self._check("header_fields", len(self.headers))
+
     def on_headers_complete(self) -> None:
+        if self._framing_bytes > self._limits.header_bytes:  # The same read may have held some of the body.
+            self._check("header_bytes", len(self.url) + sum(len(name + value) for name, value in self.headers))
         if not self.parser.should_upgrade():
-            self._is_in_header, self._header_bytes = False, 0
+            self._framing_bytes = 0
             super().on_headers_complete()
             self.cycle.transport = _JoinedWrites(self.transport, self.loop)  # type: ignore[assignment]
 
     def on_message_complete(self) -> None:
         if not self.parser.should_upgrade():
-            self._is_in_header, self._unfinished_since = True, None
+            self._pass_chunks_on()
+            self._framing_bytes, self._unfinished_since = 0, None
             super().on_message_complete()
 
     def close_if_stalled(self, now: float) -> None:
@@ -102,13 +119,33 @@ class Connection(HttpToolsProtocol):
     def _is_serving(self) -> bool:
         return self.cycle is not None and not self.cycle.response_complete
 
+    def _pass_chunks_on(self) -> None:
+        if self._chunks:
+            super().on_body(b"".join(self._chunks))
+            self._chunks.clear()
+            self._framing_bytes = 0
+
+    def _check(self, limit: str, count: int) -> None:
+        if count > getattr(self._limits, limit):
+            raise _PastLimitError(limit)
+
+    def _refuse(self, error: BaseException | None) -> None:
+        if self.pipeline:  # The client would take a response for that of an earlier request.
+            self.transport.abort()
+        elif isinstance(error, _PastLimitError):
+            self.send_400_response(f"The request is past the limit {setting_name(error.args[0])}.")
+        else:
+            self.send_400_response("The request is not valid HTTP/1.1.")
+
     def _make_room(self) -> None:
-        """Close the connection that has owed its request for longest, so that slow senders cannot lock others out."""
-        now = monotonic()
+        """Close the connection that has waited longest for its client, so that slow or idle ones lock nobody out."""
         connections = (one for one in self.connections if isinstance(one, Connection))
-        slowest = min(connections, key=lambda one: one._unfinished_since or now)
+        slowest = min(connections, key=Connection._waiting_since)
         self.connections.discard(slowest)
         slowest.transport.abort()
+
+    def _waiting_since(self) -> float:
+        return self._unfinished_since or (inf if self._is_serving() else self._heard_at)
 
     def _decline_upgrade(self, rest: bytes) -> None:
         """Parse the request again without its `Upgrade` header, because the parser has skipped its body.

@@ -21,16 +21,18 @@ async def wait_for_revision(request: Request, kb: str, revision: int) -> None:
     request.state.access.check_kb(kb)
     service: Service = request.app.state.service
     deadline = monotonic() + REVISION_WAIT_SECONDS
-    stored_id = await _stored_id(request, kb)
-    while not _has_reached(service, kb, stored_id, revision):
-        stop_if_caller_left(request)
-        if monotonic() > deadline:
-            raise UnavailableError(
-                f"This instance does not have revision {revision} of {kb!r} yet.",
-                "Try again, and check that a write returned that revision.",
-                code="revision_not_reached",
-            )
-        await asyncio.sleep(_POLL_SECONDS)
+    workers: Workers = request.app.state.feedback_workers
+    with workers.admitted():  # Waiting counts too, as thousands of callers that poll would fill the event loop.
+        stored_id = await _stored_id(service, workers, kb)
+        while not _has_reached(service, kb, stored_id, revision):
+            stop_if_caller_left(request)
+            if monotonic() > deadline:
+                raise UnavailableError(
+                    f"This instance does not have revision {revision} of {kb!r} yet.",
+                    "Try again, and check that a write returned that revision.",
+                    code="revision_not_reached",
+                )
+            await asyncio.sleep(_POLL_SECONDS)
 
 
 def _has_reached(service: Service, kb: str, stored_id: str | None, revision: int) -> bool:
@@ -38,16 +40,14 @@ def _has_reached(service: Service, kb: str, stored_id: str | None, revision: int
     return stored_id in (None, served_id) and served_revision >= revision
 
 
-async def _stored_id(request: Request, kb: str) -> str | None:
+async def _stored_id(service: Service, workers: Workers, kb: str) -> str | None:
     """Return None while the database does not answer, because matching then goes on from memory."""
-    service: Service = request.app.state.service
-    workers: Workers = request.app.state.feedback_workers
 
     def read() -> str:
         with service.kbs.store.reading(kb) as stored:
             return stored.head.id
 
     if service.follower.is_database_up:
-        with suppress(UnavailableError, TimeoutError), workers.admitted():
+        with suppress(UnavailableError, TimeoutError):
             return await asyncio.wait_for(workers.run(read), REVISION_WAIT_SECONDS)
     return None

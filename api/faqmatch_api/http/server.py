@@ -1,7 +1,9 @@
 """Running the application on a port, until a signal drains it."""
 
+import logging
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from time import monotonic
 from types import FrameType
@@ -10,10 +12,14 @@ import uvicorn
 from fastapi import FastAPI
 
 from faqmatch.errors import InvalidInputError
+from faqmatch.limits import setting_name
 from faqmatch.service.service import Service
 from faqmatch_api.http.connection import Connection
 
+_log = logging.getLogger(__name__)
+
 _GRACE_SECONDS = 20
+_OTHER_FILES = 8_000  # Each loaded knowledge base and each upload holds a file open.
 _TICKS_A_SECOND = 10
 
 
@@ -42,6 +48,7 @@ class Server(uvicorn.Server):
             listener.listen(self.config.backlog)
         except OSError as error:  # another instance has taken the port during the start
             raise _cannot_listen(listener.getsockname()[0], listener.getsockname()[1], error) from error
+        _allow_open_files(self._service.limits.connections)
         announce()
         self.run([listener])
 
@@ -70,6 +77,18 @@ def reserve(host: str, port: int) -> socket.socket:
     except (OSError, UnicodeError) as error:
         raise _cannot_listen(host, port, error) from error
     return reserved
+
+
+def _allow_open_files(connections: int) -> None:
+    """Many systems start a process with 1,024, so the limit on connections would never be reached."""
+    with suppress(ImportError, ValueError):  # Windows has no such limit, and macOS has a ceiling of its own.
+        from resource import RLIM_INFINITY, RLIMIT_NOFILE, getrlimit, setrlimit
+
+        soft, hard = getrlimit(RLIMIT_NOFILE)
+        most = connections + _OTHER_FILES if hard == RLIM_INFINITY else min(hard, connections + _OTHER_FILES)
+        setrlimit(RLIMIT_NOFILE, (max(soft, most), hard))
+        if most <= connections:
+            _log.warning("The system allows %d open files. Raise that, or lower %s.", hard, setting_name("connections"))
 
 
 def _cannot_listen(host: str, port: int, error: Exception) -> InvalidInputError:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _POSTGRESQL_DISK_FULL = "53100"
 _POSTGRESQL_UNTRANSLATABLE = "22P05"
-_SEVERAL_HOSTS = re.compile(r"^(?P<start>[\w+]+://(?:[^@]*@)?)(?P<hosts>[^/?@]*,[^/?@]*)(?P<end>[/?][^@]*)?$")
+_SEVERAL_HOSTS = re.compile(r"^(?P<start>postgres[\w+]*://(?:[^@]*@)?)(?P<hosts>[^/?@]*,[^/?@]*)(?P<end>[/?][^@]*)?$")
 
 
 class Database:
