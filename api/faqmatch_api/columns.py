@@ -6,10 +6,11 @@ from faqmatch.errors import InvalidInputError
 
 
 def column_mapping(given: Iterable[str]) -> dict[str, str]:
-    mapping = {}
+    """A role that is given several times gets all of those columns."""
+    mapping: dict[str, str] = {}
     for item in given:
         role, _, header = item.partition("=")
         if not header:
             raise InvalidInputError(f"{item[:60]!r} does not map a column.", "Write ROLE=HEADER, as in question=Frage.")
-        mapping[role] = header
+        mapping[role] = f"{mapping[role]}|{header}" if role in mapping else header
     return mapping

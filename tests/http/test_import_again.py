@@ -16,6 +16,8 @@ OTHER = """id,question,answer
 2,When will my parcel arrive?,Within three days.
 4,Can I pay by invoice?,Companies can.
 """
+BUTTON = ', "r": {"buttons": [{"text": "More", "value": "QID::1"}]}'
+RASA = "nlu:\n- intent: loans\n  examples: [Loans]\nresponses:\n  utter_loans:\n  - text: We lend.\n%s"
 TAUGHT = ["Where can I park?", "Is there a car park?", "somewhere for my van", "im ann, where do i leave the car"]
 
 
@@ -142,6 +144,7 @@ def test_a_second_file_numbered_from_one_is_caught(shop):
 
 def test_what_was_taught_does_not_pass_to_an_unrelated_entry(shop):
     teach(shop)
+    assert overwrites(upload(shop, OTHER, keep_edits=True, dry_run=True).json()) == {}
     assert overwrites(upload(shop, OTHER).json()) == {"1": ["counter_examples", "questions"]}
     assert entry(shop, 1)["questions"] == ["How do I reset my password?"]
 
@@ -174,6 +177,21 @@ def test_a_question_that_has_another_answer_already_is_reported(shop):
     assert codes(report) == ["repeated_question"] and "Only coins." in report["warnings"][0]["message"]
     edit(shop, 1, metadata={"shop": ["north"]})
     assert codes(upload(shop, "question,answer,shop\nWhere can I park?,In front.,south\n").json()) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "prompt"),
+    [
+        ("a.qna", "# ? Loans\n```\nWe lend.\n```\n%s", "**Prompts:**\n- [More](#1)\n"),
+        ("a.json", '[{"qid": "loans", "q": ["Loans"], "a": "We lend."%s}]', BUTTON),
+        ("a.yml", RASA, "    buttons: [{title: More, payload: /loans}]\n"),
+    ],
+)
+def test_the_last_prompt_can_be_taken_out_of_a_vendors_file(shop, name, text, prompt):
+    upload(shop, text % prompt, name)
+    assert [one["text"] for one in entry(shop, "loans")["prompts"]] == ["More"]
+    upload(shop, text % "", name)
+    assert entry(shop, "loans")["prompts"] == []
 
 
 def test_a_prompt_whose_entry_is_removed_is_reported(shop):

@@ -85,6 +85,36 @@ def test_a_file_in_a_second_language_holds_translations(start):
     assert entry(client, 2)["translations"] == {}
 
 
+def test_a_translation_whose_language_is_not_stated_does_not_quietly_replace_its_original(start):
+    client = start()
+    upload(client, ENGLISH)
+    upload(client, GERMAN, language="de")
+    assert codes(upload(client, GERMAN, dry_run=True).json())[:2] == ["unsuitable_encoder", "id_clash"]
+    assert upload(client, GERMAN, strict=True).status_code == 409
+    assert "unsuitable_encoder" not in codes(upload(client, GERMAN.replace("1,", "8,"), dry_run=True).json())
+
+    both = "id,question,answer,question_de,answer_de\n1,Where may I park?,In the yard.,Wo parke ich?,Im Hof.\n"
+    upload(client, both, language="de")
+    assert (entry(client, 1)["answer"], entry(client, 1)["translations"]["de"]["answer"]) == ("In the yard.", "Im Hof.")
+
+
+def test_leaving_a_column_out_withdraws_what_it_published(start):
+    client = start()
+    report = upload(client, OWN_HEADINGS, column=[*CHOSEN[:2], "ignore=Betta"]).json()
+    assert codes(report) == ["missing_column"]
+    assert "beta" in entry(client, "do-you-sell-gold")["metadata"]
+    upload(client, OWN_HEADINGS, column=[*CHOSEN, "ignore=Delta"])
+    assert entry(client, "do-you-sell-gold")["metadata"] == {}
+
+
+def test_columns_chosen_by_number_are_not_used_for_a_file_with_other_headings(start):
+    client = start()
+    same_headings = OWN_HEADINGS.replace("Alpha,Beta,Gamma", "Delta,Delta,Delta")
+    upload(client, same_headings, column=["question=1", "answer=2"])
+    assert upload(client, same_headings, strict=True).json()["columns_remembered"]
+    assert upload(client, OWN_HEADINGS, strict=True).json()["code"] == "ambiguous_columns"
+
+
 def test_a_sheet_that_was_left_out_stays_out(start):
     client, book, data = start(), Workbook(), io.BytesIO()
     for name, row in (("Public", ["Where can I park?", "Behind."]), ("Drafts", ["Do you sell gold?", "Maybe."])):

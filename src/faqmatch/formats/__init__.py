@@ -6,7 +6,7 @@ warnings, and `grouping` makes entries of the records.
 
 from faqmatch.formats.columns import AmbiguousColumnsError, Column, Table
 from faqmatch.formats.export import ExportFormat, write_file, write_queries
-from faqmatch.formats.ids import question_id
+from faqmatch.formats.ids import question_id, unused_id
 from faqmatch.formats.problems import WARNING_TITLES, Place, Problem
 from faqmatch.formats.reader import Reading, read_file
 from faqmatch.formats.tables.labelled import Pair, read_pairs, read_queries
@@ -27,6 +27,7 @@ __all__ = [
     "read_file",
     "read_pairs",
     "read_queries",
+    "unused_id",
     "write_file",
     "write_queries",
 ]

@@ -36,6 +36,8 @@ class RowReader:
     def fields(self) -> Fields:
         found = [_FIELDS.get(role, role) for role in self._of if role in _FIELDS or role in _SAME_NAME]
         found += ["metadata" if at in self._listed else f"metadata.{self._key(at)}" for at in self._others]
+        # A column that is left out counts as blank, so that what an earlier upload published from it is withdrawn.
+        found += [f"metadata.{self._key(at)}" for at in self._of.get("ignore", ())]
         return Fields([*found, *(f"translations.{language}" for language in self._languages)])
 
     def record(self, cells: Sequence[object], place: Place) -> Record:

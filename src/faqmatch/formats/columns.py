@@ -84,10 +84,16 @@ class Columns:
     mapped: frozenset[int] = frozenset()
     doubt: int = CERTAIN
     rivals: list[int] = field(default_factory=list)  # These compete for one role.
-    missing: str = ""  # The mapping names this column, and there is none.
+    absent: dict[str, str] = field(default_factory=dict)  # These names were given a role, but no column has them.
 
     def of(self, *roles: str) -> list[int]:
         return [at for role in roles for at in sorted(self.roles) if self.roles[at] == role]
+
+    @property
+    def missing(self) -> str:
+        """A chosen column that is not there, and that no entry can do without."""
+        needed = {"question", "answer", "id"} - {self.roles[at] for at in self.mapped}
+        return next((name for name, role in self.absent.items() if role in needed), "")
 
     @property
     def complete(self) -> bool:
@@ -224,12 +230,10 @@ def _mapped(headings: Sequence[str], mapping: Mapping[str, str]) -> Columns:
     for role, wanted in mapping.items():
         if role == "header":
             continue
-        positions = _positions(headings, wanted)[:1]
-        positions = positions or [at for part in wanted.split("|") for at in _positions(headings, part)[:1]]
-        if not positions and role in ("question", "answer", "id"):
-            columns.missing = wanted
-        for at in positions:
-            if columns.roles.setdefault(at, role) != role:
+        for name in [wanted] if _positions(headings, wanted) else wanted.split("|"):
+            if not (positions := _positions(headings, name)):
+                columns.absent[name] = role
+            elif columns.roles.setdefault(positions[0], role) != role:
                 raise InvalidInputError("One column is mapped to two roles.", "Give each role its own column.")
     columns.mapped = frozenset(columns.roles)
     return columns

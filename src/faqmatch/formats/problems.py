@@ -11,6 +11,7 @@ MAX_DEPTH = 64
 
 WARNING_TITLES = {
     "guessed_layout": "Questions and answers that were found by a guess",
+    "missing_column": "Chosen columns that are not there",
     "notes_column": "Internal notes, left out",
     "hidden_row": "Hidden rows, skipped",
     "hidden_column": "Hidden columns, left out",

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from operator import attrgetter
 
 from pydantic import ValidationError
 
@@ -115,7 +114,6 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
     if not (entries := [entry for _, entry in grouped]):
         raise _nothing_usable(problems, tables)
     fields |= {f"metadata.{key}" for entry in entries for key in entry.metadata}
-    fields |= {name for name in ("prompts", "context_only") if any(map(attrgetter(name), entries))}
     return Reading(
         format_name,
         entries,
@@ -154,7 +152,7 @@ def _mislabelled(name: str, kind: Kind, format_name: str) -> list[Problem]:
 
 
 def _nothing_usable(problems: list[Problem], tables: list[Table]) -> ColumnsError:
-    problems = [problem for problem in problems if problem.code not in ("mislabelled", "notes_column", "hidden_column")]
+    problems = [one for one in problems if one.code != "mislabelled" and not one.code.endswith("_column")]
     cause, remedy = "The file has no entries: nothing follows its header.", "Add a question and its answer."
     if problems:
         first = next((problem for problem in problems if problem.code.startswith("missing")), problems[0])

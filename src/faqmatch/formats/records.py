@@ -59,7 +59,7 @@ class SynonymGroup(NamedTuple):
 
 
 class Fields(frozenset[str]):
-    """The fields of an entry for which a table has a column, or an object has a key."""
+    """The fields of an entry for which a table has a column, an object has a key or a format has a syntax."""
 
 
 Parsed = Record | Problem | SynonymGroup | Table | Fields

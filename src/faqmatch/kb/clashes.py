@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import count
 
 from rapidfuzz import fuzz
 
 from faqmatch.entries import Entry, Prompt
-from faqmatch.formats import question_id
+from faqmatch.formats import question_id, unused_id
+from faqmatch.kb.file_language import other_language
 from faqmatch.kb.preview import reply_to
 from faqmatch.kb.state import KbState
 from faqmatch.text import question_key
@@ -26,7 +26,7 @@ def find_clashes(live: KbState, uploaded: Sequence[Entry]) -> dict[str, Entry]:
     pairs = [(live.entries[new.id], new) for new in uploaded if new.id in live.entries]
     rewritten = [(old, new) for old, new in pairs if old.questions != new.questions and not _share_a_question(old, new)]
     unrelated = [(old, new) for old, new in rewritten if not _is_correction(old, new)]
-    if len(unrelated) <= _MOST_ASKED:
+    if len(unrelated) <= _MOST_ASKED and not _changes_language(unrelated, live.head.settings.language):
         unrelated = [(old, new) for old, new in unrelated if not _leads_to_itself(live, new)]
     # When most ids clash, the file has a numbering of its own, and a likeness in the other rows is chance.
     return {old.id: old for old, _ in (rewritten if 2 * len(unrelated) > len(pairs) else unrelated)}
@@ -43,11 +43,10 @@ def matched_by_question(live: KbState, uploaded: Sequence[Entry]) -> list[Entry]
         if new.id not in ids and (owner := next((one for one in known if one and one not in taken), None)):
             ids[new.id] = owner
             taken.add(owner)
-    taken.update(live.entries, (new.id for new in uploaded))
+    used = dict.fromkeys([*live.entries, *(new.id for new in uploaded)], 1)
     for new in uploaded:
-        if new.id not in ids:
-            ids[new.id] = _free_id(new.title, taken) if new.id in clashes else new.id
-            taken.add(ids[new.id])
+        if new.id in clashes and new.id not in ids:
+            ids[new.id] = unused_id(question_id(new.title, question_key(new.title)), used)
     return [_renamed(new, ids) for new in uploaded]
 
 
@@ -64,6 +63,11 @@ def _is_correction(old: Entry, new: Entry) -> bool:
     )
 
 
+def _changes_language(pairs: Sequence[tuple[Entry, Entry]], language: str) -> bool:
+    """A multilingual encoder takes a translation for a rewording, but it must not replace its original."""
+    return len({other_language(side, language) for side in zip(*pairs, strict=True)}) > 1
+
+
 def _leads_to_itself(live: KbState, new: Entry) -> bool:
     """Whether the knowledge base already takes the new question for a rewording of the entry with this id."""
     if live.built is None:
@@ -72,11 +76,6 @@ def _leads_to_itself(live: KbState, new: Entry) -> bool:
     return reply.outcome != "none" and reply.best is not None and reply.best.id == new.id
 
 
-def _free_id(question: str, taken: set[str]) -> str:
-    wanted = question_id(question, question_key(question))
-    return next(one for n in count(1) if (one := wanted if n == 1 else f"{wanted}--{n}") not in taken)
-
-
 def _renamed(entry: Entry, ids: Mapping[str, str]) -> Entry:
     prompts = tuple(Prompt(prompt.text, ids.get(prompt.id, prompt.id)) for prompt in entry.prompts)
-    return replace(entry, id=ids[entry.id], prompts=prompts)
+    return replace(entry, id=ids.get(entry.id, entry.id), prompts=prompts)

@@ -41,7 +41,7 @@ class ImportPlan:
 
 def plan_import(store: KbStore, live: KbState, upload: Upload, reading: Reading) -> ImportPlan:
     merger = Merger(reading.fields, reading.exported, upload.keep_edits)
-    language = _foreign_language(live, upload, reading)
+    language = _foreign_language(live, upload.main_language(reading), reading)
     if language and any(entry.id in live.entries for entry in reading.entries):
         plan = _plan_translations(store, live, upload, reading.entries, merger, language)
     else:
@@ -62,14 +62,14 @@ def plan_import(store: KbStore, live: KbState, upload: Upload, reading: Reading)
     return plan
 
 
-def _foreign_language(live: KbState, upload: Upload, reading: Reading) -> str | None:
+def _foreign_language(live: KbState, stated: str | None, reading: Reading) -> str | None:
     """The file's stated language, if the stored entries are in another one."""
-    if upload.language in (None, live.head.settings.language) or not live.entries:
+    if stated in (None, live.head.settings.language) or not live.entries:
         return None
     # A file that repeats the stored questions corrects the knowledge base's language, and translates nothing.
     pairs = [(live.entries[new.id], new) for new in reading.entries if new.id in live.entries]
     repeated = sum(question_key(new.title) in map(question_key, old.questions) for old, new in pairs)
-    return None if 2 * repeated > len(pairs) else upload.language
+    return None if 2 * repeated > len(pairs) else stated
 
 
 def _plan_entries(
@@ -91,7 +91,7 @@ def _plan_entries(
         old, own = live.entries.get(new.id), edits.get(new.id, Edits())
         if old is None:
             plan.write(None, None if upload.keep_edits and own.removed else new, own)
-        elif new.id in clashes and len(clashes) > 1:
+        elif new.id in clashes and len(clashes) > 1 and not upload.keep_edits:
             # What was taught to the stored entry would lead to the wrong answer. A lone clash may be a rewrite.
             plan.write(old, new, own)
         else:
@@ -135,8 +135,8 @@ def _edits(store: KbStore, live: KbState, ids: set[str]) -> Mapping[str, Edits]:
 def _settings(live: KbState, upload: Upload, reading: Reading, plan: ImportPlan, foreign: str | None) -> KbSettings:
     """A language that the import brings in joins `languages`, so that the default encoder can read it."""
     settings, patch = live.head.settings, dict(upload.settings)
-    if upload.language and not foreign and f"translations.{upload.language}" not in reading.fields:
-        patch["language"] = upload.language
+    if (stated := upload.main_language(reading)) and not foreign:
+        patch["language"] = stated
     brought = {foreign} if foreign else set()
     for before, after in plan.changes.values():
         brought.update(after.translations.keys() - (before.translations if before else ()) if after else ())

@@ -21,7 +21,6 @@ from faqmatch.kb.memory import release_freed_memory
 from faqmatch.kb.preview import Replay, replay
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb.uploads import ReadUpload, Upload, read_upload
-from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
 from faqmatch.progress import Progress, no_progress
 from faqmatch.store.kbs import Head
@@ -143,9 +142,12 @@ def _report(
 ) -> ImportReport:
     before, _, after = written
     settings = after.head.settings
-    expected = _expected_language(upload, file, settings)
+    expected = upload.main_language(file.reading) or settings.language
     found = other_language(file.reading.entries, expected)
-    warnings = [language_warning(found, expected)] if found and found not in settings.languages else []
+    # Entries may be in any of the knowledge base's languages, but a translation must not replace its original.
+    matched = [before.entries[one] for one in plan.uploaded if one in before.entries]
+    is_allowed = found in settings.languages and (not matched or other_language(matched, expected) == found)
+    warnings = [language_warning(found, expected)] if found and not is_allowed else []
     warnings += [*plan.warnings, *file.reading.problems]
     if after.built and plan.changes:
         if not plan.translated_into:
@@ -169,8 +171,3 @@ def _report(
         file_language=found,
         translated_into=plan.translated_into,
     )
-
-
-def _expected_language(upload: Upload, file: ReadUpload, settings: KbSettings) -> str:
-    has_own_columns = f"translations.{upload.language}" in file.reading.fields
-    return upload.language if upload.language and not has_own_columns else settings.language

@@ -35,6 +35,10 @@ class Upload:
     settings: Mapping[str, object] = field(default_factory=dict)
     seed: str | None = None
 
+    def main_language(self, reading: Reading) -> str | None:
+        """The stated language is that of the main columns, unless the file has other columns for it."""
+        return None if f"translations.{self.language}" in reading.fields else self.language
+
 
 class ReadUpload(NamedTuple):
     reading: Reading
@@ -81,8 +85,8 @@ def _fitting(plain: Reading | ColumnsError, chosen: Sequence[Layout]) -> Iterato
     headings = _headings(plain.tables)
     is_clear = isinstance(plain, Reading) and not plain.guessed
     for layout in chosen:
-        if not any(layout.headings):
-            fits = headings == layout.headings  # Columns with no headings are known only by their count.
+        if any(name.isdecimal() for role, name in layout.mapping.items() if role.endswith(("question", "answer"))):
+            fits = headings == layout.headings  # A column's number would fit any file.
         else:
             fits = not is_clear or set(layout.headings) <= set(headings)
         if fits:

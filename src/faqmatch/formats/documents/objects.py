@@ -185,6 +185,8 @@ class _Walk:
         if (shape := (tuple(item), exact)) not in self._readers:
             self._readers[shape] = RowReader(columns, exact=exact)
             yield self._readers[shape].fields()
+            if "qid" in item:
+                yield qnabot.FIELDS
         record = self._readers[shape].record(list(item.values()), place)
         if context and not exact:
             record.metadata = context | record.metadata

@@ -95,6 +95,9 @@ def _layout_warnings(layout: Layout, options: ReadOptions) -> Iterator[Problem]:
             f"The row that starts with {quoted(next(filter(str.strip, columns.headings)))} was taken as the header."
         )
         yield Place(sheet, layout.header_row).problem("guessed_layout", message, "If it is an entry, add a header.")
+    for name, role in columns.absent.items():
+        message = f"The column {quoted(name)} was chosen for the role {role}, but is not there."
+        yield Place(sheet).problem("missing_column", message, "Check its spelling, and what each column is used as.")
     yield from columns.left_out(sheet, layout.grid.hidden_columns)
     for row in layout.grid.head:
         if row.number < layout.header_row and len(row.filled()) > 1:
@@ -109,6 +112,8 @@ def _read_rows(layout: Layout) -> Iterator[Parsed]:
     from_qnabot = qnabot.is_export(columns)
     reader = RowReader(columns, exact=bool(mark))
     yield reader.fields()
+    if from_qnabot:
+        yield qnabot.FIELDS
     question, answer = columns.of("question", "phrasings")[0], columns.of("answer")[0]
     header = [columns.name(at).casefold() for at in (question, answer)] if layout.header_row and not mark else None
     for row in grid.rows:

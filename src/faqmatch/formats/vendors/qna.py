@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 
 from faqmatch.formats.problems import Place, Problem, check_parts, check_rows, damaged, link_not_followed, quoted
-from faqmatch.formats.records import Parsed, PromptLink, ReadOptions, Record, synonym_group, tidy
+from faqmatch.formats.records import Fields, Parsed, PromptLink, ReadOptions, Record, synonym_group, tidy
 
 _QUESTION = re.compile(r"#+\s*\?(.*)")
 _ITEM = re.compile(r"[-*+](?!\*) *(.*)")
@@ -15,6 +15,9 @@ _SOURCE = re.compile(r"> *!# *@qna\.pair\.source *=(.*)")
 _LINK = re.compile(r"\[(.*?)\] ?\((.*)\)(?: *`?(context-only)`?)?")
 _ALTERATIONS = re.compile(r"^\$(.+):[ \t]*qna-alterations[ \t]*=[ \t]*((?:\n[ \t]*-.*)*)", re.MULTILINE | re.IGNORECASE)
 _FENCE = "```"
+_FIELDS = Fields(
+    ["prompts", "context_only", "metadata.prompts", "metadata.prompt_ids", "metadata.context_only_prompts"]
+)
 
 _Lines = Iterator[tuple[int, str]]
 
@@ -47,6 +50,7 @@ def read_qna(text: str, options: ReadOptions) -> Iterator[Parsed]:
             block = heading[1].lower()
         elif not (block and (item := _ITEM.match(line)) and _add_item(pairs[-1], block, item[1].strip())):
             yield from _skipped(line, place)
+    yield _FIELDS
     yield from pairs
 
 

@@ -4,8 +4,10 @@ from typing import Any
 
 from faqmatch.formats.columns import Columns
 from faqmatch.formats.problems import Place, Problem, quoted
-from faqmatch.formats.records import PromptLink, Record
+from faqmatch.formats.records import Fields, PromptLink, Record
 from faqmatch.formats.values import get, json_cell, text_of
+
+FIELDS = Fields(["prompts"])
 
 
 def is_export(columns: Columns) -> bool:

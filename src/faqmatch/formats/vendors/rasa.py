@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from faqmatch.formats.problems import Place, no_entries, quoted
-from faqmatch.formats.records import Parsed, PromptLink, Record, synonym_group, tidy
+from faqmatch.formats.records import Fields, Parsed, PromptLink, Record, synonym_group, tidy
 from faqmatch.formats.values import objects_in, text_of, texts
 
 _ENTITY = re.compile(r"\[([^\[\]]+)\](?:\([^()]*\)|\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\])")
@@ -40,6 +40,7 @@ def read_rasa(files: _Files) -> Iterator[Parsed]:
             f"The Rasa data has {present} but no {absent}.",
             "Upload a zip of the nlu and responses files, or one YAML file with both parts.",
         )
+    yield Fields(["prompts", "metadata.buttons"])
     follow_ups = _follow_ups([part for _, part in parts])
     unused = dict(responses)
     known = {text_of(item["intent"]).strip() for _, item in intents}
