@@ -154,9 +154,9 @@ def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: 
 
 def settings_for(reading: "Reading", settings: dict[str, Any]) -> "KbSettings":
     from faqmatch.kb.file_language import language_warning, other_language
-    from faqmatch.kb_settings import settings_of
+    from faqmatch.service.files import settings_for_file
 
-    chosen = settings_of(options.given(settings)).with_synonyms(reading.synonyms)
+    chosen = settings_for_file(reading, options.given(settings))
     if (found := other_language(reading.entries, chosen.language)) and found not in chosen.languages:
         options.warn([language_warning(found, chosen.language)])
     return chosen

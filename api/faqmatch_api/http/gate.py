@@ -128,8 +128,8 @@ class _ResponseWriter:
         elif len(body := message.get("body", b"")) > _SLICE_BYTES:
             # Each slice waits for the client, so a response counts against the limits until it has been read.
             for start in range(0, len(body), _SLICE_BYTES):
-                await self._send(message | {"body": body[start : start + _SLICE_BYTES], "more_body": True})
-            message = message | {"body": b""}
+                await self._send({**message, "body": body[start : start + _SLICE_BYTES], "more_body": True})
+            message = {**message, "body": b""}
         await self._send(message)
 
     def _link(self, location: bytes) -> bytes:

@@ -51,8 +51,8 @@ class LoadedKbs:
             self.evicted.pop(name, None)
             while sum(self._sizes.values()) > self._budget and len(self._states) > 1:
                 oldest = self._states[min(self._states.keys() - {name}, key=self._last_used.__getitem__)]
-                head = oldest.head
-                self.evicted[head.name] = Evicted(head.id, head.revision, oldest.built and oldest.built.models)
+                head, models = oldest.head, oldest.built.models if oldest.built else None
+                self.evicted[head.name] = Evicted(head.id, head.revision, models)
                 del self._states[head.name], self._sizes[head.name]
 
     def remove(self, name: str) -> None:

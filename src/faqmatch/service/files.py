@@ -7,6 +7,7 @@ from faqmatch.entries import LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import Reading, read_file, read_queries
 from faqmatch.formats.unpacking import check_upload
+from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
 
 
@@ -26,6 +27,13 @@ def read_faq(
 ) -> Reading:
     limits = Limits.from_environment()
     return read_file(read_bytes(path), path.name, columns=columns, limits=limits, strict=strict, language=language)
+
+
+def settings_for_file(reading: Reading, given: Mapping[str, object]) -> KbSettings:
+    """The settings that an import into a new knowledge base gives: with the file's languages and synonyms."""
+    translated = {language for entry in reading.entries for language in entry.translations}
+    languages = sorted(translated - {settings_of(given).language})
+    return settings_of({"languages": languages, **given}).with_synonyms(reading.synonyms)
 
 
 def read_labelled_queries(path: Path) -> list[LabelledQuery]:

@@ -19,7 +19,7 @@ from faqmatch.models.choice import check_choice
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchOptions, MatchRequest, MatchResult
-from faqmatch.service.files import read_faq
+from faqmatch.service.files import read_faq, settings_for_file
 from faqmatch.service.matching import MatchService
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import FilledText
@@ -49,7 +49,7 @@ class Matcher:
         reading = read_faq(Path(path), columns, language=settings.get("language"))
         for guess in reading.guesses:
             logging.getLogger(__name__).warning("%s: %s %s", path, guess.message, guess.remedy)
-        return cls(reading.entries, **settings_of(settings).with_synonyms(reading.synonyms).model_dump())
+        return cls(reading.entries, **settings_for_file(reading, settings).model_dump())
 
     def match(
         self,

@@ -79,11 +79,12 @@ def _checksum(arrays: Mapping[str, NDArray[Any]]) -> str:
 
 def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, NDArray[Any]]]:
     """A field that is neither an array nor a dataclass is saved as JSON."""
-    for name, kind in _fields(type(value)).items():
+    own_kind: Any = type(value)
+    for name, kind in _fields(own_kind).items():
         part = getattr(value, name)
         if _is_array(kind):
             yield prefix + name, part
-        elif is_dataclass(kind):
+        elif _is_nested(kind):
             yield from _flattened(part, f"{prefix}{name}.")
         else:
             yield prefix + name, np.frombuffer(_adapter(kind).dump_json(part), dtype=np.uint8)
@@ -92,10 +93,14 @@ def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, NDArray[Any]
 def _rebuilt(kind: Any, arrays: Mapping[str, NDArray[Any]], path: str = "") -> Any:
     if _is_array(kind):
         return arrays[path]
-    if not is_dataclass(kind):
+    if not _is_nested(kind):
         return _adapter(kind).validate_json(arrays[path].tobytes())
     parts = {name: _rebuilt(part, arrays, f"{path}.{name}".lstrip(".")) for name, part in _fields(kind).items()}
-    return kind(**parts)  # type: ignore[operator]
+    return kind(**parts)
+
+
+def _is_nested(kind: Any) -> bool:
+    return is_dataclass(kind)
 
 
 def _is_array(kind: Any) -> bool:

@@ -63,7 +63,8 @@ class StoredKb:
 
     def time_of(self, revision: int) -> float | None:
         own = revisions.c.kb_id == self.head.id, revisions.c.number == revision
-        return self.connection.scalar(select(revisions.c.time).where(*own))
+        time: float | None = self.connection.scalar(select(revisions.c.time).where(*own))
+        return time
 
     def entries_after(self, older: int, newer: int) -> dict[str, Entry | None]:
         """The entries that differ between two revisions, as the newer has them."""

@@ -105,7 +105,7 @@ class Postgresql:
 def _connect(_dialect: Dialect, _record: object, args: list[Any], given: dict[str, Any]) -> _TimedConnection:
     # Of several hosts, the first that answers could be a standby, which refuses writes.
     primary = {"target_session_attrs": "read-write"} if "," in given.get("host", "") else {}
-    options = _DEFAULTS | primary | given | {"client_encoding": "utf8", "prepare_threshold": None}
+    options: dict[str, Any] = _DEFAULTS | primary | given | {"client_encoding": "utf8", "prepare_threshold": None}
     return _TimedConnection.connect(*args, **options)
 
 

@@ -29,7 +29,7 @@ router = keyed_router("entries", ADMIN, prefix="/kbs/{kb}")
 
 _EXAMPLE: dict[str, Any] = {"id": "card-lost", "questions": ["I lost my card"], "answer": "Freeze it in the app."}
 
-# Each entry is at /entries/{id} and at /entry?id=, because browsers and proxies resolve an id such as ".." in a path.
+# The admin page uses /entry?id= in place of /entries/{id}, because browsers resolve an id such as ".." in a path.
 _Id = Annotated[EntryId, Field(examples=["card-lost"], description="It may hold `/` and spaces.")]
 _IfMatch = Annotated[str | None, Header(description="The entry's ETag. The write is refused with 412 if it is stale.")]
 
@@ -92,7 +92,7 @@ def add_entry(kb: Kb, new: NewEntry, service: TheService, caller: Caller, respon
     return EntryReceipt(revision=written.after.head.revision, entry=entry)
 
 
-@router.get("/entry")
+@router.get("/entry", include_in_schema=False)
 @router.get("/entries/{id:text}")
 def read_entry(kb: Kb, id: _Id, service: TheService, response: Response) -> Entry:
     """Read an entry. Its ETag header is what `If-Match` takes."""
@@ -101,7 +101,7 @@ def read_entry(kb: Kb, id: _Id, service: TheService, response: Response) -> Entr
     return entry
 
 
-@router.put("/entry", responses={201: {"model": EntryReceipt, "description": "Created"}})
+@router.put("/entry", include_in_schema=False)
 @router.put("/entries/{id:text}", responses={201: {"model": EntryReceipt, "description": "Created"}})
 def put_entry(
     kb: Kb,
@@ -122,7 +122,7 @@ def put_entry(
     return EntryReceipt(revision=written.after.head.revision, entry=entry)
 
 
-@router.delete("/entry")
+@router.delete("/entry", include_in_schema=False)
 @router.delete("/entries/{id:text}")
 def delete_entry(kb: Kb, id: _Id, service: TheService, caller: Caller, if_match: _IfMatch = None) -> WriteReceipt:
     """Delete an entry. A rollback brings it back. The response warns of the prompts that led to it."""
@@ -131,7 +131,7 @@ def delete_entry(kb: Kb, id: _Id, service: TheService, caller: Caller, if_match:
     return WriteReceipt(revision=written.after.head.revision, warnings=warnings)
 
 
-@router.get("/entry-notes")
+@router.get("/entry-notes", include_in_schema=False)
 def read_entry_notes(kb: Kb, id: _Id, service: TheService) -> entry_notes.EntryNotes:
     """Show which of an entry's translations are out of date, and which entries its prompts link it with."""
     return entry_notes.notes_on(service.kbs.store, service.kbs.latest(kb), id)

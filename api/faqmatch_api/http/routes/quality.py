@@ -15,6 +15,7 @@ from faqmatch.kb import editing
 from faqmatch.kb.state import KbState
 from faqmatch.progress import Progress
 from faqmatch.service.service import Service
+from faqmatch.store.queries import labelled_queries_of
 from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WhileCallerWaits
 from faqmatch_api.http.policy import ADMIN, keyed_router
@@ -71,9 +72,7 @@ def list_queries(kb: Kb, service: TheService, untaught: Untaught = False) -> Que
     """List the labelled queries. Calibration and import previews use them."""
     store = service.kbs.store
     return Queries(
-        queries=labelled.untaught(store, service.kbs.latest(kb))
-        if untaught
-        else labelled.labelled_queries_of(store, kb)
+        queries=labelled.untaught(store, service.kbs.latest(kb)) if untaught else labelled_queries_of(store, kb)
     )
 
 
@@ -84,7 +83,7 @@ def add_queries(kb: Kb, given: Queries, service: TheService) -> QueryCount:
     return QueryCount(total=labelled.add(service.kbs.store, kb, given.queries))
 
 
-@router.get("/queries/page")
+@router.get("/queries/page", include_in_schema=False)
 def search_queries(
     kb: Kb,
     service: TheService,

@@ -23,8 +23,13 @@ def upgrade() -> None:
         Column("mapping", JSON, nullable=False),
     )
     has_prompts = text("""until IS NULL AND extension LIKE '%"prompts":%'""")
-    only_some = {"sqlite_where": has_prompts, "postgresql_where": has_prompts}
-    op.create_index("entry_versions_prompts", "entry_versions", ["kb_id", "until"], **only_some)
+    op.create_index(
+        "entry_versions_prompts",
+        "entry_versions",
+        ["kb_id", "until"],
+        sqlite_where=has_prompts,
+        postgresql_where=has_prompts,
+    )
     connection = op.get_bind()
     for kb in connection.execute(text("SELECT * FROM kbs")).all():
         complete_extensions(connection, kb)
