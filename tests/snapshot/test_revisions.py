@@ -45,6 +45,8 @@ def edit_at_random(client, chance):
         ("PUT", f"{KB}/entries/new-{chance.randrange(3)}", {"questions": [text], "answer": LONG_ANSWER}),
         ("DELETE", path, None),
         ("PATCH", KB, {"threshold": chance.choice([0.5, 0.8])}),
+        ("PATCH", KB, {"synonyms": [["card", chance.choice(["money", "account"])]]}),
+        ("PATCH", KB, {"verifier": chance.choice(["local", None])}),
         ("POST", f"{KB}/rollback", {"revision": chance.randint(1, head(client).revision)}),
     ]
     method, path, body = chance.choice(edits)

@@ -87,7 +87,7 @@ class Builder:
 
 
 def _state(head: Head, snapshot: Snapshot) -> KbState:
-    snapshot = replace(snapshot, settings=head.settings, kb=head.name, revision=head.revision)
+    snapshot = replace(snapshot.with_settings(head.settings), kb=head.name, revision=head.revision)
     return KbState(head, snapshot.entries, snapshot)
 
 

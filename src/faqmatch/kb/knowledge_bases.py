@@ -237,4 +237,4 @@ def _rebased(state: KbState, stored: StoredKb) -> KbState:
     if not _leads_to(state.head, stored.head):
         state = KbState(Head(stored.head.id, stored.head.name))
     entries = state.entries.changed(stored.entries_after(state.head.revision, stored.head.revision))
-    return KbState(stored.head, entries, state.built and replace(state.built, settings=stored.head.settings))
+    return KbState(stored.head, entries, state.built and state.built.with_settings(stored.head.settings))

@@ -89,9 +89,14 @@ class Snapshot:
 
     @classmethod
     def of(cls, base: Base, settings: KbSettings, models: Models) -> Self:
-        stop_words = analyser_for(settings.language).stop_words
-        thesaurus = Thesaurus(settings.synonyms, stop_words)
-        return cls(settings, models, weights_for(models.encoder), thesaurus, base, Entries(base.segment.stored))
+        return cls(
+            settings, models, weights_for(models.encoder), _thesaurus(settings), base, Entries(base.segment.stored)
+        )
+
+    def with_settings(self, settings: KbSettings) -> Self:
+        """They must be settings that need no new base segment."""
+        thesaurus = self.thesaurus if settings.synonyms == self.settings.synonyms else _thesaurus(settings)
+        return replace(self, settings=settings, thesaurus=thesaurus)
 
     def amended(self, changes: Changes, vectors: VectorSource) -> Self:
         """The delta is built anew from the net changes, so the edits that led to them leave no trace in a result."""
@@ -311,3 +316,7 @@ class Snapshot:
         return [
             row + first for rows, mask, first in parts for row in (rows if mask is None else rows[mask[rows]]).tolist()
         ]
+
+
+def _thesaurus(settings: KbSettings) -> Thesaurus:
+    return Thesaurus(settings.synonyms, analyser_for(settings.language).stop_words)
