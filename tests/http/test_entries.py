@@ -98,7 +98,7 @@ def test_a_model_that_cannot_be_had_changes_nothing(bank, tmp_path):
 
 def test_kbs_are_made_listed_and_deleted(bank):
     assert bank.put("/kbs/empty").status_code == 201
-    assert bank.post("/match", json={"query": "hello", "kb": "empty"}).json()["reason"] == "no_entries"
+    assert bank.post("/match", json={"query": "lost card", "kb": "empty"}).json()["reason"] == "no_entries"
     assert [(kb["name"], kb["entries"]) for kb in bank.get("/kbs").json()["kbs"]] == [("default", 41), ("empty", 0)]
     assert bank.delete("/kbs/empty").status_code == 204
     assert bank.post("/match", json={"query": "hello", "kb": "empty"}).status_code == 404

@@ -9,12 +9,21 @@ from tempfile import TemporaryDirectory
 
 from tests.servers import Faqmatch, wait_until
 
+from faqmatch.kb_settings import MULTILINGUAL_ENCODER
+from faqmatch_index.hub import locate
+
 FOLDER = Path(__file__).with_name("stored")
 FAQ = """id,question,answer,region
 hours,When are you open?,From nine to five.,uk
 cards/lost,I lost my card,Freeze it in the app — at once.,
 fees,What does an account cost?,Nothing.,ie
 """
+SHOP = """id,Topic,Reply
+returns,Can I return an item?,"Yes, within 30 days."
+label,Print a label,It is under My orders.
+"""
+SHOP_COLUMNS = ["question=Topic", "answer=Reply"]
+CUSTOMERS_WORDS = "Annabelle here, I want to send these shoes back"
 READ = [
     "/kbs",
     "/kbs/default/entries",
@@ -23,6 +32,8 @@ READ = [
     "/kbs/default/queries",
     "/kbs/empty/revisions",
     "/kbs/default/traffic",
+    "/kbs/shop/entries",
+    "/kbs/shop/revisions",
     "/keys",
 ]
 
@@ -40,6 +51,15 @@ def fill(client):
     send("DELETE", "/kbs/default/entries/fees")
     send("PUT", "/kbs/default/entries/old", json={"questions": ["Cheques?"], "answer": "Ended.", "enabled": False})
     send("PUT", "/kbs/empty", json={"ranker": "soft_cardinality"})
+    send("POST", "/kbs/shop/import", params={"column": SHOP_COLUMNS}, files={"file": ("shop.csv", SHOP)})
+    send("PATCH", "/kbs/shop", json={"languages": ["de"], "verifier": None, "threshold": 0.5})
+    returns = send("GET", "/kbs/shop/entries/returns")
+    returns["questions"].append(CUSTOMERS_WORDS)
+    returns["learned"] = [CUSTOMERS_WORDS]
+    returns["prompts"] = [{"text": "Get the label", "id": "label"}]
+    returns["translations"] = {"de": {"questions": ["Kann ich Ware zurückgeben?"], "answer": "Ja, binnen 30 Tagen."}}
+    send("PUT", "/kbs/shop/entries/returns", json=returns)
+    send("PUT", "/kbs/shop/entries/label", json=send("GET", "/kbs/shop/entries/label") | {"context_only": True})
     send("POST", "/kbs/default/queries", json={"queries": [{"query": "opening times", "ids": ["hours"]}]})
     send("POST", "/match", json={"query": "who won the football?"})
     send("POST", "/feedback", json={"query": "my card was nicked", "id": "cards/lost"})
@@ -48,6 +68,7 @@ def fill(client):
 
 
 def main(name):
+    locate(MULTILINGUAL_ENCODER, "encoder")
     with TemporaryDirectory() as folder, Faqmatch(data_dir=folder) as server:
         key = fill(server.client)
         held = {path: server.client.get(path).raise_for_status().json() for path in READ}

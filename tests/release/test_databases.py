@@ -5,7 +5,7 @@ import shutil
 import time
 
 import pytest
-from tests.release.databases import FOLDER
+from tests.release.databases import CUSTOMERS_WORDS, FOLDER, SHOP
 
 
 def trimmed(now, then):
@@ -17,12 +17,21 @@ def trimmed(now, then):
     return now
 
 
-@pytest.mark.parametrize("name", ["0.1.0"])
-def test_a_released_database_opens_whole_and_can_be_used(name, start, tmp_path, monkeypatch):
-    facts = json.loads((FOLDER / f"{name}.json").read_text())
-    monkeypatch.setattr(time, "time", lambda: facts["time"])  # kept queries and counts expire
-    client = start(f"sqlite:///{shutil.copy(FOLDER / f'{name}.db', tmp_path)}")
+@pytest.fixture
+def open_release(start, tmp_path, monkeypatch):
+    """Returns a client of a service on that release's database, and the facts that were stored beside it."""
 
+    def open_release(name):
+        facts = json.loads((FOLDER / f"{name}.json").read_text())
+        monkeypatch.setattr(time, "time", lambda: facts["time"])  # Kept queries and counts expire.
+        return start(f"sqlite:///{shutil.copy(FOLDER / f'{name}.db', tmp_path)}"), facts
+
+    return open_release
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.db")))
+def test_a_released_database_opens_whole_and_can_be_used(name, open_release):
+    client, facts = open_release(name)
     for path, then in facts["held"].items():
         assert trimmed(client.get(path).json(), then) == then, path
     inbox = client.get("/kbs/default/inbox").json()["groups"]
@@ -36,3 +45,20 @@ def test_a_released_database_opens_whole_and_can_be_used(name, start, tmp_path, 
     assert (answer("cancel my direct debit"), answer("set up a direct debit")) == ("direct debit", None)
     client.post("/kbs/default/rollback", json={"revision": 1})
     assert answer("What does an account cost?") == "fees"
+
+
+def test_what_the_second_release_added_is_stored_and_works(open_release):
+    client, _ = open_release("0.2.0")
+
+    def match(query, **options):
+        return client.post("/match", json={"query": query, "kb": "shop", **options}).json()["match"] or {}
+
+    settings = {kb["name"]: kb["settings"] for kb in client.get("/kbs").json()["kbs"]}
+    assert (settings["default"]["verifier"], settings["shop"]["verifier"]) == ("local", None)
+    assert settings["shop"]["languages"] == ["de"]
+    assert match(CUSTOMERS_WORDS)["question"] == "Can I return an item?"
+    assert match("Kann ich Ware zurückgeben?")["answer"] == "Ja, binnen 30 Tagen."
+    assert match("Get the label", context={"previous_id": "returns"})["id"] == "label"
+    assert match("Print a label").get("id") != "label"
+    report = client.post("/kbs/shop/import", params={"dry_run": True}, files={"file": ("shop.csv", SHOP)}).json()
+    assert report["columns_remembered"]

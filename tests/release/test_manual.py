@@ -3,44 +3,64 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
-from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch
+from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch, Process, free_port
+
+from faqmatch.kb_settings import MULTILINGUAL_ENCODER
+from faqmatch_index.hub import locate
 
 ROOT = EXAMPLES.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# These need another model or the network, and have tests of their own.
-ELSEWHERE = re.compile("make |pip install|export-model|--kb de")
+START = ROOT / "docs/start.md"
+# Installing, deploying, backing up, training and converting other models have tests of their own.
+ELSEWHERE = re.compile(
+    r"^(make|docker|helm|kubectl|pg_\w+|faqmatch (train|tune|compare|export-model)) |pip install|in_pod|--encoder",
+    re.MULTILINE,
+)
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL | re.M)
 
 
+def commands(page):
+    return [block for block in blocks(page, "sh") if not ELSEWHERE.search(block)]
+
+
+def environment(port, **more):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    service = {"FAQMATCH_PORT": str(port), "FAQMATCH_URL": f"http://127.0.0.1:{port}"}
+    return os.environ | {"PATH": path, "no_proxy": "127.0.0.1"} | service | more
+
+
+def run(script, typed=None, *, folder, variables):
+    """Runs a script as a user would, but against the test's port. Any error response fails it."""
+    script = re.sub(r"(http://)?(127\.0\.0\.1|localhost):8000", variables["FAQMATCH_URL"], script)
+    command = ["bash", "-ec", script.replace("curl ", "curl --fail-with-body ")]
+    done = subprocess.run(command, cwd=folder, env=variables, input=typed, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-1_000:] + done.stderr
+    return done.stdout
+
+
 @pytest.fixture(scope="module")
 def shell(tmp_path_factory):
-    """Runs a script as a user would, beside `make run`."""
+    """A terminal beside `make run`."""
     folder = tmp_path_factory.mktemp("checkout")
     shutil.copytree(EXAMPLES, folder / "examples")
-    (folder / "faqmatch-data").mkdir()
-    (folder / "faqmatch-data/admin.key").write_text(ADMIN_KEY)
-    with Faqmatch(EXAMPLES / "bank.csv", "--keep-queries") as server:
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        variables = os.environ | {"PATH": path, "FAQMATCH_URL": server.url, "no_proxy": "127.0.0.1"}
-
-        def run(script, typed=None):
-            script = script.replace("http://127.0.0.1:8000", server.url).replace("curl -s", "curl -s --fail-with-body")
-            done = subprocess.run(
-                ["bash", "-ec", script], cwd=folder, env=variables, input=typed, capture_output=True, text=True
-            )
-            assert done.returncode == 0, done.stdout[-1_000:] + done.stderr
-            return done.stdout
-
-        yield run
+    shutil.copy(ROOT / "tests/protocols/azure_export.tsv", folder / "export.tsv")
+    locate(MULTILINGUAL_ENCODER, "encoder")
+    with Faqmatch(EXAMPLES / "bank.csv", "--keep-queries", data_dir=folder / "faqmatch-data") as server:
+        (folder / "faqmatch-data/admin.key").write_text(ADMIN_KEY)
+        yield partial(
+            run, folder=folder, variables=environment(server.port, KEY=ADMIN_KEY, FAQMATCH_MATCH_KEY=ADMIN_KEY)
+        )
 
 
 def test_the_readme_shows_the_real_response(shell):
@@ -63,9 +83,19 @@ def test_the_chatbot_handles_all_three_outcomes(shell):
 
 
 def test_the_manuals_commands_run(shell):
-    pages = ["README.md", "docs/integrate.md", "docs/manage.md", "docs/tune-quality.md"]
-    runnable = [block for page in pages for block in blocks(page, "sh") if not ELSEWHERE.search(block)]
-    assert "Expected precision" in shell("\n".join(runnable))
+    script = "\n".join(block for page in PAGES if page != START for block in commands(page))
+    assert "Expected precision" in shell(script)
+
+
+def test_a_new_user_gets_from_a_file_to_a_threshold(tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    before, serving, after = re.split("^(faqmatch serve .*)", "".join(commands(START)), flags=re.MULTILINE)
+    variables = environment(port := free_port())
+    assert "[card-lost]" in run(before, folder=tmp_path, variables=variables)
+    with Process(shlex.split(serving), port, cwd=tmp_path, env=variables):
+        printed = run(after, folder=tmp_path, variables=variables)
+    assert '"match":{"id":"card-lost"' in printed
+    assert "as revision 2" in printed
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/integrate.md"])

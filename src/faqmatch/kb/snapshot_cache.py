@@ -22,6 +22,7 @@ _log = logging.getLogger(__name__)
 _MANIFEST = "revision.json"
 _BUILDING_CODE = (
     "arrays.py",
+    "entries.py",
     "text.py",
     "snapshot/*.py",
     "soft_cardinality/*.py",
@@ -106,5 +107,5 @@ def base_name(checkpoint: int, *inputs: object) -> str:
 def _format_version() -> str:
     """A digest of the code that builds a base segment, so that nobody has to remember to raise a version number."""
     sources = sorted(path for pattern in _BUILDING_CODE for path in Path(__file__).parents[1].glob(pattern))
-    libraries = " ".join(map(version, ("faqmatch", "faiss-cpu", "nltk"))).encode()
+    libraries = " ".join(map(version, ("faqmatch", "faiss-cpu", "icu4py", "nltk"))).encode()
     return hashlib.blake2b(libraries + b"".join(map(Path.read_bytes, sources)), digest_size=12).hexdigest()
