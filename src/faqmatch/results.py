@@ -43,8 +43,8 @@ class MatchOptions(BaseModel):
     context: Context | None = None
     language: Language | None = Field(None, description="Answer in this language if the entry has a translation.")
 
-    def required_tags(self) -> list[dict[str, list[str]]]:
-        """A protocol whose filters `filters` cannot express overrides this. An entry needs one tag of each group."""
+    def required_tags(self) -> list[list[tuple[str, str]]]:
+        """For a protocol with filters of its own. An entry needs one key and value of each group, in either case."""
         return []
 
 

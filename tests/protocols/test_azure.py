@@ -144,6 +144,7 @@ def test_a_high_threshold_holds_on_either_scale(post):
     [
         ([("City", "London")], "AND", [], "AND", 3),
         ([("city", "dublin"), ("kind", "branch")], "AND", [], "AND", 4),
+        ([("CITY", "DUBLIN")], "AND", ["editorial"], "AND", 4),
         ([("city", "dublin"), ("city", "london")], "AND", [], "AND", -1),
         ([("city", "dublin"), ("kind", "online")], "AND", [], "AND", -1),
         ([("city", "dublin"), ("kind", "online")], "OR", [], "AND", 4),
@@ -181,6 +182,7 @@ def test_feedback_from_either_client_reaches_the_inbox(server, feedback_on, post
         (GENERATE, "{'question': 'Do you offer loans?', 'top': 1, 'scoreThreshold': '20', 'isTest': true,}"),
         (GENERATE.lower(), '{"Question": "Do you offer loans?", "qnaId": 0, "context": null, "strictFilters": null}'),
         ("/qnamaker/v5.0-preview.1/knowledgebases/shop/generateAnswer", '{"qnaId": "1"}'),
+        ("/qnamaker//knowledgebases/shop/generateAnswer", '{"qnaId": 1}'),
         (f"/{QUERY}", '{"question": "Do you offer loans?", "top": 500, "answerSpanRequest": {"enable": true}}'),
     ],
 )

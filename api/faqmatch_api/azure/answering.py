@@ -56,9 +56,11 @@ async def find_answers(request: Request, kb: str, asked: Question) -> list[Answe
 
 def _offered(result: MatchResult) -> list[Candidate]:
     """A bot shows the first answer as the answer, so mere suggestions must not be listed."""
-    if result.match:
-        return result.candidates
-    return list({part.match.id: part.match for part in result.parts if part.match}.values())
+    answers = [result.match, *(part.match for part in result.parts), *(result.candidates if result.match else ())]
+    offered: dict[str, Candidate] = {}
+    for answer in filter(None, answers):
+        offered.setdefault(answer.id, answer)
+    return list(offered.values())
 
 
 def _by_number(state: KbState, number: int) -> Answer | None:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from faqmatch.results import MAX_TOP_K
 from faqmatch.text import FilledText, Text
 
-Tags = dict[str, list[str]]
+Tags = list[tuple[str, str]]
 _Operator = Annotated[Literal["AND", "OR"], BeforeValidator(lambda value: str(value).upper())]
 _Many = Field(max_length=100, fail_fast=True)
 
@@ -69,7 +69,7 @@ class QnaMakerQuestion(Question):
 
     def required_tags(self) -> list[Tags]:
         pairs = [(one.name, one.value) for one in self.strict_filters]
-        return _tags_of(_groups(pairs, self.strict_filters_compound_operation_type))
+        return _groups(pairs, self.strict_filters_compound_operation_type)
 
 
 class _MetadataPair(AzureBody):
@@ -100,8 +100,8 @@ class ProjectQuestion(Question):
         groups = _groups([(one.key, one.value) for one in by_metadata.metadata], by_metadata.logical_operation)
         sources = [("source", source) for source in self.filters.source_filter]
         if groups and self.filters.logical_operation == "OR":
-            return _tags_of([group + sources for group in groups])
-        return _tags_of(groups + _groups(sources, "OR"))
+            return [group + sources for group in groups]
+        return groups + _groups(sources, "OR")
 
 
 class FeedbackRecord(AzureBody):
@@ -117,15 +117,5 @@ class ProjectFeedback(AzureBody):
     records: list[FeedbackRecord] = Field(fail_fast=True)
 
 
-def _groups(pairs: list[tuple[str, str]], operator: _Operator) -> list[list[tuple[str, str]]]:
+def _groups(pairs: Tags, operator: _Operator) -> list[Tags]:
     return [pairs] if pairs and operator == "OR" else [[pair] for pair in pairs]
-
-
-def _tags_of(groups: list[list[tuple[str, str]]]) -> list[Tags]:
-    """Azure ignores case in filters and exports metadata in lower case, so that spelling is accepted too."""
-    required: list[Tags] = [{} for _ in groups]
-    for tags, group in zip(required, groups, strict=True):
-        for key, value in group:
-            for spelling in {key, key.lower()}:
-                tags.setdefault(spelling, []).extend({value, value.lower()})
-    return required

@@ -49,7 +49,8 @@ def _post(policy: Policy, *paths: str) -> Callable[[_Endpoint], _Endpoint]:
 
 
 def _qna_maker(*operations: str) -> list[str]:
-    roots = "/qnamaker", "/qnamaker/{version}"
+    """The Bot Framework's host includes /qnamaker, so a slash at its end is doubled there."""
+    roots = "/qnamaker", "/qnamaker/", "/qnamaker/{version}"
     return [f"{root}/knowledgebases/{{kb}}/{operation}" for root in roots for operation in operations]
 
 

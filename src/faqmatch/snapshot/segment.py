@@ -86,6 +86,12 @@ class Segment:
                 break
         return passing
 
+    def having_any(self, pairs: Iterable[tuple[str, str]]) -> Mask:
+        """Which slots have one of these keys with its value, in upper or lower case."""
+        having = np.zeros(self.slot_count, dtype=bool)
+        having[self.tags.all(hashes(_caseless_tag(*pair) for pair in pairs))] = True
+        return having
+
 
 @dataclass(frozen=True)
 class Base:
@@ -179,8 +185,13 @@ def _shown(entry: Entry) -> Entry:
 
 def _tags_of(entry: Entry) -> list[str]:
     """Each key that has a value, alone and with each of its values."""
-    return [tag for key, values in entry.metadata.items() for value in values for tag in (key, _tag(key, value))]
+    pairs = [(key, value) for key, values in entry.metadata.items() for value in values]
+    return [tag for key, value in pairs for tag in (key, _tag(key, value), _caseless_tag(key, value))]
 
 
 def _tag(key: str, value: str) -> str:
     return f"{key}\0{value}"  # No text holds a NUL, so two different pairs never give one tag.
+
+
+def _caseless_tag(key: str, value: str) -> str:
+    return f"\0{_tag(key, value).casefold()}"

@@ -144,9 +144,9 @@ class Snapshot:
         passing = np.concatenate([segment.passing(filters, include_untagged) for segment in self.segments])
         return Selection(self.segments, selection.slots & passing)
 
-    def with_any_tag(self, selection: Selection, tags: Mapping[str, Sequence[str]]) -> Selection:
-        by_key = [self.filtered(selection, {key: values}, False).slots for key, values in tags.items()]
-        return Selection(self.segments, np.logical_or.reduce(by_key))
+    def with_any_tag(self, selection: Selection, tags: Sequence[tuple[str, str]]) -> Selection:
+        having = np.concatenate([segment.having_any(tags) for segment in self.segments])
+        return Selection(self.segments, selection.slots & having)
 
     def nearest(self, vector: Vector, count: int, selection: Selection | None = None) -> Ints:
         """Up to `count` rows of the selected entries, nearest first."""
