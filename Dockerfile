@@ -5,10 +5,11 @@ FROM ${BASE} AS build
 ENV PATH=/opt/faqmatch/bin:$PATH PIP_NO_CACHE_DIR=1 FAQMATCH_MODEL_DIR=/opt/models
 WORKDIR /source
 # The dependencies come first, so that a change to the code does not install them again.
-COPY pyproject.toml README.md ./
+COPY pyproject.toml ./
 RUN python3 -m venv /opt/faqmatch \
     && python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > requirements.txt \
     && pip install --quiet --requirement requirements.txt
+COPY README.md ./
 COPY index index
 COPY src src
 COPY api api

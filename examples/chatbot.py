@@ -7,6 +7,7 @@ import json
 import os
 import sys
 from typing import Any
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 URL = os.environ.get("FAQMATCH_URL", "http://127.0.0.1:8000")
@@ -29,7 +30,8 @@ def post(path: str, **body: object) -> Any:
         with urlopen(Request(URL + path, json.dumps(body).encode(), headers), timeout=5) as response:
             return json.load(response)
     except OSError as error:
-        print(f"faqmatch at {URL}{path}: {error}", file=sys.stderr)
+        problem = error.read().decode() if isinstance(error, HTTPError) else error
+        print(f"faqmatch at {URL}{path}: {problem}", file=sys.stderr)
         return None
 
 
@@ -45,21 +47,30 @@ class Conversation:
         match post("/match", query=query, context=self.context):
             case {"reason": reason} if reason in SMALL_TALK:
                 print(SMALL_TALK[reason])
-            case {"parts": [_, *_] as parts}:
-                for part in parts:
-                    self.give(part["query"], part["match"])
+            case {"parts": parts} if any(part["match"] for part in parts):
+                self.give_parts(parts)
             case {"outcome": "answer", "match": best}:
                 self.give(query, best)
-            case {"outcome": "suggest", "candidates": candidates}:
+            case {"outcome": "suggest", "candidates": candidates, "request_id": request_id}:
                 chosen = choose(candidates)
-                post("/feedback", query=query, id=chosen and chosen["id"])  # An admin sees it in the inbox.
+                # An admin sees it in the inbox. By the request's id, faqmatch knows to leave a follow-up out.
+                asked = {"request_id": request_id} if self.context else {"query": query}
+                post("/feedback", **asked, id=chosen and chosen["id"])
                 self.give(query, chosen)
             case _:
                 self.give(query, None)
 
+    def give_parts(self, parts: list[Json]) -> None:
+        """Two questions of a message may have the same answer, and one may have none."""
+        for part in {part["match"]["id"]: part for part in parts if part["match"]}.values():
+            self.give(part["query"], part["match"])
+        for part in parts:
+            if not part["match"]:
+                print(f'I have no answer to "{part["query"]}". Please ask that by itself.')
+
     def give(self, query: str, entry: Json | None) -> None:
         print(entry["answer"] if entry else HAND_OVER)
-        self.context = {"previous_query": query, "previous_id": entry and entry["id"]}
+        self.context = {"previous_query": query, "previous_id": entry["id"]} if entry else {}
         self.prompts = numbered([prompt["text"] for prompt in entry["prompts"]] if entry else [])
 
 

@@ -19,8 +19,8 @@ class FaqRetriever(BaseRetriever):
         response = httpx.post(f"{self.url}/match", json={"query": query, "kb": self.kb}, headers=headers)
         result = response.raise_for_status().json()
         # A message that asks several questions has a part for each.
-        matches = [part["match"] for part in result.get("parts") or [result] if part["match"]]
+        matches = {one["match"]["id"]: one["match"] for one in [result, *result["parts"]] if one["match"]}
         return [
             Document(one["answer"], id=one["id"], metadata={name: one[name] for name in ("question", "confidence")})
-            for one in matches
+            for one in matches.values()
         ]

@@ -35,10 +35,19 @@ def test_the_chatbot_holds_a_conversation():
         "pin\n1": "Did you mean",
         NO_FIT: "I have no answer",
         "let me talk to a human": "Of course.",
+        "too long " * 300: "I have no answer",
+        "How do I change my PIN? How can I change my PIN?": "Choose PIN services",
+        f"How do I get a bank statement? And {NO_FIT}": f'in the app.\nI have no answer to "{NO_FIT}"',
     }
     replies = output(sys.executable, "chatbot.py", typed="\n".join(turns) + "\n").split("> ")[1:-1]
     for expected, reply in zip(turns.values(), replies, strict=True):
-        assert expected in reply
+        assert reply.count(expected) == 1
+
+
+def test_the_chatbots_feedback_keeps_a_follow_up_out_of_the_inbox(feedback_on):
+    typed = "Can I get a personal loan?\nand the pin?\n1\n"
+    assert "Did you mean" in output(sys.executable, "chatbot.py", typed=typed)
+    assert feedback_on("and the pin?") == []
 
 
 def test_the_dialogflow_webhook_keeps_context_between_turns(server):
@@ -59,10 +68,11 @@ def test_the_dialogflow_webhook_keeps_context_between_turns(server):
 
 @needs_frameworks
 def test_the_langchain_retriever_gives_a_document_or_none(server):
+    thrice = "How do I change my PIN? How can I change my PIN? How do I get a bank statement?"
     script = f"""from langchain_retriever import FaqRetriever
-found = FaqRetriever(url={server.url!r}, key={server.key!r}).batch(["i lost my card", {NO_FIT!r}])
-print([[document.id for document in documents] for documents in found])"""
-    assert output(FRAMEWORKS, "-c", script).strip() == "[['card-lost'], []]"
+found = FaqRetriever(url={server.url!r}, key={server.key!r}).batch(["i lost my card", {NO_FIT!r}, {thrice!r}])
+print([sorted(document.id for document in documents) for documents in found])"""
+    assert output(FRAMEWORKS, "-c", script).strip() == "[['card-lost'], [], ['pin-change', 'statement']]"
 
 
 @needs_frameworks

@@ -8,12 +8,14 @@ import sys
 import httpx
 import httpx2
 import pytest
+from click.testing import CliRunner
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from tests.servers import FAQMATCH, FIXTURES
 
 from faqmatch.entries import LabelledQuery
 from faqmatch.formats import read_queries
+from faqmatch_api.cli import main
 
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
@@ -97,12 +99,20 @@ def test_a_file_is_served_on_stdio(tmp_path):
             assert await called(client, "list_kbs") == {"kbs": ["default"]}
             assert "no knowledge base" in await called(client, "match", query="why?", kb="other")
             assert "no entry" in await called(client, "feedback", query="why?", id="nothing")
+            kept.mkdir()
+            assert "cannot be written" in await called(client, "feedback", query="why?", id=None)
+            kept.rmdir()
             await called(client, "feedback", query="card gone", id="card-lost")
             await called(client, "feedback", query="why?", id=None)
 
     asyncio.run(steps())
     labelled = [LabelledQuery("card gone", ("card-lost",)), LabelledQuery("why?")]
     assert list(read_queries(kept.read_bytes(), kept.name)) == labelled
+
+
+def test_a_mistyped_feedback_file_is_refused_at_the_start(tmp_path):
+    arguments = ["mcp", str(FIXTURES / "bank.csv"), "--feedback", str(tmp_path / "mistyped" / "feedback.csv")]
+    assert "There is no folder" in CliRunner().invoke(main, arguments).stderr
 
 
 def test_the_sdk_is_not_imported_until_it_is_used():

@@ -14,6 +14,7 @@ from faqmatch_api.cli.local import settings_for
 @click.option(
     "--feedback",
     type=options.NEW_FILE,
+    callback=options.in_a_folder,
     help="Offer the feedback tool, and add what it is told to this CSV file of labelled queries.",
 )
 @options.columns

@@ -109,3 +109,10 @@ def write(path: Path, data: bytes) -> None:
         path.write_bytes(data)
     except OSError as error:
         raise click.ClickException(f"{path} cannot be written: {error.strerror}. Choose another place.") from error
+
+
+def in_a_folder(_context: click.Context, _option: click.Parameter, file: Path | None) -> Path | None:
+    """Refuse a mistyped destination before the work, not after it."""
+    if file and not file.parent.is_dir():
+        raise click.BadParameter(f"There is no folder {file.parent}.")
+    return file

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import click
 
 from faqmatch_api.cli import options
-from faqmatch_api.cli.options import FILE, NEW_FILE
+from faqmatch_api.cli.options import FILE, NEW_FILE, in_a_folder
 
 if TYPE_CHECKING:
     from faqmatch.formats import Pair
@@ -31,13 +31,6 @@ def _checked_corpus(_context: click.Context, _option: click.Parameter, file: Tex
     if not head or any("\0" in line for line in head):
         raise click.BadParameter("It is empty, or not UTF-8 text. Unpack or convert it first.")
     return chain(head, file)
-
-
-def _in_a_folder(_context: click.Context, _option: click.Parameter, file: Path | None) -> Path | None:
-    """Refuse a mistyped destination before minutes of work, not after."""
-    if file and not file.parent.is_dir():
-        raise click.BadParameter(f"There is no folder {file.parent}.")
-    return file
 
 
 _language = click.option("--language", default="en", show_default=True, metavar="CODE", help="The texts' ISO 639 code.")
@@ -96,7 +89,8 @@ def train(
     settings = _settings(language=language, encoder=kb_encoder)
     kind: Kind = "encoder" if encoder else "cross-encoder"
     if kb:
-        reading, labelled = read_faq(kb, columns), read_labelled_queries(queries) if queries else []
+        reading = read_faq(kb, columns, language=language)
+        labelled = read_labelled_queries(queries) if queries else []
         options.warn(reading.problems)
         settings = settings.with_synonyms(reading.synonyms)
         card = train_on_kb(reading.entries, labelled, TrainingOptions(kind=kind, settings=settings, **chosen))
@@ -160,7 +154,7 @@ def export_model(name: str, out: Path | None, cross_encoder: bool) -> None:
 @_corpus
 @_language
 @click.option("--wrong", type=click.IntRange(0), default=3, show_default=True, help="Mistakes to list for each scorer.")
-@click.option("--roc", type=NEW_FILE, callback=_in_a_folder, help="Draw the ROC curves as SVG.")
+@click.option("--roc", type=NEW_FILE, callback=in_a_folder, help="Draw the ROC curves as SVG.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with figures as fractions.")
 def compare(
     pairs: Path,
@@ -205,7 +199,7 @@ def compare(
 @click.argument("pairs", type=FILE)
 @_corpus
 @_language
-@click.option("--out", type=NEW_FILE, callback=_in_a_folder, help="Write the JSON here, not to stdout.")
+@click.option("--out", type=NEW_FILE, callback=in_a_folder, help="Write the JSON here, not to stdout.")
 def tune(pairs: Path, corpus: Iterable[str] | None, language: str, out: Path | None) -> None:
     """Fit the soft-cardinality parameters to your labelled pairs, by hill climbing.
 

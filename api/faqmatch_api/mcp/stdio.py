@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mcp.server.stdio import stdio_server
 
-from faqmatch.errors import InvalidInputError, NotFoundError
+from faqmatch.errors import InvalidInputError, NotFoundError, UnavailableError
 from faqmatch.formats.escapes import to_csv
 from faqmatch.language.masking import masked
 from faqmatch.limits import Limits
@@ -48,9 +48,12 @@ async def serve_stdio(service: MatchService, entry_ids: Collection[str], feedbac
 
 
 def _append_row(path: Path, query: str, right_id: str) -> None:
-    with path.open("a", encoding="utf-8", newline="") as file:
-        header = [] if file.tell() else [("query", "id")]
-        csv.writer(file).writerows([*header, (to_csv(query), to_csv(right_id))])
+    try:
+        with path.open("a", encoding="utf-8", newline="") as file:
+            header = [] if file.tell() else [("query", "id")]
+            csv.writer(file).writerows([*header, (to_csv(query), to_csv(right_id))])
+    except OSError as error:
+        raise UnavailableError(f"{path} cannot be written: {error.strerror}.", "Go on without feedback.") from error
 
 
 def _check_kb(name: str) -> None:

@@ -21,7 +21,8 @@ _INSTRUCTIONS = """These tools answer from an organisation's approved FAQ. Call 
 organisation, and answer only from what it returns."""
 
 _MATCH = """Find the approved FAQ answer to a user's question. Pass the user's own words as `query`. In a \
-conversation, also pass `context` with the id of the last answer and the user's previous message.
+conversation, also pass `context` with the id of the last answer and the user's previous message. If the knowledge \
+base "default" is refused, call `list_kbs` and pass a name as `kb`.
 
 Act on `outcome`:
 - "answer": give `match.answer`, and offer its `prompts` as follow-ups.
@@ -34,7 +35,8 @@ If there are `parts`, the message asked several questions: treat each part in th
 _LIST_KBS = "List the knowledge bases that you may search. Pass a name to `match` as `kb`."
 
 _FEEDBACK = """Report which entry answered a question, once the user has confirmed it or chosen a suggestion. Give the \
-`query` and the entry's `id`, or null if no entry was right. An admin reviews it, so no answer changes at once."""
+`query` and the entry's `id`, or null if no entry was right. Report no question that makes sense only after an earlier \
+one. An admin reviews it, so no answer changes at once."""
 
 
 class NoArguments(Body):

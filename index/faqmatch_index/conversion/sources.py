@@ -7,6 +7,7 @@ from typing import Any
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import (
     HfHubHTTPError,
+    HFValidationError,
     LocalEntryNotFoundError,
     RepositoryNotFoundError,
     RevisionNotFoundError,
@@ -65,6 +66,8 @@ class HubSource(Source):
         except Exception as error:  # A cut download raises the errors of whichever HTTP library carried it.
             if self._is_absent(file, error):
                 return None
+            if any(isinstance(one, HFValidationError | RepositoryNotFoundError) for one in (error, error.__cause__)):
+                raise self._unknown() from error
             reason = str(error.__cause__ or error).strip().partition("\n")[0][:200].rstrip(".")
             raise self._unavailable(reason or type(error).__name__) from error
         # The cache names a file's folder after its commit, and the other files must come from the same one.
@@ -73,7 +76,7 @@ class HubSource(Source):
 
     def require(self, file: str) -> Path:
         if not (self.find(file) or self.find("config.json")):
-            raise self._unavailable("there is no model of that name")
+            raise self._unknown()
         return super().require(file)
 
     def _is_absent(self, file: str, error: Exception) -> bool:
@@ -86,6 +89,12 @@ class HubSource(Source):
             return False
         # With no network, the client's cache still knows which files the hub has called absent.
         return try_to_load_from_cache(self._repository, file, revision=self._revision) is not None
+
+    def _unknown(self) -> ModelError:
+        return ModelError(
+            f"The model {self.name!r} is not a folder here, and Hugging Face offers no model of that name.",
+            "Check the name. A private or gated model needs HF_TOKEN.",
+        )
 
     def _unavailable(self, reason: str) -> ModelError:
         folder = cached_folder(self.name)
