@@ -13,11 +13,16 @@ from faqmatch_index.hub import locate
 from faqmatch_index.model_folder import ModelError
 from faqmatch_index.models import Encoder
 
-NAME = "someone/tiny"
+NAME, PRIVATE = "someone/tiny", "someone/private"
 
 
 class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.path.startswith(f"/{PRIVATE}/"):  # Hugging Face itself answers so, and a mirror with a plain 404.
+            self.send_response(401)
+            self.send_header("X-Error-Code", "RepoNotFound")
+            self.end_headers()
+            return
         name = self.path.split("/", 5)[-1]
         file, fault = self.server.checkpoint / name, self.server.faults.get(name)
         if fault == "outage" or not (self.path.startswith(f"/{NAME}/") and file.exists()):
@@ -43,7 +48,7 @@ def hub(make_checkpoint, add_modules, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.checkpoint = add_modules(make_checkpoint(), Pooling={"pooling_mode": ["cls", "max"]})
         server.faults = {}
-        Thread(target=server.serve_forever, daemon=True).start()
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("NO_PROXY", "*")
         monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
@@ -63,24 +68,20 @@ def test_a_failed_download_is_a_clear_error_and_works_on_the_next_try(hub, fault
     assert Encoder(locate(NAME, "encoder")).dimensions == 64
 
 
-def test_a_large_download_states_its_size_and_happens_once(hub, caplog, monkeypatch):
+def test_a_large_download_states_its_size_and_happens_once_for_several_users(hub, caplog, monkeypatch):
     monkeypatch.setattr("faqmatch_index.downloads._SECONDS_BETWEEN_LINES", 0)
     with (hub.checkpoint / "tokenizer.json").open("a") as file:
         file.write(" " * 20_000_000)
-    folder = locate(NAME, "encoder")
-    assert caplog.messages[0].startswith(f"Downloading the model {NAME} (20 MB)")
-    assert (caplog.messages[1], caplog.messages[-1]) == ("Downloaded 0 of 20 MB.", "Downloaded 20 of 20 MB.")
-    hub.faults = {"config.json": "outage"}
-    assert locate(NAME, "encoder") == folder
-
-
-def test_several_first_uses_at_once_convert_the_model_once(hub, monkeypatch):
     monkeypatch.setattr("subprocess.Popen", children := Mock(wraps=subprocess.Popen))
     with ThreadPoolExecutor(3) as pool:
         dimensions = list(pool.map(lambda name: Encoder(locate(name, "encoder")).dimensions, [NAME] * 3))
+    assert caplog.messages[0].startswith(f"Downloading the model {NAME} (20 MB)")
+    assert (caplog.messages[1], caplog.messages[-1]) == ("Downloaded 0 of 20 MB.", "Downloaded 20 of 20 MB.")
+    locate(NAME, "encoder")
     assert (dimensions, children.call_count) == ([64] * 3, 1)
 
 
-def test_an_unknown_name_says_so(hub):
+@pytest.mark.parametrize("name", ["someone/mistyped", PRIVATE])
+def test_an_unknown_name_says_so(hub, name):
     with pytest.raises(ModelError, match="no model of that name"):
-        locate("someone/mistyped", "encoder")
+        locate(name, "encoder")

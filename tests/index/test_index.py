@@ -1,7 +1,5 @@
 import os
 import subprocess
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
 
 import numpy as np
 import pytest
@@ -67,18 +65,8 @@ def test_threads_follow_the_containers_cpu_limit(tmp_path, quota, most):
     assert usable_cpus(tmp_path / "cpu.max") == min(most, usable_cpus(tmp_path / "none"))
 
 
-class _BrokenHub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.send_error(403)
-
-
-@pytest.mark.parametrize("offline", ["0", "1"])
-def test_a_model_that_cannot_be_downloaded_says_how_to_work_offline(tmp_path, offline):
-    with ThreadingHTTPServer(("127.0.0.1", 0), _BrokenHub) as hub:
-        Thread(target=hub.serve_forever, daemon=True).start()
-        variables = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": offline, "NO_PROXY": "*"}
-        variables |= {"FAQMATCH_MODEL_DIR": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
-        command = [*FAQMATCH, "ask", FIXTURES / "bank.csv", "hello"]
-        done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
-        hub.shutdown()
+def test_a_model_that_cannot_be_downloaded_says_how_to_work_offline(tmp_path):
+    variables = {"HF_HUB_OFFLINE": "1", "FAQMATCH_MODEL_DIR": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+    command = [*FAQMATCH, "ask", FIXTURES / "bank.csv", "hello"]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1) and "To work offline" in done.stderr

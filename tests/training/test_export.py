@@ -108,7 +108,7 @@ def test_what_cannot_be_converted_is_refused(run, tiny_bert, tmp_path):
         convert(with_modules(tiny_bert, tmp_path / "lstm", LSTM={}))
     with pytest.raises(UnavailableError, match="cannot be loaded"):
         convert(tmp_path)
-    with pytest.raises(ModelError, match="not a folder"):
+    with pytest.raises(ModelError, match="no model of that name"):
         convert("./mistyped")
     cut_short = shutil.copytree(tiny_bert, tmp_path / "cut")
     (cut_short / "model.safetensors").write_bytes(b"half a download")
