@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
+from zlib import crc32
 
 from benchmarks.refit import fit, samples
 from benchmarks.remembering import remembering_encoder
@@ -56,13 +57,22 @@ class Bench:
         named = {task.name: task for name in lists for task in listed(self.data, name)}
         return [with_queries(task, self._queries) for task in named.values()]
 
-    def run(self, task: Task, settings: KbSettings = DEFAULTS, signals: Sequence[str] = SIGNALS) -> Evaluation:
-        weights = self.weights(settings.encoder_name, task.family, signals)
-        return evaluate(replace(task.snapshot(settings), weights=weights), task.queries)
+    def run(self, task: Task, settings: KbSettings = DEFAULTS, left_out: str | None = None) -> Evaluation:
+        """A KB of 0.1.0 runs with the weights of that release, which were fitted on the suite."""
+        snapshot = task.snapshot(settings)
+        if settings.defaults != UPGRADED.defaults:
+            snapshot = replace(snapshot, weights=self.weights(settings.encoder_name, task.family, left_out))
+        return evaluate(snapshot, task.queries)
 
-    def _fit(self, encoder: str, family: str, signals: Sequence[str]) -> Weights:
+    def _fit(self, encoder: str, family: str, left_out: str | None) -> Weights:
         others = [sample for sample in self.samples(encoder) if sample.task.family != family]
-        return fit(others, weights_for(remembering_encoder(encoder)), signals)
+        return fit(others, weights_for(remembering_encoder(encoder)), left_out)
+
+
+def half(evaluation: Evaluation, number: int) -> Evaluation:
+    """Features and constants were chosen on half 0 of each task's queries."""
+    trials = [trial for trial in evaluation.trials if crc32(trial.query.query.encode()) % 2 == number]
+    return replace(evaluation, trials=trials)
 
 
 def cells(evaluations: Iterable[Evaluation]) -> list[str]:
@@ -78,10 +88,8 @@ def print_list(bench: Bench, name: str, settings: KbSettings) -> None:
     tasks = bench.tasks(name)
     results = [bench.run(task, settings) for task in tasks]
     rows = [[task.name, *cells([result])] for task, result in zip(tasks, results, strict=True)]
-    halves = [
-        [label, *cells(replace(result, trials=result.trials[first::2]) for result in results)]
-        for first, label in enumerate(["mean, first half", "mean, second half"])
-    ]
+    labels = "mean on the half used for choosing", "mean on the other half"
+    halves = [[label, *cells(half(result, number) for result in results)] for number, label in enumerate(labels)]
     print_table([name, *FIGURES.values()], [*rows, ["**mean**", *cells(results)], *halves])
 
 
@@ -101,7 +109,7 @@ def removed(bench: Bench) -> None:
     """The real FAQs with a fifth of their entries removed, in three draws, at several thresholds."""
     tasks = [with_entries(task, len(task.entries) * 4 // 5, seed) for task in bench.tasks("real") for seed in range(3)]
     results, rows = list(map(bench.run, tasks)), []
-    for threshold in (0.6, 0.65, 0.7, 0.75, 0.8):
+    for threshold in (0.6, 0.7, 0.75, 0.8, 0.85):
         shares = []
         for result in results:
             given = [trial for trial in result.trials if trial.can_answer and trial.confidence >= threshold]
@@ -170,8 +178,7 @@ def objections(bench: Bench) -> None:
 def ablation(bench: Bench) -> None:
     tasks, rows = [*bench.tasks("real", "suite"), *real_files(bench.data)], []
     for signal in (None, *SIGNALS):
-        kept = tuple(name for name in SIGNALS if name != signal)
-        rows.append([signal or "none", *cells(bench.run(task, UNVERIFIED, kept) for task in tasks)])
+        rows.append([signal or "none", *cells(bench.run(task, UNVERIFIED, signal) for task in tasks)])
     print_table(["signal left out", *FIGURES.values()], rows)
 
 
@@ -179,7 +186,7 @@ def noise(bench: Bench) -> None:
     """Queries with a typo, and queries at the end of an e-mail."""
     chance = random.Random(0)
     stories = [
-        "Hi there! I have been meaning to write for weeks, but work has been very busy and the kids were ill. {} Thanks!",
+        "Hi there! I have been meaning to write for weeks, but work has been busy and the kids were ill. {} Thanks!",
         "Good morning. My sister recommended you to me last spring, and so far I have been happy. {}\n\nRegards,\nAlex",
     ]
 

@@ -1,13 +1,15 @@
 """Fit the weights of the ranking, the confidence and the verifier, and write them to weights.json.
 
 python -m benchmarks.refit DATA [ENCODER ...]
+
+The encoders of release 0.1.0 are not fitted again by default, so that stored thresholds keep their meaning.
 """
 
 import json
 import random
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +21,7 @@ from tqdm import tqdm
 
 from benchmarks.remembering import remembering_encoder
 from benchmarks.tasks import Task, listed, real_files, with_entries, with_queries
-from faqmatch.kb_settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, SMALL_ENCODER, KbSettings
+from faqmatch.kb_settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, KbSettings
 from faqmatch.matching.confidence import scope_features, verifier_features
 from faqmatch.matching.features import features_of
 from faqmatch.matching.query import read_query
@@ -28,34 +30,44 @@ from faqmatch.matching.ranking import distinct_answers
 from faqmatch.matching.retrieve import retrieve
 from faqmatch.matching.verify import with_verifier
 from faqmatch.snapshot.snapshot import Snapshot
-from faqmatch.weights import SCOPE_FEATURES, SIGNALS, VERIFIER_FEATURES, WEIGHTS_FILE, Weights, weights_for
+from faqmatch.weights import SIGNALS, WEIGHTS_FILE, Named, Weights, weights_for
 
-ANSWERS = 12  # This many are kept for each query. Those further down have no chance.
-QUERIES, REDUCED_QUERIES = 500, 250
+QUESTION = ("constant", "vote", "coverage", "summary", "tightness", "few_phrasings", "few_entries", "unknown_words")
+# The fit starts from these weights. From zeros, it may never find a use for the second way to fit.
+DETAIL = {"constant": -2.0, "passage_lead": 2.0, "passage_coverage": 2.0, "passage_only": 2.0}
+
+ANSWERS = 16  # This many are kept for each query. Those further down have no chance.
+QUERIES, REDUCED_QUERIES = 400, 250
 RANK_SHRINKAGE, SCOPE_SHRINKAGE = 5e-4, 1e-4
-NO_ENTRY_SHARE = 0.2
-MODEL_LABELLED_WEIGHT = 0.3
+NO_ENTRY_SHARE, NEAR_MISS_SHARE = 0.2, 0.3
+MODEL_LABELLED_WEIGHT = 0.2
+
+
+class Rows(NamedTuple):
+    """A row for each query. The first six arrays also have a column for each answer."""
+
+    signals: np.ndarray
+    question: np.ndarray
+    detail: np.ndarray
+    has_passages: np.ndarray
+    right: np.ndarray
+    present: np.ndarray
+    verifier: np.ndarray  # It holds the first answer's features by name, or None where the verifier did not read it.
+    is_whole: np.ndarray  # No entries were removed from the query's knowledge base.
+    is_answerable: np.ndarray
 
 
 class Sample(NamedTuple):
-    """One task's queries. The first four arrays have a row for each query and a column for each answer."""
-
     task: Task
-    signals: np.ndarray
-    scope: np.ndarray
-    right: np.ndarray
-    present: np.ndarray
-    verifier: np.ndarray  # These are the features of the first answer, or zeros where the verifier did not run.
-    is_whole: np.ndarray
-    is_answerable: np.ndarray
+    rows: Rows
 
 
 def training_tasks(data: Path, encoder: str) -> list[Task]:
     tasks = {task.name: task for name in ("real", "near", "suite") for task in listed(data, name)}
     tasks["thinned"] = _thinned(tasks["clinc150-10"])
     if encoder == MULTILINGUAL_ENCODER:
-        english = ("vira_en", "covid", "stackfaq", "qqp_near", "banking77-1", "clinc150-1", "sofmattress")
-        return [*map(tasks.get, english), *listed(data, "languages"), *real_files(data)]
+        english = ("covid", "stackfaq", "banking77-1", "clinc150-1", "sofmattress")
+        return [*(tasks[name] for name in english), *listed(data, "languages"), *real_files(data)]
     return [*tasks.values(), *real_files(data)]
 
 
@@ -63,7 +75,11 @@ def samples(data: Path, encoder: str) -> list[Sample]:
     """The verifier's weights serve every encoder, and are fitted with the English default."""
     settings = KbSettings(encoder=encoder, verifier="local" if encoder == ENGLISH_ENCODER else None)
     tasks = tqdm(training_tasks(data, encoder), "Gathering", leave=False, disable=None)
-    return [_sample([with_queries(task, QUERIES), *_reduced(task)], settings) for task in tasks]
+    return [Sample(task, _rows([with_queries(task, QUERIES), *_reduced(task)], settings)) for task in tasks]
+
+
+def _is_near(task: Task) -> bool:
+    return task.name.endswith("_near")
 
 
 def _thinned(task: Task) -> Task:
@@ -75,7 +91,7 @@ def _thinned(task: Task) -> Task:
 
 def _reduced(task: Task) -> Iterator[Task]:
     """The task with entries removed, which shows what a query with no right entry looks like, and a small KB."""
-    if task.kinds or task.name.endswith("_near"):
+    if task.kinds or _is_near(task):
         return
     task = with_queries(task, QUERIES)
     yield with_queries(with_entries(task, len(task.entries) * 3 // 4, seed=0), REDUCED_QUERIES)
@@ -86,70 +102,85 @@ def _reduced(task: Task) -> Iterator[Task]:
         yield small._replace(queries=answerable + others)
 
 
-def _sample(tasks: Sequence[Task], settings: KbSettings) -> Sample:
+def _rows(tasks: Sequence[Task], settings: KbSettings) -> Rows:
     """The first task is the whole one."""
     is_answerable = np.array([bool(query.ids) for task in tasks for query in task.queries])
     count = len(is_answerable)
-    sample = Sample(
-        tasks[0],
-        *(np.zeros((count, ANSWERS, len(names))) for names in (SIGNALS, SCOPE_FEATURES)),
-        *np.zeros((2, count, ANSWERS), dtype=bool),
-        np.zeros((count, len(VERIFIER_FEATURES))),
+    rows = Rows(
+        *(np.zeros((count, ANSWERS, len(names))) for names in (SIGNALS, QUESTION, DETAIL)),
+        *np.zeros((3, count, ANSWERS), dtype=bool),
+        np.full(count, None),
         np.arange(count) < len(tasks[0].queries),
         is_answerable,
     )
     queries = ((snapshot, query) for task in tasks for snapshot in [task.snapshot(settings)] for query in task.queries)
     for row, (snapshot, labelled) in enumerate(queries):
-        _record(sample, row, snapshot, labelled.query, labelled.ids)
-    return sample
+        _record(rows, row, snapshot, labelled.query, labelled.ids)
+    return rows
 
 
-def _record(sample: Sample, row: int, snapshot: Snapshot, text: str, ids: Sequence[str]) -> None:
+def _record(rows: Rows, row: int, snapshot: Snapshot, text: str, ids: Sequence[str]) -> None:
     query = read_query(snapshot, text)
     features = features_of(snapshot, query, retrieve(snapshot, query, snapshot.enabled))
-    entries = distinct_answers(
-        with_verifier(snapshot, query, ranker_of(snapshot.settings).rank(snapshot, features)), ANSWERS
-    )
+    entries = distinct_answers(ranker_of(snapshot.settings).rank(snapshot, features), ANSWERS)
     for column, entry in enumerate(entries):
-        sample.signals[row, column] = features.signals[:, entry.position]
-        sample.scope[row, column] = scope_features(snapshot, entry)
-        sample.right[row, column] = snapshot.entry_id(entry.slot) in ids
-        sample.present[row, column] = True
-    if entries[0].inference and not entries[0].objection:
-        sample.verifier[row] = verifier_features(snapshot, entries[0], scope=0)
+        named = scope_features(snapshot, entry)
+        for table, names in ((rows.signals, SIGNALS), (rows.question, QUESTION), (rows.detail, DETAIL)):
+            table[row, column] = [named[name] for name in names]
+        rows.has_passages[row, column] = entry.passage >= 0
+        rows.right[row, column] = snapshot.entry_id(entry.slot) in ids
+        rows.present[row, column] = True
+    (leader,) = (one for one in with_verifier(snapshot, query, entries) if one.answer == entries[0].answer)
+    if leader.inference and not leader.objection:
+        rows.verifier[row] = verifier_features(snapshot, leader)
 
 
-def fit(given: Sequence[Sample], start: Weights, signals: Sequence[str] = SIGNALS) -> Weights:
-    """A family weighs as much as the square root of its tasks, however many queries it has."""
+def fit(given: Sequence[Sample], start: Weights, left_out: str | None = None) -> Weights:
+    """Fit all the weights, with the signal `left_out` held at zero.
+
+    A family weighs as much as the square root of its tasks, however many queries it has. Only the verifier can tell a
+    near miss from a rewording, so the near tasks have no part in the confidence before it.
+    """
     tasks = Counter(one.task.family for one in given)
     shares = (tasks[one.task.family] ** -0.5 * (MODEL_LABELLED_WEIGHT if one.task.kinds else 1) for one in given)
     weight = np.concatenate([_balanced(one) * share for one, share in zip(given, shares, strict=True)])
-    table, scope, right, present, verifier, is_whole = (
-        np.concatenate(one) for one in list(zip(*given, strict=True))[1:7]
+    is_near = np.concatenate([np.full(len(one.rows.right), _is_near(one.task)) for one in given])
+    rows = Rows(*map(np.concatenate, zip(*(one.rows for one in given), strict=True)))
+    signals, question, detail = (
+        table * [name != left_out for name in names]
+        for table, names in ((rows.signals, SIGNALS), (rows.question, QUESTION), (rows.detail, DETAIL))
     )
-    table = table * np.isin(SIGNALS, signals)
-    scope = scope * [name in signals or name not in SIGNALS for name in SCOPE_FEATURES]
 
-    ranks = is_whole & right.any(axis=1)
-    rank = _fit_rank(table[ranks], right[ranks], present[ranks], weight[ranks])
-    scores = np.where(present, table @ rank, -1e3)
-    leaders = np.arange(len(scores)), scores.argmax(axis=1)
-    behind = scores - scores[leaders][:, None]
-    factor, of_scope = _fit_confidence(scope[leaders], behind, right[leaders], weight)
-    fitted = replace(start, rank=rank * factor, scope=of_scope, fitted=True)
-
-    read = verifier.any(axis=1) & (leaders[1] == 0)
+    ranks = rows.is_whole & rows.right.any(axis=1)
+    rank = _fit_rank(signals[ranks], rows.right[ranks], rows.present[ranks], weight[ranks])
+    scores = np.where(rows.present, signals @ rank, -1e3)
+    first = np.arange(len(scores)), scores.argmax(axis=1)
+    leaders = _Leaders(scores - scores[first][:, None], rows.has_passages[first], rows.right[first], weight * ~is_near)
+    factor, of_question, of_detail = _fit_scope(leaders, question[first], detail[first])
+    fitted = replace(
+        start,
+        rank=_named(SIGNALS, rank * factor),
+        question=_named(QUESTION, of_question),
+        detail=_named(DETAIL, of_detail),
+        fitted=True,
+    )
+    read = rows.verifier.astype(bool) & (first[1] == 0)
     if not read.any():
         return fitted
-    verifier[:, VERIFIER_FEATURES.index("scope")] = scope[:, 0] @ of_scope
-    _, of_verifier = _fit_confidence(verifier[read], factor * behind[read], right[read, 0], weight[read], (1, 1))
-    return replace(fitted, verifier=of_verifier)
+    leaders = _Leaders(*(one[read] for one in leaders._replace(behind=factor * leaders.behind, weight=weight)))
+    table = np.array([list(named.values()) for named in rows.verifier[read]])
+    of_verifier = _fit_verifier(leaders, question[first][read] @ of_question, detail[first][read] @ of_detail, table)
+    return replace(fitted, verifier=_named(rows.verifier[read][0], of_verifier))
+
+
+def _named(names: Iterable[str], values: np.ndarray) -> Named:
+    return dict(zip(names, values.round(2).tolist(), strict=True))
 
 
 def _balanced(sample: Sample) -> np.ndarray:
-    """No-entry queries get the same share in every task, or the features would learn to tell the data sets apart."""
-    has_entry = sample.is_answerable
-    return np.where(has_entry, (1 - NO_ENTRY_SHARE) / has_entry.sum(), NO_ENTRY_SHARE / (~has_entry).sum())
+    """No-entry queries get a fixed share in each task, or the features would learn to tell the data sets apart."""
+    has_entry, share = sample.rows.is_answerable, NEAR_MISS_SHARE if _is_near(sample.task) else NO_ENTRY_SHARE
+    return np.where(has_entry, (1 - share) / has_entry.sum(), share / (~has_entry).sum())
 
 
 def _fit_rank(table: np.ndarray, right: np.ndarray, present: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -165,38 +196,59 @@ def _fit_rank(table: np.ndarray, right: np.ndarray, present: np.ndarray, weight:
     return minimize(loss, np.zeros(len(SIGNALS)), jac=True, bounds=[(0, None)] * len(SIGNALS)).x
 
 
-def _fit_confidence(
-    table: np.ndarray, behind: np.ndarray, right: np.ndarray, weight: np.ndarray, factors: tuple[float, float] = (0, 9)
-) -> tuple[float, np.ndarray]:
-    """Log loss of the leader's confidence. A factor on the scores, within `factors`, undoes their shrinkage."""
-    weight = weight / weight.sum()
+class _Leaders(NamedTuple):
+    """The best entry of each query. `behind` holds the scores of all answers, less the leader's."""
+
+    behind: np.ndarray
+    has_passages: np.ndarray
+    right: np.ndarray
+    weight: np.ndarray
+
+    def log_loss(self, factor: float, question: np.ndarray, detail: np.ndarray) -> tuple[float, float, np.ndarray, np.ndarray]:
+        """The loss of the confidence, with its slopes by a factor on the scores and by each of the two logits."""
+        weight, odds = self.weight / self.weight.sum(), np.exp(factor * self.behind)
+        logit, total = np.logaddexp(question, np.where(self.has_passages, detail, -np.inf)), odds.sum(axis=1)
+        confidence = (expit(logit) / total).clip(1e-9, 1 - 1e-9)
+        excess = weight * (confidence - self.right) / (1 - confidence)
+        by_logit, share = excess * expit(-logit), np.exp(question - logit)
+        loss = -weight @ np.log(np.where(self.right, confidence, 1 - confidence))
+        return loss, -excess @ ((odds * self.behind).sum(axis=1) / total), by_logit * share, by_logit * (1 - share)
+
+
+def _fit_scope(leaders: _Leaders, question: np.ndarray, detail: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """A factor on the scores, which undoes their shrinkage, and the weights of the two ways to fit."""
 
     def loss(fitted: np.ndarray) -> tuple[float, np.ndarray]:
-        odds, own = np.exp(fitted[0] * behind), fitted[1:]
-        in_scope, total = expit(table @ own), odds.sum(axis=1)
-        confidence = (in_scope / total).clip(1e-9, 1 - 1e-9)
-        error = -weight @ np.log(np.where(right, confidence, 1 - confidence)) + SCOPE_SHRINKAGE * own @ own / 2
-        excess = weight * (confidence - right) / (1 - confidence)
-        of_factor = -excess @ ((odds * behind).sum(axis=1) / total)
-        return error, np.array([of_factor, *((excess * (1 - in_scope)) @ table + SCOPE_SHRINKAGE * own)])
+        own = fitted[1:]
+        of_question, of_detail = np.split(own, [len(QUESTION)])
+        error, by_factor, by_question, by_detail = leaders.log_loss(fitted[0], question @ of_question, detail @ of_detail)
+        slope = np.concatenate([by_question @ question, by_detail @ detail]) + SCOPE_SHRINKAGE * own
+        return error + SCOPE_SHRINKAGE * own @ own / 2, np.array([by_factor, *slope])
 
-    columns = table.shape[1]
-    best = minimize(loss, np.array([1.0] + [0.0] * columns), jac=True, bounds=[factors] + [(None, None)] * columns).x
-    return best[0], best[1:]
+    start = np.array([1, *np.zeros(len(QUESTION)), *DETAIL.values()])
+    best = minimize(loss, start, jac=True, bounds=[(0, None)] + [(None, None)] * (len(start) - 1)).x
+    return best[0], *np.split(best[1:], [len(QUESTION)])
+
+
+def _fit_verifier(leaders: _Leaders, question: np.ndarray, detail: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """The weights of a term that is added to the logit `question`."""
+
+    def loss(fitted: np.ndarray) -> tuple[float, np.ndarray]:
+        error, _, slope, _ = leaders.log_loss(1, question + table @ fitted, detail)
+        return error + SCOPE_SHRINKAGE * fitted @ fitted / 2, slope @ table + SCOPE_SHRINKAGE * fitted
+
+    return minimize(loss, np.zeros(table.shape[1]), jac=True).x
 
 
 def write(encoder: str, weights: Weights) -> None:
-    def named(names: Sequence[str], values: np.ndarray) -> dict[str, float]:
-        return dict(zip(names, values.round(2).tolist(), strict=True))
-
     shipped = json.loads(WEIGHTS_FILE.read_bytes())
-    own = {"rank": named(SIGNALS, weights.rank), "scope": named(SCOPE_FEATURES, weights.scope)}
-    shipped["encoders"][encoder] = {"cosine_floor": weights.cosine_floor, **own}
+    own = ("cosine_floor", "rank", "question", "detail")
+    shipped["encoders"][encoder] = {name: getattr(weights, name) for name in own}
     if encoder == ENGLISH_ENCODER:
-        shipped["verifier"] = named(VERIFIER_FEATURES, weights.verifier)
+        shipped["verifier"] = weights.verifier
     Path(str(WEIGHTS_FILE)).write_text(json.dumps(shipped, indent=2) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    for name in sys.argv[2:] or (ENGLISH_ENCODER, SMALL_ENCODER, MULTILINGUAL_ENCODER):
+    for name in sys.argv[2:] or (ENGLISH_ENCODER, MULTILINGUAL_ENCODER):
         write(name, fit(samples(Path(sys.argv[1]), name), weights_for(remembering_encoder(name))))

@@ -59,7 +59,5 @@ def remembering_encoder(name: str) -> Encoder:
 @cache
 def remembering_verifier(name: str) -> CrossEncoder:
     model = CrossEncoder(locate(name, "cross-encoder"))
-    both = remembered(model.fingerprint, lambda *pair, run=model.logits_and_state: np.concatenate(run(*pair)))
-    model.logits_and_state = lambda *pair: tuple(np.split(both(*pair), [len(model.spec.labels)]))
-    model.logits = lambda *pair: model.logits_and_state(*pair)[0]
+    model.logits = remembered(model.fingerprint, model.logits)
     return model

@@ -89,7 +89,7 @@ class KbSettings(_Frozen):
         "for English, and does nothing in other languages or with `languages`.",
     )
     defaults: Literal["0.1", "0.2"] = Field(
-        "0.2", description="The release whose defaults apply while `encoder` or `threshold` is null."
+        "0.2", description="The release whose default encoders apply while `encoder` is null."
     )
 
     def with_synonyms(self, groups: Iterable[tuple[str, ...]]) -> Self:

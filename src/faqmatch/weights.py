@@ -1,28 +1,26 @@
 """The fitted numbers behind the ranking and the confidence. weights.json has a set for each encoder that is known."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from itertools import combinations
-from typing import Any, Self
+from typing import Any, TypeVar
 
 import numpy as np
 
 from faqmatch.arrays import Floats
-from faqmatch.kb_settings import ENGLISH_ENCODER
+from faqmatch.kb_settings import DEFAULT_ENCODERS
 from faqmatch_index.models import Encoder
 
 SIGNALS = (
     "nearest", "centroid", "vote", "soft_cardinality", "coverage",
     "summary", "passage", "passage_lead", "passage_coverage", "passage_only",
 )  # fmt: skip
-SCOPE_FEATURES = (
-    "constant", "centroid", "vote", "coverage", "summary", "passage_lead", "passage_coverage", "passage_only",
-    "tightness", "few_phrasings", "few_entries",
-)  # fmt: skip
-VERIFIER_FEATURES = ("constant", "scope", "entailment", "contradiction")
+
+Named = Mapping[str, float]
+_Cosines = TypeVar("_Cosines", float, Floats)
 
 WEIGHTS_FILE = files(__package__) / "weights.json"
 
@@ -39,33 +37,35 @@ _USUAL_FLOOR = 0.05  # This is the mean cosine of those texts under all-MiniLM-L
 
 @dataclass(frozen=True)
 class Weights:
-    """`rank` follows SIGNALS, `scope` follows SCOPE_FEATURES, and `verifier` follows VERIFIER_FEATURES."""
+    """`rank` weighs the signals. The next three belong to the logistic models of matching/confidence.py."""
 
-    rank: Floats
-    scope: Floats
-    verifier: Floats
+    rank: Named
+    question: Named
+    detail: Named
+    verifier: Named
     cosine_floor: float = 0
     fitted: bool = True
 
-    def rescaled(self, cosines: Floats) -> Floats:
+    @cached_property
+    def of_signals(self) -> Floats:
+        return np.array([self.rank.get(name, 0.0) for name in SIGNALS])
+
+    def rescaled(self, cosines: _Cosines) -> _Cosines:
         """On a scale where unrelated texts have about 0. Some encoders give them 0.7."""
         return (cosines - self.cosine_floor) / (1 - self.cosine_floor) if self.cosine_floor else cosines
 
-    @classmethod
-    def of(cls, own: Mapping[str, Any], verifier: Mapping[str, float]) -> Self:
-        def ordered(named: Mapping[str, float], names: Sequence[str]) -> Floats:
-            return np.array([named.get(name, 0.0) for name in names])
 
-        rank, scope = ordered(own["rank"], SIGNALS), ordered(own["scope"], SCOPE_FEATURES)
-        return cls(rank, scope, ordered(verifier, VERIFIER_FEATURES), own["cosine_floor"])
+def weighted_sum(weights: Named, features: Named) -> float:
+    return sum(weight * features[name] for name, weight in weights.items())
 
 
-def weights_for(encoder: Encoder) -> Weights:
-    """The encoder's own weights, or else those of the English default, marked as not fitted."""
+def weights_for(encoder: Encoder, defaults: str = "0.2") -> Weights:
+    """The encoder's own weights, or else those of that release's English default, marked as not fitted."""
     encoders, verifier = _shipped()["encoders"], _shipped()["verifier"]
     if encoder.identity in encoders:
-        return Weights.of(encoders[encoder.identity], verifier)
-    return replace(Weights.of(encoders[ENGLISH_ENCODER], verifier), cosine_floor=cosine_floor(encoder), fitted=False)
+        return Weights(**encoders[encoder.identity], verifier=verifier)
+    borrowed = Weights(**encoders[DEFAULT_ENCODERS[defaults][0]], verifier=verifier)
+    return replace(borrowed, cosine_floor=cosine_floor(encoder), fitted=False)
 
 
 def cosine_floor(encoder: Encoder) -> float:

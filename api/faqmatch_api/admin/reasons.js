@@ -16,6 +16,7 @@ const REASONS = {
   negation: "The question and the closest entry differ by a “not”.",
   opposite_word: "The closest entry has a word of the opposite meaning.",
   reversed_direction: "The closest entry has “from” and “to” the other way round.",
+  contradiction: "The double-check found that the closest entry differs in one essential point.",
   not_verified: "The double-check found that none of the closest entries answers this.",
   follow_up: "Read together with the message before it, this entry fits.",
   prompt: "This is a prompt of the answer before, and it leads to this entry.",

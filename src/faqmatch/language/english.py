@@ -9,7 +9,8 @@ from typing import NamedTuple
 from faqmatch.language.words import analyser_for
 
 _DENIAL = re.compile(r"not|non?|never|cannot|\w+n't|(?:do|does|did|is|was|are|has|have|ca|wo)nt")
-_NEGATIVE_PREFIX = re.compile(r"(?:un|de|dis|non|in|im|ir)(\w{4,})")
+# "In", "im" and "ir" negate only adjectives, so "invalid" has such a prefix and "invoice" has none.
+_NEGATIVE_PREFIX = re.compile(r"(?:un|de|dis|non|i[nmr](?=\w+(?:ble|id|ct|ive|[ae]te|[ae]nt|al|ar|ure)$))(\w{4,})")
 # "On" and "out" mean a side only after one of these verbs.
 _PHRASAL_VERBS = {"turn": "turn", "switch": "turn", "log": "log", "sign": "log", "check": "log", "opt": "opt"}
 _PARTICLES = {"turn": {"on", "off"}, "log": {"in", "out"}, "opt": {"in", "out"}}

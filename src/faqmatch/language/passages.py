@@ -11,7 +11,8 @@ _OPENING_CHARS = 250
 
 # A piece is a sentence, a line or a list item. A very long one is cut at a space, or failing that anywhere.
 _PIECE = re.compile(
-    r"\S.{0,600}?(?:(?<!\d)[.!?](?=\s)|\d{3}\.(?=\s)|[。！？]|</(?:p|li|div|tr|h\d)>|<br ?/?>|$)|\S.{0,400}(?=\s)|\S{1,400}",
+    r"\S.{0,600}?(?:(?<!\d)[.!?](?=\s)|\d{3}\.(?=\s)|[。！？]|</(?:p|li|div|tr|h\d)>|<br ?/?>|$)"
+    r"|\S.{0,400}(?=\s)|\S{1,400}",
     re.MULTILINE,
 )
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|</(?:p|div|h\d)>\s*$")

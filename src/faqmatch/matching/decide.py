@@ -62,7 +62,7 @@ def decide(snapshot: Snapshot, ranking: Ranking, threshold: float) -> tuple[Outc
 
 
 def suggestions(entries: Sequence[ScoredEntry]) -> list[ScoredEntry]:
-    """One entry for each answer, without the very unlikely ones. Many equals may share the confidence, and they stay."""
+    """One entry for each answer, without the very unlikely ones. Many equals that share the confidence stay."""
     least = min(_LEAST_SUGGESTED, entries[0].confidence * (1 - _EQUAL))
     return distinct_answers((entry for entry in entries if entry.confidence >= least), len(entries))
 
@@ -103,7 +103,7 @@ def _several_fit(snapshot: Snapshot, entries: Sequence[ScoredEntry]) -> bool:
     """Two answers or more are close to the query, or hold all its key words. Each may still have little confidence."""
     fitting = set()
     for entry in entries:
-        is_close = snapshot.weights.rescaled(np.array(entry.cosine)) >= _CLOSE_COSINE
+        is_close = snapshot.weights.rescaled(entry.cosine) >= _CLOSE_COSINE
         if entry.objection != "counter_example" and (is_close or _holds_key_words(entry)):
             fitting.add(entry.answer)
             if len(fitting) > 1:

@@ -30,6 +30,7 @@ class Features(NamedTuple):
     passages: Ints  # By entry, the number of the passage that fits best, or -1.
     words: Comparison  # By phrasing.
     soft_cardinality: Floats  # By phrasing, the average of the paper's three scores.
+    unknown_words: float  # The share of the query's key words that the knowledge base lacks.
 
     def signal(self, name: str) -> Floats:
         row: Floats = self.signals[SIGNALS.index(name)]
@@ -61,7 +62,7 @@ def features_of(snapshot: Snapshot, query: Query, shortlist: Shortlist) -> Featu
     soft_cardinality = paper_average(words.scores.T)
     asked = np.maximum.reduceat(words.present, starts) > 0
     to_questions = rescaled((centroids @ query.vector) / np.linalg.norm(centroids, axis=1))
-    of_answers, passages = _answer_signals(snapshot, query, shortlist, asked, to_questions)
+    of_answers, passages, in_answers = _answer_signals(snapshot, query, shortlist, asked, to_questions)
     signals = {
         "nearest": rescaled(np.maximum.reduceat(whitened, starts)),
         "centroid": rescaled(centroids @ dual),
@@ -71,40 +72,45 @@ def features_of(snapshot: Snapshot, query: Query, shortlist: Shortlist) -> Featu
         **of_answers,
     }
     table = np.array([signals[name] for name in SIGNALS])
-    return Features(query, shortlist, table, answers, passages, words, soft_cardinality)
+    unknown_words = _unknown_words(query, asked.any(axis=0) | in_answers)
+    return Features(query, shortlist, table, answers, passages, words, soft_cardinality, unknown_words)
 
 
 def _answer_signals(
     snapshot: Snapshot, query: Query, shortlist: Shortlist, asked: Mask, to_questions: Floats
-) -> tuple[dict[str, Floats], Ints]:
-    """The signals that come from the answers, and each entry's best passage.
+) -> tuple[dict[str, Floats], Ints, Mask]:
+    """The signals that come from the answers, each entry's best passage, and the query's terms that any passage has.
 
     `asked` tells, for each entry and each term of the query, whether the entry's questions hold the term.
     """
     rescaled = snapshot.weights.rescaled
     counts, summaries, cosines, present = snapshot.compare_passages(shortlist.slots, query.vector, query.words)
-    owners, cosines = np.arange(len(counts)).repeat(counts), rescaled(cosines)
-    coverage = _coverage(query, present | asked[owners])
-    # A word that a passage has and no question has is a sign that the query is about a detail of that answer.
-    only = _coverage(query, present & ~asked.any(axis=0))
-    starts, has_passages = (counts.cumsum() - counts)[counts > 0], counts > 0
-
-    def best(values: Floats, otherwise: Floats) -> Floats:
-        found = otherwise.astype(float)
-        found[has_passages] = np.maximum.reduceat(values, starts)
-        return found
-
-    passages = np.full(len(counts), -1)
-    passages[has_passages] = np.lexsort((-(cosines + coverage), owners))[starts] - starts
-    closest = best(cosines, _USUAL_PASSAGE_SHARE * to_questions)
     signals = {
-        "summary": np.where(has_passages, rescaled(summaries), _USUAL_SUMMARY_SHARE * to_questions),
-        "passage": closest,
-        "passage_lead": (closest - rescaled(shortlist.cosines).max()).clip(min=0) * has_passages,
-        "passage_coverage": best(coverage, _coverage(query, asked)),
-        "passage_only": best(only, np.zeros(len(counts))),
+        "summary": _USUAL_SUMMARY_SHARE * to_questions,
+        "passage": _USUAL_PASSAGE_SHARE * to_questions,
+        **{name: np.zeros(len(counts)) for name in ("passage_lead", "passage_coverage", "passage_only")},
     }
-    return signals, passages
+    passages = np.full(len(counts), -1)
+    if len(cosines):
+        owners, cosines = np.arange(len(counts)).repeat(counts), rescaled(cosines)
+        indexed, starts = counts.nonzero()[0], (counts.cumsum() - counts)[counts > 0]
+        coverage = _coverage(query, present & ~asked[owners])
+        # A word that a passage has and no question has is a sign that the query is about a detail of that answer.
+        only = _coverage(query, present & ~asked.any(axis=0))
+        lead = (cosines - rescaled(shortlist.cosines.max())).clip(min=0)
+        by_passage = {"passage": cosines, "passage_lead": lead, "passage_coverage": coverage, "passage_only": only}
+        for name, values in by_passage.items():
+            signals[name][indexed] = np.maximum.reduceat(values, starts)
+        signals["summary"][indexed] = rescaled(summaries[indexed])
+        passages[indexed] = np.lexsort((-(cosines + coverage), owners))[starts] - starts
+    return signals, passages, present.any(axis=0)
+
+
+def _unknown_words(query: Query, on_shortlist: Mask) -> float:
+    """The word statistics lag behind edits, so a word that the shortlist holds also counts as known."""
+    words = query.words
+    weights = words.weights[words.is_stem]
+    return float(weights @ ((words.numbers < 0) & ~on_shortlist[words.is_stem]) / (weights.sum() or 1))
 
 
 def _coverage(query: Query, present: Mask) -> Floats:

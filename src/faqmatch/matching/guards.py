@@ -1,7 +1,8 @@
 """Near misses: an entry that is worded like the query and yet is about something else.
 
 Each guard is narrow, as most differences between two wordings are harmless. An entry is held back only when every
-one of its phrasings near the query contradicts it.
+one of its phrasings near the query contradicts it. A verifier does better than all of them but the one on codes, so
+the others serve only where there is no verifier.
 """
 
 import math
@@ -40,6 +41,8 @@ def with_guards(snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) ->
 
     Such an entry gives way to a twin that has none, as "turn on" does to "turn off", but not to a much worse entry.
     """
+    if snapshot.models.verifier and not _codes(snapshot.analyser, query.text):
+        return entries
     best, checked = -math.inf, []
     for entry in entries:
         if not entry.objection and entry.score > best - _OUT_OF_THE_RUNNING:
@@ -59,8 +62,10 @@ def with_guards(snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) ->
 def objection(snapshot: Snapshot, query: Query, phrasings: Sequence[str], nearest: Vector) -> str | None:
     """The reason not to give this entry's answer, if there is one. `nearest` is the first phrasing's vector."""
     analyser = snapshot.analyser
-    if _other_number(analyser, query, phrasings):
+    if _other_number(analyser, query, phrasings, codes_only=snapshot.models.verifier is not None):
         return "other_number"
+    if snapshot.models.verifier:
+        return None
     if analyser.language == "en":
         asked = _sense_of_query(query.text)
         for reason, contradicts in _ENGLISH_GUARDS.items():
@@ -78,7 +83,7 @@ def _codes(analyser: Analyser, text: str) -> _Codes:
     return frozenset(_CODE.findall(" ".join(words)))
 
 
-def _other_number(analyser: Analyser, query: Query, phrasings: Sequence[str]) -> bool:
+def _other_number(analyser: Analyser, query: Query, phrasings: Sequence[str], *, codes_only: bool) -> bool:
     """The entry is about one code, and the query about another. Where its phrasings vary, a number is a detail."""
     asked = _codes(analyser, query.text)
     if not asked:
@@ -87,8 +92,9 @@ def _other_number(analyser: Analyser, query: Query, phrasings: Sequence[str]) ->
     missed = _lacked(frozenset.intersection(*stored), asked)
     if not missed or not _lacked(asked, frozenset.union(*stored)):
         return False
+    is_code = any(letters for letters, _ in missed)
     subject = {stem for stem in analyser.stems(phrasings[0]) if stem.isalpha()}
-    return any(letters for letters, _ in missed) or 2 * len(subject.intersection(query.words.terms)) >= len(subject)
+    return is_code or (not codes_only and 2 * len(subject.intersection(query.words.terms)) >= len(subject))
 
 
 def _lacked(codes: _Codes, by: _Codes) -> _Codes:

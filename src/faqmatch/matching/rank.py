@@ -1,6 +1,6 @@
 """Ranking: from features to an order of entries, each with its confidence. A KB's settings name one of two rankers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Protocol
 
@@ -22,7 +22,7 @@ _CLEAR_LEAD = 2.0
 class Ranker(Protocol):
     """Each method returns the entries best first."""
 
-    default_thresholds: Mapping[str, float]  # By the setting `defaults`.
+    default_threshold: float
     gives_probabilities: bool  # The confidences of different answers then add up to at most 1.
 
     def rank(self, snapshot: Snapshot, features: Features) -> list[ScoredEntry]: ...
@@ -39,11 +39,11 @@ class Ranker(Protocol):
 class BlendRanker:
     """A fitted sum of all the signals. Its scores are logits."""
 
-    default_thresholds: Mapping[str, float] = {"0.1": 0.7, "0.2": 0.6}
+    default_threshold = 0.7
     gives_probabilities = True
 
     def rank(self, snapshot: Snapshot, features: Features) -> list[ScoredEntry]:
-        return _scored(features, features.shortlist.starts.tolist(), snapshot.weights.rank @ features.signals)
+        return _scored(features, features.shortlist.starts.tolist(), snapshot.weights.of_signals @ features.signals)
 
     def verify(self, snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
         return with_verifier(snapshot, query, with_guards(snapshot, query, entries))
@@ -69,7 +69,7 @@ class BlendRanker:
 class SoftCardinalityRanker:
     """The average of Jimenez et al. (2013) alone. Its score is its confidence."""
 
-    default_thresholds: Mapping[str, float] = {"0.1": 0.65, "0.2": 0.65}
+    default_threshold = 0.65
     gives_probabilities = False
 
     def rank(self, snapshot: Snapshot, features: Features) -> list[ScoredEntry]:
@@ -104,9 +104,7 @@ def ranker_of(settings: KbSettings) -> Ranker:
 
 
 def threshold_of(settings: KbSettings) -> float:
-    return (
-        ranker_of(settings).default_thresholds[settings.defaults] if settings.threshold is None else settings.threshold
-    )
+    return ranker_of(settings).default_threshold if settings.threshold is None else settings.threshold
 
 
 def is_calibrated(snapshot: Snapshot) -> bool:

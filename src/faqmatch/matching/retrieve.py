@@ -1,4 +1,4 @@
-"""Retrieval: the few entries worth scoring, which have a phrasing or a passage near the query, or one of its rare words."""
+"""Retrieval: the few entries worth scoring, with a phrasing or a passage near the query, or with its rare words."""
 
 from collections.abc import Sequence
 from itertools import accumulate

@@ -1,10 +1,8 @@
 """Verification: whether an entry that is worded like the query also asks the same thing."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from faqmatch.matching.confidence import with_confidence
+from faqmatch.matching.confidence import leader_confidence
 from faqmatch.matching.query import Query
 from faqmatch.matching.ranking import Inference, ScoredEntry, by_score, distinct_answers
 from faqmatch.snapshot.snapshot import Snapshot
@@ -13,16 +11,14 @@ from faqmatch_index.models import CrossEncoder
 _RULED_OUT = 30.0
 _COUNTER_EXAMPLE_MARGIN = 0.25
 
-# Below this confidence, even the verifier's full agreement leads to no answer.
-_HOPELESS = 0.25
-# An entry that is this sure, from this many phrasings, falls only to a contradiction in nearly the same words.
-_SURE = 0.85
+# Below this confidence, even the verifier's full agreement seldom leads to an answer.
+_HOPELESS = 0.15
+# This many phrasings show an entry's scope better than the verifier can judge it from one of them.
 _MANY_PHRASINGS = 4
-# Scores are logits, so a rival that is this far behind has a seventh of the leader's chance.
-_RIVAL = 2.0
-_CONTRADICTED = 2.0
+# Scores are logits, so a rival that is this far behind has a twentieth of the leader's chance.
+_RIVAL = 3.0
 _BEHIND_ITS_TWIN = 3.0
-_LOG_ODDS_SCALE = 10
+_CONTRADICTED = 2.2  # These are the log odds of 90%.
 
 
 def with_counter_examples(snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
@@ -43,19 +39,16 @@ def with_counter_examples(snapshot: Snapshot, query: Query, entries: list[Scored
 
 
 def with_verifier(snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
-    """Let the verifier read the leader, and its rival if it has a close one, where that can change the outcome."""
+    """Let the verifier read the leader, and its rival if that is a twin, where this can change the outcome.
+
+    Of two twins, such as "turn on" and "turn off", the one that the query contradicts falls behind the other.
+    """
     model = snapshot.models.verifier
-    if model is None or entries[0].objection or not _needs_verifier(snapshot, query, entries):
+    if model is None or entries[0].objection or leader_confidence(snapshot, entries) < _HOPELESS:
         return entries
     leader, *rivals = distinct_answers(entries, 2)
     read = [_read(model, snapshot, query, leader)]
-    if rivals and not rivals[0].objection and _may_overtake(snapshot, query, rivals[0], read[0]):
-        read.append(_read(model, snapshot, query, rivals[0]))
-    return with_inferences(snapshot, entries, read)
-
-
-def with_inferences(snapshot: Snapshot, entries: list[ScoredEntry], read: Sequence[ScoredEntry]) -> list[ScoredEntry]:
-    """A contradicted entry gives way to a twin that is not contradicted, as "turn on" does to "turn off"."""
+    read += [_read(model, snapshot, query, rival) for rival in rivals if _is_twin(snapshot, leader, rival)]
     unopposed = [entry.score for entry in read if not entry.objection]
     by_answer = {entry.answer: entry for entry in read}
 
@@ -68,32 +61,38 @@ def with_inferences(snapshot: Snapshot, entries: list[ScoredEntry], read: Sequen
     return by_score(map(verified, entries))
 
 
-def _needs_verifier(snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> bool:
-    leader = with_confidence(snapshot, entries[:8])[0]
-    if _is_minimal_pair(snapshot, query, leader):
-        return True
-    is_sure = leader.confidence >= _SURE and snapshot.phrasing_count(leader.slot) >= _MANY_PHRASINGS
-    return leader.confidence >= _HOPELESS and not is_sure
+def _is_twin(snapshot: Snapshot, leader: ScoredEntry, rival: ScoredEntry) -> bool:
+    is_close = not rival.objection and leader.score - rival.score < _RIVAL
+    return is_close and _is_minimal_pair(snapshot, snapshot.question(leader.row), snapshot.question(rival.row))
 
 
-def _may_overtake(snapshot: Snapshot, query: Query, rival: ScoredEntry, leader: ScoredEntry) -> bool:
-    return leader.score - rival.score < _RIVAL
-
-
-def _is_minimal_pair(snapshot: Snapshot, query: Query, entry: ScoredEntry) -> bool:
-    """The query and the phrasing share a key word, and at least one of them has at most one key word of its own."""
-    asked, stored = (set(snapshot.analyser.stems(text)) for text in (query.text, snapshot.question(entry.row)))
-    return bool(asked & stored) and max(len(asked - stored), len(stored - asked)) <= 1
+def _is_minimal_pair(snapshot: Snapshot, text: str, other_text: str) -> bool:
+    """The texts share a key word, and each has at most one key word of its own."""
+    one, other = (set(snapshot.analyser.stems(each)) for each in (text, other_text))
+    return bool(one & other) and max(len(one - other), len(other - one)) <= 1
 
 
 def _read(model: CrossEncoder, snapshot: Snapshot, query: Query, entry: ScoredEntry) -> ScoredEntry:
-    """Two texts ask the same if each entails the other, so the model reads them in both orders."""
+    """Two texts ask the same if each entails the other, so the model reads them in both orders.
+
+    It often sees a contradiction between texts that are merely worded differently, so only one in a minimal pair is an
+    objection. For an entry with many phrasings, that is all that it looks for.
+    """
     phrasing = snapshot.question(entry.row)
-    logits = np.array([model.logits(query.text, phrasing), model.logits(phrasing, query.text)])
+    may_object = _is_minimal_pair(snapshot, query.text, phrasing)
+    has_many = snapshot.phrasing_count(entry.slot) >= _MANY_PHRASINGS
+    if has_many and not may_object:
+        return entry
+    forth = _log_odds(model, query.text, phrasing)
+    if has_many and forth["contradiction"] < _CONTRADICTED:
+        return entry
+    back = _log_odds(model, phrasing, query.text)
+    inference = Inference(*((forth[label], back[label]) for label in Inference._fields))
+    is_contradicted = may_object and min(inference.contradiction) >= _CONTRADICTED
+    return entry._replace(inference=inference, objection="contradiction" if is_contradicted else None)
 
-    def log_odds(label: str) -> tuple[float, float]:
-        column = model.spec.labels.index(label)
-        forth, back = logits[:, column] - np.logaddexp.reduce(np.delete(logits, column, axis=1), axis=1)
-        return float(forth), float(back)
 
-    return entry._replace(inference=Inference(log_odds("entailment"), log_odds("contradiction")))
+def _log_odds(model: CrossEncoder, premise: str, hypothesis: str) -> dict[str, float]:
+    logits = model.logits(premise, hypothesis)
+    others = (np.logaddexp.reduce(np.delete(logits, column)) for column in range(len(logits)))
+    return {label: float(own - rest) for label, own, rest in zip(model.spec.labels, logits, others, strict=True)}

@@ -89,14 +89,14 @@ class Snapshot:
 
     @classmethod
     def of(cls, base: Base, settings: KbSettings, models: Models) -> Self:
-        return cls(
-            settings, models, weights_for(models.encoder), _thesaurus(settings), base, Entries(base.segment.stored)
-        )
+        weights = weights_for(models.encoder, settings.defaults)
+        return cls(settings, models, weights, _thesaurus(settings), base, Entries(base.segment.stored))
 
     def with_settings(self, settings: KbSettings) -> Self:
         """They must be settings that need no new base segment."""
         thesaurus = self.thesaurus if settings.synonyms == self.settings.synonyms else _thesaurus(settings)
-        return replace(self, settings=settings, thesaurus=thesaurus)
+        weights = weights_for(self.models.encoder, settings.defaults)
+        return replace(self, settings=settings, weights=weights, thesaurus=thesaurus)
 
     def amended(self, changes: Changes, vectors: VectorSource) -> Self:
         """The delta is built anew from the net changes, so the edits that led to them leave no trace in a result."""
