@@ -15,6 +15,7 @@ from statistics import mean
 from unittest.mock import patch
 from zlib import crc32
 
+from benchmarks.probe import fit_probe
 from benchmarks.refit import fit, samples
 from benchmarks.remembering import remembering_encoder
 from benchmarks.tasks import (
@@ -66,7 +67,8 @@ class Bench:
 
     def _fit(self, encoder: str, family: str, left_out: str | None) -> Weights:
         others = [sample for sample in self.samples(encoder) if sample.task.family != family]
-        return fit(others, weights_for(remembering_encoder(encoder)), left_out)
+        start = replace(weights_for(remembering_encoder(encoder)), probe=fit_probe(self.data, family))
+        return fit(others, start, left_out)
 
 
 def half(evaluation: Evaluation, number: int) -> Evaluation:

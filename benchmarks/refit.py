@@ -19,6 +19,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 from tqdm import tqdm
 
+from benchmarks.probe import fit_probe
 from benchmarks.remembering import remembering_encoder
 from benchmarks.tasks import Task, listed, real_files, with_entries, with_queries
 from faqmatch.kb_settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, KbSettings
@@ -30,9 +31,11 @@ from faqmatch.matching.ranking import distinct_answers
 from faqmatch.matching.retrieve import retrieve
 from faqmatch.matching.verify import with_verifier
 from faqmatch.snapshot.snapshot import Snapshot
-from faqmatch.weights import SIGNALS, WEIGHTS_FILE, Named, Weights, weights_for
+from faqmatch.weights import PROBE_FILE, SIGNALS, WEIGHTS_FILE, Named, Weights, weights_for
 
-QUESTION = ("constant", "vote", "coverage", "summary", "tightness", "few_phrasings", "few_entries", "unknown_words")
+QUESTION = (
+    "constant", "vote", "coverage", "summary", "rivals", "tightness", "few_phrasings", "few_entries", "unknown_words",
+)  # fmt: skip
 # The fit starts from these weights. From zeros, it may never find a use for the second way to fit.
 DETAIL = {"constant": -2.0, "passage_lead": 2.0, "passage_coverage": 2.0, "passage_only": 2.0}
 
@@ -72,10 +75,15 @@ def training_tasks(data: Path, encoder: str) -> list[Task]:
 
 
 def samples(data: Path, encoder: str) -> list[Sample]:
-    """The verifier's weights serve every encoder, and are fitted with the English default."""
+    """The verifier's weights serve every encoder, and are fitted with the English default.
+
+    A task is read with a probe that has not seen its family, or the fit would trust the probe too much.
+    """
     settings = KbSettings(encoder=encoder, verifier="local" if encoder == ENGLISH_ENCODER else None)
-    tasks = tqdm(training_tasks(data, encoder), "Gathering", leave=False, disable=None)
-    return [Sample(task, _rows([with_queries(task, QUERIES), *_reduced(task)], settings)) for task in tasks]
+    return [
+        Sample(task, _rows([with_queries(task, QUERIES), *_reduced(task)], settings, fit_probe(data, task.family)))
+        for task in tqdm(training_tasks(data, encoder), "Gathering", leave=False, disable=None)
+    ]
 
 
 def _is_near(task: Task) -> bool:
@@ -102,7 +110,7 @@ def _reduced(task: Task) -> Iterator[Task]:
         yield small._replace(queries=answerable + others)
 
 
-def _rows(tasks: Sequence[Task], settings: KbSettings) -> Rows:
+def _rows(tasks: Sequence[Task], settings: KbSettings, probe: Sequence[float]) -> Rows:
     """The first task is the whole one."""
     is_answerable = np.array([bool(query.ids) for task in tasks for query in task.queries])
     count = len(is_answerable)
@@ -113,7 +121,10 @@ def _rows(tasks: Sequence[Task], settings: KbSettings) -> Rows:
         np.arange(count) < len(tasks[0].queries),
         is_answerable,
     )
-    queries = ((snapshot, query) for task in tasks for snapshot in [task.snapshot(settings)] for query in task.queries)
+    snapshots = (
+        replace(one, weights=replace(one.weights, probe=probe)) for task in tasks for one in [task.snapshot(settings)]
+    )
+    queries = ((snapshot, query) for task, snapshot in zip(tasks, snapshots, strict=True) for query in task.queries)
     for row, (snapshot, labelled) in enumerate(queries):
         _record(rows, row, snapshot, labelled.query, labelled.ids)
     return rows
@@ -124,14 +135,14 @@ def _record(rows: Rows, row: int, snapshot: Snapshot, text: str, ids: Sequence[s
     features = features_of(snapshot, query, retrieve(snapshot, query, snapshot.enabled))
     entries = distinct_answers(ranker_of(snapshot.settings).rank(snapshot, features), ANSWERS)
     for column, entry in enumerate(entries):
-        named = scope_features(snapshot, entry)
+        named = scope_features(snapshot, [entry, *entries])
         for table, names in ((rows.signals, SIGNALS), (rows.question, QUESTION), (rows.detail, DETAIL)):
             table[row, column] = [named[name] for name in names]
         rows.has_passages[row, column] = entry.passage >= 0
         rows.right[row, column] = snapshot.entry_id(entry.slot) in ids
         rows.present[row, column] = True
     (leader,) = (one for one in with_verifier(snapshot, query, entries) if one.answer == entries[0].answer)
-    if leader.inference and not leader.objection:
+    if leader.verdict and not leader.objection:
         rows.verifier[row] = verifier_features(snapshot, leader)
 
 
@@ -204,7 +215,9 @@ class _Leaders(NamedTuple):
     right: np.ndarray
     weight: np.ndarray
 
-    def log_loss(self, factor: float, question: np.ndarray, detail: np.ndarray) -> tuple[float, float, np.ndarray, np.ndarray]:
+    def log_loss(
+        self, factor: float, question: np.ndarray, detail: np.ndarray
+    ) -> tuple[float, float, np.ndarray, np.ndarray]:
         """The loss of the confidence, with its slopes by a factor on the scores and by each of the two logits."""
         weight, odds = self.weight / self.weight.sum(), np.exp(factor * self.behind)
         logit, total = np.logaddexp(question, np.where(self.has_passages, detail, -np.inf)), odds.sum(axis=1)
@@ -221,7 +234,9 @@ def _fit_scope(leaders: _Leaders, question: np.ndarray, detail: np.ndarray) -> t
     def loss(fitted: np.ndarray) -> tuple[float, np.ndarray]:
         own = fitted[1:]
         of_question, of_detail = np.split(own, [len(QUESTION)])
-        error, by_factor, by_question, by_detail = leaders.log_loss(fitted[0], question @ of_question, detail @ of_detail)
+        error, by_factor, by_question, by_detail = leaders.log_loss(
+            fitted[0], question @ of_question, detail @ of_detail
+        )
         slope = np.concatenate([by_question @ question, by_detail @ detail]) + SCOPE_SHRINKAGE * own
         return error + SCOPE_SHRINKAGE * own @ own / 2, np.array([by_factor, *slope])
 
@@ -250,5 +265,6 @@ def write(encoder: str, weights: Weights) -> None:
 
 
 if __name__ == "__main__":
+    Path(str(PROBE_FILE)).write_text(json.dumps(fit_probe(Path(sys.argv[1]))) + "\n", encoding="utf-8")
     for name in sys.argv[2:] or (ENGLISH_ENCODER, MULTILINGUAL_ENCODER):
         write(name, fit(samples(Path(sys.argv[1]), name), weights_for(remembering_encoder(name))))

@@ -59,5 +59,5 @@ def remembering_encoder(name: str) -> Encoder:
 @cache
 def remembering_verifier(name: str) -> CrossEncoder:
     model = CrossEncoder(locate(name, "cross-encoder"))
-    model.logits = remembered(model.fingerprint, model.logits)
+    model.logits_and_state = remembered(f"{model.fingerprint} state", model.logits_and_state)
     return model

@@ -135,10 +135,9 @@ class CrossEncoder:
         """One logit for each of `spec.labels`."""
         return self._network.run(text, other)[0].reshape(-1)
 
-    def logits_and_state(self, text: str, other: str) -> tuple[Vector, Vector]:
-        """The logits, and the hidden state from which the classifier computed them. Converted models give both."""
-        logits, state = self._network.run(text, other, outputs=2)
-        return logits, state
+    def logits_and_state(self, text: str, other: str) -> Vector:
+        """The logits, followed by the hidden state that the classifier computed them from. Converted models give it."""
+        return np.concatenate(self._network.run(text, other, outputs=2))
 
     def logit(self, text: str, other: str) -> float:
         """The log odds that the two texts mean the same: those of entailment, or else of the last label."""

@@ -1,7 +1,7 @@
 """The fitted numbers behind the ranking and the confidence. weights.json has a set for each encoder that is known."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.resources import files
@@ -12,7 +12,7 @@ import numpy as np
 
 from faqmatch.arrays import Floats
 from faqmatch.kb_settings import DEFAULT_ENCODERS
-from faqmatch_index.models import Encoder
+from faqmatch_index.models import Encoder, Vector
 
 SIGNALS = (
     "nearest", "centroid", "vote", "soft_cardinality", "coverage",
@@ -23,6 +23,7 @@ Named = Mapping[str, float]
 _Cosines = TypeVar("_Cosines", float, Floats)
 
 WEIGHTS_FILE = files(__package__) / "weights.json"
+PROBE_FILE = files(__package__) / "verifier_probe.json"
 
 _UNRELATED = (
     "how long should I boil an egg",
@@ -37,18 +38,26 @@ _USUAL_FLOOR = 0.05  # This is the mean cosine of those texts under all-MiniLM-L
 
 @dataclass(frozen=True)
 class Weights:
-    """`rank` weighs the signals. The next three belong to the logistic models of matching/confidence.py."""
+    """`rank` weighs the signals. The next three belong to the logistic models of matching/confidence.py.
+
+    The verifier was trained on entailment. `probe` is a linear model, with its bias last, that reads from the verifier's
+    hidden state whether two questions are duplicates.
+    """
 
     rank: Named
     question: Named
     detail: Named
     verifier: Named
+    probe: Sequence[float]
     cosine_floor: float = 0
     fitted: bool = True
 
     @cached_property
     def of_signals(self) -> Floats:
         return np.array([self.rank.get(name, 0.0) for name in SIGNALS])
+
+    def duplicate_log_odds(self, state: Vector) -> float:
+        return float(state @ self.probe[:-1]) + self.probe[-1]
 
     def rescaled(self, cosines: _Cosines) -> _Cosines:
         """On a scale where unrelated texts have about 0. Some encoders give them 0.7."""
@@ -61,10 +70,10 @@ def weighted_sum(weights: Named, features: Named) -> float:
 
 def weights_for(encoder: Encoder, defaults: str = "0.2") -> Weights:
     """The encoder's own weights, or else those of that release's English default, marked as not fitted."""
-    encoders, verifier = _shipped()["encoders"], _shipped()["verifier"]
+    encoders, shared = _shipped()["encoders"], {name: _shipped()[name] for name in ("verifier", "probe")}
     if encoder.identity in encoders:
-        return Weights(**encoders[encoder.identity], verifier=verifier)
-    borrowed = Weights(**encoders[DEFAULT_ENCODERS[defaults][0]], verifier=verifier)
+        return Weights(**encoders[encoder.identity], **shared)
+    borrowed = Weights(**encoders[DEFAULT_ENCODERS[defaults][0]], **shared)
     return replace(borrowed, cosine_floor=cosine_floor(encoder), fitted=False)
 
 
@@ -76,5 +85,4 @@ def cosine_floor(encoder: Encoder) -> float:
 
 @cache
 def _shipped() -> dict[str, Any]:
-    shipped: dict[str, Any] = json.loads(WEIGHTS_FILE.read_bytes())
-    return shipped
+    return {**json.loads(WEIGHTS_FILE.read_bytes()), "probe": json.loads(PROBE_FILE.read_bytes())}

@@ -129,12 +129,13 @@ def test_a_second_replica_runs_no_model_and_redis_holds_nothing_readable(server,
     pair = (QUERIES[0], "My card was stolen")
 
     def outputs():
-        return [encoder.encode(pair[0]), verifier.logits(*pair), verifier.logits(*reversed(pair))]
+        return [encoder.encode(pair[0]), verifier.logits(*pair), verifier.logits_and_state(*pair)]
 
     computed = outputs()
     shared.flush()
     monkeypatch.setattr(Encoder, "encode", None)
     monkeypatch.setattr(CrossEncoder, "logits", None)
+    monkeypatch.setattr(CrossEncoder, "logits_and_state", None)
     assert [values.tolist() for values in outputs()] == [values.tolist() for values in computed]
 
     client = redis.from_url(server.url)
@@ -197,5 +198,6 @@ def test_a_second_replica_takes_its_verdicts_from_redis_and_answers_the_same(sta
     first.app.state.service.redis.flush()
     second = start(redis_url=server.url)
     monkeypatch.setattr(CrossEncoder, "logits", None)
+    monkeypatch.setattr(CrossEncoder, "logits_and_state", None)
     assert matched(second) == expected
     assert re.search(r'lookups_total{kind="verdict",result="hit"} [1-9]', second.get("/metrics").text)

@@ -55,6 +55,8 @@ _JOINTS = {
     for code, grammar in _GRAMMARS.items()
 }
 _ANY_JOINT = re.compile(_QUESTION_END)
+_LIST_ITEM = re.compile(r"\n|(?<!\S)\d[.)](?=\s)")
+_OPENINGS = {code: re.compile(rf"\W*(?:{one.question_words})\b", re.IGNORECASE) for code, one in _GRAMMARS.items()}
 _PRONOUNS = {code: re.compile(rf"\b(?:{one.pronouns})(?![\w'’-])", re.IGNORECASE) for code, one in _GRAMMARS.items()}
 _ELLIPSES = {code: re.compile(rf"\W*(?:{one.ellipses})\b\W*", re.IGNORECASE) for code, one in _GRAMMARS.items()}
 
@@ -65,7 +67,10 @@ _MOST_PHRASES = 3
 
 def questions_in(message: str, language: str) -> list[str]:
     """The parts of a message that may each be a question of their own."""
-    parts = _JOINTS.get(language, _ANY_JOINT).split(message)
+    items = list(filter(str.strip, _LIST_ITEM.split(message)))
+    # A line break also falls inside a sentence, so it counts only where each line opens like a question.
+    items = items if all(map(_OPENINGS.get(language, _NEVER).match, items)) else [message]
+    parts = [part for item in items for part in _JOINTS.get(language, _ANY_JOINT).split(item)]
     return [part.strip() for part in parts if any(map(str.isalnum, part))]
 
 

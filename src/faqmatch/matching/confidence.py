@@ -5,18 +5,20 @@ the odds of each, and the odds add up.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from faqmatch.matching.ranking import ScoredEntry, by_confidence
+from faqmatch.matching.ranking import ScoredEntry, by_confidence, distinct_answers
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.weights import SIGNALS, Named, weighted_sum
 
 # An objection is sometimes wrong, so the entry can still be suggested.
 _CHANCE_DESPITE_OBJECTION = 0.5
 # Near misses are worded like the entry. These are the cosines at which `likeness` is 0 and 1.
-_UNLIKE, _ALIKE = 0.4, 0.9
-_LOG_ODDS_SCALE = 5
+_UNLIKE, _ALIKE = 0.5, 0.9
+_RIVALS = 5
+_USUAL_RIVAL = 0.2  # It stands in for the rivals that a small knowledge base lacks.
 
 
 def with_confidence(snapshot: Snapshot, entries: list[ScoredEntry]) -> list[ScoredEntry]:
@@ -36,24 +38,31 @@ def _confidence_and_odds(snapshot: Snapshot, entries: list[ScoredEntry]) -> tupl
     leader, weights, odds = entries[0], snapshot.weights, dict[int, float]()
     for entry in entries:
         odds.setdefault(entry.answer, math.exp(entry.score - leader.score))
-    features = scope_features(snapshot, leader)
+    features = scope_features(snapshot, entries)
     logit = weighted_sum(weights.question, features)
-    if leader.inference:
+    if leader.verdict:
         logit += weighted_sum(weights.verifier, verifier_features(snapshot, leader))
     if leader.passage >= 0:
         logit = float(np.logaddexp(logit, weighted_sum(weights.detail, features)))
     return logistic(logit) * (_CHANCE_DESPITE_OBJECTION if leader.objection else 1) / sum(odds.values()), odds
 
 
-def scope_features(snapshot: Snapshot, entry: ScoredEntry) -> Named:
-    """An entry with few or loose phrasings is further from its own queries, and a small KB has fewer answers to give."""
+def scope_features(snapshot: Snapshot, entries: Sequence[ScoredEntry]) -> Named:
+    """What shows whether the first of the entries fits at all.
+
+    An entry with few or loose phrasings is further from its own queries, and a small KB has fewer answers to give.
+    Where the rivals are close too, closeness shows only that the query is on the KB's topic.
+    """
+    leader, *rivals = distinct_answers(entries, 1 + _RIVALS)
+    summaries = leader.features.signal("summary").tolist()
     return {
         "constant": 1.0,
-        "tightness": snapshot.weights.rescaled(snapshot.tightness(entry.slot)),
-        "few_phrasings": 1 / snapshot.phrasing_count(entry.slot),
+        "tightness": snapshot.weights.rescaled(snapshot.tightness(leader.slot)),
+        "few_phrasings": 1 / snapshot.phrasing_count(leader.slot),
         "few_entries": snapshot.entry_count**-0.5,
-        "unknown_words": entry.features.unknown_words,
-        **dict(zip(SIGNALS, entry.features.signals[:, entry.position].tolist(), strict=True)),
+        "unknown_words": leader.features.unknown_words,
+        "rivals": _USUAL_RIVAL + sum(summaries[rival.position] - _USUAL_RIVAL for rival in rivals) / _RIVALS,
+        **dict(zip(SIGNALS, leader.features.signals[:, leader.position].tolist(), strict=True)),
     }
 
 
@@ -63,18 +72,14 @@ def verifier_features(snapshot: Snapshot, entry: ScoredEntry) -> Named:
     It counts most where the query is worded like an entry's only phrasing. An entry with an answer in words often
     covers more than its question asks.
     """
-    assert entry.inference
-    entailment, contradiction = (sum(both) / _LOG_ODDS_SCALE for both in entry.inference)
-    likeness = max(snapshot.weights.rescaled(entry.cosine) - _UNLIKE, 0) / (_ALIKE - _UNLIKE)
-    few_phrasings, has_passages = 1 / snapshot.phrasing_count(entry.slot), float(entry.passage >= 0)
+    assert entry.verdict
+    cosine, has_passages = snapshot.weights.rescaled(entry.cosine), float(entry.passage >= 0)
+    likeness = max(cosine - _UNLIKE, 0) / (_ALIKE - _UNLIKE) / snapshot.phrasing_count(entry.slot)
     return {
         "has_passages": has_passages,
-        "has_passages * entailment": has_passages * entailment,
+        "has_passages * duplicate": has_passages * entry.verdict.duplicate,
         "likeness": likeness,
-        "likeness * entailment": likeness * entailment,
-        "likeness * contradiction": likeness * contradiction,
-        "likeness * few_phrasings": likeness * few_phrasings,
-        "likeness * few_phrasings * entailment": likeness * few_phrasings * entailment,
+        "likeness * duplicate": likeness * entry.verdict.duplicate,
     }
 
 

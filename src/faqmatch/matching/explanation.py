@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 from faqmatch.language.words import Analyser
 from faqmatch.matching.confidence import logistic
 from faqmatch.matching.query import Query
-from faqmatch.matching.ranking import Inference, ScoredEntry
+from faqmatch.matching.ranking import ScoredEntry, Verdict
 from faqmatch.results import Candidate
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.soft_cardinality.measures import MEASURES
@@ -27,7 +27,7 @@ def explain(
             "id": candidate.id,
             "score": round(entry.score, 4),
             "objection": entry.objection,
-            "verifier": entry.inference and _chances(entry.inference),
+            "verifier": entry.verdict and _chances(entry.verdict),
             "signals": {name: round(entry.signal(name), 4) for name in SIGNALS},
             "soft_cardinality": dict(
                 zip(MEASURES, entry.features.words.scores[entry.phrasing].round(4).tolist(), strict=True)
@@ -39,8 +39,8 @@ def explain(
     return {"read_as": query.text, "candidates": explained}
 
 
-def _chances(inference: Inference) -> dict[str, list[float]]:
-    return {label: [round(logistic(one), 4) for one in both] for label, both in inference._asdict().items()}
+def _chances(verdict: Verdict) -> dict[str, float]:
+    return {label: round(logistic(log_odds), 4) for label, log_odds in verdict._asdict().items()}
 
 
 def _word_pairs(snapshot: Snapshot, query: Query, question: str) -> list[dict[str, Any]]:

@@ -1,13 +1,13 @@
 """The entries that a request may be answered with."""
 
-from collections.abc import Sequence
-
+from faqmatch.matching.follow_ups import Previous, prompts_after
 from faqmatch.results import MatchOptions
 from faqmatch.snapshot.snapshot import Selection, Snapshot
 
 
-def selection_of(snapshot: Snapshot, options: MatchOptions, prompted: Sequence[int]) -> Selection:
-    """A context-only entry is selected only if its slot is among the `prompted`."""
+def selection_of(snapshot: Snapshot, options: MatchOptions, previous: Previous | None) -> Selection:
+    """A context-only entry is selected only if the previous answer has a prompt to it."""
+    prompted = [slot for _, slot in prompts_after(snapshot, previous)]
     selection = snapshot.standalone.including(prompted) if prompted else snapshot.standalone
     for tags in options.required_tags():
         selection = snapshot.with_any_tag(selection, tags)

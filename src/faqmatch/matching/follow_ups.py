@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from faqmatch.language.questions import completions, has_pronoun, points_back
+from faqmatch.matching.judge import with_judge
 from faqmatch.matching.query import Query
 from faqmatch.matching.ranking import Ranking
 from faqmatch.matching.stages import Runtime, rank_question
@@ -46,7 +47,7 @@ def previous_turn(snapshot: Snapshot, context: Context | None, threshold: float,
         return None
     slot = snapshot.slot_of(context.previous_id) if context.previous_id else None
     message = (context.previous_query or "").strip()
-    if message and not context.previous_id:
+    if message and slot is None:
         slot = Ranked(*rank_question(snapshot, message, snapshot.standalone, runtime)).answer_slot(threshold)
     return turn_of(snapshot, message, slot)
 
@@ -63,6 +64,19 @@ def prompts_after(snapshot: Snapshot, previous: Previous | None) -> list[tuple[s
 
 
 def rank_in_context(
+    snapshot: Snapshot,
+    message: str,
+    previous: Previous | None,
+    selection: Selection,
+    threshold: float,
+    runtime: Runtime,
+) -> Ranked:
+    """An LLM is slow and costs money, so it judges only the reading that has won."""
+    ranked = _best_reading(snapshot, message, previous, selection, threshold, runtime)
+    return ranked._replace(ranking=with_judge(snapshot, ranked.query, ranked.ranking))
+
+
+def _best_reading(
     snapshot: Snapshot,
     message: str,
     previous: Previous | None,
@@ -97,7 +111,8 @@ def _may_follow_up(snapshot: Snapshot, alone: Ranked, is_answered: bool) -> bool
     key_words, is_marked = len(alone.query.words.grams), points_back(alone.query.text, snapshot.analyser)
     if is_answered:
         return is_marked and key_words < _STANDS_ALONE and not alone.ranking.is_exact
-    return is_marked or key_words <= _MOST_KEY_WORDS_UNMARKED
+    # A bare "why?" would be matched on borrowed words alone.
+    return is_marked or 0 < key_words <= _MOST_KEY_WORDS_UNMARKED
 
 
 def _completed(

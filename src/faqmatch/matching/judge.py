@@ -14,7 +14,7 @@ _CONFIDENCE_OF_A_REFUSAL = 0.3
 def with_judge(snapshot: Snapshot, query: Query, ranking: Ranking) -> Ranking:
     """Where the judge fails, the ranking stands. It cannot overrule an admin's counter-example or a stored question."""
     judge = snapshot.models.judge
-    if judge is None or ranking.is_exact or ranking.doubt in ("tie", "too_vague"):
+    if judge is None or ranking.is_exact or ranking.doubt in ("tie", "too_vague", "unclear_follow_up"):
         return ranking
     options = distinct_answers((one for one in ranking.entries if one.objection != "counter_example"), _OPTIONS)
     choice = judge.choose(query.text, [_shown(snapshot, entry) for entry in options]) if options else None

@@ -3,21 +3,22 @@
 from collections.abc import Sequence
 
 from faqmatch.language.questions import questions_in
+from faqmatch.matching.filters import selection_of
 from faqmatch.matching.follow_ups import Previous, Ranked, rank_in_context, turn_of
 from faqmatch.matching.ranking import Ranking, by_confidence
 from faqmatch.matching.small_talk import small_talk_in
 from faqmatch.matching.stages import Runtime
-from faqmatch.snapshot.snapshot import Selection, Snapshot
+from faqmatch.results import MatchOptions
+from faqmatch.snapshot.snapshot import Snapshot
 
 _MOST_PARTS = 5
-_ANSWERS_ITS_PART = 0.6
 
 
 def rank_parts(
     snapshot: Snapshot,
     message: str,
     previous: Previous | None,
-    selection: Selection,
+    options: MatchOptions,
     threshold: float,
     runtime: Runtime,
 ) -> list[tuple[str, Ranked]]:
@@ -30,18 +31,20 @@ def rank_parts(
         texts[_MOST_PARTS - 1 :] = [" ".join(texts[_MOST_PARTS - 1 :])]
     parts = []
     for text in texts:
-        ranked = rank_in_context(snapshot, text, previous, selection, threshold, runtime)
+        ranked = rank_in_context(
+            snapshot, text, previous, selection_of(snapshot, options, previous), threshold, runtime
+        )
         slot = ranked.answer_slot(threshold)
-        if slot is not None or not small_talk_in(snapshot, text, ranked.query, ranked.ranking):
+        if slot is not None or small_talk_in(snapshot, text, ranked.query, ranked.ranking) in (None, "wants_person"):
             parts.append((text, ranked))
             previous = turn_of(snapshot, text, slot)
     return parts if len(parts) > 1 else []
 
 
-def combined(whole: Ranking, parts: Sequence[Ranking]) -> Ranking:
+def combined(whole: Ranking, parts: Sequence[Ranking], threshold: float) -> Ranking:
     """Where the parts of a message have clear and different answers, those lead, and share the confidence."""
     clear = [part.entries[0] for part in parts if part.entries and not part.doubt]
-    winners = {entry.answer: entry for entry in clear if entry.confidence >= _ANSWERS_ITS_PART}
+    winners = {entry.answer: entry for entry in clear if entry.confidence >= threshold}
     if len(winners) < 2:
         return whole
     leading = by_confidence(entry._replace(confidence=entry.confidence / len(winners)) for entry in winners.values())

@@ -4,7 +4,7 @@ from faqmatch.matching.candidates import candidate_of, first_entries
 from faqmatch.matching.decide import decide, suggestions
 from faqmatch.matching.explanation import explain
 from faqmatch.matching.filters import filter_hint, selection_of
-from faqmatch.matching.follow_ups import Ranked, previous_turn, prompts_after, rank_in_context
+from faqmatch.matching.follow_ups import Ranked, previous_turn, rank_in_context
 from faqmatch.matching.masked_phrasings import as_stored
 from faqmatch.matching.parts import combined, rank_parts
 from faqmatch.matching.rank import is_calibrated, ranker_of, threshold_of
@@ -22,19 +22,17 @@ def match(snapshot: Snapshot, message: str, options: MatchOptions, runtime: Runt
     # A request's threshold must not change the ranking, so the conversation is read with the knowledge base's.
     needed = threshold_of(settings)
     previous = previous_turn(snapshot, options.context, needed, runtime)
-    selection = selection_of(snapshot, options, [slot for _, slot in prompts_after(snapshot, previous)])
+    selection = selection_of(snapshot, options, previous)
     message = as_stored(snapshot, message, selection)
     if (settings.language != "en" or settings.languages) and not snapshot.rows_asking(message, selection):
         message = without_greeting(snapshot, message)
 
     whole = rank_in_context(snapshot, message, previous, selection, needed, runtime)
-    parts = [] if whole.ranking.is_exact else rank_parts(snapshot, message, previous, selection, needed, runtime)
+    parts = [] if whole.ranking.is_exact else rank_parts(snapshot, message, previous, options, needed, runtime)
     if parts and ranker_of(settings).gives_probabilities:
-        whole = whole._replace(ranking=combined(whole.ranking, [part.ranking for _, part in parts]))
+        whole = whole._replace(ranking=combined(whole.ranking, [part.ranking for _, part in parts], needed))
 
-    outcome, reason = _decision(snapshot, whole, threshold)
-    if outcome != "answer" and (small_talk := small_talk_in(snapshot, message, whole.query, whole.ranking)):
-        outcome, reason = "none", small_talk
+    outcome, reason = _decision(snapshot, message, whole, threshold)
     if outcome == "suggest":
         shown = suggestions(whole.ranking.entries)[: options.top_k]
     else:
@@ -56,12 +54,15 @@ def match(snapshot: Snapshot, message: str, options: MatchOptions, runtime: Runt
     )
 
 
-def _decision(snapshot: Snapshot, ranked: Ranked, threshold: float) -> tuple[Outcome, str]:
+def _decision(snapshot: Snapshot, text: str, ranked: Ranked, threshold: float) -> tuple[Outcome, str]:
     outcome, reason = decide(snapshot, ranked.ranking, threshold)
-    return outcome, ranked.by_context or reason if outcome == "answer" else reason
+    if outcome == "answer":
+        return outcome, ranked.by_context or reason
+    small_talk = small_talk_in(snapshot, text, ranked.query, ranked.ranking)
+    return ("none", small_talk) if small_talk else (outcome, reason)
 
 
 def _part(snapshot: Snapshot, text: str, ranked: Ranked, threshold: float, language: str | None) -> Part:
-    outcome, reason = _decision(snapshot, ranked, threshold)
+    outcome, reason = _decision(snapshot, text, ranked, threshold)
     best = candidate_of(snapshot, ranked.ranking.entries[0], language) if outcome == "answer" else None
     return Part(query=text, outcome=outcome, reason=reason, match=best)

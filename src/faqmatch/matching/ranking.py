@@ -6,11 +6,11 @@ from typing import NamedTuple
 from faqmatch.matching.features import Features
 
 
-class Inference(NamedTuple):
-    """The verifier's log odds. In each pair, the query is first the premise and then the hypothesis."""
+class Verdict(NamedTuple):
+    """The verifier's log odds that the query and a phrasing ask the same, and that they contradict each other."""
 
-    entailment: tuple[float, float]
-    contradiction: tuple[float, float]
+    duplicate: float
+    contradiction: float
 
 
 class ScoredEntry(NamedTuple):
@@ -23,7 +23,7 @@ class ScoredEntry(NamedTuple):
     score: float
     confidence: float = 0.0
     cross_encoder: float | None = None
-    inference: Inference | None = None
+    verdict: Verdict | None = None
     objection: str | None = None
 
     @property

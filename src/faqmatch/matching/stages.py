@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from faqmatch.matching.decide import with_doubt, with_exact_matches
 from faqmatch.matching.features import features_of
-from faqmatch.matching.judge import with_judge
 from faqmatch.matching.query import Query, question_of, read_query, wordings_of
 from faqmatch.matching.rank import ranker_of, threshold_of
 from faqmatch.matching.ranking import Ranking
@@ -31,7 +30,7 @@ def rank_question(snapshot: Snapshot, message: str, selection: Selection, runtim
     if question and _strength(ranking) < threshold_of(snapshot.settings):
         whole = _in_best_wording(snapshot, message, selection, runtime)
         query, ranking = max((query, ranking), whole, key=lambda one: _strength(one[1]))
-    return query, with_judge(snapshot, query, ranking)
+    return query, ranking
 
 
 def _in_best_wording(snapshot: Snapshot, text: str, selection: Selection, runtime: Runtime) -> tuple[Query, Ranking]:

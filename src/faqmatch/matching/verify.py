@@ -4,8 +4,9 @@ import numpy as np
 
 from faqmatch.matching.confidence import leader_confidence
 from faqmatch.matching.query import Query
-from faqmatch.matching.ranking import Inference, ScoredEntry, by_score, distinct_answers
+from faqmatch.matching.ranking import ScoredEntry, Verdict, by_score, distinct_answers
 from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch.weights import Weights
 from faqmatch_index.models import CrossEncoder
 
 _RULED_OUT = 30.0
@@ -56,7 +57,7 @@ def with_verifier(snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) 
         if (own := by_answer.get(entry.answer)) is None or entry.objection:
             return entry
         score = min(entry.score, *unopposed) - _BEHIND_ITS_TWIN if own.objection and unopposed else entry.score
-        return entry._replace(inference=own.inference, objection=own.objection, score=score)
+        return entry._replace(verdict=own.verdict, objection=own.objection, score=score)
 
     return by_score(map(verified, entries))
 
@@ -83,16 +84,17 @@ def _read(model: CrossEncoder, snapshot: Snapshot, query: Query, entry: ScoredEn
     has_many = snapshot.phrasing_count(entry.slot) >= _MANY_PHRASINGS
     if has_many and not may_object:
         return entry
-    forth = _log_odds(model, query.text, phrasing)
-    if has_many and forth["contradiction"] < _CONTRADICTED:
+    forth = _verdict(model, snapshot.weights, query.text, phrasing)
+    if has_many and forth.contradiction < _CONTRADICTED:
         return entry
-    back = _log_odds(model, phrasing, query.text)
-    inference = Inference(*((forth[label], back[label]) for label in Inference._fields))
-    is_contradicted = may_object and min(inference.contradiction) >= _CONTRADICTED
-    return entry._replace(inference=inference, objection="contradiction" if is_contradicted else None)
+    back = _verdict(model, snapshot.weights, phrasing, query.text)
+    verdict = Verdict((forth.duplicate + back.duplicate) / 2, min(forth.contradiction, back.contradiction))
+    is_contradicted = may_object and verdict.contradiction >= _CONTRADICTED
+    return entry._replace(verdict=verdict, objection="contradiction" if is_contradicted else None)
 
 
-def _log_odds(model: CrossEncoder, premise: str, hypothesis: str) -> dict[str, float]:
-    logits = model.logits(premise, hypothesis)
-    others = (np.logaddexp.reduce(np.delete(logits, column)) for column in range(len(logits)))
-    return {label: float(own - rest) for label, own, rest in zip(model.spec.labels, logits, others, strict=True)}
+def _verdict(model: CrossEncoder, weights: Weights, premise: str, hypothesis: str) -> Verdict:
+    logits, state = np.split(model.logits_and_state(premise, hypothesis), [len(model.spec.labels)])
+    column = model.spec.labels.index("contradiction")
+    contradiction = logits[column] - np.logaddexp.reduce(np.delete(logits, column))
+    return Verdict(weights.duplicate_log_odds(state), float(contradiction))
