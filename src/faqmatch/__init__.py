@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-import faqmatch_index  # noqa: F401  # it limits the thread pools, which only works before NumPy is imported
+import faqmatch_index  # noqa: F401  # It limits the thread pools, which only works before NumPy is imported.
 from faqmatch.entries import Entry
 from faqmatch.errors import FaqmatchError
 from faqmatch.results import Candidate, MatchResult

@@ -11,7 +11,7 @@ _log = logging.getLogger(__name__)
 
 _LOG_SECONDS = 5
 
-Progress = Callable[[int, int], object]  # how many are done, and of how many
+Progress = Callable[[int, int], object]  # It is told how many are done, and of how many.
 
 
 def no_progress(_done: int, _total: int) -> None:
@@ -20,8 +20,8 @@ def no_progress(_done: int, _total: int) -> None:
 
 @contextmanager
 def progress_bar(description: str, unit: str) -> Iterator[Progress]:
-    """A bar on stderr, which appears only if the work takes more than a second."""
-    with tqdm(desc=description, unit=f" {unit}", delay=1, mininterval=0.5, leave=False) as bar:
+    """A bar on stderr, which appears only on a terminal, and if the work takes more than a second."""
+    with tqdm(desc=description, unit=f" {unit}", delay=1, mininterval=0.5, leave=False, disable=None) as bar:
 
         def show(done: int, total: int) -> None:
             bar.total = total

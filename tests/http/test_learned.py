@@ -2,6 +2,8 @@
 
 import pytest
 
+from faqmatch.kb import state
+
 KB = "/kbs/default"
 MESSAGE = "Annabelle Quigley here, some lout pinched my plastic"
 
@@ -31,6 +33,14 @@ def test_a_client_that_does_not_know_the_mark_leaves_it(taught):
     entry = taught.get(f"{KB}/entries/card-lost").json()
     taught.put(f"{KB}/entries/card-lost", json={"questions": entry["questions"][::-1], "answer": "Ring us."})
     assert_matched_and_hidden(taught)
+
+
+def test_a_question_that_is_marked_later_is_hidden_in_a_large_kb_too(bank, monkeypatch):
+    entry = {"questions": ["I have lost my card", MESSAGE], "answer": "Ring us."}
+    bank.put(f"{KB}/entries/card-lost", json=entry)
+    monkeypatch.setattr(state, "REBUILT_UP_TO", 10)
+    bank.put(f"{KB}/entries/card-lost", json=entry | {"learned": [MESSAGE]})
+    assert_matched_and_hidden(bank)
 
 
 @pytest.mark.parametrize("format", ["csv", "xlsx", "json"])

@@ -8,12 +8,12 @@ from urllib.parse import quote
 import click
 
 from faqmatch.errors import FaqmatchError
-from faqmatch_api.cli.serving import ADMIN_KEY_FILE, data_dir
+from faqmatch_api.cli.data_folder import ADMIN_KEY_FILE, data_dir
 
 if TYPE_CHECKING:
     import httpx
 
-_TIMEOUT_SECONDS = 900  # a change of encoder answers once the whole KB is encoded
+_TIMEOUT_SECONDS = 900  # A change of encoder answers only once the whole KB is encoded.
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 
 
@@ -51,7 +51,7 @@ class Client:
 
 
 def kb_path(kb: str, rest: str = "") -> str:
-    if "/" in kb or not kb.strip("."):  # the service would never see such a name
+    if "/" in kb or not kb.strip("."):  # Such a name would change the path of the request.
         raise FaqmatchError(f"{kb!r} cannot name a knowledge base.", "Use letters, digits, '_', '.' and '-'.")
     return f"/kbs/{quote(kb, safe='')}{rest}"
 

@@ -1,7 +1,7 @@
 """The arguments and options that several commands share, and how they print."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +29,12 @@ columns = click.option(
     help="Give a column its role, such as question, answer, id or ignore, by header or number. Repeatable.",
 )
 strict = click.option("--strict", is_flag=True, help="Refuse a file whose columns would be a guess.")
+
+
+def setting(name: str, **details: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """An option that is also a FAQMATCH_* variable."""
+    variable = "FAQMATCH_" + name.upper().replace("-", "_")
+    return click.option(f"--{name}", envvar=variable, show_envvar=True, show_default=True, **details)
 
 
 def kb_settings(command: Any) -> Any:

@@ -2,9 +2,7 @@
 
 import gc
 import logging
-import os
 import sys
-from collections.abc import Callable
 from importlib import import_module
 from ipaddress import ip_address
 from pathlib import Path
@@ -12,13 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from faqmatch.errors import InvalidInputError
 from faqmatch_api.cli import options
+from faqmatch_api.cli.data_folder import ADMIN_KEY_FILE, data_dir, made, stored_admin_key
+from faqmatch_api.cli.options import setting
 
 if TYPE_CHECKING:
     from faqmatch.service.service import Service
-
-ADMIN_KEY_FILE = "admin.key"
 
 # Garbage collection slows the imports and holds up all queries. So it is rare, and skips what the start has loaded.
 _ALLOCATIONS_A_COLLECTION = 20_000
@@ -28,57 +25,44 @@ _THREAD_SWITCH_SECONDS = 0.0002
 _log = logging.getLogger(__name__)
 
 
-def _setting(name: str, **details: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    variable = "FAQMATCH_" + name.upper().replace("-", "_")
-    return click.option(f"--{name}", envvar=variable, show_envvar=True, show_default=True, **details)
-
-
-data_dir = _setting(
-    "data-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="faqmatch-data",
-    help="Holds the SQLite database and the generated admin key.",
-)
-
-
 @click.command()
 @click.argument("file", type=options.FILE, required=False)
-@_setting("host", default="127.0.0.1", help="On any but a loopback address, /match needs a key.")
-@_setting("port", type=click.IntRange(0, 65535), default=8000, help="0 takes a free one.")
+@setting("host", default="127.0.0.1", help="On any but a loopback address, /match needs a key.")
+@setting("port", type=click.IntRange(0, 65535), default=8000, help="0 takes a free one.")
 @data_dir
-@_setting(
+@setting(
     "cache-dir",
     type=click.Path(path_type=Path),
     help="Holds snapshots, which make a start quick. It is safe to delete. [default: cache in the data folder]",
 )
-@_setting(
+@setting(
     "memory-budget",
     type=click.IntRange(1),
     default=1024,
     metavar="MB",
     help="Past this, the knowledge bases that were used longest ago leave memory.",
 )
-@_setting("database-url", metavar="URL", help="postgresql://... for replicas. [default: SQLite in the data folder]")
-@_setting("redis-url", metavar="URL", help="Share cached word similarities between replicas.")
-@_setting("admin-key", metavar="KEY", help="On SQLite, one is generated if this is not set.")
-@_setting("match-key", metavar="KEY", help="A key that may only match and give feedback.")
-@_setting("open-match", is_flag=True, help="Let anyone match without a key, on any address.")
-@_setting(
+@setting("database-url", metavar="URL", help="postgresql://... for replicas. [default: SQLite in the data folder]")
+@setting("redis-url", metavar="URL", help="Share cached word similarities between replicas.")
+@setting("admin-key", metavar="KEY", help="On SQLite, one is generated if this is not set.")
+@setting("match-key", metavar="KEY", help="A key that may only match and give feedback.")
+@setting("open-match", is_flag=True, help="Let anyone match without a key, on any address.")
+@setting(
     "threads",
     type=click.IntRange(1, 1024),
     help="Queries matched at once. [default: the CPU limit, times 16 with an LLM]",
 )
-@_setting("max-waiting", type=click.IntRange(0), default=64, help="Requests that may queue before others get 429.")
-@_setting("drain-seconds", type=click.IntRange(0), default=0, help="Serve on for this long after SIGTERM.")
-@_setting(
+@setting("max-waiting", type=click.IntRange(0), default=64, help="Requests that may queue before others get 429.")
+@setting("drain-seconds", type=click.IntRange(0), default=0, help="Serve on for this long after SIGTERM.")
+@setting(
     "keep-alive-seconds",
     type=click.IntRange(1),
     default=75,
     help="Close an idle connection after this long. Keep it above your proxy's idle time.",
 )
-@_setting("root-path", metavar="PATH", default="", help="The path prefix under which a proxy serves it, such as /faq.")
-@_setting("log-level", type=click.Choice(["info", "warning", "error"]), default="info", help="info logs each request.")
-@_setting("log-queries", is_flag=True, help="Put the text of queries in the log.")
+@setting("root-path", metavar="PATH", default="", help="The path prefix under which a proxy serves it, such as /faq.")
+@setting("log-level", type=click.Choice(["info", "warning", "error"]), default="info", help="info logs each request.")
+@setting("log-queries", is_flag=True, help="Put the text of queries in the log.")
 @options.columns
 @options.strict
 @options.kb_settings
@@ -134,11 +118,20 @@ def serve(
     admin_key, match_key = admin_key and admin_key.strip(), match_key and match_key.strip()
     with reserve(host, port) as listener:
         is_loopback = ip_address(listener.getsockname()[0]).is_loopback
-        database_url = database_url or sqlite_url(_made(data_dir).resolve() / "faqmatch.db")
-        shown_key = None if admin_key else _stored_admin_key(data_dir, database_url)
-        keys = admin_key or shown_key or "", match_key, True if open_match else None if is_loopback else False
-        snapshots = cache_dir or data_dir / "cache", memory_budget * MEGABYTE
-        service = Service(ServiceSettings(database_url, *keys, redis_url, Limits.from_environment(), *snapshots))
+        database_url = database_url or sqlite_url(made(data_dir).resolve() / "faqmatch.db")
+        shown_key = None if admin_key else stored_admin_key(data_dir, database_url)
+        service = Service(
+            ServiceSettings(
+                database_url,
+                admin_key=admin_key or shown_key or "",
+                match_key=match_key,
+                open_match=open_match or (None if is_loopback else False),
+                redis_url=redis_url,
+                limits=Limits.from_environment(),
+                cache_dir=cache_dir or data_dir / "cache",
+                memory_budget=memory_budget * MEGABYTE,
+            )
+        )
         try:
             _start(service, file, columns, options.given(settings), strict=strict)
             # A thread that waits for an LLM uses no processor, so more of them are needed to keep one busy.
@@ -195,36 +188,3 @@ def _announce(service: "Service", url: str, shown_key: str | None, data_dir: Pat
         lines.append("  /match needs a key. Set FAQMATCH_MATCH_KEY, use the admin key, or pass --open-match.")
     if shown_key or sys.stdout.isatty():
         click.echo("\n".join(lines))
-
-
-def _made(folder: Path) -> Path:
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise _unusable(folder, error) from error
-    return folder
-
-
-def _stored_admin_key(folder: Path, database_url: str) -> str:
-    from faqmatch.service.keys import new_secret
-
-    if not database_url.startswith("sqlite"):
-        raise InvalidInputError("Replicas cannot share a generated admin key.", "Set FAQMATCH_ADMIN_KEY.")
-    try:
-        with open(_made(folder) / ADMIN_KEY_FILE, "a+", encoding="utf-8", opener=_privately) as file:
-            file.seek(0)
-            if not (key := file.read().strip()):
-                file.write((key := new_secret()) + "\n")
-    except OSError as error:
-        raise _unusable(folder, error) from error
-    return key
-
-
-def _privately(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
-def _unusable(folder: Path, error: OSError) -> InvalidInputError:
-    return InvalidInputError(
-        f"The data folder {folder} cannot be used: {error.strerror}.", "Set another with --data-dir."
-    )

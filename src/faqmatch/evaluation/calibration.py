@@ -10,10 +10,11 @@ from faqmatch.evaluation.figures import Evaluation, Point
 
 FEWEST_QUERIES = 30
 
-_Z_INTERVAL = 1.96  # 95%, on both sides
+_Z_INTERVAL = 1.96  # This is 95%, on both sides.
 # The lowest threshold that just meets a target on these queries would miss it on half of all new ones.
-_Z_TARGET = 1.28  # 90%, on one side
-_ROOM_FOR_MISTAKES = 4  # times the answers that would show a target if none were wrong
+_Z_TARGET = 1.28  # This is 90%, on one side.
+# Some answers will be wrong, so we advise this many times the queries that would do if none were.
+_ROOM_FOR_MISTAKES = 4
 
 
 class Estimate(BaseModel):

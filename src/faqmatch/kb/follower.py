@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.25
 _RETRY_SECONDS = 30
-_BUILDERS = 4  # so that one large KB does not hold the others up
+_BUILDERS = 4  # With several, one large KB does not hold the others up.
 
 
 class Follower:
@@ -45,7 +45,7 @@ class Follower:
                     _log.error("Matching goes on from memory, and writes are refused. %s", error.cause)
                 self.is_database_up = False
                 continue
-            except Exception:  # if this thread ended, the replica would serve old entries and revoked keys for good
+            except Exception:  # If this thread ended, the replica would keep old entries and revoked keys for good.
                 _log.exception("The database could not be polled")
                 continue
             if not self.is_database_up:
@@ -53,7 +53,7 @@ class Follower:
             self.is_database_up = True
             self._loading = {name: loading for name, loading in self._loading.items() if not loading.done()}
             for name in set(names) - set(self._loading):
-                with suppress(RuntimeError):  # the pool has just been shut down
+                with suppress(RuntimeError):  # The pool has just been shut down.
                     self._loading[name] = self._pool.submit(self._load, name)
 
     def _due_another_try(self) -> list[str]:
@@ -61,13 +61,13 @@ class Follower:
         if time.monotonic() - self._retried < _RETRY_SECONDS:
             return []
         self._retried = time.monotonic()
-        return [name for name, live in self._kbs.loaded.all().items() if live.failure]
+        return [name for name, state in self._kbs.loaded.all().items() if state.failure]
 
     def _load(self, name: str) -> None:
         try:
             self._kbs.latest(name)
         except Exception as error:
             if isinstance(error, NotFoundError) or getattr(error, "code", None) == "database_unavailable":
-                return  # it was deleted, or the next poll reports the database
+                return  # The KB was deleted, or else the next poll reports that the database is down.
             _log.exception("The knowledge base %r could not be loaded", name)
             self._stopping.wait(_RETRY_SECONDS)

@@ -85,7 +85,7 @@ class Jobs:
         except UnavailableError:
             self._room.release()
             raise
-        threading.Thread(target=self._run, args=(job.model_copy(), work), name="import").start()
+        threading.Thread(target=self._run, args=(job.model_copy(), work), name="job").start()
         return job
 
     def read(self, kb: str, job_id: str) -> Job:
@@ -110,7 +110,7 @@ class Jobs:
 
         def stop_if_asked() -> None:
             if cancelled.is_set():
-                raise ConflictError("The import was cancelled.", "Nothing was changed.", code="cancelled")
+                raise ConflictError("The job was cancelled.", "Nothing was changed.", code="cancelled")
             if self._closing.is_set():
                 raise UnavailableError(_INTERRUPTED.cause, _INTERRUPTED.remedy, code=_INTERRUPTED.code)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from faqmatch.entries import Entry
 from faqmatch.errors import FaqmatchError, UnavailableError
 from faqmatch.kb_settings import KbSettings
 from faqmatch.snapshot.entry_table import Changes, Entries
@@ -61,7 +62,13 @@ class KbState:
     def _needs_new_base(self, changes: Changes) -> bool:
         after = self.entries.changed(changes)
         is_small = after.question_count <= REBUILT_UP_TO
-        return bool(changes) and (is_small or after.changed_question_count > _LARGEST_DELTA)
+        is_due = is_small or after.changed_question_count > _LARGEST_DELTA
+        return bool(changes) and (is_due or any(map(self._hides_a_base_question, filter(None, changes.values()))))
+
+    def _hides_a_base_question(self, entry: Entry) -> bool:
+        """The base segment corrects spelling to the words of such a question, and `explain` would show them."""
+        old = self.entries.table.get(entry.id) if entry.learned else None
+        return old is not None and not set(old.questions).difference(old.learned).isdisjoint(entry.learned)
 
 
 def base_settings(settings: KbSettings) -> tuple[object, ...]:
