@@ -22,7 +22,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 import psutil
-from tests.faults.raw_http import FILE_START, MULTIPART, head, request, sent
+from tests.faults.raw_http import CHUNKED, FILE_START, MULTIPART, head, request, sent
 from tests.faults.traffic import BANK, QUERY, replace_all
 from tests.servers import EXAMPLES, Faqmatch
 
@@ -35,6 +35,7 @@ MEMORY_CAP_MB = 1_024
 MOST_MATCHES = 100  # A single query, or a refusal, may take as long as this many ordinary matches.
 MOST_TAILS = 10  # Another client's 99th percentile may be this many times its usual one.
 
+_ANSWERED = "200", "201", "413", "422"
 _QUERIES_BETWEEN_PROBES = 10
 _CHANCE = random.Random(0)
 
@@ -95,7 +96,8 @@ def loads(queries: Sequence[str]) -> dict[str, Load]:
         ),
         "an entry with 1.7 MB of metadata": _fixed(_put_entry(metadata={"a": "b" * 1_700_000})),
         "a batch whose response would be 640 MB": _fixed(
-            request("/match/batch", {"kb": "long", "queries": ["product"] * 256, "top_k": 50}), is_one_query=False
+            request("/match/batch", {"kb": "long", "queries": ["What is product 0?"] * 256, "top_k": 50}),
+            is_one_query=False,
         ),
         "180,000 synonyms": _fixed(request("/kbs/edited", {"synonyms": _synonyms(90_000)}, method="PATCH")),
         "a long query under the most synonyms allowed": _fixed(
@@ -105,6 +107,8 @@ def loads(queries: Sequence[str]) -> dict[str, Load]:
         "32 uploads that stall": _fixed(head("/kbs/a/import", 10**7, MULTIPART) + FILE_START + b"a" * 10**6, 32),
         "300 stalled bodies of 2 MB": _fixed(head("/match", 2_000_000) + b" " * 1_999_999, 300),
         "500 connections with half a header": _fixed(b"POST /match HTTP/1.1\r\nHo", 500),
+        "10,000 pipelined requests": _fixed(b"GET /healthz HTTP/1.1\r\n\r\n" * 10_000, 1),
+        "300,000 chunks of one byte": _fixed(CHUNKED + b"1\r\n \r\n" * 300_000, 1),
     }
 
 
@@ -203,14 +207,20 @@ def main(seconds: float, settings: dict[str, object], wanted: Sequence[str]) -> 
                 timed, probe_seconds = _other_client(server, queries, seconds)
             matches = 1000 * median(one for one, _ in alone) / match_ms if alone else 0
             tails = milliseconds(timed, 99) / tail_ms
-            verdicts.append(tails <= MOST_TAILS and (matches <= MOST_MATCHES or not load.is_one_query))
+            is_answered = all(status in _ANSWERED for _, status in alone)
+            verdicts.append(is_answered and tails <= MOST_TAILS and (matches <= MOST_MATCHES or not load.is_one_query))
             own = [alone[0][1], f"{matches:.1f}"] if alone else ["", ""]
             others = f"{tails:.1f}", f"{1000 * probe_seconds:.0f}", f"{cap.peak_mb:.0f}"
             return [name, *own, *others, "met" if verdicts[-1] else "MISSED"]
 
         chosen = {name: load for name, load in loads(queries).items() if not wanted or any(w in name for w in wanted)}
         header = ["in a loop", "status", "its time, in ordinary matches", "another client's p99, times its usual"]
-        print_table([*header, "slowest probe, ms", "peak MB", "bars"], (row(*one) for one in chosen.items()))
+        rows: list[list[str]] = []
+        try:
+            for name, load in chosen.items():
+                rows.append(row(name, load))
+        finally:  # If a row ends the run, those before it are still shown.
+            print_table([*header, "slowest probe, ms", "peak MB", "bars"], rows)
     return all(verdicts)
 
 

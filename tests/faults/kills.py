@@ -1,4 +1,4 @@
-"""kill -9 during edits and imports. The test does it a few times, and benchmarks.faults 50."""
+"""kill -9 during edits and imports. The test does it a few times, and benchmarks.faults more often."""
 
 import random
 import signal

@@ -17,6 +17,9 @@ def head(path, length, content_type="application/json", method="POST", extra="")
     ).encode()
 
 
+CHUNKED = head("/match", 0).replace(b"Content-Length: 0", b"Transfer-Encoding: chunked")
+
+
 def request(path, fields, **details):
     body = json.dumps(fields, separators=(",", ":"), ensure_ascii=False).encode()
     return head(path, len(body), **details) + body

@@ -8,7 +8,7 @@ from tests.faults.traffic import BANK, QUERY, entry, repeating
 from tests.servers import ADMIN_KEY, Faqmatch, Haproxy, wait_until
 
 
-def restart_in_turn(database_url, rounds, mode):
+def restart_in_turn(database_url, mode):
     """Returns how often each kind of request got each status, or each error of the connection."""
     outcomes, numbers = [], count()
     with (
@@ -46,7 +46,7 @@ def restart_in_turn(database_url, rounds, mode):
 
         one.client.put("/kbs/default/entries/new", json=entry("new", "first")).raise_for_status()
         with repeating(match, match, match_and_hang_up, write_and_read):
-            for replica in [one, other] * rounds:
+            for replica in (one, other):
                 _await_traffic(replica)
                 assert replica.stop() == 0
                 replica.start()

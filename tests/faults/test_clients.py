@@ -11,12 +11,11 @@ from contextlib import ExitStack, suppress
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from tests.faults.raw_http import FILE_START, MULTIPART, head, request, sent, until_closed
+from tests.faults.raw_http import CHUNKED, FILE_START, MULTIPART, head, request, sent, until_closed
 from tests.faults.traffic import BANK, QUERY, replace_all
 from tests.servers import ADMIN_KEY, FAQMATCH, Faqmatch, Nginx, wait_until
 
 CLOSE = "Connection: close\r\n"
-CHUNKED = head("/match", 0).replace(b"Content-Length: 0", b"Transfer-Encoding: chunked")
 H2C = "Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABk\r\n"
 
 
@@ -84,8 +83,8 @@ def test_the_probes_answer_head(server):
 
 
 def test_stalled_and_idle_connections_are_closed_and_keep_nobody_out(server):
-    replace_all(server.client, "long", {str(n): f"{n} " + "\u4e00" * 49_000 for n in range(20)}).raise_for_status()
-    not_reading = sent(server.port, request("/match/batch", {"kb": "long", "queries": ["product"] * 8, "top_k": 50}))
+    replace_all(server.client, "long", {"0": "\u4e00" * 50_000}).raise_for_status()
+    not_reading = sent(server.port, request("/match/batch", {"kb": "long", "queries": ["What is product 0?"] * 80}))
     wait_until(lambda: select.select([not_reading], [], [], 0)[0])
     uploads = [sent(server.port, head("/kbs/a/import", 10_000, MULTIPART) + FILE_START) for _ in range(40)]
     body = sent(server.port, request("/match", QUERY)[:-1])

@@ -18,7 +18,7 @@ def test_every_response_is_of_one_revision_and_none_is_older_than_an_acknowledge
     monkeypatch.setattr(matches, "_QUERIES_A_TURN", 1)
     if is_large:
         monkeypatch.setattr(live, "REBUILT_UP_TO", 5)
-        monkeypatch.setattr(live, "_DRIFT_ALLOWED", 60)
+        monkeypatch.setattr(live, "_LARGEST_DELTA", 60)
     writer, other = start(database_url), start(database_url)
     replace_all(writer, "default", dict.fromkeys(IDS, "first"))
     contents, seen = {1: dict.fromkeys(IDS, "first")}, []
@@ -35,7 +35,7 @@ def test_every_response_is_of_one_revision_and_none_is_older_than_an_acknowledge
     def acknowledge(response, content):
         contents[response.json()["revision"]] = content
         reads = len(seen)
-        wait_until(lambda: len(seen) > reads, 20)
+        wait_until(lambda: len(seen) > reads)
 
     with repeating(lambda: read(writer), lambda: read(other)):
         for turn in map(str, range(4)):
@@ -51,6 +51,8 @@ def test_every_response_is_of_one_revision_and_none_is_older_than_an_acknowledge
 
 def test_a_replica_says_why_it_is_behind_and_catches_up(start, monkeypatch, caplog):
     writer, other = start(), start()
+    writer.put("/kbs/default")
+    other.get("/kbs/default/entries").raise_for_status()  # A replica follows only the KBs that it has loaded.
     kbs = other.app.state.service.kbs
     failures = {"behind": [RuntimeError("A poll failed.")], "latest": [UnavailableError("No room.", "Make some.")]}
 
@@ -65,8 +67,8 @@ def test_a_replica_says_why_it_is_behind_and_catches_up(start, monkeypatch, capl
     monkeypatch.setattr(follower, "_RETRY_SECONDS", 0.1)
     for name in failures:
         monkeypatch.setattr(kbs, name, failing_once(name))
-    writer.put("/kbs/default")
-    wait_until(lambda: (kbs.version("default") or ("", 0))[1] == 1, 10)
+    writer.put("/kbs/default/entries/a", json=entry("a", "A."))
+    wait_until(lambda: kbs.version("default")[1] == 2)
     assert "A poll failed." in caplog.text and "No room." in caplog.text
 
 

@@ -9,12 +9,12 @@ from select import select
 import pytest
 from tests.faults.raw_http import request, sent, until_closed
 from tests.faults.rolling import restart_in_turn
-from tests.faults.traffic import BANK, QUERY, entry
+from tests.faults.traffic import BANK, QUERY
 from tests.servers import ADMIN_KEY, Faqmatch, accepts, wait_until
 
 
 def test_replicas_restarted_in_turn_behind_a_proxy_fail_no_request(postgres):
-    outcomes = restart_in_turn(postgres.new_database(), rounds=1, mode="tcp")
+    outcomes = restart_in_turn(postgres.new_database(), mode="tcp")
     assert set(outcomes) == {("match", 200), ("write", 200)}, outcomes
 
 
@@ -59,11 +59,8 @@ def test_sigterm_fails_readiness_serves_on_and_finishes_what_is_under_way():
         assert server.process.wait(60) == 0
 
 
-def test_logs_are_json_with_the_request_id_and_hold_no_query_or_key(tmp_path):
-    # Enough text for the start to show its progress.
-    slow_to_encode = [entry(str(n), f"{n} " + "Open the app and look under Cards. " * 8) for n in range(400)]
-    (tmp_path / "faq.json").write_text(json.dumps(slow_to_encode))
-    with Faqmatch(tmp_path / "faq.json", match_key="hidden-match-key") as server:
+def test_logs_are_json_with_the_request_id_and_hold_no_query_or_key():
+    with Faqmatch(BANK, match_key="hidden-match-key") as server:
         client, query = server.client, "hidden words of a customer"
         made = client.post("/keys", json={"name": "chat", "role": "match"}).json()["key"]
         responses = [
