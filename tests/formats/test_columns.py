@@ -158,4 +158,5 @@ def test_short_sentences_in_another_column_make_a_doubtful_heading_a_guess(read,
 
 
 def test_a_header_alone_is_refused_as_that_even_beside_notes(refusal):
-    assert "nothing follows its header" in refusal("question,answer,Internal notes\n").cause
+    for header in "question,answer,Internal notes", "What they ask,Internal notes,What we say":
+        assert "nothing follows its header" in refusal(f"{header}\n").cause

@@ -264,3 +264,7 @@ def test_the_quick_key_of_an_ascii_question_is_the_key_that_any_other_gets():
     for _ in range(5_000):
         text = "a" + "".join(choices.choices("aZ19 \t_-.,:/+#%$?'", k=choices.randrange(8)))
         assert question_key(text) == question_key(f"¿{text}")
+
+
+def test_a_quoted_cell_of_a_tsv_may_hold_a_tab(pairs):
+    assert pairs('question\tanswer\nPrice?\t"Tent\t12 ""a night"""\n', "faq.tsv") == [("Price?", 'Tent\t12 "a night"')]

@@ -61,7 +61,7 @@ class RowReader:
         return record
 
     def _cell(self, cells: Sequence[object], role: str) -> object:
-        return next((cells[at] for at in self._of[role] if at < len(cells)), None) if role in self._of else None
+        return next((cells[at] for at in self._of.get(role, ()) if at < len(cells)), None)
 
     def _texts(self, cells: Sequence[object], role: str, *, lists: bool = True) -> list[str]:
         found: list[str] = []
@@ -127,10 +127,8 @@ class RowReader:
 
     def _translations(self, cells: Sequence[object]) -> Iterator[tuple[str, list[str], str]]:
         for code in self._languages:
-            questions, answers = (
-                self._texts(cells, f"question_{code}"),
-                self._texts(cells, f"answer_{code}", lists=False),
-            )
+            questions = self._texts(cells, f"question_{code}")
+            answers = self._texts(cells, f"answer_{code}", lists=False)
             if questions or answers:
                 yield code, questions, "\n\n".join(answers)
         for code, value in _by_language(self._cell(cells, "translations")).items():

@@ -71,16 +71,15 @@ def detect(text: str, name: str) -> Kind:
         return "table"
     if _PAGE.match(start.lstrip()):
         return "html"
-    return _by_lines(start, named)
+    return _by_lines(start, None if named in ("xlsx", "zip") else named)
 
 
 def _by_lines(start: str, named: Kind | None) -> Kind:
     """Tell apart the formats that have no sign of their own at the start."""
     prose: Kind = "markdown" if named == "markdown" else "text"
-    is_unnamed = named in (None, "xlsx", "zip")
     is_marked = bool(_MARKED_QUESTION.search(start) or _MARKDOWN_TABLE.search(start))
     labels = len(_LABELLED_QUESTION.findall(start))
-    if (named == "table" or (is_unnamed and _QUESTION_CELL.match(start))) and _is_table(start):
+    if (named == "table" or (not named and _QUESTION_CELL.match(start))) and _is_table(start):
         return "table"
     if _QNA.search(start) and (named == "qna" or "```" in start):
         return "qna"
@@ -92,7 +91,7 @@ def _by_lines(start: str, named: Kind | None) -> Kind:
         return "html" if not is_marked and _PAGE_MARKUP.search(start) else prose
     if is_marked or (named != "yaml" and re.search("^#{2,6} ", start, re.MULTILINE)):
         return prose
-    if is_unnamed or named is None:
+    if not named:
         return "table" if _is_table(start) and not _has_commas_of_prose(start) else prose
     # Questions on lines that have no key show that the file is prose, whatever its name says.
     lines = [line for line in start.splitlines() if line[:1] not in " [{" and not line.startswith("- -")]

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from pydantic import ValidationError
 
 from faqmatch.entries import Entry, Prompt, Translation
-from faqmatch.errors import InvalidInputError, invalid
+from faqmatch.errors import InvalidInputError
 from faqmatch.formats.ids import question_id, unused_id
 from faqmatch.formats.problems import Problem, quoted
 from faqmatch.formats.records import Record
@@ -156,8 +156,7 @@ def _entry(entry_id: str, record: Record, limits: Limits) -> Entry:
         )
         limits.check_entry(entry)
     except (ValidationError, InvalidInputError) as error:
-        fault = invalid("The entry", error) if isinstance(error, ValidationError) else error
-        raise record.place.error(fault.code, fault.cause, fault.remedy) from error
+        raise record.place.refusal("The entry", error) from error
     return entry
 
 

@@ -1,8 +1,10 @@
 """The parser of each text format. A parser's library is imported only when a file needs it."""
 
+import re
 from collections.abc import Iterable
 from itertools import chain
 
+from faqmatch.errors import InvalidInputError
 from faqmatch.formats.detection import Kind
 from faqmatch.formats.documents import schema_org
 from faqmatch.formats.documents.json_text import parse_json
@@ -40,11 +42,18 @@ def parse_text(kind: Kind, text: str, options: ReadOptions, *, is_faq: bool = Tr
 
 
 def parse_document(kind: Kind, text: str, options: ReadOptions) -> tuple[object, list[Problem]]:
-    if kind == "json":
-        return parse_json(text, options)
-    from faqmatch.formats.documents.yaml_text import parse_yaml
+    try:
+        if kind == "json":
+            return parse_json(text, options)
+        from faqmatch.formats.documents.yaml_text import parse_yaml
 
-    return parse_yaml(text, options)
+        return parse_yaml(text, options)
+    except InvalidInputError as error:
+        if error.code != f"invalid_{kind}" or not (fence := re.search("^(?:```|~~~)", text, re.MULTILINE)):
+            raise
+        line = text.count("\n", 0, fence.start()) + 1
+        cause = f"{error.cause} Line {line} has a Markdown fence."
+        raise InvalidInputError(cause, "Delete the fences and any text round them.", code=error.code) from error
 
 
 def read_document(document: object, options: ReadOptions, *, is_faq: bool) -> tuple[str | None, Iterable[Parsed]]:

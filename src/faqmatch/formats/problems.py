@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from faqmatch.errors import InvalidInputError, TooLargeError
+from faqmatch.errors import InvalidInputError, TooLargeError, invalid
 from faqmatch.limits import Limits
 
 MAX_DEPTH = 64
@@ -67,6 +67,10 @@ class Place(NamedTuple):
     def error(self, code: str, cause: str, remedy: str) -> InvalidInputError:
         return InvalidInputError(f"{self}: {cause}" if any(self) else cause, remedy, code=code)
 
+    def refusal(self, subject: str, error: ValidationError | InvalidInputError) -> InvalidInputError:
+        fault = invalid(subject, error) if isinstance(error, ValidationError) else error
+        return self.error(fault.code, fault.cause, fault.remedy)
+
     def __str__(self) -> str:
         parts = [self.sheet and quoted(self.sheet), self.row and f"row {self.row}"]
         parts.append(self.column and f"column {quoted(self.column)}")
@@ -113,14 +117,6 @@ def too_deep() -> TooLargeError:
 
 def damaged(cause: str) -> InvalidInputError:
     return InvalidInputError(cause, "Save or download the file again, and upload all of it.", code="damaged_file")
-
-
-def stray_fence(line: int, code: str) -> InvalidInputError:
-    return InvalidInputError(
-        f"Line {line} has a Markdown fence, such as ```, and the data cannot be told from the text round it.",
-        "Delete the fences and that text, so that only the data is left.",
-        code=code,
-    )
 
 
 def empty_export() -> InvalidInputError:

@@ -20,6 +20,8 @@ from faqmatch.formats.unpacking import check_upload, decode, is_workbook, is_zip
 from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
 
+_ABOUT_THE_LAYOUT = ("mislabelled", "guessed_layout", "missing_column", "notes_column", "hidden_column")
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -152,7 +154,7 @@ def _mislabelled(name: str, kind: Kind, format_name: str) -> list[Problem]:
 
 
 def _nothing_usable(problems: list[Problem], tables: list[Table]) -> ColumnsError:
-    problems = [one for one in problems if one.code != "mislabelled" and not one.code.endswith("_column")]
+    problems = [problem for problem in problems if problem.code not in _ABOUT_THE_LAYOUT]
     cause, remedy = "The file has no entries: nothing follows its header.", "Add a question and its answer."
     if problems:
         first = next((problem for problem in problems if problem.code.startswith("missing")), problems[0])

@@ -7,20 +7,9 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 from faqmatch.errors import InvalidInputError
-from faqmatch.formats.problems import (
-    MAX_DEPTH,
-    Place,
-    Problem,
-    check_parts,
-    check_rows,
-    damaged,
-    quoted,
-    stray_fence,
-    too_deep,
-)
+from faqmatch.formats.problems import MAX_DEPTH, Place, Problem, check_parts, check_rows, damaged, quoted, too_deep
 from faqmatch.formats.records import ReadOptions
 
-FENCE = re.compile("^(?:```|~~~)", re.MULTILINE)
 _NEXT_VALUE = re.compile(r"[\s,]*")
 
 
@@ -81,8 +70,6 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 def _explained(error: json.JSONDecodeError) -> InvalidInputError:
-    if fence := FENCE.search(error.doc, error.doc.rfind("\n", 0, error.pos) + 1):
-        return stray_fence(error.doc.count("\n", 0, fence.start()) + 1, "invalid_json")
     where = f"line {error.lineno}, column {error.colno}"
     if error.msg.startswith("Unterminated") or not error.doc[error.pos :].strip():
         return damaged(f"The JSON is cut short: it stops in the middle of a value ({where}).")

@@ -129,9 +129,11 @@ class _Walk:
                 continue
             if has_entries and isinstance(item, dict) and item:
                 yield from self._read_object(item, context)
-            elif has_entries and (place := self._next_place()) and (text := "".join(verbatim(item or None))):
-                message = f"The item {quoted(text)} does not have a question and an answer, and was skipped."
-                yield place.problem("row_skipped", message, "Write it like the others.")
+            elif has_entries:
+                place = self._next_place()
+                if text := "".join(verbatim(item or None)):
+                    message = f"The item {quoted(text)} does not have a question and an answer, and was skipped."
+                    yield place.problem("row_skipped", message, "Write it like the others.")
             elif isinstance(item, dict) and len(item) > 1 and len(self.unknown) < SAMPLE_ROWS:
                 self.unknown.append(item)
 

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from faqmatch.errors import InvalidInputError, TooLargeError
-from faqmatch.formats.documents.json_text import FENCE, repeated_keys
-from faqmatch.formats.problems import MAX_DEPTH, Problem, check_parts, quoted, stray_fence, too_deep
+from faqmatch.formats.documents.json_text import repeated_keys
+from faqmatch.formats.problems import MAX_DEPTH, Problem, check_parts, quoted, too_deep
 from faqmatch.formats.records import ReadOptions
 
 _MAX_ALIASED = 1_000_000  # Aliases may add this many values to those that are written out.
@@ -24,8 +24,6 @@ def parse_yaml(text: str, options: ReadOptions) -> tuple[object, list[Problem]]:
         problem = getattr(error, "problem", None) or "it holds a control character"
         if re.search("depth|nest", problem):  # The scanner looks ahead, so it may notice the depth first.
             raise too_deep() from error
-        if fence := FENCE.search(text):
-            raise stray_fence(text.count("\n", 0, fence.start()) + 1, "invalid_yaml") from error
         raise _invalid(problem, getattr(error, "problem_mark", None)) from error
     return documents[0] if len(documents) == 1 else documents, builder.problems
 

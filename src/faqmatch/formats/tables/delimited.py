@@ -16,7 +16,8 @@ from faqmatch.formats.tables.grid import Grid, Row
 SEPARATORS = "\t,;|"
 _EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?(?:\r\n?|\n)')
 _ONE_CELL_HEADER = re.compile(r'(?:"([^"\r\n]+)";*|([^";\r\n]+);+)[\r\n]')
-_BARE_QUOTE = re.compile(r'(?:^|\t) *[^"\t\r\n ][^"\t\r\n]*"', re.MULTILINE)
+# Quoted cells come first, so that the tabs and quotes within them are passed over.
+_BARE_QUOTE = re.compile(r'(?:^|\t)(?:(?:"[^"]*")++| *[^"\t\r\n ][^"\t\r\n]*("))', re.MULTILINE)
 
 # The size of the upload bounds a cell, and Limits words the refusal better than csv does.
 csv.field_size_limit(2**31 - 1)
@@ -73,7 +74,7 @@ def _quotes_are_text(text: str) -> bool:
         rows = sum(1 for row in csv.reader(_lines(text), delimiter="\t", strict=True) if "".join(row).strip())
     except csv.Error as error:
         return len(tabs) == 1 or "unexpected end" not in str(error)
-    return len(tabs) == 1 if rows != tabs.total() else bool(_BARE_QUOTE.search(text))
+    return len(tabs) == 1 if rows != tabs.total() else any(_BARE_QUOTE.findall(text))
 
 
 def _quoted_rows(text: str, separator: str, options: ReadOptions) -> tuple[list[Row], list[Problem]]:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from faqmatch.entries import LabelledQuery
-from faqmatch.errors import InvalidInputError, invalid
+from faqmatch.errors import InvalidInputError
 from faqmatch.formats.detection import unfenced
 from faqmatch.formats.headings import heading_words, meaning, plain
 from faqmatch.formats.problems import Place, check_rows, no_entries, quoted
@@ -45,7 +45,7 @@ def read_queries(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> 
             limits.check_query(query)
             queries.append(LabelledQuery(query=query, ids=tuple(filter(None, map(str.strip, ids.split("|"))))))
         except (ValidationError, InvalidInputError) as error:
-            raise _located(error, place) from error
+            raise place.refusal("The query", error) from error
     if not queries:
         raise no_entries(f"{_named(name)} holds no queries.", "Give it the header query,id and a row for each query.")
     return queries
@@ -146,11 +146,6 @@ def _label(cell: str) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) else None
-
-
-def _located(error: ValidationError | InvalidInputError, place: Place) -> InvalidInputError:
-    fault = invalid("The query", error) if isinstance(error, ValidationError) else error
-    return place.error(fault.code, fault.cause, fault.remedy)
 
 
 def _named(name: str) -> str:

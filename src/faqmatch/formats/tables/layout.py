@@ -14,7 +14,7 @@ from faqmatch.formats.tables.grid import Grid, Row
 
 TITLE_ROWS = 30
 _LABEL = re.compile(r"(?!\d)[^\s?？!.:@]{1,30}(?: [^\s?？!.:@]{1,20}){0,2}|Unnamed: \d+|\w+\.\w*")
-_URL = re.compile(r"(?:(?:https?|s3)://|www\.)\S+")
+_URL_OR_BLANK = re.compile(r"\s*+(?:(?:(?:https?|s3)://|www\.)\S+\s*)?")
 
 
 @dataclass(eq=False)
@@ -25,6 +25,7 @@ class Layout:
     body: list[Row]  # These are the first rows below the header that an admin can see.
     named: bool = False  # Whether the headings themselves name a question and an answer.
     guessed: bool = False
+    ignored: bool = False  # Whether the mapping leaves the whole sheet out.
 
     def table(self) -> Table:
         rows = [[row.struck.get(at, cell) for at, cell in enumerate(row.cells)] for row in self.body]
@@ -48,7 +49,9 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
     headings = list(header.cells) if header else [""] * width
     headings += [""] * (min(width, max(numbers, default=0)) - len(headings))
     columns = find_columns(headings, mapping, options.language, hints=True)
-    layout = Layout(grid, columns, header.number if header else 0, body, named=named is not None)
+    layout = Layout(
+        grid, columns, header.number if header else 0, body, named is not None, ignored=mapping.get("ignore") == "*"
+    )
     if columns.complete:
         layout.guessed = _is_guess(layout)
     elif body and not columns.missing and (mapping or not (header and _all_labels(header))):
@@ -146,14 +149,9 @@ def _guess_from_cells(layout: Layout) -> None:
         return  # The headings run down the side.
     notes = [at for at in filled if at not in columns.roles and is_notes(columns.heading(at))]
     free = sorted(set(filled).difference(columns.roles, notes, layout.grid.hidden_columns))
-    headings = [
-        columns.heading(at) for at in range(max(filled[-1] + 1, len(columns.headings) * bool(layout.header_row)))
-    ]
-    if (
-        not layout.header_row
-        and len(free) == 3
-        and all(_URL.fullmatch(r.cell(free[2]).strip() or "s3://-") for r in rows)
-    ):
+    width = max(filled[-1] + 1, len(columns.headings) if layout.header_row else 0)
+    headings = [columns.heading(at) for at in range(width)]
+    if not layout.header_row and len(free) == 3 and all(_URL_OR_BLANK.fullmatch(row.cell(free[2])) for row in rows):
         headings[free.pop()] = "_source_uri"  # This is Kendra's basic CSV.
     asking = [at for at in free if mostly_asks(rows, at)]
     is_pair = len(free) == 2 and not columns.of("question", "phrasings", "answer")
@@ -167,12 +165,7 @@ def _guess_from_cells(layout: Layout) -> None:
         return
     columns.headings = headings
     columns.roles = {found[0]: "question", answers[0]: "answer"} | columns.roles
-    if (
-        not is_pair
-        and filled[0] not in columns.roles
-        and not columns.of("id")
-        and _are_ids(rows, filled[0], answers[0])
-    ):
+    if not (is_pair or filled[0] in columns.roles or columns.of("id")) and _are_ids(rows, filled[0], answers[0]):
         columns.roles[filled[0]] = "id"
     layout.guessed = bool(layout.header_row) or not is_pair or not asks(rows[0].cell(found[0]))
 

@@ -17,7 +17,7 @@ from faqmatch.formats.vendors import azure, qnabot
 
 def read_sheets(grids: Sequence[Grid], options: ReadOptions, *, has_records: bool = False) -> Iterator[Parsed]:
     """A sheet that is no FAQ is skipped with a warning. It is an error only if the file has no other entries."""
-    layouts, ignored = [], []
+    layouts = []
     for grid in grids:
         yield from grid.problems
         if not grid.rows:
@@ -28,11 +28,8 @@ def read_sheets(grids: Sequence[Grid], options: ReadOptions, *, has_records: boo
             yield azure.skipped_settings(grid)
         else:
             layouts.append(find_layout(grid, options))
-            ignored.append(mapping_for(grid.sheet, options.columns).get("ignore") == "*")
-    chosen = _choose(
-        [one for one, skip in zip(layouts, ignored, strict=True) if not skip], layouts, options, has_records
-    )
-    for layout, skip in zip(layouts, ignored, strict=True):
+    chosen = _choose(layouts, options, has_records)
+    for layout in layouts:
         if layout in chosen:
             yield _table(layout, layouts)
             yield from _layout_warnings(layout, options)
@@ -40,12 +37,13 @@ def read_sheets(grids: Sequence[Grid], options: ReadOptions, *, has_records: boo
             continue
         layout.columns.roles, layout.guessed = {}, False
         yield _table(layout, layouts)
-        if not skip:
+        if not layout.ignored:
             message = "It has no question and answer columns, and was skipped."
             yield Place(layout.grid.sheet).problem("sheet_skipped", message, "If it holds entries, choose its columns.")
 
 
-def _choose(wanted: list[Layout], layouts: list[Layout], options: ReadOptions, has_records: bool) -> list[Layout]:
+def _choose(layouts: list[Layout], options: ReadOptions, has_records: bool) -> list[Layout]:
+    wanted = [one for one in layouts if not one.ignored]
     tables = [one for one in wanted if _is_table(one)]
     usable = [one for one in tables if not one.columns.refusal()]
     # Any two columns are taken for a FAQ on their own. Beside a clearer sheet, they are more likely to be notes.
@@ -115,12 +113,12 @@ def _read_rows(layout: Layout) -> Iterator[Parsed]:
     if from_qnabot:
         yield qnabot.FIELDS
     question, answer = columns.of("question", "phrasings")[0], columns.of("answer")[0]
-    header = [columns.name(at).casefold() for at in (question, answer)] if layout.header_row and not mark else None
+    header = {at: columns.name(at).casefold() for at in (question, answer) if layout.header_row and not mark}
     for row in grid.rows:
         if row.number <= layout.header_row:
             continue
         place, cells = Place(grid.sheet, row.number), row.cells
-        if header and _is_heading(row, question, header[0]) and _is_heading(row, answer, header[1]):
+        if header and all(row.cell(at).strip().casefold() == heading for at, heading in header.items()):
             yield place.problem("row_skipped", "The row repeats the header, and was skipped.", "Delete it.")
             continue
         if row.hidden or row.struck:
@@ -134,10 +132,6 @@ def _read_rows(layout: Layout) -> Iterator[Parsed]:
         if cells:
             record = reader.record(cells, place)
             yield azure.from_table(record) if from_azure else qnabot.with_prompts(record) if from_qnabot else record
-
-
-def _is_heading(row: Row, column: int, heading: str) -> bool:
-    return row.cell(column).strip().casefold() == heading
 
 
 def _visible_cells(row: Row, layout: Layout, place: Place) -> tuple[list[str], list[Problem]]:
