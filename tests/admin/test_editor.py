@@ -123,11 +123,14 @@ def test_a_learned_question_is_marked_and_stays_so_when_it_moves(admin):
     admin.sees("1 learned")
     admin.press("Move a question from I have lost my card")
     expect(admin.page.locator("dialog li")).to_have_count(1)
+    expect(admin.page.locator("[aria-busy]")).to_have_count(0)
     admin.press("Choose Can I get a personal loan?")
     admin.sees("Moved “My card was stolen”")
     assert (admin.entry("card")["learned"], admin.entry("loan")["learned"]) == ([], ["My card was stolen"])
     admin.undo()
     assert admin.entry("card")["learned"] == ["My card was stolen"]
+    admin.open("History")
+    admin.sees("Moved a question from “I have lost my card” to “Can I get a personal loan?”")
 
 
 def test_prompts_and_translations_are_edited_and_an_outdated_translation_is_flagged(admin):
@@ -150,11 +153,15 @@ def test_prompts_and_translations_are_edited_and_an_outdated_translation_is_flag
     saved = admin.entry("loan")
     assert (saved["prompts"], saved["context_only"]) == ([{"text": "Lost card", "id": "card"}], True)
 
-    admin.press(EDIT_LOAN)
+    admin.open("Health")
+    admin.sees("The original has changed since it was translated into Spanish.")
+    admin.press("Update the translation…")
     flagged = admin.page.locator(".translation").filter(has_text="The original has changed")
     expect(flagged.get_by_role("heading")).to_have_text(["Spanish"])
     admin.type("Answer in Spanish", "Ya no.")
     expect(flagged).to_have_count(0)
+    admin.press("Save")
+    expect(admin.page.locator("article h2")).to_have_text(["Entry that never answers"])
 
 
 def test_suggested_questions_are_accepted_one_by_one(admin):
@@ -163,7 +170,7 @@ def test_suggested_questions_are_accepted_one_by_one(admin):
     admin.visit("Entries")
     admin.press(EDIT_LOAN)
     admin.press("Suggest more questions")
-    admin.sees("Suggestions need a language model")
+    admin.sees("That needs a language model")
     suggested = {"questions": ["Do you lend money?", "Is the moon far?"]}
     admin.page.route("**/entries/loan/suggested-questions", lambda route: route.fulfill(json=suggested))
     for button in ("Suggest more questions", "Add Do you lend money?", "Skip Is the moon far?", "Save"):
@@ -185,3 +192,14 @@ def test_an_answer_shows_its_markdown_with_safe_links_only(admin, answer, links)
     shown = admin.ask(LOAN["questions"][0]).locator(".markdown")
     expect(shown.locator("strong")).to_have_text("See")
     expect(shown.locator("a")).to_have_count(links)
+
+
+def test_the_steps_of_an_answer_keep_their_numbers_and_a_list_shows_no_marks(admin):
+    admin.create({**LOAN, "answer": "Do **this**:\n\n1. Open the app.\n\nLater:\n\n4. Sign."})
+    admin.sign_in()
+    admin.ask("can I borrow for a car")
+    steps = admin.page.locator(".markdown ol")
+    expect(steps).to_have_count(2)
+    assert steps.evaluate_all("lists => lists.map((one) => one.start)") == [1, 4]
+    admin.press("Another entry…")
+    expect(admin.page.locator("dialog li small")).to_have_text("Do this: Open the app. Later: Sign.")

@@ -106,6 +106,8 @@ def test_try_shows_each_question_of_a_message_and_names_small_talk(admin):
     verdict = admin.ask("I have lost my card. Also, what are your opening hours?")
     expect(verdict.locator(".part .markdown")).to_have_text([CARD["answer"], HOURS["answer"]])
     expect(admin.page.get_by_role("button", name="This is")).to_have_count(0)
+    admin.ask("What is the capital of Peru? Also, what are your opening hours?")
+    expect(verdict.locator(".badge")).to_have_text(["No answer", "Answered"])
     expect(admin.ask("hello there")).to_contain_text("This is a greeting")
     expect(admin.ask("let me talk to a human")).to_contain_text("The customer asks for a person.")
 

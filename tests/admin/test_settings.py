@@ -53,9 +53,8 @@ def test_an_older_kb_is_offered_the_new_defaults_with_a_preview(admin):
     with admin.held_back("**/jobs/*"):
         admin.press("Preview the switch…")
         admin.sees("Customers are answered as before meanwhile.")
-    expect(admin.page.get_by_role("row").last).to_contain_text(
-        "i lost my bank card Only suggestionsI have lost my card"
-    )
+    changed = ["i lost my bank card", "Only suggestions", "I have lost my card"]
+    expect(admin.page.get_by_role("cell")).to_contain_text(changed)
     assert settings(admin)["defaults"] == "0.1"
     admin.press("Apply the change")
     admin.sees("Switched to the newer matching.")
@@ -67,6 +66,8 @@ def test_the_outside_verifier_comes_with_a_warning_and_languages_are_added(admin
     admin.visit("Settings")
     admin.page.get_by_label("Double-check before answering").select_option("llm")
     admin.sees("Customers' text will leave this service.")
+    admin.press("Save")
+    admin.sees("That needs a language model")
     admin.page.get_by_label("Double-check before answering").select_option("Off")
     admin.page.get_by_label("Other languages that customers write in").select_option("German")
     admin.press("Save")

@@ -43,11 +43,20 @@ class Session extends EventTarget {
 
 export const session = new Session();
 
+// The service words these problems for whoever runs it.
+const IN_PLAIN_WORDS = {
+  llm_not_configured: {
+    cause: "That needs a language model, and this service has none.",
+    remedy: "Whoever runs the service can connect one.",
+  },
+};
+
 /** A problem document, or a job's error. */
 export class Problem extends Error {
   constructor(details, status) {
-    super(details.cause);
-    Object.assign(this, { remedy: details.remedy, code: details.code, headers: details.headers, details, status });
+    const { cause, remedy } = IN_PLAIN_WORDS[details.code] ?? details;
+    super(cause);
+    Object.assign(this, { remedy, code: details.code, headers: details.headers, details, status });
   }
 }
 

@@ -5,6 +5,7 @@ import { titleOf } from "./api.js";
 import { Input } from "./fields.js";
 import { Badge, Hint, Text } from "./layout.js";
 import { Loaded, useDebounced, useLoad } from "./loading.js";
+import { Excerpt } from "./markdown.js";
 import { html, useState } from "./view.js";
 
 const SHOWN = 6;
@@ -26,7 +27,7 @@ export function EntryChooser({ kb, near, except, onPick }) {
     <li class="row tight" key=${entry.id}>
       <div class="grow">
         <${Text}>${entry.question}<//> ${entry.context_only && html`<${Badge}>Only as a follow-up<//>`}
-        <small class="excerpt one" dir="auto">${entry.answer.slice(0, 200)}</small>
+        <${Excerpt} text=${entry.answer} />
       </div>
       <${Button} look="small" aria-label="Choose ${entry.question}" onClick=${() => onPick(entry)}>Choose<//>
     </li>

@@ -34,6 +34,8 @@ const SETTINGS = {
   languages: ["other languages", (codes) => codes.map(languageName)],
   synonyms: ["synonyms", (groups) => groups.map((group) => group.join(", "))],
   threshold: ["confidence needed", (share) => [share === null ? "default" : `${+(share * 100).toFixed(1)}%`]],
+  verifier: ["double-check", (kind) => [{ local: "inside this service", llm: "by an outside language model" }[kind] ?? "off"]],
+  defaults: ["matching", (release) => [`as in release ${release}`]],
   keep_queries: ["keeping customers' questions", (isOn) => [isOn ? "on" : "off"]],
   soft_cardinality: ["word matching", (all) => Object.entries(all).map(([name, one]) => `${name}: ${numbersOf(one)}`)],
 };

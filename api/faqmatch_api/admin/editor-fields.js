@@ -1,7 +1,6 @@
 // The fields of the entry editor. `set` takes the fields that change.
 
 import { Button } from "./actions.js";
-import { Problem } from "./api.js";
 import { EntryChooser } from "./chooser.js";
 import { Cancel, Dialog, Footer, useDialogs } from "./dialogs.js";
 import { Check, Input, TextArea } from "./fields.js";
@@ -10,11 +9,6 @@ import { AddLanguage } from "./languages.js";
 import { Badge, Hint, Row, Text } from "./layout.js";
 import { Markdown } from "./markdown.js";
 import { html, useState } from "./view.js";
-
-const NO_LLM = {
-  cause: "Suggestions need a language model, and this service has none.",
-  remedy: "Whoever runs the service can connect one.",
-};
 
 const rowsFor = (text, fewest) => Math.min(10, Math.max(fewest, text.split("\n").length + 1));
 
@@ -84,9 +78,7 @@ function Suggestions({ kb, id, onAccept }) {
   const [questions, setQuestions] = useState(null);
 
   async function suggest() {
-    const found = await kb.call("POST", `/entries/${encodeURIComponent(id)}/suggested-questions`).catch((error) => {
-      throw error.code === "llm_not_configured" ? new Problem(NO_LLM) : error;
-    });
+    const found = await kb.call("POST", `/entries/${encodeURIComponent(id)}/suggested-questions`);
     setQuestions(found.questions);
   }
 

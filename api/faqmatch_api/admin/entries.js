@@ -8,12 +8,10 @@ import { Input } from "./fields.js";
 import { languageName, several } from "./format.js";
 import { Badge, Empty, Heading, Hint, Text } from "./layout.js";
 import { Loaded, useDebounced, usePages } from "./loading.js";
-import { Markdown } from "./markdown.js";
+import { Clipped } from "./markdown.js";
 import { MoveQuestion } from "./restructuring.js";
 import { Synonyms } from "./synonyms.js";
 import { html, useState } from "./view.js";
-
-const EXCERPT_CHARACTERS = 600;
 
 export function EntriesView({ kb }) {
   const open = useDialogs();
@@ -63,7 +61,7 @@ function EntryLine({ kb, entry }) {
     <li class="row">
       <div class="grow wide">
         <h2 class="plain" dir="auto">${title}</h2>
-        <div class="clipped"><${Markdown} text=${entry.answer.slice(0, EXCERPT_CHARACTERS)} /></div>
+        <${Clipped} text=${entry.answer} />
         <small class="row">
           <${Text}>${entry.id}<//>
           ${!entry.enabled && html`<${Badge} tone="warn">Switched off<//>`}

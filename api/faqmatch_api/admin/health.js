@@ -4,10 +4,10 @@ import { Actions, Button } from "./actions.js";
 import { Problem } from "./api.js";
 import { useDialogs } from "./dialogs.js";
 import { useEditor } from "./editor.js";
-import { number, quoted, several } from "./format.js";
+import { languageName, number, quoted, several } from "./format.js";
 import { Badge, Empty, Heading, Hint, Row } from "./layout.js";
 import { Loaded, usePages } from "./loading.js";
-import { Markdown } from "./markdown.js";
+import { Clipped } from "./markdown.js";
 import { MergeEntries, SplitEntry, moveQuestion } from "./restructuring.js";
 import { changed } from "./toasts.js";
 import { html } from "./view.js";
@@ -28,6 +28,11 @@ const KINDS = {
     ({ prompt, entries }) => `The prompt ${quoted(prompt.text)} leads to an entry that is ${entries[1] ? "switched off" : "deleted"}.`,
   ],
   unreachable: ["Entry that never answers", "bad", () => "It answers only as a follow-up, but no prompt leads to it."],
+  outdated_translation: [
+    "Translation that is out of date",
+    "warn",
+    ({ languages }) => `The original has changed since it was translated into ${languages.map(languageName).join(" and ")}. Customers still get the old translation.`,
+  ],
   duplicate: ["Duplicate", "warn", () => "These entries give the same answer. Merge them, so that there is one to keep up to date."],
   confused: [
     "Easily confused",
@@ -80,7 +85,7 @@ function Finding({ kb, finding }) {
         <h3 class="grow" dir="auto">${entry.question}</h3>
         <${Button} look="small quiet" aria-label="Edit ${entry.question}" onClick=${() => editor.edit(entry.id)}>Edit<//>
       </div>
-      <div class="clipped"><${Markdown} text=${entry.answer.slice(0, 600)} /></div>
+      <${Clipped} text=${entry.answer} />
     </div>
   `;
   return html`
@@ -97,6 +102,7 @@ function Finding({ kb, finding }) {
 /** Pairs of a label and a function, the likeliest fix first. */
 function useFixesFor(kb, { kind, entries, questions, movable, prompt, parts }) {
   const open = useDialogs();
+  const editor = useEditor(kb);
   const [first, second] = entries;
 
   async function change({ id }, fields, confirmation) {
@@ -120,6 +126,7 @@ function useFixesFor(kb, { kind, entries, questions, movable, prompt, parts }) {
   const move = movable && ["Move the question to the other entry", () => moveQuestion(kb, questions[0], first.id, second)];
   const fixes = {
     conflict: [merge, move],
+    outdated_translation: [["Update the translation…", () => editor.edit(first.id)]],
     duplicate: [merge],
     confused: [move, merge],
     several_questions: [["Split…", split]],

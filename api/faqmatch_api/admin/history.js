@@ -70,7 +70,7 @@ function described(change) {
     [/^Rolled back to revision (\d+)$/, (revision) => withCounts(`Went back to change ${revision}`)],
     [/^Undid change (\d+)$/, () => withCounts(summary)],
     [/^Set (.*)$/, (names) => `Changed the settings: ${names.split(", ").map(settingName).join(", ")}`],
-    [/^(Added [\d,]+ \S+ to|Added|Changed|Deleted) /, (verb) => question && `${verb} ${quoted(question)}`],
+    [/^(Added [\d,]+ \S+ to|Added|Changed|Deleted) /, (verb) => question && `${verb.replace("phrasing", "question")} ${quoted(question)}`],
   ];
   const [pattern, word] = wordings.find(([pattern]) => pattern.test(summary)) ?? [];
   return word?.(summary.match(pattern)[1]) ?? summary;

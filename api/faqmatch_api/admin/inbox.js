@@ -9,12 +9,14 @@ import { useFixes } from "./fixes.js";
 import { moment, number, quoted, several } from "./format.js";
 import { Badge, Empty, Heading, Hint, Notice, Row, Text } from "./layout.js";
 import { Loaded, usePages } from "./loading.js";
+import { Excerpt } from "./markdown.js";
 import { saveSettings } from "./settings-change.js";
 import { html, useState } from "./view.js";
 
 const SHOWN_AT_FIRST = 5;
 const MOST_ENTRIES = 5;
-const LIKELY = 0.05;
+const POSSIBLE = 0.05;
+const LIKELY = 0.2;
 
 export function InboxView({ kb }) {
   const pages = usePages(10, (page) => kb.get("/inbox", page), []);
@@ -131,8 +133,9 @@ function Likeliest({ group, apply }) {
   const wrong = new Set(group.queries.map((one) => one.answered_id).filter((id) => !right.has(id)));
   const entries = new Map([...group.candidates, ...group.named].map((one) => [one.id, one]));
   const confidences = new Map(group.candidates.map((one) => [one.id, one.confidence]));
-  const likely = [...confidences.keys()].filter((id) => confidences.get(id) >= LIKELY);
-  const shown = [...new Set([...right, ...wrong, ...likely])].filter((id) => entries.has(id)).slice(0, MOST_ENTRIES);
+  const possible = [...confidences.keys()].filter((id) => confidences.get(id) >= POSSIBLE);
+  const shown = [...new Set([...right, ...wrong, ...possible])].filter((id) => entries.has(id)).slice(0, MOST_ENTRIES);
+  const isAnyLikely = shown.some((id) => right.has(id) || confidences.get(id) >= LIKELY);
 
   function line(id) {
     const entry = entries.get(id);
@@ -141,7 +144,7 @@ function Likeliest({ group, apply }) {
       <li class="row tight" key=${id}>
         <div class="grow">
           <${Text}>${entry.question}<//> ${right.has(id) && html`<${Badge} tone="good">feedback<//>`}
-          <small class="excerpt one" dir="auto">${entry.answer.slice(0, 200)}</small>
+          <${Excerpt} text=${entry.answer} />
         </div>
         ${confidences.has(id) && html`<${Meter} confidence=${confidences.get(id)} />`}
         <${Button} look="small action" aria-label="${label}: ${entry.question}" onClick=${() => apply(action, entry)}>${label}<//>
@@ -152,7 +155,8 @@ function Likeliest({ group, apply }) {
   return html`
     <div>
       <h3>Likeliest entries</h3>
-      ${shown.length ? html`<ul class="likeliest">${shown.map(line)}</ul>` : html`<${Hint}>No entry comes close. This may need a new one.<//>`}
+      ${!isAnyLikely && html`<${Hint}>No entry comes close. This may need a new one.<//>`}
+      ${shown.length > 0 && html`<ul class="likeliest">${shown.map(line)}</ul>`}
     </div>
   `;
 }

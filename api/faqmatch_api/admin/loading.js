@@ -70,13 +70,19 @@ export function Loaded({ state, children: draw }) {
   }, [data]);
 
   return html`
-    <div class="stack" tabindex="-1" aria-busy=${busy} ref=${element}>
+    <div class="stack" tabindex="-1" aria-busy=${busy || null} ref=${element}>
       ${error && html`<${Failure} error=${error}><${Row}><${Button} onClick=${reload}>Try again<//><//><//>`}
       ${busy && data === undefined && html`<p class="loading">Loading…</p>`}
       ${data !== undefined && html`<${Outdated.Provider} value=${Boolean(busy)}>${draw(data)}<//>`}
       ${data?.total > limit && html`<${Pager} ...${state} />`}
     </div>
   `;
+}
+
+/** Pages a list that is all here. Its child is a function that draws one page. */
+export function Paged({ items, limit, children: draw }) {
+  const slice = async ({ offset }) => ({ total: items.length, shown: items.slice(offset, offset + limit) });
+  return html`<${Loaded} state=${usePages(limit, slice, [])}>${({ shown }) => draw(shown)}<//>`;
 }
 
 function Pager({ data: { offset, total }, limit, turnTo }) {

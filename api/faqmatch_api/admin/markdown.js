@@ -3,6 +3,8 @@
 import MarkdownIt from "./vendor/markdown-it.js";
 import { h, html, useMemo } from "./view.js";
 
+const EXCERPT_CHARACTERS = 600;
+
 const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
 parser.validateLink = (url) => /^(https?:|mailto:|tel:)/i.test(url);
 
@@ -11,6 +13,16 @@ const link = (href, children) => html`<a href=${href} target="_blank" rel="noope
 export function Markdown({ text }) {
   const content = useMemo(() => elements(parser.parse(text, {})), [text]);
   return html`<div class="markdown" dir="auto">${content}</div>`;
+}
+
+/** The first lines of an answer. */
+export const Clipped = ({ text }) => html`<div class="clipped"><${Markdown} text=${text.slice(0, EXCERPT_CHARACTERS)} /></div>`;
+
+/** The start of an answer as one line of plain text. */
+export function Excerpt({ text }) {
+  const words = (token) => token.children?.map(words).join("") ?? (token.content || (token.type.endsWith("break") ? " " : ""));
+  const plain = parser.parse(text.slice(0, EXCERPT_CHARACTERS), {}).map(words).filter(Boolean).join(" ");
+  return html`<small class="excerpt one" dir="auto">${plain}</small>`;
 }
 
 /** The tokens are a flat list, in which one opens an element and a later one closes it. */
@@ -32,7 +44,8 @@ function container({ token, children }) {
   if (token.type === "link_open") return link(token.attrGet("href"), children);
   // An answer's headings must not join the outline of the page.
   if (token.type === "heading_open") return html`<p><strong>${children}</strong></p>`;
-  return h(token.tag, { start: token.attrGet("start") }, children);
+  if (token.type === "ordered_list_open") return html`<ol start=${token.attrGet("start") ?? 1}>${children}</ol>`;
+  return h(token.tag, null, children);
 }
 
 function leaf(token) {

@@ -9,7 +9,7 @@ import { languageName, percent, quoted } from "./format.js";
 import { languageOptions } from "./languages.js";
 import { Badge, Card, Empty, Heading, Hint, Row, Text } from "./layout.js";
 import { Loaded, useLoad } from "./loading.js";
-import { Markdown } from "./markdown.js";
+import { Clipped, Markdown } from "./markdown.js";
 import { reasonOf } from "./reasons.js";
 import { moveQuestion } from "./restructuring.js";
 import { html, useEffect, useState } from "./view.js";
@@ -81,18 +81,21 @@ function Verdict({ query, result, settings, isCurrent, followUp }) {
       ${one.match && html`<${Markdown} text=${one.match.answer} />`}
     </div>
   `;
+  const whole = html`
+    <${Row}><${Badge} tone=${tone}>${label}<//><span>${reasonOf(result)}</span><//>
+    ${match && html`<${Markdown} text=${match.answer} />`}
+    ${match?.passage && html`<${Hint}>The part that fits best: <${Text}>${match.passage}<//><//>`}
+    ${match?.language && match.language !== settings.language && html`<${Hint}>This is the ${languageName(match.language)} translation.<//>`}
+    ${outcome === "suggest" && html`<${Hint}>The chatbot can offer the closest entries as “Did you mean…?”<//>`}
+  `;
+  const inParts = html`<p>The message asks ${parts?.length} questions, and each gets its own result.</p>${parts?.map(part)}`;
   const next = html`
     <${Row}>${match?.prompts?.map(prompt)}<${Button} look="small quiet" onClick=${() => followUp()}>Ask a follow-up<//><//>
   `;
   return html`
     <section class="card verdict ${outcome}">
       ${!isCurrent && html`<${Hint}>You asked ${quoted(query)}.<//>`}
-      <${Row}><${Badge} tone=${tone}>${label}<//><span>${reasonOf(result)}</span><//>
-      ${match && html`<${Markdown} text=${match.answer} />`}
-      ${match?.passage && html`<${Hint}>The part that fits best: <${Text}>${match.passage}<//><//>`}
-      ${match?.language && match.language !== settings.language && html`<${Hint}>This is the ${languageName(match.language)} translation.<//>`}
-      ${parts?.map(part)}
-      ${outcome === "suggest" && !parts?.length && html`<${Hint}>The chatbot can offer the closest entries as “Did you mean…?”<//>`}
+      ${parts?.length ? inParts : whole}
       ${isCurrent && next}
     </section>
   `;
@@ -113,8 +116,8 @@ function Closest({ kb, query, result, standsAlone, isCustomers }) {
       <li key=${entry.id}>
         <h3 dir="auto">${entry.question}</h3>
         <${Meter} confidence=${entry.confidence} threshold=${result.threshold} />
-        ${!isAnswer && html`<div class="clipped"><${Markdown} text=${entry.answer.slice(0, 600)} /></div>`}
-        <div class="row pairs">${result.explain.candidates[place]?.words?.map(wordPair)}</div>
+        ${!isAnswer && html`<${Clipped} text=${entry.answer} />`}
+        <div class="row pairs" dir="auto">${result.explain.candidates[place]?.words?.map(wordPair)}</div>
         <div class="row actions">
           ${standsAlone && !(holder && isAnswer) && action("This is right", teach)}
           ${standsAlone && isAnswer && !holder && action("This is wrong", () => fixes.apply("counter_examples", [query], entry))}

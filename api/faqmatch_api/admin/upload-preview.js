@@ -1,11 +1,12 @@
 // What an import would do, with what can do harm first, and the choices that avoid it.
 
 import { Button } from "./actions.js";
+import { AnswerChanges } from "./answer-changes.js";
 import { EntryDifferences, PAGE, SettingDifferences, entryCount } from "./differences.js";
 import { Check } from "./fields.js";
 import { languageName, number, several } from "./format.js";
-import { Badge, Card, Hint, Notice, Row, Table, Text, Tiles } from "./layout.js";
-import { Loaded, usePages } from "./loading.js";
+import { Badge, Card, Hint, Notice, Row, Tiles } from "./layout.js";
+import { Paged } from "./loading.js";
 import { html, useState } from "./view.js";
 
 // The service's remedies for these name its options, for which the page has controls.
@@ -51,7 +52,7 @@ export function Preview({ name, report, options, choose, columns, isEditing, loa
     <${Warnings} report=${report} />
     ${others + settings.length > 0 &&
     html`<${Card} title="What would change"><${SettingDifferences} settings=${settings} />${section(removed, others)}<//>`}
-    ${answers.changed > 0 && html`<${AnswerChanges} ...${answers} />`}
+    ${answers.changed > 0 && html`<${Card} title="Answers that would change"><${AnswerChanges} ...${answers} /><//>`}
   `;
 }
 
@@ -123,33 +124,7 @@ function WarningGroup({ code, title, count, warnings }) {
   return html`
     <details onToggle=${(event) => setOpen(event.target.open)}>
       <summary><${Badge} tone="warn">${number(count)}<//> ${title}</summary>
-      ${isOpen && html`<${Paged} items=${warnings}>${(page) => html`<ul class="list dense">${page.map(line)}</ul>`}<//>`}
+      ${isOpen && html`<${Paged} items=${warnings} limit=${PAGE}>${(page) => html`<ul class="list dense">${page.map(line)}</ul>`}<//>`}
     </details>
   `;
-}
-
-function AnswerChanges({ changes, changed, replayed }) {
-  const reply = ({ outcome, best }) =>
-    outcome === "answer"
-      ? html`<p class="excerpt" dir="auto">${best.answer}</p>`
-      : html`<${Badge}>${outcome === "suggest" ? "Only suggestions" : "No answer"}<//>`;
-  const row = ({ query, before, after, effect }) => [
-    html`<${Text}>${query}<//> ${effect && html`<${Badge} tone=${effect === "better" ? "good" : "bad"}>${effect}<//>`}`,
-    reply(before),
-    reply(after),
-  ];
-  return html`
-    <${Card} title="Answers that would change">
-      <${Hint}>${number(changed)} of the ${several(replayed, "question")} that were tried before and after.<//>
-      <${Paged} items=${changes}>
-        ${(page) => html`<${Table} headers=${["Question", "Now", "After the import"]} rows=${page.map(row)} />`}
-      <//>
-    <//>
-  `;
-}
-
-/** Pages a list that is all here. Its child is a function that draws one page. */
-function Paged({ items, children: draw }) {
-  const slice = async ({ offset, limit }) => ({ total: items.length, shown: items.slice(offset, offset + limit) });
-  return html`<${Loaded} state=${usePages(PAGE, slice, [])}>${({ shown }) => draw(shown)}<//>`;
 }

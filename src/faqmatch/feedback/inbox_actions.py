@@ -11,6 +11,7 @@ from faqmatch.feedback.undo import Receipt, Undo
 from faqmatch.kb import editing
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Plan
 from faqmatch.kb.restructuring import with_phrasings, without
+from faqmatch.kb.search import quoted
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
 from faqmatch.store.customer_queries import (
@@ -65,7 +66,7 @@ class Actions:
             old = editing.entry_of(live, entry_id)
             own = set(map(question_key, old.questions))
             if clash := next((query for query in self.queries if question_key(query) in own), None):
-                raise _stored_already(clash, entry_id)
+                raise _stored_already(clash, old)
             new = without(self.queries, old.counter_examples)
             entry = replace(old, counter_examples=old.counter_examples + new)
             return self._edit(
@@ -143,12 +144,12 @@ def _check_unclaimed(live: KbState, questions: Iterable[str], entry_id: str) -> 
     for question in questions:
         for row in snapshot.rows_asking(question):
             if (owner := snapshot.owner_id(row)) != entry_id:
-                raise _stored_already(question, owner)
+                raise _stored_already(question, live.entries[owner])
 
 
-def _stored_already(question: str, entry_id: str) -> ConflictError:
+def _stored_already(question: str, entry: Entry) -> ConflictError:
     return ConflictError(
-        f"{question[:120]!r} is a phrasing of the entry {entry_id!r}.",
+        f"“{question[:120]}” is already a question of the entry {quoted(entry)}.",
         "Leave that question out, or remove it from that entry first.",
         code="stored_question",
     )

@@ -8,6 +8,7 @@ from faqmatch.entries import EntryId
 from faqmatch.errors import ConflictError, NotFoundError
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Plan
 from faqmatch.kb.provenance import UNDID
+from faqmatch.kb.search import quoted
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings
 from faqmatch.store.customer_queries import CAPS, Kind, put_customer_queries, read_customer_queries
@@ -57,8 +58,9 @@ def _reversal(store: KbStore, revision: int) -> Plan:
             changes = stored.changes(revision - 1, revision)
             before, after = stored.settings_at(revision - 1), stored.settings_at(revision)
         for entry_id, change in changes.items():
-            if live.entries.get(entry_id) != change.after:
-                raise _changed_since(f"The entry {entry_id!r}")
+            now = live.entries.get(entry_id)
+            if now != change.after and (entry := now or change.after):
+                raise _changed_since(f"The entry {quoted(entry)}")
         # The first revision made the knowledge base, so there are no earlier settings to go back to.
         settings = _reversed_settings(before, after, live.head.settings) if revision > 1 else None
         return Edit(f"{UNDID}{revision}", {key: change.before for key, change in changes.items()}, settings)
@@ -68,9 +70,8 @@ def _reversal(store: KbStore, revision: int) -> Plan:
 
 def _reversed_settings(before: KbSettings, after: KbSettings, now: KbSettings) -> KbSettings:
     earlier = {name: value for name, value in before if value != getattr(after, name)}
-    for name in earlier:
-        if getattr(now, name) != getattr(after, name):
-            raise _changed_since(f"The setting {name}")
+    if any(getattr(now, name) != getattr(after, name) for name in earlier):
+        raise _changed_since("That setting")
     return now.model_copy(update=earlier)
 
 

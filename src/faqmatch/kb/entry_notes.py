@@ -1,7 +1,8 @@
 """What an admin should know while editing an entry, and that the entry itself does not say."""
 
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
+from itertools import groupby, takewhile
+from operator import attrgetter
 
 from pydantic import BaseModel, Field
 
@@ -10,7 +11,7 @@ from faqmatch.formats import Problem
 from faqmatch.kb.editing import entry_of
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import KbState
-from faqmatch.store.entry_versions import entries_with_prompts, versions_of
+from faqmatch.store.entry_versions import entries_with_prompts, versions_of, versions_of_changed
 from faqmatch.store.kbs import KbStore
 
 
@@ -26,10 +27,20 @@ def notes_on(store: KbStore, live: KbState, entry_id: str) -> EntryNotes:
         versions = list(versions_of(stored, entry_id)) if entry.translations else []
     targets = (live.entries.get(prompt.id) for prompt in entry.prompts)
     return EntryNotes(
-        outdated_translations=[one for one in entry.translations if _is_outdated(one, [entry, *versions])],
+        outdated_translations=_outdated([entry, *versions]),
         prompted_by=prompted_by(store, live.head.name, entry_id),
         prompt_targets=[named(target) for target in targets if target and target.enabled],
     )
+
+
+def outdated_translations(store: KbStore, live: KbState) -> Iterator[tuple[Entry, list[str]]]:
+    """Yield each enabled entry that has any, with their languages."""
+    translated = {entry.id: entry for entry in live.entries.values() if entry.translations and entry.enabled}
+    with store.reading(live.head.name) as stored:
+        versions = versions_of_changed(stored) if translated else iter(())
+    for entry_id, own in groupby(versions, attrgetter("id")):
+        if (entry := translated.get(entry_id)) and (languages := _outdated([entry, *own])):
+            yield entry, languages
 
 
 def prompted_by(store: KbStore, kb: str, entry_id: str) -> list[NamedEntry]:
@@ -48,6 +59,10 @@ def dead_prompt_warnings(store: KbStore, kb: str, deleted_id: str) -> list[Probl
         )
         for entry in prompted_by(store, kb, deleted_id)
     ]
+
+
+def _outdated(versions: Sequence[Entry]) -> list[str]:
+    return [language for language in versions[0].translations if _is_outdated(language, versions)]
 
 
 def _is_outdated(language: str, versions: Sequence[Entry]) -> bool:

@@ -8,12 +8,16 @@ from pydantic import BaseModel, Field
 
 from faqmatch.entries import Entry, Prompt
 from faqmatch.kb.answer_sections import Section, sections_of
+from faqmatch.kb.entry_notes import outdated_translations
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.similar_entries import Pair, similar_entries
 from faqmatch.kb.state import KbState
+from faqmatch.store.kbs import KbStore
 
 # The gravest kind comes first.
-Kind = Literal["conflict", "dead_prompt", "unreachable", "duplicate", "confused", "several_questions"]
+Kind = Literal[
+    "conflict", "dead_prompt", "unreachable", "outdated_translation", "duplicate", "confused", "several_questions"
+]
 
 
 class Finding(BaseModel):
@@ -25,6 +29,7 @@ class Finding(BaseModel):
     movable: bool = Field(False, description="The first of `questions` can be moved to the other entry.")
     separating_tag: str | None = Field(None, description="A metadata key by which a filter tells a pair apart.")
     prompt: Prompt | None = Field(None, description="With `dead_prompt`, the prompt.")
+    languages: list[str] = Field([], description="With `outdated_translation`, those of the translations.")
     parts: list[Section] = Field([], description="With `several_questions`, the sections of the answer.")
 
 
@@ -36,10 +41,14 @@ class Health(BaseModel):
     revision: int
 
 
-def check_health(live: KbState, offset: int, limit: int) -> Health:
+def check_health(store: KbStore, live: KbState, offset: int, limit: int) -> Health:
     entries = dict(live.entries)
     pairs, unchecked = similar_entries(live.snapshot)
     findings = [*(_of_pair(pair, entries) for pair in pairs), *_of_prompts(entries), *_of_answers(entries)]
+    findings += [
+        Finding(kind="outdated_translation", entries=[named(entry)], languages=languages)
+        for entry, languages in outdated_translations(store, live)
+    ]
     findings.sort(key=lambda finding: get_args(Kind).index(finding.kind))
     return Health(
         findings=findings[offset : offset + limit],

@@ -7,6 +7,7 @@ from faqmatch.entries import Entry, Prompt, Translation
 from faqmatch.errors import ConflictError, InvalidInputError, NotFoundError
 from faqmatch.kb.editing import check_unchanged, entry_of
 from faqmatch.kb.knowledge_bases import Plan
+from faqmatch.kb.search import quoted
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
 from faqmatch.text import question_key
@@ -36,7 +37,7 @@ def move_phrasing(question: str, source_id: str, target_id: str, limits: Limits)
         source, target = _pair(live, source_id, target_id)
         kept = tuple(one for one in source.questions if question_key(one) != question_key(question))
         if not (moved := without(source.questions, kept)):
-            cause = f"The entry {source.title[:80]!r} does not have the question {question[:80]!r}."
+            cause = f"The entry {quoted(source)} does not have the question {question[:80]!r}."
             raise NotFoundError(cause, "Look at the entry again.", code="unknown_question")
         if set(kept) <= set(source.learned):
             cause = f"{question[:80]!r} is the only question that its entry can show to customers."
@@ -46,7 +47,8 @@ def move_phrasing(question: str, source_id: str, target_id: str, limits: Limits)
         target = with_phrasings(target, moved, source.learned)
         limits.check_entry(target)
         source = replace(source, questions=kept, learned=tuple(one for one in source.learned if one in kept))
-        return Edit(f"Moved a phrasing from {source_id} to {target_id}", {source_id: source, target_id: target})
+        summary = f"Moved a question from {quoted(source)} to {quoted(target)}"
+        return Edit(summary, {source_id: source, target_id: target})
 
     return plan
 
@@ -59,11 +61,12 @@ def merge_entries(source_id: str, target_id: str, limits: Limits) -> Plan:
         return replace(entry, prompts=tuple(dict.fromkeys(one for one in prompts if one.id != entry.id)))
 
     def plan(live: KbState) -> Edit:
-        merged = redirected(_merged(*_pair(live, source_id, target_id)))
+        source, target = _pair(live, source_id, target_id)
+        merged = redirected(_merged(source, target))
         limits.check_entry(merged)
         leading = [entry for entry in live.entries.values() if any(one.id == source_id for one in entry.prompts)]
         changes = {entry.id: redirected(entry) for entry in leading}
-        return Edit(f"Merged {source_id} into {target_id}", {**changes, target_id: merged, source_id: None})
+        return Edit(f"Merged {quoted(source)} into {quoted(target)}", {**changes, target_id: merged, source_id: None})
 
     return plan
 
@@ -77,11 +80,11 @@ def split_entry(entry_id: str, answer: str, parts: Sequence[Entry], if_match: st
         changes = {entry_id: replace(old, answer=answer)}
         for part in parts:
             if part.id in live.entries or part.id in changes:
-                raise ConflictError(f"There is an entry for {part.title[:80]!r} already.", "Word that question anew.")
+                raise ConflictError(f"There is an entry for {quoted(part)} already.", "Word that question anew.")
             changes[part.id] = replace(part, metadata=old.metadata, enabled=old.enabled)
         for entry in changes.values():
             limits.check_entry(entry)
-        return Edit(f"Split {entry_id} into {len(changes)} entries", changes)
+        return Edit(f"Split {quoted(old)} into {len(changes)} entries", changes)
 
     return plan
 

@@ -29,6 +29,11 @@ def named(entry: Entry) -> NamedEntry:
     return NamedEntry(id=entry.id, question=entry.title, answer=entry.answer)
 
 
+def quoted(entry: Entry) -> str:
+    """Name an entry in a sentence for an admin, who knows it by its question and not by its id."""
+    return f"“{entry.title[:80]}”"
+
+
 def word_search(search: str) -> Callable[[str], bool]:
     """Return a test of whether a text holds every word of the search."""
     words = [word.strip(".,;:!?") or word for word in _folded(search).split()]

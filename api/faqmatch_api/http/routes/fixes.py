@@ -45,8 +45,8 @@ class SplitRequest(Body):
 
 @router.get("/health")
 def check_health(kb: Kb, service: TheService, offset: Offset = 0, limit: Limit = 100) -> health.Health:
-    """Find duplicates, conflicts, confused pairs, answers to several questions and dead prompts."""
-    return health.check_health(service.kbs.latest(kb), offset, limit)
+    """Find duplicates, conflicts, confused pairs, answers to several questions, dead prompts and old translations."""
+    return health.check_health(service.kbs.store, service.kbs.latest(kb), offset, limit)
 
 
 @router.post("/move")
