@@ -2,7 +2,7 @@
 
 The traffic is the task's dev.csv, and its labels play the admin: an action gives the whole first group the label of its
 first query, mistakes included. Each rival labels one random message of all the traffic an action, and always rightly.
-The figure is coverage at 90% precision on the test queries.
+The figure is coverage at 90% precision on the test queries. The verifier is off, as it would be most of the work.
 """
 
 import argparse
@@ -31,10 +31,11 @@ from faqmatch.text import question_key
 ACTIONS = (20, 50, 100)
 HALVED = (10, 25, 50)
 DRAWS = 10
+SETTINGS = KbSettings(verifier=None, keep_queries=True)
 
 
 def coverage(task: Task) -> float:
-    return 100 * evaluate(task.snapshot(), task.queries).figures().coverage_at_90_precision
+    return 100 * evaluate(task.snapshot(SETTINGS), task.queries).figures().coverage_at_90_precision
 
 
 def with_phrasings(task: Task, added: Sequence[LabelledQuery]) -> Task:
@@ -50,8 +51,8 @@ def at_random(task: Task, traffic: Sequence[LabelledQuery], count: int) -> str:
 
 def through_the_inbox(service: Service, task: Task, traffic: Sequence[LabelledQuery]) -> Iterator[tuple[int, Task]]:
     """Use the service's own recorder, inbox and actions. Yield the number of actions done, and the task by then."""
-    kbs, entries, snapshot = service.kbs, {entry.id: entry for entry in task.entries}, task.snapshot()
-    kbs.write("default", lambda _: Edit("Created", entries, KbSettings(keep_queries=True)), "admin", create=True)
+    kbs, entries, snapshot = service.kbs, {entry.id: entry for entry in task.entries}, task.snapshot(SETTINGS)
+    kbs.write("default", lambda _: Edit("Created", entries, SETTINGS), "admin", create=True)
     for number, one in enumerate(traffic):
         result = match(snapshot, one.query, MatchOptions(), Runtime(request_id=str(number)))
         service.recorder.note(one.query, MatchOptions(), result)

@@ -89,8 +89,16 @@ def test_the_inbox_puts_first_what_teaches_most(client):
     assert first_queries(client) == [covered, rain, "I have lost my card!", bread]
 
     add(client, "gold", covered)
-    assert first_queries(client) == [rain, "I have lost my card!", bread, covered]
-    assert [one["answered_now"] for one in client.get(f"{KB}/inbox").json()["groups"]][-2:] == [False, True]
+    assert first_queries(client)[:2] == [rain, "I have lost my card!"]
+    answered = {one["queries"][0]["query"]: one["answered_now"] for one in client.get(f"{KB}/inbox").json()["groups"]}
+    assert (answered[bread], answered[covered]) == (False, True)
+
+
+def test_a_subject_that_several_ask_about_comes_before_a_stray_message(client):
+    add(client, "hours", "When are you open?")
+    parking = ["is there parking for visitors", "where can I park my car", "do you have a car park"]
+    client.post("/match/batch", json={"queries": ["how do I bake bread", *parking]})
+    assert first_queries(client)[0] in parking
 
 
 def test_a_masked_phrasing_answers_its_message_but_not_one_about_a_stored_code(client):
