@@ -60,6 +60,14 @@ def test_a_file_with_nothing_to_use_leaves_the_kb_as_it_was(bank, text):
     assert bank.get("/kbs/default").json()["entries"] == 41
 
 
+def test_an_option_in_the_form_is_refused_rather_than_ignored(start):
+    client, files = start(), {"file": ("faq.csv", "question,answer\nPay?,By card.\n")}
+    refused = client.post("/kbs/new/import", files=files, data={"dry_run": "true"})
+    assert (refused.status_code, "?dry_run=" in refused.json()["remedy"]) == (422, True)
+    assert client.get("/kbs/new").status_code == 404
+    assert client.post("/kbs/new/import", files=files, data={"submit": "Send"}).json()["added"] == 1
+
+
 def test_an_upload_past_the_limit_is_refused(start):
     client = start(limits=Limits(upload_bytes=len(FIRST)))
     assert upload(client, FIRST).status_code == 200
@@ -208,7 +216,7 @@ def test_the_command_previews_every_change_and_checks_its_queries_first(server, 
     queries.write_text("query,id\nmy car,park\nmy dog,are-dogs-welcome\n")
     upload(server.client, FIRST)
     preview = command(server, faq, "--mode", "replace", "--dry-run").stdout
-    assert "and other synonyms" in preview and "removed [do-you-sell-gold]" in preview
+    assert "and a change of synonyms" in preview and "removed [do-you-sell-gold]" in preview
     for arguments in (["--mode", "replace"], ["--mode", "replace", "--dry-run"], ["--kb", "new"]):
         refused = command(server, faq, "--queries", queries, *arguments)
         assert refused.exit_code == 1 and "are-dogs-welcome" in refused.stderr

@@ -140,7 +140,7 @@ def _say_report(report: dict[str, Any], *, shows_all: bool) -> None:
 
     most = None if shows_all else _LINES_SHOWN
     counts = "{added:,} added, {changed:,} changed, {removed:,} removed, {unchanged:,} unchanged".format_map(report)
-    counts += "".join(f", and other {setting['name']}" for setting in report["settings"])
+    counts += "".join(f", and a change of {setting['name']}" for setting in report["settings"])
     if report["dry_run"]:
         say(f"Nothing was changed. From revision {report['revision']}, there would be {counts}.")
         _say_lines(

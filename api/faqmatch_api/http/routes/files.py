@@ -3,9 +3,10 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import Query, Response, UploadFile
+from fastapi import Depends, Query, Request, Response, UploadFile
 
 from faqmatch.entries import Language
+from faqmatch.errors import InvalidInputError
 from faqmatch.formats import ExportFormat, write_file
 from faqmatch.kb.history import LISTED
 from faqmatch.kb.importing import ImportReport, import_file
@@ -24,7 +25,21 @@ _MEDIA_TYPES = {
 }
 
 
-@router.post("/import", response_model=ImportReport, responses={202: {"model": Job, "description": "Started"}})
+async def _refuse_options_in_form(request: Request) -> None:
+    """An option in the form would be ignored, so that `dry_run` there would import the file for real."""
+    form = await request.form()
+    for option in request.scope["route"].dependant.query_params:
+        if option.name in form and option.name not in request.query_params:
+            cause = f"The option {option.name} was sent as a form field, so nothing was imported."
+            raise InvalidInputError(cause, f"Put it in the URL, as `?{option.name}=...`.")
+
+
+@router.post(
+    "/import",
+    response_model=ImportReport,
+    responses={202: {"model": Job, "description": "Started"}},
+    dependencies=[Depends(_refuse_options_in_form)],
+)
 @declare(ADMIN_UPLOAD)
 def import_into(
     kb: Kb,
