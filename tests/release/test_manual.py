@@ -75,8 +75,8 @@ def test_the_readme_shows_the_real_response(shell):
 
 
 def test_the_chatbot_handles_all_three_outcomes(shell):
-    said = shell("python examples/chatbot.py", "i lost my card\npin\n1\nwho painted the Mona Lisa?\n")
-    answer, suggestion, silence = said.split("> ")[1:4]
+    said = shell("python examples/chatbot.py", "pin\n1\ni lost my card\nwho painted the Mona Lisa?\n")
+    suggestion, answer, silence = said.split("> ")[1:4]
     assert answer.startswith("Freeze the card")
     assert suggestion.startswith("Did you mean") and "colleague" not in suggestion
     assert "colleague" in silence
