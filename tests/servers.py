@@ -170,7 +170,8 @@ class Postgres(Process):
             shutil.chown(folder, "postgres")
         initdb = [postgres_program("initdb"), "-D", folder, "-U", "faq", "-A", "trust", "-E", "UTF8", "--no-sync"]
         subprocess.run(initdb, check=True, capture_output=True, **as_user)
-        command = [postgres_program("postgres"), "-D", folder, "-p", port, "-h", "127.0.0.1", "-k", ""]
+        # -F skips fsync, which only a power cut needs. Files that have reached the disk are slow to delete.
+        command = [postgres_program("postgres"), "-F", "-D", folder, "-p", port, "-h", "127.0.0.1", "-k", ""]
         super().__init__(command, port, **as_user)
         self._url = f"postgresql://faq@127.0.0.1:{port}"
 
