@@ -1,4 +1,4 @@
-"""One service and one Chromium for all the tests. Each test has a knowledge base and a browser profile of its own."""
+"""One service and one Chromium for all the tests. Each test has a knowledge base and a tab of its own."""
 
 import shutil
 from contextlib import contextmanager
@@ -116,11 +116,14 @@ def server():
 
 @pytest.fixture(scope="package")
 def browser():
+    """The page keeps its state in the tab, so the tests can share a window, which is slow to open."""
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE) as launched,
+        launched.new_context() as window,
     ):
-        yield launched
+        window.new_page()  # The window would close with its last tab.
+        yield window
 
 
 @pytest.fixture
@@ -132,8 +135,8 @@ def admin(server, browser):
 @contextmanager
 def admin_of(server, browser):
     """Fails on a console error, on a request to another host, and on a key in an address."""
-    with browser.new_context() as context:
-        page, errors, urls = context.new_page(), [], []
+    with browser.new_page() as page:
+        errors, urls = [], []
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("request", lambda request: urls.append(request.url))

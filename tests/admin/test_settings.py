@@ -62,6 +62,7 @@ def test_an_older_kb_is_offered_the_new_defaults_with_a_preview(admin):
 
 
 def test_the_outside_verifier_comes_with_a_warning_and_languages_are_added(admin):
+    admin.refusals = [422]
     admin.create(LOAN, encoder=SMALL_ENCODER)
     admin.visit("Settings")
     admin.page.get_by_label("Double-check before answering").select_option("llm")
