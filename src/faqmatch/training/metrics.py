@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.metrics import roc_auc_score, roc_curve
+from sklearn.metrics import roc_curve
 
 from faqmatch.arrays import Floats, Ints
 from faqmatch.training.labels import pearson
@@ -19,7 +19,9 @@ class Interval(NamedTuple):
 
 
 def auc(labels: Floats, scores: Floats) -> float:
-    return float(roc_auc_score(labels, scores))
+    """From the ranks, as Mann and Whitney count it. scikit-learn's checks would take seconds of each bootstrap."""
+    ranks = rankdata(scores)[labels == 1]
+    return float((ranks.mean() - (len(ranks) + 1) / 2) / (len(labels) - len(ranks)))
 
 
 def roc(labels: Floats, scores: Floats) -> list[tuple[float, float]]:
