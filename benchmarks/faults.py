@@ -42,7 +42,9 @@ def kills(share: float) -> Rows:
         for name, url in ("SQLite", f"sqlite:///{folder}/faq.db"), ("PostgreSQL", postgres.new_database()):
             counts = sum(survive_kills(url, times).values(), Counter())
             kept = f"All {counts['acknowledged']:,} acknowledged writes were kept."
-            cut = f"Of those under way, {counts['cut, whole']} were stored whole and {counts['cut, absent']} not at all."
+            cut = (
+                f"Of those under way, {counts['cut, whole']} were stored whole and {counts['cut, absent']} not at all."
+            )
             yield f"kill -9 during edits and imports, {times} times, on {name}", f"{kept} {cut}"
 
 

@@ -63,7 +63,8 @@ def grouped(snapshot: Snapshot, stored: StoredVectors, counts: Ints, is_correcte
 
 def _likeness(cosines: Floats, sharpness: float = _SHARPNESS) -> Floats:
     """It falls quickly with the cosine, because a phrasing helps only the queries that are close to it."""
-    return np.exp(sharpness * (cosines - 1))
+    likeness: Floats = np.exp(sharpness * (cosines - 1))
+    return likeness
 
 
 def _likeness_to_entries(snapshot: Snapshot, vector: Vector) -> float:
