@@ -195,9 +195,9 @@ def main(seconds: float, settings: dict[str, object], wanted: Sequence[str]) -> 
         (cap := MemoryCap(server.process.pid)).start()
         _fill(server, settings)
         over_http(server.port)(queries[:_QUERIES_BETWEEN_PROBES])
-        usual, _ = _other_client(server, queries, seconds)
+        usual, _ = _other_client(server, queries, 3 * seconds)
         match_ms, tail_ms = milliseconds(usual), milliseconds(usual, 99)
-        print(f"An ordinary match: median {match_ms:.1f} ms, p99 {tail_ms:.1f} ms. Memory: {cap.peak_mb:.0f} MB.\n")
+        print(f"{len(usual)} ordinary matches: median {match_ms:.1f} ms, p99 {tail_ms:.1f} ms, {cap.peak_mb:.0f} MB.\n")
         verdicts: list[bool] = []
 
         def row(name: str, load: Load) -> list[str]:

@@ -26,12 +26,13 @@ from faqmatch_index.hub import locate
 from faqmatch_index.models import CrossEncoder, Encoder
 
 BANK = read_faq(FIXTURES / "bank.csv").entries
+SETTINGS = KbSettings(verifier=None)  # Word similarities do not depend on it.
 QUERIES = ["my card was stolen abroad", "send money to savings", "monthly fee for a loan"]
 
 
 @pytest.fixture(scope="module")
 def snapshot():
-    return snapshot_of(BANK, KbSettings())
+    return snapshot_of(BANK, SETTINGS)
 
 
 @pytest.fixture
@@ -70,7 +71,7 @@ def test_one_replica_warms_redis_for_the_next_and_the_keys_expire(snapshot, serv
 
 def test_rows_from_before_an_edit_are_not_used_after_it(snapshot, shared):
     sources(snapshot, shared)
-    edited = snapshot_of([*BANK, Entry("zz", ("Is a stolen card safe abroad?",), "No.")], KbSettings())
+    edited = snapshot_of([*BANK, Entry("zz", ("Is a stolen card safe abroad?",), "No.")], SETTINGS)
     assert sources(edited, shared) == {"computed"}
 
 

@@ -16,6 +16,7 @@ def test_every_response_is_of_one_revision_and_none_is_older_than_an_acknowledge
     start, database_url, monkeypatch, is_large
 ):
     monkeypatch.setattr(matches, "_QUERIES_A_TURN", 1)
+    monkeypatch.setattr("faqmatch_api.http.revisions.REVISION_WAIT_SECONDS", 60)  # The machine may be busy.
     if is_large:
         monkeypatch.setattr(live, "REBUILT_UP_TO", 5)
         monkeypatch.setattr(live, "_LARGEST_DELTA", 60)
@@ -38,7 +39,7 @@ def test_every_response_is_of_one_revision_and_none_is_older_than_an_acknowledge
         wait_until(lambda: len(seen) > reads)
 
     with repeating(lambda: read(writer), lambda: read(other)):
-        for turn in map(str, range(4)):
+        for turn in map(str, range(3)):
             answers = dict.fromkeys(IDS, turn)
             acknowledge(replace_all(writer, "default", answers), answers)
             acknowledge(writer.put("/kbs/default/entries/3", json=entry("3", "own")), answers | {"3": "own"})

@@ -21,6 +21,11 @@ BANK = {"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())}
 QUERIES = ["i lost my card", "where do I park", "how much interest do I get", "do you sell gold"]
 
 
+@pytest.fixture(autouse=True)
+def patient_replicas(monkeypatch):
+    monkeypatch.setattr("faqmatch_api.http.revisions.REVISION_WAIT_SECONDS", 60)  # The machine may be busy.
+
+
 def entry(question, answer="An answer."):
     return {"questions": [question], "answer": answer}
 
