@@ -34,7 +34,7 @@ def test_it_shows_the_english_defaults_a_passage_and_a_prompt(example):
 
 def test_the_german_file_translates_it_and_its_export_is_matched_alike_with_no_server(example, tmp_path):
     assert upload(example, "bank.de.csv", language="de")["translated_into"] == "de"
-    served = match(example, query := "ich habe meine Bankkarte verloren", language="de")
+    served = match(example, query := "ich habe meine Bankkarte verloren")
     assert (served["id"], served["language"]) == ("card-lost", "de")
     (tmp_path / "both.csv").write_bytes(example.get(f"{KB}/export", params={"format": "csv"}).content)
-    assert Matcher.from_file(tmp_path / "both.csv").match(query, language="de").match.model_dump(mode="json") == served
+    assert Matcher.from_file(tmp_path / "both.csv").match(query).match.model_dump(mode="json") == served

@@ -6,16 +6,15 @@ import pycld2
 
 from faqmatch.entries import Entry
 from faqmatch.formats import Problem
+from faqmatch.language.detection import ISO_CODES
 
 _SAMPLED_ENTRIES = 200
 _SAMPLED_CHARS = 300
 _FEWEST_BYTES = 50
 _PLAIN_PERCENT = 80
-# CLD2 uses these older codes.
-_ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}
 _CLD2_CODES = {"he": "iw", "jv": "jw", "nb": "no"}
 _NAMES: dict[str, str] = {
-    _ISO_CODES.get(code, code): name.split("_")[0].title() for name, code in reversed(pycld2.LANGUAGES)
+    ISO_CODES.get(code, code): name.split("_")[0].title() for name, code in reversed(pycld2.LANGUAGES)
 }
 
 
@@ -28,7 +27,7 @@ def other_language(entries: Sequence[Entry], expected: str) -> str | None:
     _, code, percent, _ = found[0]
     if not is_reliable or size < _FEWEST_BYTES or percent < _PLAIN_PERCENT or code == _CLD2_CODES.get(expected):
         return None
-    language: str = _ISO_CODES.get(code, code)
+    language: str = ISO_CODES.get(code, code)
     return language if language != expected and language.isalpha() and len(language) <= 3 else None
 
 

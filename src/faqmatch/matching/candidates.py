@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from faqmatch.language.detection import language_of
 from faqmatch.matching.features import features_of
 from faqmatch.matching.query import Query
 from faqmatch.matching.rank import ranker_of
@@ -25,9 +26,12 @@ def first_entries(
 
 
 def candidate_of(snapshot: Snapshot, scored: ScoredEntry, language: str | None) -> Candidate:
-    """With no `language`, the answer is in that of the closest phrasing."""
+    """With no `language`, the answer is in that of the query, or else in that of the closest phrasing."""
     entry, phrasing = snapshot.shown(scored.slot), snapshot.phrasing(scored.row)
-    wanted = language or phrasing.language
+    # A multilingual encoder puts a question and its translation so close that the closest one is often the other.
+    written_in = language_of(scored.features.query.text) if entry.translations and not language else None
+    wanted = language or (written_in if written_in in (snapshot.settings.language, *entry.translations) else None)
+    wanted = wanted or phrasing.language
     code = wanted if wanted in entry.translations else ""
     text = entry.translations.get(code) or entry
     scores = Scores(
