@@ -132,6 +132,11 @@ def cheaper(bench: Bench) -> None:
 
 def languages(bench: Bench) -> None:
     print_list(bench, "languages", MULTILINGUAL)
+    results, rows = [bench.run(task, MULTILINGUAL) for task in bench.tasks("languages")], []
+    for threshold in (0.5, 0.55, 0.6, 0.7, 0.8):
+        points = [[point for point in one.curve() if point.threshold >= threshold][-1] for one in results]
+        rows.append([threshold, *(f"{100 * mean(getattr(one, name) for one in points):.1f}" for name in ("coverage", "precision"))])
+    print_table(["threshold", "right answers given", "precision"], rows)
     english = read_task("mtop_en", "mtop", *(bench.data / "faq/mtop_en" / name for name in ("kb.csv", "test.csv")))
     german = read_task("example_de", "", EXAMPLES / "bank.de.csv", EXAMPLES / "bank.de.queries.csv")
     results = {task.name: bench.run(task, MULTILINGUAL) for task in (english, german)}
@@ -160,8 +165,9 @@ def cases(bench: Bench) -> None:
 
 def objections(bench: Bench) -> None:
     """The answers that each kind of objection takes away, with the verifier and without it."""
-    tasks = bench.tasks("real", "near", "suite")
-    for settings in (DEFAULTS, UPGRADED):
+    english = "real", "near", "suite"
+    for settings, lists in ((DEFAULTS, english), (UPGRADED, english), (MULTILINGUAL, ["languages"])):
+        tasks = bench.tasks(*lists)
         with patch.object(guard_rules, "objection", return_value=None):
             unguarded = [trial for task in tasks for trial in bench.run(task, settings).trials]
         guarded = [trial for task in tasks for trial in bench.run(task, settings).trials]

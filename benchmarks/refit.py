@@ -41,7 +41,7 @@ DETAIL = {"constant": -2.0, "passage_lead": 2.0, "passage_coverage": 2.0, "passa
 
 ANSWERS = 16  # This many are kept for each query. Those further down have no chance.
 QUERIES, REDUCED_QUERIES = 400, 250
-RANK_SHRINKAGE, SCOPE_SHRINKAGE = 5e-4, 1e-4
+RANK_SHRINKAGE, SCOPE_SHRINKAGE = 1e-3, 1e-4
 NO_ENTRY_SHARE, NEAR_MISS_SHARE = 0.2, 0.3
 MODEL_LABELLED_WEIGHT = 0.2
 
@@ -70,7 +70,9 @@ def training_tasks(data: Path, encoder: str) -> list[Task]:
     tasks["thinned"] = _thinned(tasks["clinc150-10"])
     if encoder == MULTILINGUAL_ENCODER:
         english = ("covid", "stackfaq", "banking77-1", "clinc150-1", "sofmattress")
-        return [*(tasks[name] for name in english), *listed(data, "languages"), *real_files(data)]
+        # In covid_de, several bodies answer the same question and one is labelled, so right answers count as wrong.
+        others = [task for task in listed(data, "languages") if task.name != "covid_de"]
+        return [*(tasks[name] for name in english), *others, *real_files(data)]
     return [*tasks.values(), *real_files(data)]
 
 

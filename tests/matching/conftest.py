@@ -1,13 +1,6 @@
-from pathlib import Path
-
 import pytest
 
 from faqmatch import Entry, Matcher
-
-
-@pytest.fixture(scope="session")
-def shop():
-    return Matcher.from_file(Path(__file__).with_name("shop_kb.csv"))
 
 
 @pytest.fixture(scope="session")

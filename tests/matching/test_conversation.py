@@ -30,7 +30,9 @@ def answer(result):
     return result.match and result.match.id
 
 
-@pytest.mark.parametrize("context", [{"previous_id": "loans"}, {"previous_query": "do you offer a loan"}])
+@pytest.mark.parametrize(
+    "context", [{"previous_id": "loans"}, {"previous_id": "deleted", "previous_query": "do you offer a loan"}]
+)
 def test_a_context_only_entry_answers_after_an_entry_with_a_prompt_to_it(cards, context):
     assert answer(cards.match("how much does it cost", context=context)) == "price"
     clicked = cards.match("Price", context=context)
@@ -55,6 +57,7 @@ def test_an_answer_offers_its_prompts(cards):
         ("order", "and for a business account?", "business"),
         ("address", "how long does that take?", None),
         ("order", "is it raining?", None),
+        ("order", "why?", None),
     ],
 )
 def test_a_follow_up_is_read_with_the_turn_before(cards, previous, query, expected):
@@ -77,6 +80,9 @@ def test_a_message_that_stands_alone_is_answered_alike_in_any_context():
         ("Where do I get a statement? And when is the branch open?", ["statement", "hours"]),
         ("Hi! how do I order a card and how long does it take", ["order", "card-time"]),
         ("How can I change my address? Do you sell bicycles?", ["address", None]),
+        ("1. where do I get a statement 2. when is the branch open", ["statement", "hours"]),
+        ("where do I get a statement\nwhen is the branch open", ["statement", "hours"]),
+        ("Do you offer loans? What does it cost?", ["loans", "price"]),
         ("How are you? How can I change my address?", []),
         ("I need a new card. What should I do?", []),
     ],
@@ -85,6 +91,14 @@ def test_each_question_in_a_message_gets_its_own_result(cards, message, expected
     parts = cards.match(message).parts
     assert list(map(answer, parts)) == expected
     assert all(part.query in message for part in parts)
+
+
+def test_a_wish_for_a_person_is_kept_as_a_part(cards):
+    parts = cards.match("How can I change my address? Can I talk to a human?").parts
+    assert [(answer(part), part.outcome == "none" and part.reason) for part in parts] == [
+        ("address", False),
+        (None, "wants_person"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,24 +1,18 @@
 import json
 import shutil
-import subprocess
 
 import pytest
-from tests.servers import EXAMPLES, FAQMATCH, FIXTURES
+from tests.servers import EXAMPLES, FIXTURES
 
 from faqmatch import Matcher
-from faqmatch.kb_settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER
+from faqmatch.kb_settings import SMALL_ENCODER
 from faqmatch.service.files import read_labelled_queries
 from faqmatch_index.hub import locate
-from faqmatch_index.model_folder import SPEC, ModelError
+from faqmatch_index.model_folder import SPEC
 
 
 @pytest.fixture(scope="module")
 def german():
-    """It holds the multilingual encoder for the other tests too."""
-    try:
-        locate(MULTILINGUAL_ENCODER, "encoder")
-    except ModelError:
-        subprocess.run([*FAQMATCH, "export-model", MULTILINGUAL_ENCODER], check=True)
     return Matcher.from_file(EXAMPLES / "bank.de.csv", language="de")
 
 
@@ -39,14 +33,15 @@ def test_a_script_without_spaces_matches(german, matcher_of):
 
 def test_english_guards_are_off_in_other_languages_and_numbers_still_count(german, matcher_of):
     questions = {"arrived": "My order has arrived", "fault": "Was bedeutet Fehler E104?"}
-    assert matcher_of(questions).match("My order has not arrived").reason == "negation"
+    assert matcher_of(questions, verifier=None).match("My order has not arrived").reason == "negation"
     matcher = matcher_of(questions, language="de")
     assert matcher.match("My order has not arrived", explain=True).explain["candidates"][0]["objection"] is None
     assert matcher.match("Was bedeutet Fehler E999?").reason == "other_number"
 
 
-def test_an_encoder_with_no_fitted_weights_is_not_called_calibrated(tmp_path):
-    folder = shutil.copytree(locate(ENGLISH_ENCODER, "encoder"), tmp_path / "model")
+def test_weights_go_by_what_a_model_is_and_not_by_its_name(tmp_path):
+    folder = shutil.copytree(locate(SMALL_ENCODER, "encoder"), tmp_path / "model")
     (folder / SPEC).write_text(json.dumps({"kind": "encoder", "name": "our own"}))
-    result = Matcher.from_file(FIXTURES / "bank.csv", encoder=str(folder)).match("i lost my card")
-    assert (result.calibrated, result.match.id) == (False, "card-lost")
+    for encoder, is_fitted in ((str(folder), True), ("ibm-granite/granite-embedding-30m-english", False)):
+        result = Matcher.from_file(FIXTURES / "bank.csv", encoder=encoder).match("i lost my card")
+        assert (result.calibrated, result.match.id) == (is_fitted, "card-lost")

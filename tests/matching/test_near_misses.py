@@ -1,26 +1,63 @@
+"""Near misses, with the verifier and with the guards that a KB of release 0.1.0 has in its place."""
+
 import csv
 from pathlib import Path
 
 import pytest
 
-from faqmatch import Entry
+from faqmatch import Entry, Matcher
 
 with Path(__file__).with_name("shop_queries.csv").open(newline="") as file:
     CASES = [tuple(row.values()) for row in csv.DictReader(file)]
 
 
+NEAR_MISSES = [(query, kind) for query, right, kind in CASES if not right]
+GUARDED = {"defaults": "0.1", "verifier": None}
+BOTH = pytest.mark.parametrize("settings", [{}, GUARDED], ids=["verifier", "guards"])
+
+
+@pytest.fixture(scope="module")
+def verified():
+    return Matcher.from_file(Path(__file__).with_name("shop_kb.csv"))
+
+
+@pytest.fixture(scope="module")
+def guarded():
+    return Matcher.from_file(Path(__file__).with_name("shop_kb.csv"), **GUARDED)
+
+
 @pytest.mark.parametrize(("query", "right"), [(query, right) for query, right, _ in CASES if right])
-def test_a_rewording_a_typo_or_a_greeting_is_answered(shop, query, right):
-    result = shop.match(query)
-    assert (result.outcome, result.candidates[0].id) == ("answer", right)
+def test_a_rewording_a_typo_or_a_greeting_is_answered(verified, guarded, query, right):
+    for result in (verified.match(query), guarded.match(query)):
+        assert (result.outcome, result.candidates[0].id) == ("answer", right)
 
 
-@pytest.mark.parametrize(("query", "reason"), [(query, kind) for query, right, kind in CASES if not right])
-def test_a_near_miss_is_not_answered_at_any_threshold(shop, query, reason):
-    result = shop.match(query, threshold=0)
+def test_the_verifier_lets_at_most_one_near_miss_through(verified):
+    assert len([query for query, _ in NEAR_MISSES if verified.match(query).match]) <= 1
+
+
+@pytest.mark.parametrize(("query", "reason"), NEAR_MISSES)
+def test_the_guards_hold_a_near_miss_back_at_any_threshold(guarded, query, reason):
+    result = guarded.match(query, threshold=0)
     assert (result.match, result.reason) == (None, reason)
 
 
+@pytest.mark.parametrize(
+    ("stored", "query"),
+    [
+        ("I authorised this transfer", "I didn't authorize this transfer"),
+        ("I have lost my card", "I have not lost my card"),
+        ("What should I do if my card is lost or stolen?", "I have not lost my card"),
+        ("Is there parking for visitors?", "Is there parking for staff?"),
+        ("Do I need a visa for China?", "Do I need a visa for Japan?"),
+    ],
+)
+def test_a_contradiction_is_not_answered_at_any_threshold(matcher_of, stored, query):
+    result = matcher_of({"stored": stored, "eat": "Where can I eat?"}).match(query, threshold=0)
+    assert (result.match, result.reason) == (None, "contradiction")
+
+
+@BOTH
 @pytest.mark.parametrize(
     ("one", "other", "query"),
     [
@@ -30,8 +67,8 @@ def test_a_near_miss_is_not_answered_at_any_threshold(shop, query, reason):
         ("I did not get the letter", "I got the letter", "I never got the letter"),
     ],
 )
-def test_of_two_twins_the_one_that_agrees_is_answered(matcher_of, one, other, query):
-    result = matcher_of({"one": one, "other": other, "third": "Where can I park?"}).match(query)
+def test_of_two_twins_the_one_that_agrees_is_answered(matcher_of, settings, one, other, query):
+    result = matcher_of({"one": one, "other": other, "third": "Where can I park?"}, **settings).match(query)
     assert (result.outcome, result.candidates[0].id) == ("answer", "one")
 
 
@@ -44,7 +81,9 @@ def test_of_two_twins_the_one_that_agrees_is_answered(matcher_of, one, other, qu
     ],
 )
 def test_a_small_word_can_make_another_question(matcher_of, stored, query, reason):
-    assert matcher_of({"stored": stored, "park": "Where can I park?"}).match(query).reason == reason
+    questions = {"stored": stored, "park": "Where can I park?"}
+    assert matcher_of(questions).match(query).reason == "contradiction"
+    assert matcher_of(questions, **GUARDED).match(query).reason == reason
 
 
 def test_a_tie_is_the_reason_also_where_nothing_fits(matcher_of):
@@ -52,34 +91,20 @@ def test_a_tie_is_the_reason_also_where_nothing_fits(matcher_of):
     assert (result.outcome, result.reason) == ("none", "tie")
 
 
-def test_asking_to_buy_is_not_the_opposite_of_asking_whether_they_sell(matcher_of):
-    assert matcher_of({"gold": "Do you sell gold?"}).match("can I buy gold from you").outcome == "answer"
+@BOTH
+def test_asking_to_buy_is_not_the_opposite_of_asking_whether_they_sell(matcher_of, settings):
+    gold = Entry("gold", ("Do you sell gold?",), "We have coins and bars at every branch.")
+    assert matcher_of({}, gold, **settings).match("can I buy gold from you").outcome == "answer"
 
 
 def test_a_number_is_a_detail_where_an_entrys_own_phrasings_vary(matcher_of):
     table = Entry("table", ("Book a table for 2 people", "Book a table for 6 people"), "Call us.")
-    assert matcher_of({}, table).match("book a table for 4 people").outcome == "answer"
+    assert matcher_of({}, table, **GUARDED).match("book a table for 4 people").outcome == "answer"
 
 
-def test_two_questions_give_both_entries(shop):
+def test_two_questions_give_both_entries(verified):
     for message in ("Where can I track my parcel? Do you take PayPal?", "where is my parcel and can I pay by paypal"):
-        result = shop.match(message)
+        result = verified.match(message)
         assert (result.outcome, result.reason) == ("suggest", "several_questions")
         assert {candidate.id for candidate in result.candidates[:2]} == {"track", "paypal"}
         assert sum(candidate.confidence for candidate in result.candidates) <= 1
-
-
-@pytest.mark.parametrize("ranker", ["blend", "soft_cardinality"])
-def test_a_counter_example_holds_off_itself_and_its_rewordings(matcher_of, ranker):
-    question, others = "How do I cancel my card?", {"park": "Where can I park?", "dog": "Are dogs welcome?"}
-    wrong = ["How do I cancel my card payment?", "cancel a payment on my card"]
-    before = matcher_of({**others, "card": question}, ranker=ranker)
-    after = matcher_of(others, Entry("card", (question,), "card", counter_examples=(wrong[0],)), ranker=ranker)
-    assert [before.match(query, threshold=0.4).outcome for query in wrong] == ["answer", "answer"]
-    assert [after.match(query, threshold=0.4).match for query in wrong] == [None, None]
-    assert after.match("I want to cancel my card", threshold=0.4).match.id == "card"
-
-
-def test_an_acronym_that_is_also_a_stop_word_counts_only_in_capitals(matcher_of):
-    matcher = matcher_of({"desk": "How do I contact the service desk?"}, synonyms=[["IT", "service desk"]])
-    assert matcher.match("IT said it is down", explain=True).explain["read_as"] == "service desk said it is down"

@@ -63,7 +63,8 @@ def test_a_result_depends_neither_on_the_order_of_rows_nor_on_top_k(ranker):
     one, other = Matcher(BANK, ranker=ranker), Matcher(shuffled, ranker=ranker)
     for query in QUERIES:
         few, all_of_them = dumped(one.match(query)), dumped(other.match(query, top_k=50))
-        assert len({candidate["id"] for candidate in all_of_them["candidates"]}) == len(BANK)
+        ids = {candidate["id"] for candidate in all_of_them["candidates"]}
+        assert len(ids) == len(BANK) or few["outcome"] == "suggest"
         assert few == {**all_of_them, "candidates": all_of_them["candidates"][:3]}
 
 

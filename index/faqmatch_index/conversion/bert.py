@@ -50,7 +50,7 @@ class Bert(Transformer):
         residual = graph.first_token(states) if first_token_only else states
         states = self.norm(graph.node("Add", attended, residual), prefix + names.attention_norm)
 
-        expanded = graph.linear(states, *self.weights.linear(prefix + names.expansion))
+        expanded = graph.linear(states, *self.weights.linear(prefix + names.expansion), per_token=True)
         activated = graph.activation(expanded, self.config.get("hidden_act") or self.config["activation"])
         projected = graph.linear(activated, *self.weights.linear(prefix + names.projection), per_token=True)
         return self.norm(graph.node("Add", projected, states), prefix + names.output_norm)

@@ -19,6 +19,9 @@ _CONVERSES = frozenset({"buy", "bought", "purchas", "sell", "sold", "borrow", "l
 _ASKING = frozenset(
     {"how", "what", "when", "where", "why", "which", "who", "can", "could", "do", "does", "did", "is", "are", "will"}
 )
+_SITUATION = re.compile(
+    r"what (?:if|(?:happens|(?:should|do|can|must) (?:i|we) do) (?:if|when)) ([^?]+)\??", re.IGNORECASE
+)
 _DETERMINERS = frozenset({"my", "a", "an", "the", "your", "our", "another", "this", "that"})
 
 
@@ -54,6 +57,12 @@ def sense_of(text: str) -> Sense:
         targets,
         bool(sources),
     )
+
+
+def as_worded_by(query: str, phrasing: str) -> str:
+    """To a customer who states "my card is lost", the question "What if my card is lost?" is that statement."""
+    situation = _SITUATION.fullmatch(phrasing.strip())
+    return situation[1] if situation and "?" not in query and not sense_of(query).asks else phrasing
 
 
 def _first(stems: Iterable[str | None]) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 _LONGEST_CHARS = 300
 _SHORTEST_CHARS = 25
+_SHORTEST_ANSWER_CHARS = 12
 _HEADING_CHARS = 60
 _OPENING_CHARS = 250
 
@@ -27,7 +28,8 @@ def plain(text: str) -> str:
 def passages_of(answer: str) -> list[str]:
     """Each is an unchanged part of the answer. An answer such as "Yes." names no subject, so it has none."""
     passages = [answer[start:end] for start, end in _spans(answer)]
-    return [passage for passage in passages if len(plain(passage).encode()) >= _SHORTEST_CHARS]
+    shortest = _SHORTEST_CHARS if len(passages) > 1 else _SHORTEST_ANSWER_CHARS
+    return [passage for passage in passages if len(plain(passage).encode()) >= shortest]
 
 
 def summary_of(question: str, answer: str) -> str:

@@ -40,6 +40,8 @@ def corrected(text: str, dictionaries: Sequence[Dictionary], is_known: Callable[
     def correction(found: re.Match[str]) -> str:
         word = found[0].lower()
         near = [] if is_known(word) else [other for dictionary in dictionaries for other in dictionary.near(word)]
+        # A typo seldom falls on the first letter, while many a rare word or name differs there from a common word.
+        near = [other for other in near if other[0] == word[0] or sorted(other) == sorted(word)]
         # A word of three letters is one edit from many others, and is often an acronym.
         return near[0] if near and word not in near and max(len(word), len(near[0])) > 3 else found[0]
 

@@ -42,7 +42,7 @@ def _confidence_and_odds(snapshot: Snapshot, entries: list[ScoredEntry]) -> tupl
     logit = weighted_sum(weights.question, features)
     if leader.verdict:
         logit += weighted_sum(weights.verifier, verifier_features(snapshot, leader))
-    if leader.passage >= 0:
+    if leader.passage >= 0 and weights.detail:
         logit = float(np.logaddexp(logit, weighted_sum(weights.detail, features)))
     return logistic(logit) * (_CHANCE_DESPITE_OBJECTION if leader.objection else 1) / sum(odds.values()), odds
 

@@ -148,6 +148,8 @@ def _other_subject(snapshot: Snapshot, query: Query, phrasings: Sequence[str], n
     unknown = [stem for stem in stems if not snapshot.has_term(stem)]
     if not 0 < len(unknown) <= _SWAPPED_WORDS or len(unknown) == len(stems):
         return False
+    if analyser.stop_words and len(stems) == len(query.words.terms):
+        return False  # Bare key words are the customer's own wording, and not a phrasing with one word swapped.
     stored = set(analyser.stems(phrasings[0]))
     dropped = stored.difference(stems)
     if not 0 < len(dropped) <= _SWAPPED_WORDS or len(stems) - len(unknown) != len(stored) - len(dropped):
@@ -155,7 +157,7 @@ def _other_subject(snapshot: Snapshot, query: Query, phrasings: Sequence[str], n
     if any(dropped.isdisjoint(analyser.stems(phrasing)) for phrasing in phrasings):
         return False
     if all(any(len(stem) > 3 and OSA.distance(stem, other) == 1 for other in dropped) for stem in unknown):
-        return False  # a typo that happens to be a word
+        return False  # It is a typo that happens to be a word.
     words = " ".join(word for word in analyser.words(query.text) if analyser.term(word) in unknown)
     to_query, to_phrasing = snapshot.weights.rescaled(
         np.array([query.vector, nearest]) @ snapshot.models.encoder.encode(words)

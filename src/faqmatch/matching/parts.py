@@ -42,9 +42,9 @@ def rank_parts(
 
 
 def combined(whole: Ranking, parts: Sequence[Ranking], threshold: float) -> Ranking:
-    """Where the parts of a message have clear and different answers, those lead, and share the confidence."""
+    """Where the parts of a message have likely and different answers, those lead, and share the confidence."""
     clear = [part.entries[0] for part in parts if part.entries and not part.doubt]
-    winners = {entry.answer: entry for entry in clear if entry.confidence >= threshold}
+    winners = {entry.answer: entry for entry in clear if entry.confidence >= threshold / 2}
     if len(winners) < 2:
         return whole
     leading = by_confidence(entry._replace(confidence=entry.confidence / len(winners)) for entry in winners.values())

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from faqmatch.language.english import as_worded_by
 from faqmatch.matching.confidence import leader_confidence
 from faqmatch.matching.query import Query
 from faqmatch.matching.ranking import ScoredEntry, Verdict, by_score, distinct_answers
@@ -16,8 +17,8 @@ _COUNTER_EXAMPLE_MARGIN = 0.25
 _HOPELESS = 0.15
 # This many phrasings show an entry's scope better than the verifier can judge it from one of them.
 _MANY_PHRASINGS = 4
-# Scores are logits, so a rival that is this far behind has a twentieth of the leader's chance.
-_RIVAL = 3.0
+# Scores are logits, so a rival that is this far behind has a seventh of the leader's chance.
+_CLOSE_RIVAL = 2.0
 _BEHIND_ITS_TWIN = 3.0
 _CONTRADICTED = 2.2  # These are the log odds of 90%.
 
@@ -40,31 +41,41 @@ def with_counter_examples(snapshot: Snapshot, query: Query, entries: list[Scored
 
 
 def with_verifier(snapshot: Snapshot, query: Query, entries: list[ScoredEntry]) -> list[ScoredEntry]:
-    """Let the verifier read the leader, and its rival if that is a twin, where this can change the outcome.
-
-    Of two twins, such as "turn on" and "turn off", the one that the query contradicts falls behind the other.
-    """
+    """Let the verifier read the leader, and its rival if that is close, where this can change the outcome."""
     model = snapshot.models.verifier
     if model is None or entries[0].objection or leader_confidence(snapshot, entries) < _HOPELESS:
         return entries
     leader, *rivals = distinct_answers(entries, 2)
     read = [_read(model, snapshot, query, leader)]
-    read += [_read(model, snapshot, query, rival) for rival in rivals if _is_twin(snapshot, leader, rival)]
-    unopposed = [entry.score for entry in read if not entry.objection]
+    if read[0].verdict and rivals and _may_overtake(snapshot, read[0], rivals[0]):
+        read = _compared(read[0], _read(model, snapshot, query, rivals[0]))
+    shifts = {after.answer: after.score - before.score for before, after in zip([leader, *rivals], read, strict=False)}
     by_answer = {entry.answer: entry for entry in read}
 
     def verified(entry: ScoredEntry) -> ScoredEntry:
         if (own := by_answer.get(entry.answer)) is None or entry.objection:
             return entry
-        score = min(entry.score, *unopposed) - _BEHIND_ITS_TWIN if own.objection and unopposed else entry.score
-        return entry._replace(verdict=own.verdict, objection=own.objection, score=score)
+        return entry._replace(verdict=own.verdict, objection=own.objection, score=entry.score + shifts[entry.answer])
 
     return by_score(map(verified, entries))
 
 
-def _is_twin(snapshot: Snapshot, leader: ScoredEntry, rival: ScoredEntry) -> bool:
-    is_close = not rival.objection and leader.score - rival.score < _RIVAL
-    return is_close and _is_minimal_pair(snapshot, snapshot.question(leader.row), snapshot.question(rival.row))
+def _may_overtake(snapshot: Snapshot, leader: ScoredEntry, rival: ScoredEntry) -> bool:
+    """A contradicted leader gives way only to its twin, as "turn on" does to "turn off"."""
+    if rival.objection:
+        return False
+    if leader.objection:
+        return _is_minimal_pair(snapshot, snapshot.question(leader.row), snapshot.question(rival.row))
+    return leader.score - rival.score < _CLOSE_RIVAL
+
+
+def _compared(one: ScoredEntry, other: ScoredEntry) -> list[ScoredEntry]:
+    """An entry that is contradicted falls behind one that is not. Otherwise the verdicts move them apart."""
+    if bool(one.objection) != bool(other.objection):
+        behind = min(one.score, other.score) - _BEHIND_ITS_TWIN
+        return [entry._replace(score=behind) if entry.objection else entry for entry in (one, other)]
+    shift = (one.verdict.duplicate - other.verdict.duplicate) / 2 if one.verdict and other.verdict else 0
+    return [one._replace(score=one.score + shift), other._replace(score=other.score - shift)]
 
 
 def _is_minimal_pair(snapshot: Snapshot, text: str, other_text: str) -> bool:
@@ -79,7 +90,7 @@ def _read(model: CrossEncoder, snapshot: Snapshot, query: Query, entry: ScoredEn
     It often sees a contradiction between texts that are merely worded differently, so only one in a minimal pair is an
     objection. For an entry with many phrasings, that is all that it looks for.
     """
-    phrasing = snapshot.question(entry.row)
+    phrasing = as_worded_by(query.text, snapshot.question(entry.row))
     may_object = _is_minimal_pair(snapshot, query.text, phrasing)
     has_many = snapshot.phrasing_count(entry.slot) >= _MANY_PHRASINGS
     if has_many and not may_object:
