@@ -7,7 +7,7 @@ first run is slow.
 import random
 from argparse import ArgumentParser
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -110,15 +110,17 @@ def suite(bench: Bench) -> None:
 def removed(bench: Bench) -> None:
     """The real FAQs with a fifth of their entries removed, in three draws, at several thresholds."""
     tasks = [with_entries(task, len(task.entries) * 4 // 5, seed) for task in bench.tasks("real") for seed in range(3)]
-    results, rows = list(map(bench.run, tasks)), []
-    for threshold in (0.6, 0.7, 0.75, 0.8, 0.85):
-        shares = []
-        for result in results:
-            given = [trial for trial in result.trials if trial.can_answer and trial.confidence >= threshold]
-            right, orphans = sum(trial.is_right for trial in given), sum(not trial.query.ids for trial in given)
-            shares.append([right / result.answerable, orphans / (len(result.trials) - result.answerable)])
-        rows.append([threshold, *(f"{100 * mean(column):.1f}" for column in zip(*shares, strict=True))])
-    print_table(["threshold", "right answers given", "removed entries' queries answered"], rows)
+    rows = []
+    for label, settings in {"the defaults": DEFAULTS, "a KB of 0.1.0": UPGRADED}.items():
+        results = [bench.run(task, settings) for task in tasks]
+        for threshold in (0.5, 0.6, 0.7, 0.8, 0.85, 0.9):
+            shares = []
+            for result in results:
+                given = [trial for trial in result.trials if trial.can_answer and trial.confidence >= threshold]
+                right, orphans = sum(trial.is_right for trial in given), sum(not trial.query.ids for trial in given)
+                shares.append([right / result.answerable, orphans / (len(result.trials) - result.answerable)])
+            rows.append([label, threshold, *(f"{100 * mean(column):.1f}" for column in zip(*shares, strict=True))])
+    print_table(["settings", "threshold", "right answers given", "removed entries' queries answered"], rows)
 
 
 def cheaper(bench: Bench) -> None:
@@ -135,7 +137,12 @@ def languages(bench: Bench) -> None:
     results, rows = [bench.run(task, MULTILINGUAL) for task in bench.tasks("languages")], []
     for threshold in (0.5, 0.55, 0.6, 0.7, 0.8):
         points = [[point for point in one.curve() if point.threshold >= threshold][-1] for one in results]
-        rows.append([threshold, *(f"{100 * mean(getattr(one, name) for one in points):.1f}" for name in ("coverage", "precision"))])
+        rows.append(
+            [
+                threshold,
+                *(f"{100 * mean(getattr(one, name) for one in points):.1f}" for name in ("coverage", "precision")),
+            ]
+        )
     print_table(["threshold", "right answers given", "precision"], rows)
     english = read_task("mtop_en", "mtop", *(bench.data / "faq/mtop_en" / name for name in ("kb.csv", "test.csv")))
     german = read_task("example_de", "", EXAMPLES / "bank.de.csv", EXAMPLES / "bank.de.queries.csv")

@@ -39,10 +39,11 @@ _USUAL_FLOOR = 0.05  # This is the mean cosine of those texts under all-MiniLM-L
 @dataclass(frozen=True)
 class Weights:
     """`rank` weighs the signals. The next three belong to the logistic models of matching/confidence.py.
+
     The encoders of release 0.1.0 keep its weights, so they have none for `detail`.
 
-    The verifier was trained on entailment. `probe` is a linear model, with its bias last, that reads from the verifier's
-    hidden state whether two questions are duplicates.
+    The verifier was trained on entailment. `probe` is a linear model, with its bias last, that reads from the
+    verifier's hidden state whether two questions are duplicates.
     """
 
     rank: Named

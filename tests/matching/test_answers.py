@@ -44,7 +44,9 @@ def test_the_answers_decide_between_entries_with_one_question(matcher_of):
 
 def test_suggestions_are_distinct_and_not_junk(matcher_of):
     twins = [Entry(name, ("What are the fees for a mortgage?",), "One per cent.") for name in "ab"]
-    result = matcher_of(OTHERS, *twins, Entry("card", ("What are the fees for a card?",), "Two per cent.")).match("fees", top_k=10)
+    result = matcher_of(OTHERS, *twins, Entry("card", ("What are the fees for a card?",), "Two per cent.")).match(
+        "fees", top_k=10
+    )
     assert (result.outcome, sorted(one.id for one in result.candidates)) == ("suggest", ["a", "card"])
 
 

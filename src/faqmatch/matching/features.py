@@ -103,7 +103,7 @@ def _answer_signals(
             signals[name][indexed] = np.maximum.reduceat(values, starts)
         signals["summary"][indexed] = rescaled(summaries[indexed])
         passages[indexed] = np.lexsort((-(cosines + coverage), owners))[starts] - starts
-    return signals, passages, present.any(axis=0)
+    return signals, passages, np.logical_or.reduce(present)
 
 
 def _unknown_words(query: Query, on_shortlist: Mask) -> float:
