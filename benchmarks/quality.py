@@ -147,6 +147,9 @@ def languages(bench: Bench) -> None:
     english = read_task("mtop_en", "mtop", *(bench.data / "faq/mtop_en" / name for name in ("kb.csv", "test.csv")))
     german = read_task("example_de", "", EXAMPLES / "bank.de.csv", EXAMPLES / "bank.de.queries.csv")
     results = {task.name: bench.run(task, MULTILINGUAL) for task in (english, german)}
+    results["example_de, multilingual verifier"] = bench.run(
+        german, MULTILINGUAL.model_copy(update={"verifier": "multilingual"})
+    )
     print_table(["task", *FIGURES.values()], [[name, *cells([result])] for name, result in results.items()])
 
 

@@ -31,6 +31,9 @@ KNOWN_MODELS = {
     "cross-encoder/nli-deberta-v3-xsmall": KnownModel(
         "a150876415327c80daeff35ca6f68f5ed8cf5c24", ("699892c730bc0a14",)
     ),
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": KnownModel(
+        "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c", ("b9163baaa2e31458",)
+    ),
 }
 
 # Vectors in existing databases were made with this export, so the model is not converted anew.

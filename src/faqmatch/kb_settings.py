@@ -13,6 +13,7 @@ SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_ENCODER = f"{SMALL_ENCODER}+ibm-granite/granite-embedding-30m-english"
 MULTILINGUAL_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
 ENGLISH_VERIFIER = "cross-encoder/nli-deberta-v3-xsmall"
+MULTILINGUAL_VERIFIER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 # For each value of the setting `defaults`, the encoder of English and that of other languages.
 DEFAULT_ENCODERS = {
     "0.1": (SMALL_ENCODER, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
@@ -83,10 +84,11 @@ class KbSettings(_Frozen):
     languages: Annotated[tuple[Language, ...], Field(max_length=200)] = Field(
         (), description="Other languages that customers write in. Any picks the multilingual default encoder."
     )
-    verifier: Literal["local", "llm"] | None = Field(
+    verifier: Literal["local", "multilingual", "llm"] | None = Field(
         default_factory=lambda given: "local" if _is_english(given.get("language"), given.get("languages")) else None,
         description="Checks that the best entry asks the same as the query. Null turns it off. `local` is the default "
-        "for English, and does nothing in other languages or with `languages`.",
+        "for English, and does nothing in other languages or with `languages`. `multilingual` looks only for "
+        "contradictions.",
     )
     defaults: Literal["0.1", "0.2"] = Field(
         "0.2", description="The release whose default encoders apply while `encoder` is null."
@@ -104,8 +106,11 @@ class KbSettings(_Frozen):
     @property
     def verifier_name(self) -> str | None:
         """The local verifier, which also decides when an LLM fails. The paper's ranker has no use for it."""
-        is_used = self.verifier and self.ranker == "blend" and _is_english(self.language, self.languages)
-        return ENGLISH_VERIFIER if is_used else None
+        if self.verifier is None or self.ranker != "blend":
+            return None
+        if self.verifier == "multilingual":
+            return MULTILINGUAL_VERIFIER
+        return ENGLISH_VERIFIER if _is_english(self.language, self.languages) else None
 
 
 def _is_english(language: str | None, others: Iterable[str] | None) -> bool:

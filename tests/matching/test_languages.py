@@ -19,7 +19,7 @@ def german():
 def test_the_example_works_in_german(german):
     results = [(one.ids, german.match(one.query)) for one in read_labelled_queries(EXAMPLES / "bank.de.queries.csv")]
     answered = [result.match.id in ids for ids, result in results if result.match]
-    assert sum(answered) >= len(results) / 3 and sum(answered) >= 0.85 * len(answered)
+    assert answered.count(True) >= 27 and answered.count(False) <= 3
     assert all(result.calibrated and (ids or not result.match) for ids, result in results)
 
 
@@ -37,6 +37,15 @@ def test_english_guards_are_off_in_other_languages_and_numbers_still_count(germa
     matcher = matcher_of(questions, language="de")
     assert matcher.match("My order has not arrived", explain=True).explain["candidates"][0]["objection"] is None
     assert matcher.match("Was bedeutet Fehler E999?").reason == "other_number"
+
+
+def test_the_multilingual_verifier_holds_back_opposites_and_lets_rewordings_through(matcher_of):
+    questions = {"on": "Wie aktiviere ich meine Karte?", "park": "Wo kann ich parken?"}
+    matcher = matcher_of(questions, language="de", verifier="multilingual")
+    opposites = matcher.match_many(["Wie deaktiviere ich meine Karte?", "Wie sperre ich meine Karte?"], explain=True)
+    assert [result.reason for result in opposites] == ["contradiction"] * 2
+    assert list(opposites[0].explain["candidates"][0]["verifier"]) == ["contradiction"]
+    assert matcher.match("Wie kann ich meine Karte aktivieren?").match.id == "on"
 
 
 def test_weights_go_by_what_a_model_is_and_not_by_its_name(tmp_path):

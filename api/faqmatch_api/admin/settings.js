@@ -14,6 +14,7 @@ import { html, useContext, useState } from "./view.js";
 
 const VERIFIERS = [
   ["local", "On, inside this service"],
+  ["multilingual", "On, inside this service, for other languages"],
   ["llm", "On, by an outside language model"],
   ["", "Off"],
 ];
@@ -133,7 +134,7 @@ function Matching({ kb, info }) {
             placeholder=${stored.threshold === null ? `${percent(info.threshold)}, the default` : "The default"}
             help="A higher one gives fewer answers, and fewer wrong ones." />
           <${Select} label="Double-check before answering" options=${VERIFIERS} ...${bound("verifier")}
-            help="It catches questions that differ from an entry in one essential point. The check inside this service works only where English is the one language." />
+            help="It catches questions that differ from an entry in one essential point. The first choice works only where English is the one language. The one for other languages downloads 560 MB." />
         </div>
         ${form.verifier === "llm" && outsideWarning}
         <details>

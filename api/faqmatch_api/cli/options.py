@@ -44,7 +44,7 @@ def kb_settings(command: Any) -> Any:
         click.option("--ranker", type=click.Choice(["blend", "soft_cardinality"]), help="[default: blend]"),
         click.option(
             "--verifier",
-            type=click.Choice(["local", "llm", _NO_VERIFIER]),
+            type=click.Choice(["local", "multilingual", "llm", _NO_VERIFIER]),
             help="What checks that the best entry asks the same. [default: local for English]",
         ),
         click.option("--cross-encoder", metavar="NAME", help="A model that rescores the first few entries."),

@@ -40,7 +40,7 @@ def _confidence_and_odds(snapshot: Snapshot, entries: list[ScoredEntry]) -> tupl
         odds.setdefault(entry.answer, math.exp(entry.score - leader.score))
     features = scope_features(snapshot, entries)
     logit = weighted_sum(weights.question, features)
-    if leader.verdict:
+    if leader.duplicate is not None:
         logit += weighted_sum(weights.verifier, verifier_features(snapshot, leader))
     if leader.passage >= 0 and weights.detail:
         logit = float(np.logaddexp(logit, weighted_sum(weights.detail, features)))
@@ -72,14 +72,14 @@ def verifier_features(snapshot: Snapshot, entry: ScoredEntry) -> Named:
     It counts most where the query is worded like an entry's only phrasing. An entry with an answer in words often
     covers more than its question asks.
     """
-    assert entry.verdict
+    assert entry.duplicate is not None
     cosine, has_passages = snapshot.weights.rescaled(entry.cosine), float(entry.passage >= 0)
     likeness = max(cosine - _UNLIKE, 0) / (_ALIKE - _UNLIKE) / snapshot.phrasing_count(entry.slot)
     return {
         "has_passages": has_passages,
-        "has_passages * duplicate": has_passages * entry.verdict.duplicate,
+        "has_passages * duplicate": has_passages * entry.duplicate,
         "likeness": likeness,
-        "likeness * duplicate": likeness * entry.verdict.duplicate,
+        "likeness * duplicate": likeness * entry.duplicate,
     }
 
 

@@ -40,7 +40,9 @@ def explain(
 
 
 def _chances(verdict: Verdict) -> dict[str, float]:
-    return {label: round(logistic(log_odds), 4) for label, log_odds in verdict._asdict().items()}
+    return {
+        label: round(logistic(log_odds), 4) for label, log_odds in verdict._asdict().items() if log_odds is not None
+    }
 
 
 def _word_pairs(snapshot: Snapshot, query: Query, question: str) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import Protocol
 
 from faqmatch.arrays import Floats
-from faqmatch.kb_settings import KbSettings
+from faqmatch.kb_settings import MULTILINGUAL_ENCODER, KbSettings
 from faqmatch.matching.confidence import logistic, with_confidence
 from faqmatch.matching.features import Features
 from faqmatch.matching.guards import with_guards
@@ -22,8 +22,9 @@ _CLEAR_LEAD = 2.0
 class Ranker(Protocol):
     """Each method returns the entries best first."""
 
-    default_threshold: float
     gives_probabilities: bool  # The confidences of different answers then add up to at most 1.
+
+    def default_threshold(self, settings: KbSettings) -> float: ...
 
     def rank(self, snapshot: Snapshot, features: Features) -> list[ScoredEntry]: ...
 
@@ -39,8 +40,11 @@ class Ranker(Protocol):
 class BlendRanker:
     """A fitted sum of all the signals. Its scores are logits."""
 
-    default_threshold = 0.7
     gives_probabilities = True
+
+    def default_threshold(self, settings: KbSettings) -> float:
+        """No verifier confirms a rewording in other languages, so there 0.7 would hold back many right answers."""
+        return 0.55 if settings.encoder_name == MULTILINGUAL_ENCODER else 0.7
 
     def rank(self, snapshot: Snapshot, features: Features) -> list[ScoredEntry]:
         return _scored(features, features.shortlist.starts.tolist(), snapshot.weights.of_signals @ features.signals)
@@ -69,8 +73,10 @@ class BlendRanker:
 class SoftCardinalityRanker:
     """The average of Jimenez et al. (2013) alone. Its score is its confidence."""
 
-    default_threshold = 0.65
     gives_probabilities = False
+
+    def default_threshold(self, settings: KbSettings) -> float:
+        return 0.65
 
     def rank(self, snapshot: Snapshot, features: Features) -> list[ScoredEntry]:
         scores = features.signal("soft_cardinality")
@@ -104,7 +110,7 @@ def ranker_of(settings: KbSettings) -> Ranker:
 
 
 def threshold_of(settings: KbSettings) -> float:
-    return ranker_of(settings).default_threshold if settings.threshold is None else settings.threshold
+    return ranker_of(settings).default_threshold(settings) if settings.threshold is None else settings.threshold
 
 
 def is_calibrated(snapshot: Snapshot) -> bool:

@@ -7,9 +7,12 @@ from faqmatch.matching.features import Features
 
 
 class Verdict(NamedTuple):
-    """The verifier's log odds that the query and a phrasing ask the same, and that they contradict each other."""
+    """The verifier's log odds that the query and a phrasing ask the same, and that they contradict each other.
 
-    duplicate: float
+    Only the English verifier has a probe for the first.
+    """
+
+    duplicate: float | None
     contradiction: float
 
 
@@ -42,6 +45,10 @@ class ScoredEntry(NamedTuple):
     def passage(self) -> int:
         """The number of the answer's passage that fits best, or -1 if it has none."""
         return int(self.features.passages[self.position])
+
+    @property
+    def duplicate(self) -> float | None:
+        return self.verdict.duplicate if self.verdict else None
 
     def signal(self, name: str) -> float:
         return float(self.features.signal(name)[self.position])

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from faqmatch.kb_settings import ENGLISH_VERIFIER
 from faqmatch.language.english import as_worded_by
 from faqmatch.matching.confidence import leader_confidence
 from faqmatch.matching.query import Query
 from faqmatch.matching.ranking import ScoredEntry, Verdict, by_score, distinct_answers
 from faqmatch.snapshot.snapshot import Snapshot
-from faqmatch.weights import Weights
-from faqmatch_index.models import CrossEncoder
+from faqmatch_index.models import CrossEncoder, Vector
 
 _RULED_OUT = 30.0
 _COUNTER_EXAMPLE_MARGIN = 0.25
@@ -74,7 +74,7 @@ def _compared(one: ScoredEntry, other: ScoredEntry) -> list[ScoredEntry]:
     if bool(one.objection) != bool(other.objection):
         behind = min(one.score, other.score) - _BEHIND_ITS_TWIN
         return [entry._replace(score=behind) if entry.objection else entry for entry in (one, other)]
-    shift = (one.verdict.duplicate - other.verdict.duplicate) / 2 if one.verdict and other.verdict else 0
+    shift = 0 if one.duplicate is None or other.duplicate is None else (one.duplicate - other.duplicate) / 2
     return [one._replace(score=one.score + shift), other._replace(score=other.score - shift)]
 
 
@@ -88,24 +88,23 @@ def _read(model: CrossEncoder, snapshot: Snapshot, query: Query, entry: ScoredEn
     """Two texts ask the same if each entails the other, so the model reads them in both orders.
 
     It often sees a contradiction between texts that are merely worded differently, so only one in a minimal pair is an
-    objection. For an entry with many phrasings, that is all that it looks for.
+    objection. For an entry with many phrasings, or without a probe, that is all that it looks for.
     """
-    phrasing = as_worded_by(query.text, snapshot.question(entry.row))
+    phrasing, has_probe = as_worded_by(query.text, snapshot.question(entry.row)), model.identity == ENGLISH_VERIFIER
     may_object = _is_minimal_pair(snapshot, query.text, phrasing)
-    has_many = snapshot.phrasing_count(entry.slot) >= _MANY_PHRASINGS
-    if has_many and not may_object:
+    only_objects = not has_probe or snapshot.phrasing_count(entry.slot) >= _MANY_PHRASINGS
+    if only_objects and not may_object:
         return entry
-    forth = _verdict(model, snapshot.weights, query.text, phrasing)
-    if has_many and forth.contradiction < _CONTRADICTED:
+    forth, state = _contradiction_and_state(model, query.text, phrasing)
+    if only_objects and forth < _CONTRADICTED:
         return entry
-    back = _verdict(model, snapshot.weights, phrasing, query.text)
-    verdict = Verdict((forth.duplicate + back.duplicate) / 2, min(forth.contradiction, back.contradiction))
-    is_contradicted = may_object and verdict.contradiction >= _CONTRADICTED
-    return entry._replace(verdict=verdict, objection="contradiction" if is_contradicted else None)
+    back, other_state = _contradiction_and_state(model, phrasing, query.text)
+    duplicate = snapshot.weights.duplicate_log_odds((state + other_state) / 2) if has_probe else None
+    objection = "contradiction" if may_object and min(forth, back) >= _CONTRADICTED else None
+    return entry._replace(verdict=Verdict(duplicate, min(forth, back)), objection=objection)
 
 
-def _verdict(model: CrossEncoder, weights: Weights, premise: str, hypothesis: str) -> Verdict:
+def _contradiction_and_state(model: CrossEncoder, premise: str, hypothesis: str) -> tuple[float, Vector]:
     logits, state = np.split(model.logits_and_state(premise, hypothesis), [len(model.spec.labels)])
     column = model.spec.labels.index("contradiction")
-    contradiction = logits[column] - np.logaddexp.reduce(np.delete(logits, column))
-    return Verdict(weights.duplicate_log_odds(state), float(contradiction))
+    return float(logits[column] - np.logaddexp.reduce(np.delete(logits, column))), state
