@@ -43,11 +43,11 @@ def test_the_answers_decide_between_entries_with_one_question(matcher_of):
 
 
 def test_suggestions_are_distinct_and_not_junk(matcher_of):
-    twins = [Entry(name, ("What are the fees for a mortgage?",), "One per cent.") for name in "ab"]
-    result = matcher_of(OTHERS, *twins, Entry("card", ("What are the fees for a card?",), "Two per cent.")).match(
-        "fees", top_k=10
-    )
-    assert (result.outcome, sorted(one.id for one in result.candidates)) == ("suggest", ["a", "card"])
+    twins = [Entry(name, ("What are the fees for the red card?",), "One per cent.") for name in "ab"]
+    blue = Entry("blue", ("What are the fees for the blue card?",), "Two per cent.")
+    result = matcher_of(OTHERS, *twins, blue).match("what are the card fees?", top_k=10)
+    assert result.outcome == "suggest"
+    assert sorted(one.answer for one in result.candidates) == ["One per cent.", "Two per cent."]
 
 
 def test_a_bare_word_that_names_part_of_a_subject_is_only_suggested(matcher_of):

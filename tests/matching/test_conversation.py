@@ -85,6 +85,7 @@ def test_a_message_that_stands_alone_is_answered_alike_in_any_context():
         ("Do you offer loans? What does it cost?", ["loans", "price"]),
         ("How are you? How can I change my address?", []),
         ("I need a new card. What should I do?", []),
+        ("How can I change my address? Can you help?", []),
     ],
 )
 def test_each_question_in_a_message_gets_its_own_result(cards, message, expected):

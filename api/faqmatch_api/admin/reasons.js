@@ -5,7 +5,7 @@ import { percent } from "./format.js";
 
 const REASONS = {
   exact_match: "An entry has this very question.",
-  several_fit: "Several entries fit, and none stands out.",
+  several_fit: "Several entries are close, and the service is not sure enough of any.",
   several_questions: "The message asks more than one question.",
   tie: "Entries with different answers fit equally well. Health shows such pairs.",
   too_vague: "The question is too vague to choose an entry.",

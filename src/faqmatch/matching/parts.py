@@ -6,7 +6,7 @@ from faqmatch.language.questions import questions_in
 from faqmatch.matching.filters import selection_of
 from faqmatch.matching.follow_ups import Previous, Ranked, rank_in_context, turn_of
 from faqmatch.matching.ranking import Ranking, by_confidence
-from faqmatch.matching.small_talk import small_talk_in
+from faqmatch.matching.small_talk import asks_nothing
 from faqmatch.matching.stages import Runtime
 from faqmatch.results import MatchOptions
 from faqmatch.snapshot.snapshot import Snapshot
@@ -35,7 +35,7 @@ def rank_parts(
             snapshot, text, previous, selection_of(snapshot, options, previous), threshold, runtime
         )
         slot = ranked.answer_slot(threshold)
-        if slot is not None or small_talk_in(snapshot, text, ranked.query, ranked.ranking) in (None, "wants_person"):
+        if slot is not None or not asks_nothing(snapshot, ranked.query, ranked.ranking):
             parts.append((text, ranked))
             previous = turn_of(snapshot, text, slot)
     return parts if len(parts) > 1 else []

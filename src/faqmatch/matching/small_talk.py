@@ -29,7 +29,13 @@ def small_talk_in(snapshot: Snapshot, message: str, query: Query, ranking: Ranki
     reason, cosine = _nearest(
         snapshot, query.vector if query.text == message else snapshot.models.encoder.encode(message)
     )
-    return reason if all(entry.cosine < cosine for entry in ranking.entries[:1]) else None
+    return reason if reason and all(entry.cosine < cosine for entry in ranking.entries[:1]) else None
+
+
+def asks_nothing(snapshot: Snapshot, query: Query, ranking: Ranking) -> bool:
+    """Whether a part of a message is nearer to an example, such as "thanks" or "can you help?", than to any entry."""
+    reason, cosine = _nearest(snapshot, query.vector)
+    return reason not in (None, "wants_person") and all(entry.cosine < cosine for entry in ranking.entries[:1])
 
 
 def without_greeting(snapshot: Snapshot, message: str) -> str:
@@ -47,7 +53,7 @@ def _nearest(snapshot: Snapshot, vector: Vector) -> tuple[str | None, float]:
     vectors, least_cosine = _ENCODED[encoder]
     cosines = vectors @ vector
     reason = _EXAMPLES[cosines.argmax()]["reason"] if cosines.max() >= least_cosine else None
-    return reason or None, float(cosines.max())
+    return reason, float(cosines.max())
 
 
 def _encoded_examples(encoder: Encoder) -> tuple[Vector, float]:
