@@ -99,9 +99,13 @@ class KbSettings(_Frozen):
         return self.model_copy(update={"synonyms": tuple(dict.fromkeys([*self.synonyms, *groups]))})
 
     @property
+    def is_english(self) -> bool:
+        return _is_english(self.language, self.languages)
+
+    @property
     def encoder_name(self) -> str:
         english, multilingual = DEFAULT_ENCODERS[self.defaults]
-        return self.encoder or (english if _is_english(self.language, self.languages) else multilingual)
+        return self.encoder or (english if self.is_english else multilingual)
 
     @property
     def verifier_name(self) -> str | None:
@@ -110,7 +114,7 @@ class KbSettings(_Frozen):
             return None
         if self.verifier == "multilingual":
             return MULTILINGUAL_VERIFIER
-        return ENGLISH_VERIFIER if _is_english(self.language, self.languages) else None
+        return ENGLISH_VERIFIER if self.is_english else None
 
 
 def _is_english(language: str | None, others: Iterable[str] | None) -> bool:

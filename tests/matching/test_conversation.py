@@ -1,5 +1,7 @@
 """Prompts, follow-ups, several questions in one message, and small talk."""
 
+from pathlib import Path
+
 import pytest
 from tests.servers import FIXTURES
 
@@ -65,6 +67,24 @@ def test_a_follow_up_is_read_with_the_turn_before(cards, previous, query, expect
     assert answer(cards.match(query, context={"previous_query": CARDS[previous]})) == expected
 
 
+@pytest.fixture(scope="module")
+def bank():
+    return Matcher.from_file(Path(__file__).parents[2] / "examples" / "bank.csv")
+
+
+@pytest.mark.parametrize("previous", ["statement", "cheque"])
+def test_a_reply_that_asks_nothing_is_no_follow_up(bank, previous):
+    for reply in ("thanks", "thanks for that", "ok", "Jo Smith"):
+        assert answer(bank.match(reply, context={"previous_id": previous})) is None, reply
+    assert bank.match("thanks", context={"previous_id": previous}).reason == "thanks"
+
+
+@pytest.mark.parametrize("ending", ["Kind regards,\nJo Smith", "It is urgent.", "Sent from my iPhone"])
+def test_a_remark_or_a_signature_after_a_question_is_no_second_question(bank, ending):
+    result = bank.match(f"Could you tell me how I get a bank statement?\n\n{ending}")
+    assert (answer(result), result.parts) == ("statement", [])
+
+
 def test_a_message_that_stands_alone_is_answered_alike_in_any_context():
     bank = Matcher.from_file(FIXTURES / "bank.csv")
     queries = ["is it possible to open a joint account", "I forgot my PIN", "overdraft", "who won the football?"]
@@ -83,6 +103,7 @@ def test_a_message_that_stands_alone_is_answered_alike_in_any_context():
         ("1. where do I get a statement 2. when is the branch open", ["statement", "hours"]),
         ("where do I get a statement\nwhen is the branch open", ["statement", "hours"]),
         ("Do you offer loans? What does it cost?", ["loans", "price"]),
+        ("How can I change my address? I also need a bicycle.", ["address", None]),
         ("How are you? How can I change my address?", []),
         ("I need a new card. What should I do?", []),
         ("How can I change my address? Can you help?", []),
@@ -137,6 +158,11 @@ def reasons(matcher, examples):
 def test_small_talk_has_its_own_reasons(cards):
     assert reasons(cards, SMALL_TALK) == SMALL_TALK
     assert cards.match("hi", context={"previous_id": "order"}).outcome == "none"
+
+
+def test_a_script_that_an_english_encoder_cannot_read_is_no_small_talk(cards):
+    for message in ("我的卡丢了", "如何退货", "Я потерял свою карту", "บัตรหาย", "😡"):
+        assert cards.match(message).reason in ("below_threshold", "too_vague"), message
 
 
 def test_small_talk_in_other_languages(matcher_of):

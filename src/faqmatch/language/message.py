@@ -1,4 +1,4 @@
-"""What surrounds a question in a chat message: greetings, thanks, and a second question."""
+"""What surrounds a question in a chat message: greetings, thanks and a story."""
 
 import re
 from collections.abc import Callable
@@ -22,7 +22,8 @@ _CLAUSE_END = re.compile(r"(?<=[,.!?;:\n])\s+|(?<!\s)\s+[-–—]\s+")
 _LONGEST_ASIDE = 5
 
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
-_ENGLISH_REQUEST = re.compile(
+QUESTION_MARKS = ("?", "？", "؟")
+ENGLISH_REQUEST = re.compile(
     r"^(?:(?:so|and|but|anyway|also),? )?(?:how|what|where|why|which|(?:can|could|do|does|is|are|will|would) "
     r"(?:i|we|you|it|there))\b|\b(?:tell me|let me know|(?:like|want|need) to (?:know|ask)|wonder(?:ing|ed)?)\b",
     re.IGNORECASE,
@@ -33,9 +34,9 @@ _STORY_CHARS = 80
 def question_in_story(message: str, language: str) -> str | None:
     """The sentences that ask something, if the message also has a long part that does not."""
     sentences = _SENTENCE.findall(message) if len(message) > _STORY_CHARS else []
-    asking = [one for one in sentences if one.rstrip().endswith(("?", "？", "؟"))]
+    asking = [one for one in sentences if one.rstrip().endswith(QUESTION_MARKS)]
     if not asking and language == "en":
-        asking = list(filter(_ENGLISH_REQUEST.search, sentences))
+        asking = list(filter(ENGLISH_REQUEST.search, sentences))
     question = " ".join(asking)
     return question if asking and len(message) - len(question) > _STORY_CHARS else None
 

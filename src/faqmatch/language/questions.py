@@ -7,6 +7,7 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
+from faqmatch.language.message import ENGLISH_REQUEST, QUESTION_MARKS
 from faqmatch.language.words import Analyser
 
 
@@ -57,6 +58,7 @@ _JOINTS = {
 _ANY_JOINT = re.compile(_QUESTION_END)
 _LIST_ITEM = re.compile(r"\n|(?<!\S)\d[.)](?=\s)")
 _OPENINGS = {code: re.compile(rf"\W*(?:{one.question_words})\b", re.IGNORECASE) for code, one in _GRAMMARS.items()}
+_ADDITIONS = {code: re.compile(rf"\W*(?:{one.additions})\b", re.IGNORECASE) for code, one in _GRAMMARS.items()}
 _PRONOUNS = {code: re.compile(rf"\b(?:{one.pronouns})(?![\w'’-])", re.IGNORECASE) for code, one in _GRAMMARS.items()}
 _ELLIPSES = {code: re.compile(rf"\W*(?:{one.ellipses})\b\W*", re.IGNORECASE) for code, one in _GRAMMARS.items()}
 
@@ -72,6 +74,13 @@ def questions_in(message: str, language: str) -> list[str]:
     items = items if all(map(_OPENINGS.get(language, _NEVER).match, items)) else [message]
     parts = [part for item in items for part in _JOINTS.get(language, _ANY_JOINT).split(item)]
     return [part.strip() for part in parts if any(map(str.isalnum, part))]
+
+
+def asks(text: str, language: str) -> bool:
+    """Whether a text has the form of a question or announces one. A signature and "ok" do neither."""
+    if any(mark in text for mark in QUESTION_MARKS) or (language == "en" and ENGLISH_REQUEST.search(text)):
+        return True
+    return any(patterns.get(language, _NEVER).match(text) for patterns in (_OPENINGS, _ADDITIONS))
 
 
 def points_back(message: str, analyser: Analyser) -> bool:

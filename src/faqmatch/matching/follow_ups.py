@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faqmatch.language.questions import completions, has_pronoun, points_back
+from faqmatch.language.questions import asks, completions, has_pronoun, points_back
 from faqmatch.matching.judge import with_judge
 from faqmatch.matching.query import Query
 from faqmatch.matching.ranking import Ranking
+from faqmatch.matching.small_talk import small_talk_in
 from faqmatch.matching.stages import Runtime, rank_question
 from faqmatch.results import Context
 from faqmatch.snapshot.snapshot import Selection, Snapshot
@@ -94,7 +95,7 @@ def _best_reading(
     answer = alone.answer_slot(threshold)
     if answer is not None and any(slot == answer for _, slot in prompts):
         return alone._replace(by_context="follow_up" if snapshot.shown(answer).context_only else None)
-    if previous is None or not alone.ranking.entries or not _may_follow_up(snapshot, alone, answer is not None):
+    if previous is None or not alone.ranking.entries or not _may_follow_up(snapshot, message, alone, answer):
         return alone
     completed = _completed(snapshot, alone.query, previous, selection, runtime)
     if completed and completed.answer_slot(threshold) is not None:
@@ -107,12 +108,15 @@ def _best_reading(
     return alone
 
 
-def _may_follow_up(snapshot: Snapshot, alone: Ranked, is_answered: bool) -> bool:
+def _may_follow_up(snapshot: Snapshot, message: str, alone: Ranked, answer: int | None) -> bool:
     key_words, is_marked = len(alone.query.words.grams), points_back(alone.query.text, snapshot.analyser)
-    if is_answered:
+    if answer is not None:
         return is_marked and key_words < _STANDS_ALONE and not alone.ranking.is_exact
-    # A bare "why?" would be matched on borrowed words alone.
-    return is_marked or 0 < key_words <= _MOST_KEY_WORDS_UNMARKED
+    # A bare "why?", an "ok", a signature or a word of thanks would be matched on borrowed words alone.
+    analyser = snapshot.analyser
+    has_a_point = asks(message, analyser.language) or any(map(snapshot.has_term, analyser.stems(alone.query.text)))
+    is_fragment = is_marked or 0 < key_words <= _MOST_KEY_WORDS_UNMARKED
+    return is_fragment and has_a_point and not small_talk_in(snapshot, message, alone.query, alone.ranking)
 
 
 def _completed(

@@ -32,7 +32,7 @@ _TWIN = 1.5
 _BEHIND_ITS_TWIN = 3.0
 
 _Codes = frozenset[tuple[str, str]]
-# Separate caches, so that one-off queries do not evict phrasings.
+# The caches are separate, so that one-off queries do not evict phrasings.
 _sense_of_query, _sense_of_phrasing = (lru_cache(size)(sense_of) for size in (16, 2_048))
 
 

@@ -24,7 +24,7 @@ def match(snapshot: Snapshot, message: str, options: MatchOptions, runtime: Runt
     previous = previous_turn(snapshot, options.context, needed, runtime)
     selection = selection_of(snapshot, options, previous)
     message = as_stored(snapshot, message, selection)
-    if (settings.language != "en" or settings.languages) and not snapshot.rows_asking(message, selection):
+    if not settings.is_english and not snapshot.rows_asking(message, selection):
         message = without_greeting(snapshot, message)
 
     whole = rank_in_context(snapshot, message, previous, selection, needed, runtime)

@@ -14,6 +14,7 @@ from faqmatch_index.models import Encoder, Vector
 
 # An example with no reason only resembles small talk.
 _EXAMPLES = list(csv.DictReader((files("faqmatch.language") / "small_talk.csv").read_text("utf-8").splitlines()))
+_IS_ASCII = np.array([row["example"].isascii() for row in _EXAMPLES])
 _ENCODED: WeakKeyDictionary[Encoder, tuple[Vector, float]] = WeakKeyDictionary()
 
 _NEAR = 0.42
@@ -52,6 +53,9 @@ def _nearest(snapshot: Snapshot, vector: Vector) -> tuple[str | None, float]:
         _ENCODED[encoder] = _encoded_examples(encoder)
     vectors, least_cosine = _ENCODED[encoder]
     cosines = vectors @ vector
+    if snapshot.settings.is_english:
+        # To an English encoder, any text in another script is close to the examples in that script.
+        cosines = np.where(_IS_ASCII, cosines, -1)
     reason = _EXAMPLES[cosines.argmax()]["reason"] if cosines.max() >= least_cosine else None
     return reason, float(cosines.max())
 
