@@ -16,7 +16,7 @@ from faqmatch.weights import SIGNALS, Named, weighted_sum
 # An objection is sometimes wrong, so the entry can still be suggested.
 _CHANCE_DESPITE_OBJECTION = 0.5
 # Near misses are worded like the entry. These are the cosines at which `likeness` is 0 and 1.
-_UNLIKE, _ALIKE = 0.5, 0.9
+_UNLIKE, _ALIKE = 0.52, 0.9
 _RIVALS = 5
 _USUAL_RIVAL = 0.2  # It stands in for the rivals that a small knowledge base lacks.
 
