@@ -31,6 +31,15 @@ def test_the_question_in_a_long_email_is_found(matcher_of):
     assert matcher_of(OTHERS, PARKING).match(email).match.id == "parking"
 
 
+def test_a_story_that_an_entry_tells_too_is_matched_as_a_whole(matcher_of):
+    stories = {
+        "baby": "My baby is two months old, and has had a high fever since last night. What medicine can I give?",
+        "medicine": "What medicine can I give?",
+    }
+    story = "Our baby, who is just two months old, has been running a high fever since yesterday evening."
+    assert matcher_of({**OTHERS, **stories}).match(f"{story} Which medicine should I give?").match.id == "baby"
+
+
 def test_the_answers_decide_between_entries_with_one_question(matcher_of):
     loan = Entry("loan", ("What documents do I need?",), "For a mortgage, bring three payslips and the contract.")
     visa = Entry("visa", ("What documents do I need?",), "For a visa, bring your passport and a photograph.")

@@ -61,6 +61,12 @@ def decide(snapshot: Snapshot, ranking: Ranking, threshold: float) -> tuple[Outc
     return "suggest" if is_worth_suggesting else "none", ranking.doubt or "below_threshold"
 
 
+def fits_as_a_whole(snapshot: Snapshot, whole: Ranking, parts: Sequence[Ranking]) -> bool:
+    """Whether a message is close to an entry, and closer than any of its parts is. It then asks that one thing."""
+    cosine, *of_parts = (ranking.entries[0].cosine if ranking.entries else 0 for ranking in (whole, *parts))
+    return snapshot.weights.rescaled(cosine) >= _CLOSE_COSINE and cosine > max(of_parts)
+
+
 def suggestions(entries: Sequence[ScoredEntry]) -> list[ScoredEntry]:
     """One entry for each answer, without the very unlikely ones. Many equals that share the confidence stay."""
     least = min(_LEAST_SUGGESTED, entries[0].confidence * (1 - _EQUAL))

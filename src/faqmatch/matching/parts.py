@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from faqmatch.language.message import QUESTION_MARKS
 from faqmatch.language.questions import asks, questions_in
+from faqmatch.matching.decide import fits_as_a_whole
 from faqmatch.matching.filters import selection_of
 from faqmatch.matching.follow_ups import Previous, Ranked, rank_in_context, turn_of
 from faqmatch.matching.ranking import Ranking, by_confidence
@@ -55,11 +56,11 @@ def _needs_a_reply(snapshot: Snapshot, before: str, text: str, ranked: Ranked, t
     return small_talk_in(snapshot, text, ranked.query, ranked.ranking) == "wants_person"
 
 
-def combined(whole: Ranking, parts: Sequence[Ranking], threshold: float) -> Ranking:
+def combined(snapshot: Snapshot, whole: Ranking, parts: Sequence[Ranking], threshold: float) -> Ranking:
     """Where the parts of a message have likely and different answers, those lead, and share the confidence."""
     clear = [part.entries[0] for part in parts if part.entries and not part.doubt]
     winners = {entry.answer: entry for entry in clear if entry.confidence >= threshold * _LIKELY}
-    if len(winners) < 2:
+    if len(winners) < 2 or fits_as_a_whole(snapshot, whole, parts):
         return whole
     leading = by_confidence(entry._replace(confidence=entry.confidence / len(winners)) for entry in winners.values())
     left = min(1 - sum(entry.confidence for entry in leading), leading[-1].confidence)

@@ -30,7 +30,7 @@ def match(snapshot: Snapshot, message: str, options: MatchOptions, runtime: Runt
     whole = rank_in_context(snapshot, message, previous, selection, needed, runtime)
     parts = [] if whole.ranking.is_exact else rank_parts(snapshot, message, previous, options, needed, runtime)
     if parts and ranker_of(settings).gives_probabilities:
-        whole = whole._replace(ranking=combined(whole.ranking, [part.ranking for _, part in parts], needed))
+        whole = whole._replace(ranking=combined(snapshot, whole.ranking, [part.ranking for _, part in parts], needed))
 
     outcome, reason = _decision(snapshot, message, whole, threshold)
     if outcome == "suggest":

@@ -46,6 +46,8 @@ def _tidied(snapshot: Snapshot, message: str) -> str:
 
     def is_known(word: str) -> bool:
         term = analyser.term(word)
+        if f"{word[:-1]}'{word[-1]}" in analyser.stop_words:
+            return True  # It lacks only its apostrophe, and "cant" must not become "can".
         return term in analyser.stop_words or snapshot.has_term(term) or len(snapshot.models.encoder.pieces(word)) == 1
 
     text = without_pleasantries(message.strip(), analyser.language, names_a_subject)

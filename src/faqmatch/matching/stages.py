@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from faqmatch.matching.decide import with_doubt, with_exact_matches
+from faqmatch.matching.decide import fits_as_a_whole, with_doubt, with_exact_matches
 from faqmatch.matching.features import features_of
 from faqmatch.matching.query import Query, question_of, read_query, wordings_of
 from faqmatch.matching.rank import ranker_of, threshold_of
@@ -26,11 +26,14 @@ class Runtime(NamedTuple):
 def rank_question(snapshot: Snapshot, message: str, selection: Selection, runtime: Runtime) -> tuple[Query, Ranking]:
     """The question in a long message goes first, as the story around it may be about something else."""
     question = None if snapshot.rows_asking(message, selection) else question_of(snapshot, message)
-    query, ranking = _in_best_wording(snapshot, question or message, selection, runtime)
-    if question and _strength(ranking) < threshold_of(snapshot.settings):
-        whole = _in_best_wording(snapshot, message, selection, runtime)
-        query, ranking = max((query, ranking), whole, key=lambda one: _strength(one[1]))
-    return query, ranking
+    whole = _in_best_wording(snapshot, message, selection, runtime)
+    if not question or not whole[1].entries:
+        return whole
+    alone = _in_best_wording(snapshot, question, selection, runtime)
+    if fits_as_a_whole(snapshot, whole[1], [alone[1]]):
+        return whole
+    is_answered = _strength(alone[1]) >= threshold_of(snapshot.settings)
+    return alone if is_answered or _strength(alone[1]) >= _strength(whole[1]) else whole
 
 
 def _in_best_wording(snapshot: Snapshot, text: str, selection: Selection, runtime: Runtime) -> tuple[Query, Ranking]:
