@@ -103,6 +103,10 @@ def test_a_word_that_differs_in_its_first_letter_is_no_typo(matcher_of):
     assert read == ["ich warte noch", "karte verloren"]
 
 
+def test_a_contraction_without_its_apostrophe_is_no_typo(matcher_of):
+    assert matcher_of({**OTHERS, "login": "I cannot log in"}).match("i cant log in").match.id == "login"
+
+
 def test_a_batch_gives_what_single_matches_give(matcher_of):
     matcher, queries = matcher_of(OTHERS, PARKING), ["can I bring a dog", "who won the final?"]
     assert [one.candidates for one in matcher.match_many(queries, top_k=2)] == [

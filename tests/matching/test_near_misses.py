@@ -57,6 +57,16 @@ def test_a_contradiction_is_not_answered_at_any_threshold(matcher_of, stored, qu
     assert (result.match, result.reason) == (None, "contradiction")
 
 
+@pytest.mark.parametrize("query", ["close my savings account", "How do I close my savings account?"])
+def test_a_swapped_key_word_is_another_subject_unless_the_answer_tells_of_it(matcher_of, query):
+    def result(answer):
+        close = Entry("close", ("How do I close my current account?",), answer)
+        return matcher_of({"eat": "Where can I eat?"}, close).match(query)
+
+    assert result("Visit a branch with your passport.").reason == "other_subject"
+    assert result("Visit a branch with your passport. The same goes for savings.").match.id == "close"
+
+
 @BOTH
 @pytest.mark.parametrize(
     ("one", "other", "query"),

@@ -87,11 +87,12 @@ def _is_minimal_pair(snapshot: Snapshot, text: str, other_text: str) -> bool:
 def _read(model: CrossEncoder, snapshot: Snapshot, query: Query, entry: ScoredEntry) -> ScoredEntry:
     """Two texts ask the same if each entails the other, so the model reads them in both orders.
 
-    It often sees a contradiction between texts that are merely worded differently, so only one in a minimal pair is an
-    objection. For an entry with many phrasings, or without a probe, that is all that it looks for.
+    It often sees a difference between texts that are merely worded differently, so it may object only to a minimal
+    pair. For an entry with many phrasings, or without a probe, it looks only for a contradiction.
     """
     phrasing, has_probe = as_worded_by(query.text, snapshot.question(entry.row)), model.identity == ENGLISH_VERIFIER
-    may_object = _is_minimal_pair(snapshot, query.text, phrasing)
+    asked, stored = (set(snapshot.analyser.stems(text)) for text in (query.text, phrasing))
+    may_object = _is_minimal_pair(snapshot, query.text, phrasing) and not _tells_of(snapshot, entry, asked - stored)
     only_objects = not has_probe or snapshot.phrasing_count(entry.slot) >= _MANY_PHRASINGS
     if only_objects and not may_object:
         return entry
@@ -100,8 +101,18 @@ def _read(model: CrossEncoder, snapshot: Snapshot, query: Query, entry: ScoredEn
         return entry
     back, other_state = _contradiction_and_state(model, phrasing, query.text)
     duplicate = snapshot.weights.duplicate_log_odds((state + other_state) / 2) if has_probe else None
-    objection = "contradiction" if may_object and min(forth, back) >= _CONTRADICTED else None
-    return entry._replace(verdict=Verdict(duplicate, min(forth, back)), objection=objection)
+    entry = entry._replace(verdict=Verdict(duplicate, min(forth, back)))
+    if may_object and min(forth, back) >= _CONTRADICTED:
+        return entry._replace(objection="contradiction")
+    # A savings account does not contradict a current account, and yet it is no synonym of one.
+    is_swapped = may_object and not only_objects and asked - stored and stored - asked
+    return entry._replace(objection="other_subject") if is_swapped and duplicate and duplicate < 0 else entry
+
+
+def _tells_of(snapshot: Snapshot, entry: ScoredEntry, stems: set[str]) -> bool:
+    """Whether the passage that fits has one of these stems, as "We also deliver to Brazil" has for Brazil."""
+    passage = snapshot.passages(entry.slot)[entry.passage] if stems and entry.passage >= 0 else ""
+    return not stems.isdisjoint(snapshot.analyser.stems(passage))
 
 
 def _contradiction_and_state(model: CrossEncoder, premise: str, hypothesis: str) -> tuple[float, Vector]:
