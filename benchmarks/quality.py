@@ -123,6 +123,15 @@ def removed(bench: Bench) -> None:
     print_table(["settings", "threshold", "right answers given", "removed entries' queries answered"], rows)
 
 
+def off_topic(bench: Bench) -> None:
+    """CLINC150's out-of-scope test queries, put to FAQs with real answers."""
+    clinc = next(task for task in listed(bench.data, "suite") if task.family == "clinc150")
+    queries = [query for query in clinc.queries if not query.ids][::2]
+    example = read_task("the example", "", EXAMPLES / "bank.csv", EXAMPLES / "bank.queries.csv")
+    results = {task.name: bench.run(task._replace(queries=queries)) for task in (*bench.tasks("real"), example)}
+    print_table(["FAQ", "off-topic queries answered"], [[name, cells([one])[-1]] for name, one in results.items()])
+
+
 def cheaper(bench: Bench) -> None:
     rows = [
         [label, name, *cells(bench.run(task, settings) for task in bench.tasks(name))]
@@ -227,7 +236,8 @@ def noise(bench: Bench) -> None:
 
 
 SECTIONS = {
-    one.__name__: one for one in (real, near, suite, removed, cheaper, languages, cases, objections, noise, ablation)
+    one.__name__: one
+    for one in (real, near, suite, removed, off_topic, cheaper, languages, cases, objections, noise, ablation)
 }
 
 if __name__ == "__main__":

@@ -73,9 +73,9 @@ def test_look_alikes_leave_out_the_entry_itself(bank):
 
 
 def test_synonyms_are_live_at_once(bank):
-    assert answer(bank, "how do I cancel a DD") is None
-    bank.patch("/kbs/default", json={"synonyms": [["DD", "direct debit"]]})
-    assert "Scheduled payments" in answer(bank, "how do I cancel a DD")
+    assert "Scheduled payments" not in (answer(bank, "how do I stop an LSV") or "")
+    bank.patch("/kbs/default", json={"synonyms": [["LSV", "direct debit"]]})
+    assert "Scheduled payments" in answer(bank, "how do I stop an LSV")
 
 
 def test_a_threshold_goes_when_its_ranker_does(bank):

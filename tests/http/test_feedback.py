@@ -6,7 +6,7 @@ from tests.servers import FIXTURES
 BANK = {"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())}
 SPLITTING = [
     "can I split a bill with friends",
-    "Can I split a bill with friends?",
+    "can I split a bill with friends!",
     "how do I split a bill with friends",
 ]
 WEATHER = "what's the weather tomorrow"

@@ -77,7 +77,8 @@ def test_a_synonym_never_loses_an_answer():
 
 def test_an_acronym_that_is_also_a_stop_word_counts_only_in_capitals(matcher_of):
     matcher = matcher_of({"desk": "How do I contact the service desk?"}, synonyms=[["IT", "service desk"]])
-    assert matcher.match("IT said it is down", explain=True).explain["read_as"] == "service desk said it is down"
+    read = [matcher.match(f"how do I contact {word}", explain=True).explain["read_as"] for word in ("IT", "it")]
+    assert read == ["how do I contact service desk", "how do I contact it"]
 
 
 @pytest.mark.parametrize("ranker", ["blend", "soft_cardinality"])

@@ -134,7 +134,7 @@ function Matching({ kb, info }) {
             placeholder=${stored.threshold === null ? `${percent(info.threshold)}, the default` : "The default"}
             help="A higher one gives fewer answers, and fewer wrong ones." />
           <${Select} label="Double-check before answering" options=${VERIFIERS} ...${bound("verifier")}
-            help="It catches questions that differ from an entry in one essential point. The first choice works only where English is the one language. The one for other languages downloads 560 MB." />
+            help="It catches questions that differ from an entry in one essential point. The first choice works only where English is the one language. The one for other languages downloads 580 MB." />
         </div>
         ${form.verifier === "llm" && outsideWarning}
         <details>
