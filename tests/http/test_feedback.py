@@ -4,10 +4,10 @@ import pytest
 from tests.servers import FIXTURES
 
 BANK = {"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())}
-SPLITTING = [
-    "can I split a bill with friends",
-    "can I split a bill with friends!",
-    "how do I split a bill with friends",
+VOUCHERS = [
+    "do you sell gift vouchers for shops",
+    "Do you sell gift vouchers for shops?",
+    "do you sell gift vouchers for stores",
 ]
 WEATHER = "what's the weather tomorrow"
 READER = "I have lost my card reader"
@@ -50,14 +50,14 @@ def labelled(client):
 
 
 def test_unanswered_queries_are_grouped_and_one_action_makes_them_an_entry(client):
-    client.post("/match/batch", json={"queries": [WEATHER, "i lost my card", *SPLITTING]})
-    assert waiting(client) == [[SPLITTING[0], SPLITTING[2]], [WEATHER]]
+    client.post("/match/batch", json={"queries": [WEATHER, "i lost my card", *VOUCHERS]})
+    assert waiting(client) == [[VOUCHERS[0], VOUCHERS[2]], [WEATHER]]
     assert [(group["count"], bool(group["candidates"])) for group in groups(client)] == [(3, True), (1, True)]
     assert client.get("/kbs/default/inbox?offset=1&limit=1").json()["groups"] == groups(client)[1:]
 
-    entry = {"id": "split", "questions": ["How do I split a bill with friends?"], "answer": "Tap Split."}
-    assert act(client, "entry", SPLITTING, entry=entry).json() == {"revision": 3}
-    assert (answer(client, SPLITTING[0]), waiting(client), labelled(client)) == ("split", [[WEATHER]], {})
+    entry = {"id": "gift", "questions": ["Do you sell gift vouchers?"], "answer": "Tap Gifts."}
+    assert act(client, "entry", VOUCHERS, entry=entry).json() == {"revision": 3}
+    assert (answer(client, VOUCHERS[0]), waiting(client), labelled(client)) == ("gift", [[WEATHER]], {})
 
 
 def test_feedback_changes_nothing_until_it_is_accepted(client):
