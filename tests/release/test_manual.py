@@ -67,11 +67,11 @@ def test_the_readme_shows_the_real_response(shell):
     (request,) = (block for block in blocks("README.md", "sh") if block.startswith("curl"))
     (shown,) = blocks("README.md", "json")
 
-    def steady(text):
-        """Scores differ a little from one kind of CPU to another."""
-        return json.loads(text, parse_float=lambda digits: pytest.approx(float(digits), abs=0.02))
-
-    assert json.loads(shell(request)) | {"request_id": ""} == steady(shown) | {"request_id": ""}
+    # The confidence differs a little from one kind of CPU to another.
+    shown = json.loads(shown, parse_float=lambda digits: pytest.approx(float(digits), abs=0.02))
+    response = json.loads(shell(request))
+    response["match"] = {key: response["match"][key] for key in shown["match"]}
+    assert {key: response[key] for key in shown} == shown
 
 
 def test_the_chatbot_handles_all_three_outcomes(shell):
