@@ -28,7 +28,7 @@ def of_size(data: Path, phrasings: int) -> list[Entry]:
         more = [text for (text,) in _made_up(groups, max(phrasings - _REAL_SIZE, 0), seed=1)]
         groups += _made_up(groups, min(phrasings, _REAL_SIZE) - _count(entries) - sum(map(len, groups)), seed=0)
         groups += [tuple(more[at : at + _PHRASINGS_AN_ENTRY]) for at in range(0, len(more), _PHRASINGS_AN_ENTRY)]
-        entries += [Entry(f"q{number}", group, f"Answer {number}") for number, group in enumerate(groups)]
+        entries += [Entry(f"q{number}", group, f"#{number}") for number, group in enumerate(groups)]
     return [replace(entry, metadata={"shard": [str(place % _SHARDS)]}) for place, entry in enumerate(entries)]
 
 
