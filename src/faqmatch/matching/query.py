@@ -9,6 +9,9 @@ from faqmatch.soft_cardinality.corpus import RowSource, computed_rows
 from faqmatch.soft_cardinality.lexicon import QueryTerms
 from faqmatch_index.models import Vector
 
+# Each wording costs a whole match, and in a longer text one word changes little.
+_LONGEST_WITH_SYNONYMS = 250
+
 
 class Query(NamedTuple):
     text: str
@@ -28,7 +31,7 @@ def wordings_of(snapshot: Snapshot, message: str) -> list[str]:
     def is_used(term: str) -> bool:
         return all(map(snapshot.has_term, snapshot.analyser.stems(term)))
 
-    return [message, *snapshot.thesaurus.wordings(message, is_used)]
+    return [message, *(snapshot.thesaurus.wordings(message, is_used) if len(message) <= _LONGEST_WITH_SYNONYMS else ())]
 
 
 def question_of(snapshot: Snapshot, message: str) -> str | None:
