@@ -17,7 +17,7 @@ from faqmatch.kb.history import LISTED, Diff
 from faqmatch.kb.import_plan import ImportPlan, plan_import
 from faqmatch.kb.import_warnings import WarningGroup, broken_prompts, group_warnings, repeated_questions
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Written
-from faqmatch.kb.memory import release_freed_memory
+from faqmatch.kb.memory import releasing_freed_memory
 from faqmatch.kb.preview import Replay, replay
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb.uploads import ReadUpload, Upload, read_upload
@@ -49,6 +49,7 @@ class ImportReport(Diff):
     translated_into: str | None = Field(None, description="The language, if the file is taken as translations.")
 
 
+@releasing_freed_memory()
 def import_file(
     kbs: KnowledgeBases,
     upload: Upload,
@@ -92,9 +93,7 @@ def import_file(
         written = kbs.preview(upload.kb, plan, create=True, progress=progress)
         labelled = labelled_queries_of(kbs.store, upload.kb) if written.before.entries else []
         answers = replay(written, labelled, check_cancelled)
-    report = _report(upload, file, planned, written, answers, offset, limit)
-    release_freed_memory()
-    return report
+    return _report(upload, file, planned, written, answers, offset, limit)
 
 
 def seed(kbs: KnowledgeBases, upload: Upload, limits: Limits, progress: Progress) -> ImportReport | None:
