@@ -11,6 +11,7 @@ import click
 
 from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
+from faqmatch.models.llm import LlmSettings
 from faqmatch_api.cli import main
 from faqmatch_api.http.app import create_app
 
@@ -20,11 +21,13 @@ _HEAD = """# Reference
 
 `make docs` generates this page from the code. A running service describes every route and field at `/docs`.
 """
-_OTHER_VARIABLES = """Each option that shows an `env var` above is also that variable. These are variables only:
+_OTHER_VARIABLES = f"""Each option that shows an `env var` above is also that variable. These are variables only:
 
 | variable | default |
 |---|---|
-| `FAQMATCH_MODEL_DIR` | `~/.cache/faqmatch/models`, where downloaded and converted models are kept |"""
+| `FAQMATCH_MODEL_DIR` | `~/.cache/faqmatch/models`, where downloaded and converted models are kept |
+| `FAQMATCH_LLM_URL`, `FAQMATCH_LLM_MODEL`, `FAQMATCH_LLM_KEY` | none; see [Models](models.md#an-llm-as-the-verifier) |
+| `FAQMATCH_LLM_TIMEOUT` | {LlmSettings.timeout:g} seconds |"""
 
 
 def commands(command: click.Command = main, parent: click.Context | None = None) -> Iterator[click.Context]:

@@ -34,7 +34,7 @@ _NO_LIMIT = 2**31 - 1
 @click.option("--base-revision", type=click.IntRange(0), help="Refuse unless this is the latest revision.")
 @click.option("--queries", type=FILE, help="Also store these labelled queries, with the columns query,id.")
 @options.columns
-@click.option("--strict", is_flag=True, help="Refuse columns that are a guess, and ids that clash.")
+@options.strict
 @click.option(
     "--language", metavar="CODE", help="The file's language. In another than the KB's, it holds translations."
 )

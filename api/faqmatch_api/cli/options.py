@@ -28,7 +28,7 @@ columns = click.option(
     callback=lambda _context, _option, given: column_mapping(given),
     help="Give a column its role, such as question, answer, id or ignore, by header or number. Repeatable.",
 )
-strict = click.option("--strict", is_flag=True, help="Refuse a file whose columns would be a guess.")
+strict = click.option("--strict", is_flag=True, help="Refuse columns that are a guess, and ids that clash.")
 
 
 def setting(name: str, **details: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:

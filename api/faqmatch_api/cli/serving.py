@@ -43,7 +43,7 @@ _log = logging.getLogger(__name__)
     help="Past this, the knowledge bases that were used longest ago leave memory.",
 )
 @setting("database-url", metavar="URL", help="postgresql://... for replicas. [default: SQLite in the data folder]")
-@setting("redis-url", metavar="URL", help="Share cached word similarities between replicas.")
+@setting("redis-url", metavar="URL", help="Share vectors, verdicts and word similarities between replicas.")
 @setting("admin-key", metavar="KEY", help="On SQLite, one is generated if this is not set.")
 @setting("match-key", metavar="KEY", help="A key that may only match and give feedback.")
 @setting("open-match", is_flag=True, help="Let anyone match without a key, on any address.")
