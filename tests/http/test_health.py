@@ -1,8 +1,11 @@
 """The health check, the order of the inbox, and phrasings that were learned in their masked form."""
 
+from unittest.mock import patch
+
 import pytest
 
 from faqmatch.kb.answer_sections import sections_of
+from faqmatch.kb.similar_entries import similar_entries
 
 KB = "/kbs/default"
 
@@ -52,6 +55,16 @@ def test_duplicates_conflicts_and_dead_ends_are_found_the_gravest_first(client):
     assert findings(client) == expected
     page = client.get(f"{KB}/health", params={"offset": 3, "limit": 2}).json()
     assert ([one["kind"] for one in page["findings"]], page["total"]) == (["duplicate"], 4)
+
+
+def test_entries_are_compared_once_for_each_revision(client):
+    add(client, "close", "How do I close my account?")
+    add(client, "shut", "How can I close my account?")
+    with patch("faqmatch.kb.state.similar_entries", wraps=similar_entries) as compare:
+        assert findings(client) == findings(client) == [("conflict", "close", "shut")]
+        client.delete(f"{KB}/entries/shut").raise_for_status()
+        assert findings(client) == []
+    assert compare.call_count == 2
 
 
 def test_a_phrasing_that_belongs_to_another_entry_can_be_moved(client):

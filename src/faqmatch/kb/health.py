@@ -10,7 +10,7 @@ from faqmatch.entries import Entry, Prompt
 from faqmatch.kb.answer_sections import Section, sections_of
 from faqmatch.kb.entry_notes import outdated_translations
 from faqmatch.kb.search import NamedEntry, named
-from faqmatch.kb.similar_entries import Pair, similar_entries
+from faqmatch.kb.similar_entries import Pair
 from faqmatch.kb.state import KbState
 from faqmatch.store.kbs import KbStore
 
@@ -43,7 +43,7 @@ class Health(BaseModel):
 
 def check_health(store: KbStore, live: KbState, offset: int, limit: int) -> Health:
     entries = dict(live.entries)
-    pairs, unchecked = similar_entries(live.snapshot)
+    pairs, unchecked = live.similar_entries
     findings = [*(_of_pair(pair, entries) for pair in pairs), *_of_prompts(entries), *_of_answers(entries)]
     findings += [
         Finding(kind="outdated_translation", entries=[named(entry)], languages=languages)

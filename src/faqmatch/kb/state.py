@@ -5,6 +5,7 @@ from functools import cached_property
 
 from faqmatch.entries import Entry
 from faqmatch.errors import FaqmatchError, UnavailableError
+from faqmatch.kb.similar_entries import Pair, similar_entries
 from faqmatch.kb_settings import KbSettings
 from faqmatch.snapshot.entry_table import Changes, Entries
 from faqmatch.snapshot.snapshot import Snapshot
@@ -45,6 +46,11 @@ class KbState:
     @cached_property
     def sorted_ids(self) -> list[str]:
         return list(self.entries)
+
+    @cached_property
+    def similar_entries(self) -> tuple[list[Pair], int]:
+        """Finding them takes seconds in a large KB, and each page of the health check needs them again."""
+        return similar_entries(self.snapshot)
 
     def head_after(self, edit: Edit) -> Head:
         """An edit that changes nothing makes no revision."""
