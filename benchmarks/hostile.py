@@ -69,10 +69,11 @@ def _synonyms(groups: int) -> list[list[str]]:
     return [[_word(), _word()] for _ in range(groups)]
 
 
-def _long_conversation() -> bytes:
+def _conversation(questions: int, repeats: int) -> bytes:
     """Each question is close enough to an entry for the verifier to read it, and has a synonym."""
-    questions = "How do I report a lost card", "How do I change my PIN", "How do I close my account"
-    query = " ".join(f"{one} {f'{one.lower()} ' * 21}{_word()}?" for one in questions)
+    asked = "report a lost card", "change my PIN", "close my account", "order a new card", "stop a payment"
+    openings = (f"How do I {one}" for one in asked[:questions])
+    query = " ".join(f"{one} {f'{one.lower()} ' * repeats}{_word()}?" for one in openings)
     return request("/match", {"kb": "synonyms", "query": query, "context": {"previous_query": query}, "top_k": 50})
 
 
@@ -90,7 +91,9 @@ def loads(queries: Sequence[str]) -> dict[str, Load]:
         ),
         "250 unknown words": Load(lambda: request("/match", {"query": " ".join(_word() for _ in range(250))})),
         "1,998 spaces between two letters": _fixed(request("/match", {"query": f"a{' ' * 1_998}b"})),
-        "three long questions, after a long one": Load(_long_conversation),
+        "three long questions, after a long one": Load(lambda: _conversation(questions=3, repeats=21)),
+        # Synonyms are tried only in a short message, so this one takes another path.
+        "five short questions with synonyms": Load(lambda: _conversation(questions=5, repeats=0)),
         "an entry with five such Chinese questions": Load(
             lambda: _put_entry(questions=[_chinese() for _ in range(5)]), is_one_query=False
         ),
