@@ -1,6 +1,7 @@
 """A real BERT of a few thousand weights, and data that it can learn in a second."""
 
 import csv
+from functools import partial
 from itertools import product
 
 import pytest
@@ -9,6 +10,8 @@ import transformers
 from click.testing import CliRunner
 
 from faqmatch.training.networks import configure_libraries
+from faqmatch_api.cli import main
+from faqmatch_api.cli.training import train
 
 THINGS = ["card", "password", "parcel", "invoice", "address", "account", "ticket", "booking", "phone", "loan"]
 OPENINGS = ["how do i", "can i", "i want to", "help me", "where can i", "please", "is there a way to", "may i"]
@@ -68,14 +71,14 @@ def write_kb(tmp_path):
 @pytest.fixture(scope="session")
 def run():
     """Runs a command and returns click's result. The product's errors are raised."""
-    return lambda command, *arguments: CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+    # Click keeps the help option of a command's first run, so each run needs the settings of the group.
+    invoke = partial(CliRunner().invoke, catch_exceptions=False, **main.context_settings)
+    return lambda command, *arguments: invoke(command, list(map(str, arguments)))
 
 
 @pytest.fixture(scope="session")
 def trained(run, tiny_bert, pair_files, tmp_path_factory):
     """The folder of a cross-encoder, and the result of the command that made it."""
-    from faqmatch_api.cli.training import train
-
     out = tmp_path_factory.mktemp("trained") / "reranker"
     quick = ["--base", tiny_bert, "--epochs", 25, "--learning-rate", 0.005]
     return out, run(train, "--pairs", pair_files[0], "--out", out, *quick)
