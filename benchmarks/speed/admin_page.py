@@ -1,11 +1,13 @@
-"""How long each view of the admin page takes to open in Chromium, with 10,000 entries and with the example."""
+"""How long the admin page's views take to open in Chromium, with 10,000 entries and with the tests' small FAQ.
 
-import shutil
+Playwright looks at the page at growing intervals, so each time is an upper bound.
+"""
+
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import sync_playwright
-from tests.admin.conftest import OFFLINE, Admin, admin_of
+from tests.admin.conftest import Admin, admin_of
+from tests.browser import chromium
 from tests.servers import Faqmatch
 
 from benchmarks.speed import large_kb
@@ -24,15 +26,14 @@ def admin_page(data: Path, _out: Path) -> None:
     queries = [one.query for one in banking_queries(data)[:200]]
     with (
         Faqmatch() as server,
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE) as browser,
+        chromium() as browser,
         admin_of(server, browser) as large,
-        admin_of(server, browser) as example,
+        admin_of(server, browser) as small,
     ):
         large.api("POST", "/import", files={"file": ("kb.json", write_file(entries, "json"))}, timeout=600)
-        example.import_bank()
-        columns = [column for admin in (large, example) for column in _first_and_later_visits(admin, queries)]
-    header = ["ms to open", "10,000 entries, first", "later", "the example, first", "later"]
+        small.import_bank()
+        columns = [column for admin in (large, small) for column in _first_and_later_visits(admin, queries)]
+    header = ["ms to open", "10,000 entries, first", "later", "a small FAQ, first", "later"]
     print_table(header, list(zip(_VIEWS, *columns, strict=True)))
 
 

@@ -1,15 +1,13 @@
 """One service and one Chromium for all the tests. Each test has a knowledge base and a tab of its own."""
 
-import shutil
 from contextlib import contextmanager
 from uuid import uuid4
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from tests.browser import chromium
 from tests.servers import ADMIN_KEY, FIXTURES, Faqmatch
-
-OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 CARD = {"id": "card", "questions": ["I have lost my card", "My card was stolen"], "answer": "Freeze it in the app."}
 LOAN = {"id": "loan", "questions": ["Can I get a personal loan?"], "answer": "Yes, from £1,000."}
@@ -117,11 +115,7 @@ def server():
 @pytest.fixture(scope="package")
 def browser():
     """The page keeps its state in the tab, so the tests can share a window, which is slow to open."""
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE) as launched,
-        launched.new_context() as window,
-    ):
+    with chromium() as launched, launched.new_context() as window:
         window.new_page()  # The window would close with its last tab.
         yield window
 

@@ -3,14 +3,14 @@
 import json
 import re
 import select
-import shutil
 import ssl
 import subprocess
 from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from tests.browser import chromium
 from tests.faults.raw_http import CHUNKED, FILE_START, MULTIPART, head, request, sent, until_closed
 from tests.faults.traffic import BANK, QUERY, replace_all
 from tests.servers import ADMIN_KEY, FAQMATCH, Faqmatch, Nginx, wait_until
@@ -154,10 +154,7 @@ def test_behind_nginx_every_link_keeps_the_scheme_and_the_prefix(server):
         docs = client.get(f"{nginx.url}/docs")
         described = client.get(docs.url.join(re.search("url: '(.*)'", docs.text)[1]))
         assert described.url.join(described.json()["servers"][0]["url"]) == f"{nginx.url}/"
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-            )
+        with chromium() as browser:
             page = browser.new_page(ignore_https_errors=True)
             page.goto(f"{nginx.url}/admin/#/entries?kb=default")
             page.get_by_label("Admin key").fill(ADMIN_KEY)
