@@ -1,7 +1,8 @@
 """Databases as people really have them: each works, or is refused at the start with its cause."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, nullcontext
 
 import psycopg
 import pytest
@@ -11,8 +12,8 @@ from tests.servers import FIXTURES, Faqmatch, free_port, wait_until
 from tests.store.postgres_setups import PgBouncer, frozen
 
 from faqmatch.errors import InvalidInputError, UnavailableError
-from faqmatch.store import postgresql, tables
-from faqmatch.store.database import Database
+from faqmatch.store import postgresql, sqlite, tables
+from faqmatch.store.database import Database, sqlite_url
 
 BANK = {"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())}
 ENTRY = {"questions": ["Où est la 银行? 🙂"], "answer": "Здесь."}
@@ -35,6 +36,21 @@ def server():
     """A second server, which the tests may freeze."""
     with servers.postgres() as server:
         yield server
+
+
+def test_a_new_sqlite_file_that_another_process_is_setting_up_is_waited_for_but_not_for_ever(tmp_path, monkeypatch):
+    database = Database(sqlite_url(tmp_path / "new.db"))
+    with ThreadPoolExecutor(1) as pool, closing(sqlite3.connect(tmp_path / "new.db")) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with monkeypatch.context() as patch, pytest.raises(UnavailableError, match="locked"):
+            patch.setattr(sqlite, "_OTHER_PROCESS_SECONDS", 0.05)
+            database.migrate()
+        migration = pool.submit(database.migrate)
+        assert not wait([migration], 0.3).done
+        other.rollback()
+        migration.result()
+    with database.reading() as connection:
+        assert connection.scalar(text("PRAGMA journal_mode")) == "wal"
 
 
 @pytest.mark.parametrize("way", [nullcontext, PgBouncer])
