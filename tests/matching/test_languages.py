@@ -5,6 +5,7 @@ import pytest
 from tests.servers import EXAMPLES, FIXTURES
 
 from faqmatch import Matcher
+from faqmatch.entries import Entry, Translation
 from faqmatch.kb_settings import SMALL_ENCODER
 from faqmatch.service.files import read_labelled_queries
 from faqmatch_index.hub import locate
@@ -21,6 +22,41 @@ def test_the_example_works_in_german(german):
     answered = [result.match.id in ids for ids, result in results if result.match]
     assert answered.count(True) >= 27 and answered.count(False) <= 3
     assert all(result.calibrated and (ids or not result.match) for ids, result in results)
+
+
+@pytest.fixture(scope="module")
+def translated():
+    questions = {
+        "card": ("I have lost my card", "Ich habe meine Karte verloren"),
+        "login": ("I need help with logging in", "Online Banking Login Support"),
+        "transfer": ("How long does a transfer take?", "Wie lange dauert eine Überweisung?"),
+    }
+    entries = [
+        Entry(name, (english,), f"About {name}.", translations={"de": Translation((german,), f"Über {name}.")})
+        for name, (english, german) in questions.items()
+    ]
+    return Matcher(entries, languages=["de"])
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted", "language", "answer"),
+    [
+        ("Online Banking Login Support", None, "de", "Über login."),
+        ("Support Online Banking Login", None, "de", "Über login."),
+        ("help me to log in", None, "en", "About login."),
+        ("Karte verloren", None, "de", "Über card."),
+        ("lost card", None, "en", "About card."),
+        ("wann ist das Geld beim Empfänger angekommen", None, "de", "Über transfer."),
+        ("when will the money that I sent arrive", None, "en", "About transfer."),
+        ("lost card", "de", "de", "Über card."),
+        ("Karte verloren", "fr", "en", "About card."),
+    ],
+)
+def test_the_answer_is_in_the_wanted_language_or_else_in_that_of_the_closest_phrasing(
+    translated, query, wanted, language, answer
+):
+    best = translated.match(query, language=wanted).candidates[0]
+    assert (best.language, best.answer) == (language, answer)
 
 
 def test_a_script_without_spaces_matches(german, matcher_of):

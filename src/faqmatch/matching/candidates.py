@@ -9,7 +9,12 @@ from faqmatch.matching.rank import ranker_of
 from faqmatch.matching.ranking import ScoredEntry
 from faqmatch.matching.retrieve import retrieve
 from faqmatch.results import Candidate, Scores
+from faqmatch.snapshot.segment import Phrasing
 from faqmatch.snapshot.snapshot import Selection, Snapshot
+from faqmatch.text import question_key
+
+# Short queries are often taken for another language, so a phrasing with nearly the same words must outweigh this.
+_SAME_LANGUAGE_BONUS = 0.2
 
 
 def first_entries(
@@ -26,12 +31,10 @@ def first_entries(
 
 
 def candidate_of(snapshot: Snapshot, scored: ScoredEntry, language: str | None) -> Candidate:
-    """With no `language`, the answer is in that of the query, or else in that of the closest phrasing."""
-    entry, phrasing = snapshot.shown(scored.slot), snapshot.phrasing(scored.row)
-    # A multilingual encoder puts a question and its translation so close that the closest one is often the other.
-    written_in = language_of(scored.features.query.text) if entry.translations and not language else None
-    wanted = language or (written_in if written_in in (snapshot.settings.language, *entry.translations) else None)
-    wanted = wanted or phrasing.language
+    """With no `language`, the answer is in that of the closest phrasing."""
+    entry = snapshot.shown(scored.slot)
+    phrasing = _closest_in_any_language(snapshot, scored) if entry.translations else snapshot.phrasing(scored.row)
+    wanted = language or phrasing.language
     code = wanted if wanted in entry.translations else ""
     text = entry.translations.get(code) or entry
     scores = Scores(
@@ -50,6 +53,20 @@ def candidate_of(snapshot: Snapshot, scored: ScoredEntry, language: str | None) 
         language=code or snapshot.settings.language,
         passage=None if code else _passage(snapshot, scored),
     )
+
+
+def _closest_in_any_language(snapshot: Snapshot, scored: ScoredEntry) -> Phrasing:
+    """A multilingual encoder cannot tell a question from its translation, so the words and their language count too."""
+    features = scored.features
+    asked, written_in = question_key(features.query.text), language_of(features.query.text)
+    phrasings = {one: snapshot.phrasing(features.row(one)) for one in features.phrasings(scored.position)}
+
+    def closeness(one: int) -> tuple[bool, float]:
+        text, language, _ = phrasings[one]
+        bonus = _SAME_LANGUAGE_BONUS if (language or snapshot.settings.language) == written_in else 0
+        return question_key(text) == asked, features.cosine(one) + features.soft_cardinality.item(one) + bonus
+
+    return phrasings[max(phrasings, key=closeness)]
 
 
 def _passage(snapshot: Snapshot, scored: ScoredEntry) -> str | None:
