@@ -17,7 +17,7 @@ from faqmatch.kb.history import LISTED, Diff
 from faqmatch.kb.import_plan import ImportPlan, plan_import
 from faqmatch.kb.import_warnings import WarningGroup, broken_prompts, group_warnings, repeated_questions
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Written
-from faqmatch.kb.memory import releasing_freed_memory
+from faqmatch.kb.memory import release_freed_memory
 from faqmatch.kb.preview import Replay, replay
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb.uploads import ReadUpload, Upload, read_upload
@@ -28,6 +28,9 @@ from faqmatch.store.layouts import Layout, read_layouts, save_layout
 from faqmatch.store.queries import labelled_queries_of
 
 _log = logging.getLogger(__name__)
+
+# A smaller file frees too little memory to be worth a pause of the service.
+_LARGE_FILE_BYTES = 250_000
 
 
 class ImportReport(Diff):
@@ -49,7 +52,6 @@ class ImportReport(Diff):
     translated_into: str | None = Field(None, description="The language, if the file is taken as translations.")
 
 
-@releasing_freed_memory()
 def import_file(
     kbs: KnowledgeBases,
     upload: Upload,
@@ -61,6 +63,21 @@ def import_file(
     limit: int = LISTED,
 ) -> ImportReport:
     """`offset` and `limit` page the differences. `check_cancelled` is called between the steps, and raises to stop."""
+    report = _imported(kbs, upload, limits, progress, check_cancelled, offset, limit)
+    if len(upload.data) > _LARGE_FILE_BYTES:
+        release_freed_memory()
+    return report
+
+
+def _imported(
+    kbs: KnowledgeBases,
+    upload: Upload,
+    limits: Limits,
+    progress: Progress,
+    check_cancelled: Callable[[], None],
+    offset: int,
+    limit: int,
+) -> ImportReport:
     file = _read(kbs, upload, limits)
     check_cancelled()
     planned = ImportPlan({})

@@ -1,18 +1,22 @@
-"""Glibc keeps what a large build has freed, and that would count against a container's limit for good."""
+"""Python and glibc keep what a large build has freed, and that would count against a container's limit for good."""
 
 import ctypes
+import gc
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+
+from faqmatch.language.words import clear_word_caches
+from faqmatch.soft_cardinality.formulas import qgrams
 
 
 def release_freed_memory() -> None:
+    """One cached string keeps a whole megabyte of Python's heap, so the caches that a build has filled are emptied."""
+    clear_word_caches()
+    qgrams.cache_clear()
+    if sys.version_info >= (3, 13):
+        sys._clear_internal_caches()
+    else:
+        sys._clear_type_cache()
+    gc.collect()  # A full collection also empties Python's lists of objects that wait to be used again.
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
-
-
-@contextmanager
-def releasing_freed_memory() -> Iterator[None]:
-    """As a decorator, it acts after the function's own variables are gone."""
-    yield
-    release_freed_memory()

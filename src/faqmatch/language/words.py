@@ -52,7 +52,6 @@ class Analyser:
             self._stem = PorterStemmer(PorterStemmer.NLTK_EXTENSIONS).stem
         else:
             self._stem = SnowballStemmer(_SNOWBALL_NAMES[language]).stem if language in _SNOWBALL_NAMES else str
-        self.term = lru_cache(maxsize=50_000)(self._term)
 
     @staticmethod
     def words(text: str) -> list[str]:
@@ -75,7 +74,8 @@ class Analyser:
             for start in range(0, len(stems), _LONGEST_SENTENCE)
         ]
 
-    def _term(self, word: str) -> str:
+    @lru_cache(maxsize=50_000)  # noqa: B019 (There is one analyser for each language, and it is never freed.)
+    def term(self, word: str) -> str:
         word = word[:_LONGEST_WORD].removesuffix("'s")
         return word if word in self.stop_words or word.isdigit() else self._stem(word) or word
 
@@ -83,3 +83,8 @@ class Analyser:
 @cache
 def analyser_for(language: str) -> Analyser:
     return Analyser(language)
+
+
+def clear_word_caches() -> None:
+    _tokens.cache_clear()
+    Analyser.term.cache_clear()

@@ -57,8 +57,11 @@ class Metric:
 
 @dataclass(frozen=True)
 class Geometry:
+    """Most entries have one phrasing. Their centroid is that phrasing, so storing it would only double the memory."""
+
     lengths: Vector  # Each phrasing's length in the metric.
-    centroids: StoredVectors  # Each entry's mean phrasing, scaled to length 1 in the metric.
+    centroids: StoredVectors  # The mean of an entry's several phrasings, scaled to length 1 in the metric.
+    centroid_numbers: Ints  # Each entry's row in `centroids`, or -1.
     tightness: Vector  # The mean cosine between an entry's phrasings, counting each with itself too.
 
     @classmethod
@@ -67,10 +70,12 @@ class Geometry:
         centroids = [phrasings[:0]]
         for rows, starts, sizes in _blocks(phrasings, bounds):
             lengths.append(metric.lengths(rows))
-            sums = np.add.reduceat(rows / lengths[-1][:, None], starts)
+            sums = np.add.reduceat(rows / lengths[-1][:, None], starts)[sizes > 1]
             centroids.append((sums / metric.lengths(sums)[:, None]).astype(np.float16))
             tightness.append((np.square(np.add.reduceat(rows, starts)).sum(axis=1) / sizes**2).astype(np.float32))
-        return cls(np.concatenate(lengths), np.concatenate(centroids), np.concatenate(tightness))
+        has_several = np.diff(bounds) > 1
+        numbers = np.where(has_several, has_several.cumsum() - 1, -1)
+        return cls(np.concatenate(lengths), np.concatenate(centroids), numbers, np.concatenate(tightness))
 
 
 def _blocks(phrasings: StoredVectors, bounds: Ints) -> Iterator[tuple[Vector, Ints, Ints]]:

@@ -21,7 +21,7 @@ from faqmatch.snapshot.passages import AnswerTexts, Passages
 from faqmatch.soft_cardinality.corpus import Corpus
 from faqmatch.soft_cardinality.lexicon import Lexicon
 from faqmatch.text import question_key
-from faqmatch_index.models import StoredVectors
+from faqmatch_index.models import StoredVectors, Vector
 from faqmatch_index.neighbours import VectorIndex
 
 VectorSource = Callable[[Sequence[str]], StoredVectors]
@@ -72,6 +72,15 @@ class Segment:
 
     def phrasing(self, row: int) -> Phrasing:
         return Phrasing(self.questions[row], self.languages[row], self.is_learned.item(row))
+
+    def centroids(self, slots: Ints) -> Vector:
+        numbers = self.geometry.centroid_numbers[slots]
+        if (is_stored := numbers >= 0).all():
+            return self.geometry.centroids[numbers].astype(np.float32)
+        rows = self.row_bounds[slots]
+        centroids: Vector = self.index.take(rows) / self.geometry.lengths[rows, None]
+        centroids[is_stored] = self.geometry.centroids[numbers[is_stored]]
+        return centroids
 
     def passing(self, filters: Mapping[str, Sequence[str]], include_untagged: bool) -> Mask:
         """Which slots have, for every key, one of its values."""

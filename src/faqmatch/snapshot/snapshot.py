@@ -272,7 +272,7 @@ class Snapshot:
         return self._by_slot(slots, lambda segment, own: segment.answer_hashes[own])
 
     def centroids(self, slots: Ints) -> Vector:
-        return self._by_slot(slots, lambda segment, own: segment.geometry.centroids[own].astype(np.float32))
+        return self._by_slot(slots, Segment.centroids)
 
     def compare_passages(self, slots: Ints, vector: Vector, terms: QueryTerms) -> PassageComparison:
         if not self.delta or (slots < self._base_slots).all():
