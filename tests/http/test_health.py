@@ -1,5 +1,6 @@
 """The health check, the order of the inbox, and phrasings that were learned in their masked form."""
 
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import pytest
@@ -65,6 +66,21 @@ def test_entries_are_compared_once_for_each_revision(client):
         client.delete(f"{KB}/entries/shut").raise_for_status()
         assert findings(client) == []
     assert compare.call_count == 2
+
+
+def test_one_kbs_comparison_does_not_hold_up_anothers(client):
+    add(client, "close", "How do I close my account?")
+    client.put("/kbs/other").raise_for_status()
+    client.put("/kbs/other/entries/a", json={"questions": ["Where can I park?"], "answer": "Here."}).raise_for_status()
+    other = client.app.state.service.kbs.served("other")
+
+    def compare_the_other_meanwhile(snapshot):
+        if snapshot.kb == "default":
+            assert pool.submit(other.similar_entries).result(30) == ([], 0)
+        return similar_entries(snapshot)
+
+    with ThreadPoolExecutor(1) as pool, patch("faqmatch.kb.state.similar_entries", compare_the_other_meanwhile):
+        assert findings(client) == []
 
 
 def test_a_phrasing_that_belongs_to_another_entry_can_be_moved(client):

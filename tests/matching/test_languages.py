@@ -26,13 +26,22 @@ def test_the_example_works_in_german(german):
 
 @pytest.fixture(scope="module")
 def translated():
+    stolen = ["My card was stolen", "Someone stole my card", "A thief took my card", "My bank card got stolen"]
+    learned = ("Meine Karte wurde mir in Zwickau gestohlen",)
     questions = {
-        "card": ("I have lost my card", "Ich habe meine Karte verloren"),
-        "login": ("I need help with logging in", "Online Banking Login Support"),
-        "transfer": ("How long does a transfer take?", "Wie lange dauert eine Überweisung?"),
+        "card": (["I have lost my card", *stolen, *learned], "Ich habe meine Karte verloren"),
+        "login": (["I need help with logging in"], "Online Banking Login Support"),
+        "phone": (["Can I pay with my phone?", "How do I set up Apple Pay?"], "Kann ich mit dem Handy bezahlen?"),
+        "transfer": (["How long does a transfer take?"], "Wie lange dauert eine Überweisung?"),
     }
     entries = [
-        Entry(name, (english,), f"About {name}.", translations={"de": Translation((german,), f"Über {name}.")})
+        Entry(
+            name,
+            tuple(english),
+            f"About {name}.",
+            learned=learned if name == "card" else (),
+            translations={"de": Translation((german,), f"Über {name}.")},
+        )
         for name, (english, german) in questions.items()
     ]
     return Matcher(entries, languages=["de"])
@@ -45,6 +54,9 @@ def translated():
         ("Support Online Banking Login", None, "de", "Über login."),
         ("help me to log in", None, "en", "About login."),
         ("Karte verloren", None, "de", "Über card."),
+        ("Wie kann ich Apple Pay einrichten?", None, "de", "Über phone."),
+        ("Meine Bankkarte wurde mir im Zug gestohlen", None, "de", "Über card."),
+        ("Meine Karte wurde mir in Zwickau gestohlen", None, "de", "Über card."),
         ("lost card", None, "en", "About card."),
         ("wann ist das Geld beim Empfänger angekommen", None, "de", "Über transfer."),
         ("when will the money that I sent arrive", None, "en", "About transfer."),

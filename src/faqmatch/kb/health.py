@@ -43,7 +43,7 @@ class Health(BaseModel):
 
 def check_health(store: KbStore, live: KbState, offset: int, limit: int) -> Health:
     entries = dict(live.entries)
-    pairs, unchecked = live.similar_entries
+    pairs, unchecked = live.similar_entries()
     findings = [*(_of_pair(pair, entries) for pair in pairs), *_of_prompts(entries), *_of_answers(entries)]
     findings += [
         Finding(kind="outdated_translation", entries=[named(entry)], languages=languages)

@@ -10,7 +10,7 @@ from faqmatch.soft_cardinality.formulas import qgrams
 
 
 def release_freed_memory() -> None:
-    """One cached string keeps a whole megabyte of Python's heap, so the caches that a build has filled are emptied."""
+    """Python frees memory in blocks of a megabyte, and one cached string can keep a block, so caches are emptied."""
     clear_word_caches()
     qgrams.cache_clear()
     if sys.version_info >= (3, 13):

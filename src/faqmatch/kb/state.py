@@ -1,7 +1,8 @@
 """One revision of a knowledge base in memory, and the head that an edit leads to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from faqmatch.entries import Entry
 from faqmatch.errors import FaqmatchError, UnavailableError
@@ -47,10 +48,14 @@ class KbState:
     def sorted_ids(self) -> list[str]:
         return list(self.entries)
 
-    @cached_property
     def similar_entries(self) -> tuple[list[Pair], int]:
         """Finding them takes seconds in a large KB, and each page of the health check needs them again."""
-        return similar_entries(self.snapshot)
+        return self._cached_comparison()
+
+    @cached_property
+    def _cached_comparison(self) -> Callable[[], tuple[list[Pair], int]]:
+        """On Python 3.11, all KBs share the lock of a cached property, so the slow work must happen outside it."""
+        return cache(partial(similar_entries, self.snapshot))
 
     def head_after(self, edit: Edit) -> Head:
         """An edit that changes nothing makes no revision."""

@@ -9,12 +9,7 @@ from faqmatch.matching.rank import ranker_of
 from faqmatch.matching.ranking import ScoredEntry
 from faqmatch.matching.retrieve import retrieve
 from faqmatch.results import Candidate, Scores
-from faqmatch.snapshot.segment import Phrasing
 from faqmatch.snapshot.snapshot import Selection, Snapshot
-from faqmatch.text import question_key
-
-# Short queries are often taken for another language, so a phrasing with nearly the same words must outweigh this.
-_SAME_LANGUAGE_BONUS = 0.2
 
 
 def first_entries(
@@ -32,9 +27,8 @@ def first_entries(
 
 def candidate_of(snapshot: Snapshot, scored: ScoredEntry, language: str | None) -> Candidate:
     """With no `language`, the answer is in that of the closest phrasing."""
-    entry = snapshot.shown(scored.slot)
-    phrasing = _closest_in_any_language(snapshot, scored) if entry.translations else snapshot.phrasing(scored.row)
-    wanted = language or phrasing.language
+    entry, phrasing = snapshot.shown(scored.slot), snapshot.phrasing(scored.row)
+    wanted = language or (_language_of_closest(snapshot, scored) if entry.translations else "")
     code = wanted if wanted in entry.translations else ""
     text = entry.translations.get(code) or entry
     scores = Scores(
@@ -55,18 +49,26 @@ def candidate_of(snapshot: Snapshot, scored: ScoredEntry, language: str | None) 
     )
 
 
-def _closest_in_any_language(snapshot: Snapshot, scored: ScoredEntry) -> Phrasing:
-    """A multilingual encoder cannot tell a question from its translation, so the words and their language count too."""
-    features = scored.features
-    asked, written_in = question_key(features.query.text), language_of(features.query.text)
-    phrasings = {one: snapshot.phrasing(features.row(one)) for one in features.phrasings(scored.position)}
+def _language_of_closest(snapshot: Snapshot, scored: ScoredEntry) -> str:
+    """A multilingual encoder cannot tell a question from its translation, so the cosine alone does not decide.
 
-    def closeness(one: int) -> tuple[bool, float]:
-        text, language, _ = phrasings[one]
-        bonus = _SAME_LANGUAGE_BONUS if (language or snapshot.settings.language) == written_in else 0
-        return question_key(text) == asked, features.cosine(one) + features.soft_cardinality.item(one) + bonus
+    The closest phrasing is one with just the query's words, or else one in the query's language, or else the most
+    similar one. Learned questions are left out, because their language is not recorded.
+    """
+    features, words = scored.features, snapshot.analyser.words
 
-    return phrasings[max(phrasings, key=closeness)]
+    def similarity(one: int) -> float:
+        return features.cosine(one) + float(features.soft_cardinality[one])
+
+    ordered = sorted(features.phrasings(scored.position), key=similarity, reverse=True)
+    phrasings = [phrasing for one in ordered if not (phrasing := snapshot.phrasing(features.row(one))).is_learned]
+    for phrasing in phrasings:
+        if set(words(phrasing.text)) == set(words(features.query.text)):
+            return phrasing.language
+    written_in = language_of(features.query.text)
+    if written_in and written_in in (snapshot.settings.language, *snapshot.shown(scored.slot).translations):
+        return written_in
+    return phrasings[0].language if phrasings else ""
 
 
 def _passage(snapshot: Snapshot, scored: ScoredEntry) -> str | None:
