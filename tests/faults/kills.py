@@ -13,6 +13,7 @@ from tests.faults.traffic import entry, repeating, replace_all, stored
 from tests.servers import Faqmatch
 
 IMPORTED = 500
+SPARE_KILLS = 10
 
 
 class Writer:
@@ -99,17 +100,21 @@ def _postgresql_writes(connection):
     return connection.execute(writing).fetchone()
 
 
-def survive_kills(database_url, kills, database=None):
+def survive_kills(database_url, kills, database=None, cut_imports=0):
     """Kills the service, or else crashes `database`. Returns what became of the writes, by knowledge base.
 
     Little of a write's time is spent in its transaction, so every second kill waits for one after its random delay.
+    A kill can still miss an import, so more follow until `cut_imports` of them have been cut.
     """
     chance = random.Random(0)
     with Faqmatch(database_url=database_url) as server:
         victim, how = (database, signal.SIGQUIT) if database else (server, signal.SIGKILL)
         writers = Editor(server.client, "edits", 1), Importer(server.client, "imports", 2)
         assert all(writer.write() for writer in writers)
-        for kill in range(kills):
+        for kill in range(kills + SPARE_KILLS):
+            imports = writers[1].counts
+            if kill >= kills and imports["cut, absent"] + imports["cut, whole"] >= cut_imports:
+                break
             with repeating(*(writer.write for writer in writers)):
                 time.sleep(chance.uniform(0.05, 0.8))
                 if kill % 2 == 0:

@@ -11,13 +11,13 @@ from faqmatch.store import postgresql
 
 
 def test_after_kill_9_every_acknowledged_write_is_there_and_no_import_is_half_applied(database_url):
-    counts = survive_kills(database_url, kills=2)
+    counts = survive_kills(database_url, kills=2, cut_imports=2)
     assert counts["imports"]["cut, absent"] + counts["imports"]["cut, whole"] >= 2
 
 
 def test_a_crash_of_postgresql_loses_no_acknowledged_write():
     with servers.postgres() as server:
-        counts = survive_kills(server.new_database(), kills=2, database=server)
+        counts = survive_kills(server.new_database(), kills=2, database=server, cut_imports=1)
     assert counts["imports"]["cut, absent"] + counts["imports"]["cut, whole"] >= 1
 
 
