@@ -6,7 +6,7 @@ import pycld2
 
 from faqmatch.entries import Entry
 from faqmatch.formats import Problem
-from faqmatch.language.detection import ISO_CODES
+from faqmatch.language.detection import ISO_CODES, detect
 
 _SAMPLED_ENTRIES = 200
 _SAMPLED_CHARS = 300
@@ -22,9 +22,7 @@ def other_language(entries: Sequence[Entry], expected: str) -> str | None:
     """The ISO 639 code of the language that the entries are plainly in, unless it is the expected one."""
     sample = entries[:: len(entries) // _SAMPLED_ENTRIES + 1]
     text = " ".join(f"{entry.title[:_SAMPLED_CHARS]} {entry.answer[:_SAMPLED_CHARS]}" for entry in sample)
-    text = "".join(char if char.isprintable() else " " for char in text)  # CLD2 refuses control characters.
-    is_reliable, size, found = pycld2.detect(text, isPlainText=True)
-    _, code, percent, _ = found[0]
+    is_reliable, size, code, percent = detect(text)
     if not is_reliable or size < _FEWEST_BYTES or percent < _PLAIN_PERCENT or code == _CLD2_CODES.get(expected):
         return None
     language: str = ISO_CODES.get(code, code)

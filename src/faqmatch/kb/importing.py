@@ -78,6 +78,7 @@ def _imported(
     offset: int,
     limit: int,
 ) -> ImportReport:
+    """It is a function of its own, so that the file's entries are freed before the memory is given back."""
     file = _read(kbs, upload, limits)
     check_cancelled()
     planned = ImportPlan({})

@@ -62,8 +62,9 @@ def _language_of_closest(snapshot: Snapshot, scored: ScoredEntry) -> str:
 
     ordered = sorted(features.phrasings(scored.position), key=similarity, reverse=True)
     phrasings = [phrasing for one in ordered if not (phrasing := snapshot.phrasing(features.row(one))).is_learned]
+    asked = set(words(features.query.text))
     for phrasing in phrasings:
-        if set(words(phrasing.text)) == set(words(features.query.text)):
+        if set(words(phrasing.text)) == asked:
             return phrasing.language
     written_in = language_of(features.query.text)
     if written_in and written_in in (snapshot.settings.language, *snapshot.shown(scored.slot).translations):
