@@ -22,6 +22,8 @@ Language = Annotated[str, Field(pattern="^[a-z]{2,3}$")]
 # Validation stops at the first bad value, because wording an error for each of thousands takes long.
 _Values = Annotated[list[Text], FailFast(), BeforeValidator(_as_texts, json_schema_input_type=list[_Scalar] | _Scalar)]
 Metadata = dict[FilledText, _Values]
+# Bots show it as a link, so any other scheme, such as `javascript:`, is refused.
+Url = Annotated[Text, Field(max_length=2_000, pattern=r"^[Hh][Tt][Tt][Pp][Ss]?://[^\s/]\S*$")]
 
 
 @dataclass(frozen=True, slots=True, config=ConfigDict(extra="forbid"))
@@ -47,6 +49,7 @@ class Entry:
     `counter_examples` are questions that look like this entry's but must not get its answer.
     `learned` names those of `questions` that customers wrote. They are matched, but never shown to other customers.
     A `context_only` entry answers only after an entry that has a prompt to it.
+    Filters read `private_metadata` as they do `metadata`, but a match never shows it.
     """
 
     id: EntryId
@@ -59,6 +62,8 @@ class Entry:
     prompts: tuple[Prompt, ...] = ()
     context_only: bool = False
     translations: dict[Language, Translation] = Field(default_factory=dict)
+    private_metadata: Metadata = Field(default_factory=dict)
+    url: Url | None = None
 
     @model_validator(mode="after")
     def _check_learned(self) -> Self:

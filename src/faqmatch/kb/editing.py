@@ -15,8 +15,6 @@ from faqmatch.limits import Limits
 from faqmatch.matching.rank import is_calibrated, threshold_of
 
 _ENTRY = TypeAdapter(Entry)
-# A client of 0.1.0 omits these when it writes back what it has read, and must not erase them by that.
-_KEPT_FIELDS = ("learned", "prompts", "context_only", "translations")
 _KEPT_SETTINGS = {"languages", "verifier", "defaults"}
 _DECIDING_SETTINGS = ("encoder_name", "cross_encoder", "ranker", "verifier", "languages")
 
@@ -69,9 +67,9 @@ def add_entry(entry: Entry) -> Plan:
 
 
 def checked_entry(fields: Mapping[str, Any], limits: Limits, old: Entry | None = None) -> Entry:
-    """Fields that clients of 0.1.0 do not know are taken from the old entry, unless they are given."""
+    """Fields that are not given are taken from the old entry."""
     if old:
-        fields = {name: getattr(old, name) for name in _KEPT_FIELDS} | dict(fields)
+        fields = {name: getattr(old, name) for name in Entry.__dataclass_fields__} | dict(fields)
         removed = set(old.learned).difference(fields["questions"])
         fields["learned"] = [question for question in fields["learned"] if question not in removed]
     try:

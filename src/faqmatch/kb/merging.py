@@ -101,6 +101,8 @@ def _entry(entry_id: str, parts: Parts, marked: list[str], source: Entry) -> Ent
             for part, values in parts.items()
             if part.field == "metadata" and (values or source.metadata.get(part.key) == [])
         },
+        private_metadata=source.private_metadata,
+        url=source.url,
         enabled=parts[_ENABLED][0],
         counter_examples=parts[Part("counter_examples")],
         learned=learned,

@@ -6,7 +6,7 @@ from fastapi import Header, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from faqmatch.entries import Entry, EntryId, Language, Metadata, Prompt, Translation
+from faqmatch.entries import Entry, EntryId, Language, Metadata, Prompt, Translation, Url
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.ids import question_id
 from faqmatch.kb import advice, editing, entry_notes
@@ -47,6 +47,8 @@ class NewEntry(Body):
     prompts: list[Prompt] = Field([], description="Follow-ups to offer after this answer.")
     context_only: bool = Field(False, strict=True, description="Answer only after an entry with a prompt to this one.")
     translations: dict[Language, Translation] = Field({}, description="By ISO 639 code.")
+    private_metadata: Metadata = Field({}, description="Filters read it, and a match never shows it.")
+    url: Url | None = Field(None, description="The page that the answer comes from.")
 
     def given(self, entry_id: str) -> dict[str, Any]:
         """The fields that the request has."""
@@ -112,7 +114,7 @@ def put_entry(
     response: Response,
     if_match: _IfMatch = None,
 ) -> EntryReceipt:
-    """Replace an entry, or create it. `learned`, `prompts`, `context_only` and `translations` stay if omitted."""
+    """Replace an entry, or create it. A field that is omitted keeps its value."""
     if new.id not in (None, id):
         raise InvalidInputError(f"The body has the id {new.id!r}, and the path {id!r}.", "Make them the same.")
     written = service.kbs.write(kb, editing.put_entry(new.given(id), service.limits, if_match), caller.name)
