@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from faqmatch_index.downloads import shown_download
+from faqmatch_index.known_models import KNOWN_MODELS
 from faqmatch_index.model_folder import SPEC, Kind, ModelError, ModelSpec, cached_folder, staged
 
 
@@ -28,7 +30,7 @@ def locate(name: str, kind: Kind) -> Path:
             folder = cached_folder(f"folder-{_state_of(Path(name))}")
         else:
             return Path(name)
-        if not (folder / SPEC).exists():
+        if not _holds(folder, name):
             _convert_once(name, kind, folder)
     except OSError as error:
         raise storage_error(name, error) from error
@@ -70,10 +72,16 @@ def _state_of(folder: Path) -> str:
     return hashlib.sha256(repr(state).encode()).hexdigest()[:16]
 
 
+def _holds(folder: Path, name: str) -> bool:
+    """A known model must come from its own weights, as the confidence is calibrated for them and no other export."""
+    return (folder / SPEC).exists() and (name not in KNOWN_MODELS or bool(ModelSpec.read(folder).source_digest))
+
+
 def _convert_once(name: str, kind: Kind, folder: Path) -> None:
     """Processes that share the model cache take turns, so that only the first downloads and converts the model."""
     with FileLock(folder.with_name(f".{folder.name}.lock")):
-        if not (folder / SPEC).exists():
+        if not _holds(folder, name):
+            shutil.rmtree(folder, ignore_errors=True)
             _convert_in_child(name, kind, folder)
 
 

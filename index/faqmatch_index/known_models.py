@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class KnownModel:
-    """`digests` are the first digits of the digests of its weights, and of any published ONNX file of it."""
+    """`digests` are the first digits of the digests of its weights."""
 
     revision: str
     digests: tuple[str, ...]
@@ -13,8 +13,7 @@ class KnownModel:
 
 KNOWN_MODELS = {
     "sentence-transformers/all-MiniLM-L6-v2": KnownModel(
-        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-        ("767a08f486f1c93a", "afdb6f1a0e45b715"),
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", ("767a08f486f1c93a",)
     ),
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": KnownModel(
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42", ("98d5e360fc8b9cd3",)
@@ -34,11 +33,6 @@ KNOWN_MODELS = {
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": KnownModel(
         "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c", ("b9163baaa2e31458",)
     ),
-}
-
-# Vectors in existing databases were made with this export, so the model is not converted anew.
-READY_EXPORTS = {
-    "sentence-transformers/all-MiniLM-L6-v2": ("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9")
 }
 
 

@@ -62,7 +62,7 @@ class ModelSpec:
             ) from error
 
     def write(self, folder: Path) -> None:
-        # Empty fields are left out, so that a model that needs none keeps the fingerprint it had in 0.1.0.
+        # Empty fields are left out, so that a new field changes the fingerprint of no model that does without it.
         fields = {name: value for name, value in asdict(self).items() if value not in ("", (), [])}
         (folder / SPEC).write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
 

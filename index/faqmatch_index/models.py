@@ -36,9 +36,8 @@ class _Network:
                 f"The model {self.spec.name!r} is of the kind {self.spec.kind!r}, not {kind!r}.",
                 "Name it in the setting of its own kind.",
             )
-        digests = file_digests(folder)
-        self.fingerprint = fingerprint_of(digests.values())
-        self.identity = known_name(self.spec.source_digest or digests[GRAPH]) or self.spec.name
+        self.fingerprint = fingerprint_of(file_digests(folder).values())
+        self.identity = known_name(self.spec.source_digest) or self.spec.name
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Parallel requests use the cores better than parallel operators do.
         options.log_severity_level = 4

@@ -20,7 +20,7 @@ from faqmatch_index.conversion.convert import convert, inline_weights
 from faqmatch_index.conversion.graph import Graph
 from faqmatch_index.hub import locate
 from faqmatch_index.known_models import pinned_revision
-from faqmatch_index.model_folder import MODEL_FILES, ModelError
+from faqmatch_index.model_folder import MODEL_FILES, ModelError, ModelSpec, cached_folder
 from faqmatch_index.models import CrossEncoder, Encoder
 from faqmatch_index.tokenization import JsonTokenizer, UnigramTokenizer
 
@@ -219,9 +219,12 @@ def test_the_small_tokenizer_gives_the_tokens_of_the_published_one(tokenizers, t
     assert small.encode(text, other) == published.encode(text, other)
 
 
-def test_minilm_keeps_the_fingerprint_under_which_0_1_0_stored_its_vectors(tmp_path):
-    convert(MINILM, "encoder", tmp_path)
-    assert Encoder(tmp_path).fingerprint == "0074ec35f74a7573b6893435e0e168d02c3f483158c6d1c3a0fc4984638741e9"
+def test_another_export_of_a_known_model_in_the_cache_is_replaced(make_checkpoint, tmp_path, monkeypatch):
+    expected = Encoder(locate(MINILM, "encoder")).fingerprint
+    monkeypatch.setenv("FAQMATCH_MODEL_DIR", str(tmp_path))
+    folder = shutil.copytree(locate(str(make_checkpoint()), "encoder"), cached_folder(MINILM))
+    ModelSpec("encoder", MINILM).write(folder)
+    assert Encoder(locate(MINILM, "encoder")).fingerprint == expected
 
 
 @pytest.mark.parametrize("name", [MINILM, GRANITE])

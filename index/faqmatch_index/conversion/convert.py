@@ -16,11 +16,10 @@ from faqmatch_index.conversion.deberta import Deberta
 from faqmatch_index.conversion.graph import Graph
 from faqmatch_index.conversion.modern_bert import ModernBert
 from faqmatch_index.conversion.modules import SentenceModules
-from faqmatch_index.conversion.sources import HubSource, Source, UnsupportedModelError, open_source
+from faqmatch_index.conversion.sources import Source, UnsupportedModelError, open_source
 from faqmatch_index.conversion.tokenizer_files import write_tokenizer
 from faqmatch_index.conversion.transformer import Transformer
 from faqmatch_index.downloads import DownloadProgress
-from faqmatch_index.known_models import READY_EXPORTS
 from faqmatch_index.model_folder import (
     ENTAILMENT,
     GRAPH,
@@ -51,13 +50,7 @@ _PUBLISHED_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx",
 
 def convert(name: str, kind: Kind, folder: Path, progress: DownloadProgress | None = None) -> None:
     """Fill an empty folder with the model of this Hugging Face name or path."""
-    if name not in READY_EXPORTS or Path(name).is_dir():
-        convert_source(open_source(name, progress), kind, folder)
-        return
-    export = HubSource(name, *READY_EXPORTS[name], progress)
-    shutil.copyfile(export.require(TOKENIZER), folder / TOKENIZER)
-    shutil.copyfile(export.require(_PUBLISHED_GRAPHS[0]), folder / GRAPH)
-    ModelSpec("encoder", name).write(folder)
+    convert_source(open_source(name, progress), kind, folder)
 
 
 def convert_source(source: Source, kind: Kind, folder: Path) -> None:

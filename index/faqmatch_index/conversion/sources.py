@@ -55,14 +55,14 @@ class UnsupportedModelError(ModelError):
 class HubSource(Source):
     """A repository, read at one revision. A file counts as absent only when the hub says so."""
 
-    def __init__(self, name: str, repository: str, revision: str | None, progress: DownloadProgress | None) -> None:
+    def __init__(self, name: str, progress: DownloadProgress | None) -> None:
         super().__init__(name)
-        self._repository, self._revision = repository, revision
+        self._revision = pinned_revision(name)
         self._progress_bar = _forwarding_bar(progress)
 
     def find(self, file: str) -> Path | None:
         try:
-            path = Path(hf_hub_download(self._repository, file, revision=self._revision, tqdm_class=self._progress_bar))
+            path = Path(hf_hub_download(self.name, file, revision=self._revision, tqdm_class=self._progress_bar))
         except Exception as error:  # A cut download raises the errors of whichever HTTP library carried it.
             if self._is_absent(file, error):
                 return None
@@ -88,7 +88,7 @@ class HubSource(Source):
         if not isinstance(error, LocalEntryNotFoundError):
             return False
         # With no network, the client's cache still knows which files the hub has called absent.
-        return try_to_load_from_cache(self._repository, file, revision=self._revision) is not None
+        return try_to_load_from_cache(self.name, file, revision=self._revision) is not None
 
     def _unknown(self) -> ModelError:
         return ModelError(
@@ -106,7 +106,7 @@ class HubSource(Source):
 
 
 def open_source(name: str, progress: DownloadProgress | None = None) -> Source:
-    return Source(name) if Path(name).is_dir() else HubSource(name, name, pinned_revision(name), progress)
+    return Source(name) if Path(name).is_dir() else HubSource(name, progress)
 
 
 def _forwarding_bar(progress: DownloadProgress | None) -> Any:
