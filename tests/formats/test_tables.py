@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from faqmatch.text import question_key
+from faqmatch.formats import question_id
 
 ROWS = [["Où est le café?", "Upstairs, on the left."], ["What’s the fee?", "It is £5.\nPay by card."]]
 BODY = 'Où est le café?,"Upstairs, on the left."\nWhat’s the fee?,"It is £5.\nPay by card."\n'
@@ -259,11 +259,19 @@ def test_a_suggested_answer_is_the_answer_unless_there_is_a_plain_one(pairs):
     assert pairs("Question,Suggested Answer,Answer\nLost card?,Call.,Freeze it.\n") == [("Lost card?", "Freeze it.")]
 
 
-def test_the_quick_key_of_an_ascii_question_is_the_key_that_any_other_gets():
-    choices = random.Random(0)
-    for _ in range(5_000):
-        text = "a" + "".join(choices.choices("aZ19 \t_-.,:/+#%$?'", k=choices.randrange(8)))
-        assert question_key(text) == question_key(f"¿{text}")
+@pytest.mark.parametrize(
+    ("question", "stored"),
+    [
+        ("Postage for parcels > 5 kg?", "postage-for-parcels-5-kg"),
+        ("Charge at -10 °C?", "charge-at-10-c"),
+        ("What does () mean?", "what-does-mean"),
+        ("Is C++ 3.0 $5?", "is-c-30-5_153cf909d7"),
+        ("Wo ist die Straße → Süd?", "wo-ist-die-strasse-süd"),
+        ("???", "q_a03b221c6c"),
+    ],
+)
+def test_the_ids_that_earlier_releases_stored_never_change(question, stored):
+    assert question_id(question) == stored
 
 
 def test_a_quoted_cell_of_a_tsv_may_hold_a_tab(pairs):

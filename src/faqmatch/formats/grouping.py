@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from faqmatch.entries import Entry, Prompt, Translation
 from faqmatch.errors import InvalidInputError
-from faqmatch.formats.ids import question_id, unused_id
+from faqmatch.formats.ids import id_key, question_id, unused_id
 from faqmatch.formats.problems import Problem, quoted
 from faqmatch.formats.records import Record
 from faqmatch.limits import Limits
@@ -28,7 +28,7 @@ def group_records(records: list[Record], limits: Limits) -> tuple[list[tuple[Rec
         if record.id and (record.questions or record.counter_examples or record.translations):
             by_id[record.id].append(record)
         elif record.questions and record.answer:
-            by_question[question_key(record.questions[0])].append(record)
+            by_question[id_key(record.questions[0])].append(record)
         else:
             problems.append(_incomplete(record))
 
@@ -45,9 +45,9 @@ def group_records(records: list[Record], limits: Limits) -> tuple[list[tuple[Rec
             groups[unused_id(entry_id, taken)] = group
             problems.append(_conflict(group[0]))
     # Repeats are numbered rather than named after their answers, so that a corrected answer leaves no stale entry.
-    for key, same_question in sorted(by_question.items()):
-        wanted = min(question_id(record.questions[0], key) for record in same_question)
-        groups.update((unused_id(wanted, taken), group) for group in _by_answer(same_question))
+    for _, same_key in sorted(by_question.items()):
+        wanted = min(question_id(record.questions[0]) for record in same_key)
+        groups.update((unused_id(wanted, taken), group) for group in _by_wording(_by_answer(same_key)))
 
     problems += _link_prompts(groups)
     entries = {}
@@ -87,6 +87,19 @@ def _by_answer(records: _Group) -> list[_Group]:
     if len(groups) == 1:
         return list(groups.values())
     return sorted(groups.values(), key=lambda group: (sorted(_united_metadata(group).items()), group[0].answer))
+
+
+def _by_wording(groups: list[_Group]) -> list[_Group]:
+    """Part the rows that differ by a sign, as "> 5 kg" and "< 5 kg" do. The new groups come last, so no id moves."""
+    kept, parted = [], []
+    for group in groups:
+        wordings: dict[str, _Group] = defaultdict(list)
+        for record in group:
+            wordings[question_key(record.questions[0]) if len(group) > 1 else ""].append(record)
+        first, *others = (wordings[key] for key in sorted(wordings))
+        kept.append(first)
+        parted += others
+    return kept + parted
 
 
 def _link_prompts(groups: dict[str, _Group]) -> list[Problem]:

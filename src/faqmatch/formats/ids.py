@@ -4,20 +4,30 @@ import hashlib
 import re
 import unicodedata
 
-from faqmatch.text import question_key
-
 _MAX_SLUG = 64
 _APOSTROPHES = re.compile("['’`´]")
 _ASCII_SIGNS = re.compile(r"[^a-z0-9\s]+")
+# Signs that are part of a name or a number: "3.0" is not "30", and "C++" is neither "C#" nor "C".
+_MEANINGFUL_SIGNS = re.compile(r"(?<=\d)[.,:/-](?=\d)|(?<=\w)[+#]+(?!\w)|[%$€£¥₹]")
+_LETTER_OR_SIGN = re.compile(rf"{_MEANINGFUL_SIGNS.pattern}|[^\W_]+|[\u0300-\u1dff]")
 
 
-def question_id(question: str, key: str) -> str:
-    """The question's words joined by hyphens. `key` is its `question_key`.
+def id_key(question: str) -> str:
+    """What an id is derived from. Unlike `question_key` it can never change, and it drops signs such as < and >."""
+    folded = unicodedata.normalize("NFKC", question).casefold()
+    kept = "".join(_LETTER_OR_SIGN.findall(folded))
+    if not kept.isascii():
+        kept = "".join(char for char in kept if char.isascii() or unicodedata.category(char)[0] != "P")
+    return kept or "".join(folded.split())
 
-    Without its hyphens the id is the key, so two keys never share one. Where the words cannot spell the key (the
+
+def question_id(question: str, _key: str = "") -> str:
+    """The question's words joined by hyphens.
+
+    Without its hyphens the id is the `id_key`, so two keys never share one. Where the words cannot spell the key (the
     question is long, or signs tell "C++" from "C#"), a digest of the key follows an underscore.
     """
-    words = _words(question)
+    words, key = _words(question), id_key(question)
     slug = "-".join(words)
     if len(slug) <= _MAX_SLUG and "".join(words) == key:
         return slug
@@ -41,7 +51,7 @@ def _words(question: str) -> list[str]:
         return _ASCII_SIGNS.sub("", question.lower()).split()
     # NFKC would turn an acute accent, typed as an apostrophe, into a space.
     spaced = unicodedata.normalize("NFKC", _APOSTROPHES.sub("", question)).split()
-    words = ("".join(filter(_is_letter, question_key(word))) for word in spaced)
+    words = ("".join(filter(_is_letter, id_key(word))) for word in spaced)
     return [word for word in words if word]
 
 
