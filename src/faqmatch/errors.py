@@ -10,6 +10,7 @@ class FaqmatchError(Exception):
     """Base of every expected failure. `code` is stable, so programs may branch on it."""
 
     code = "error"
+    field: str | None = None  # This is the path of the value at fault, such as `body.questions.0`.
 
     def __init__(self, cause: str, remedy: str, *, code: str | None = None) -> None:
         super().__init__(f"{cause} {remedy}")
@@ -78,9 +79,11 @@ def invalid(subject: str, error: ValidationError) -> InvalidInputError:
 
 def invalid_by(subject: str, findings: Sequence[Mapping[str, Any]]) -> InvalidInputError:
     """Put pydantic's first findings on one line, without echoing the input, which may be huge or unprintable."""
+    paths = [".".join(ascii(part).strip("'")[:60] for part in finding["loc"]) or "value" for finding in findings[:3]]
     lines = [
-        f"{'.'.join(ascii(part).strip(chr(39))[:60] for part in finding['loc']) or 'value'}: "
-        f"{finding['msg'].removeprefix('Value error, ')[:200].encode(errors='replace').decode()}"
-        for finding in findings[:3]
+        f"{path}: {finding['msg'].removeprefix('Value error, ')[:200].encode(errors='replace').decode()}"
+        for path, finding in zip(paths, findings, strict=False)
     ]
-    return InvalidInputError(f"{subject} is not valid ({'; '.join(lines)}).", "Correct it and try again.")
+    error = InvalidInputError(f"{subject} is not valid ({'; '.join(lines)}).", "Correct it and try again.")
+    error.field = paths[0]
+    return error
