@@ -17,7 +17,7 @@ PUBLIC = {
     "/openapi.json",
     "/admin",
     "/admin/{name}",
-    "/admin/vendor/{name}",
+    "/admin/{folder}/{name}",
 }
 ADMIN_ONLY = ("/kbs", "/keys", "/models")
 

@@ -1,24 +1,24 @@
 // The frame around the views, and the choice of one from the address: #/inbox?kb=default.
 
-import { Button } from "./actions.js";
-import { Kb, call, session } from "./api.js";
-import { DialogHost, hasUnsavedText, mayDiscard } from "./dialogs.js";
-import { EntriesView } from "./entries.js";
-import { Select } from "./fields.js";
-import { HealthView } from "./health.js";
-import { HistoryView } from "./history.js";
-import { InboxView } from "./inbox.js";
-import { KeysView } from "./keys.js";
-import { Empty, Failure, Heading, Notice, Row } from "./layout.js";
-import { useLoad } from "./loading.js";
-import { QualityView } from "./quality.js";
-import { SettingsView, createKb } from "./settings.js";
-import { Brand, SignIn, SignInAgain } from "./sign-in.js";
-import { TestQuestionsView } from "./test-questions.js";
-import { Toasts, clearToast } from "./toasts.js";
-import { TryView } from "./try.js";
-import { UploadView } from "./upload.js";
-import { html, render, useLayoutEffect, useMemo, useRef, useState } from "./view.js";
+import { EntriesView } from "./entries/entries.js";
+import { HealthView } from "./health/health.js";
+import { HistoryView } from "./history/history.js";
+import { InboxView } from "./inbox/inbox.js";
+import { KeysView } from "./keys/keys.js";
+import { Brand, SignIn, SignInAgain } from "./keys/sign-in.js";
+import { QualityView } from "./quality/quality.js";
+import { TestQuestionsView } from "./quality/test-questions.js";
+import { Kb, call, session } from "./service/api.js";
+import { SettingsView, createKb } from "./settings/settings.js";
+import { TryView } from "./try/try.js";
+import { Button } from "./ui/actions.js";
+import { DialogHost, hasUnsavedText, mayDiscard } from "./ui/dialogs.js";
+import { Select } from "./ui/fields.js";
+import { Empty, Failure, Heading, Notice, Row } from "./ui/layout.js";
+import { useLoad } from "./ui/loading.js";
+import { Toasts, clearToast } from "./ui/toasts.js";
+import { html, render, useLayoutEffect, useMemo, useRef, useState } from "./ui/view.js";
+import { UploadView } from "./upload/upload.js";
 
 const VIEWS = {
   try: ["Try", TryView, "M4 5h16v11h-9l-5 4v-4H4z"],

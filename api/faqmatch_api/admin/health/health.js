@@ -1,0 +1,137 @@
+// The health check: what is wrong with the entries themselves, each with its fix.
+
+import { useEditor } from "../entries/editor.js";
+import { MergeEntries, SplitEntry, moveQuestion } from "../entries/restructuring.js";
+import { Problem } from "../service/api.js";
+import { Actions, Button } from "../ui/actions.js";
+import { useDialogs } from "../ui/dialogs.js";
+import { languageName, number, quoted, several } from "../ui/format.js";
+import { Badge, Empty, Heading, Hint, Row } from "../ui/layout.js";
+import { Loaded, usePages } from "../ui/loading.js";
+import { Clipped } from "../ui/markdown.js";
+import { changed } from "../ui/toasts.js";
+import { html } from "../ui/view.js";
+
+const CHANGED_SINCE = { cause: "The entry has changed since this check.", remedy: "Press Check again." };
+
+// Each kind of finding, with its name, its tone, and a sentence that explains one.
+const KINDS = {
+  conflict: [
+    "Conflicting answers",
+    "bad",
+    ({ questions: [one, other] }) =>
+      `${one === other ? `Both entries ask ${quoted(one)}` : `${quoted(one)} and ${quoted(other)} ask the same`}, but the answers differ. Customers may get either, or neither. Merge them, or reword one so that the difference is plain.`,
+  ],
+  dead_prompt: [
+    "Prompt that leads nowhere",
+    "bad",
+    ({ prompt, entries }) => `The prompt ${quoted(prompt.text)} leads to an entry that is ${entries[1] ? "switched off" : "deleted"}.`,
+  ],
+  unreachable: ["Entry that never answers", "bad", () => "It answers only as a follow-up, but no prompt leads to it."],
+  outdated_translation: [
+    "Translation that is out of date",
+    "warn",
+    ({ languages }) => `The original has changed since it was translated into ${languages.map(languageName).join(" and ")}. Customers still get the old translation.`,
+  ],
+  duplicate: ["Duplicate", "warn", () => "These entries give the same answer. Merge them, so that there is one to keep up to date."],
+  confused: [
+    "Easily confused",
+    "warn",
+    ({ questions: [one, other] }) =>
+      `${quoted(one)} is so like ${quoted(other)} that a customer who words it differently may get the wrong answer. Add questions that show the difference, or merge the entries.`,
+  ],
+  several_questions: [
+    "Answer to several questions",
+    "plain",
+    ({ parts }) => `This answer also covers ${parts.slice(1).map((part) => quoted(part.question)).join(", ")}. Customers find those more surely as entries of their own.`,
+  ],
+};
+
+export function HealthView({ kb }) {
+  const pages = usePages(10, (page) => kb.get("/health", page), []);
+
+  function draw({ findings, total, counts, unchecked }) {
+    const limit = unchecked > 0 && html`<${Hint}>${several(unchecked, "question was", "questions were")} not compared, as there are so many.<//>`;
+    if (!total) {
+      return html`
+        <${Empty} title="No problems found">
+          <p>No entries are duplicated, in conflict or easily confused, and every prompt leads somewhere.</p>
+        <//>
+        ${limit}
+      `;
+    }
+    const count = ([kind, found]) => html`<${Badge} tone=${KINDS[kind][1]}>${KINDS[kind][0]}: ${number(found)}<//>`;
+    return html`
+      <${Row}>${Object.entries(counts).map(count)}<//>
+      ${limit} ${findings.map((finding) => html`<${Finding} key=${JSON.stringify(finding)} kb=${kb} finding=${finding} />`)}
+    `;
+  }
+
+  return html`
+    <${Heading} title="Health" subtitle="Problems in the entries themselves, the gravest first.">
+      <${Button} onClick=${pages.reload}>Check again<//>
+    <//>
+    <${Loaded} state=${pages}>${draw}<//>
+  `;
+}
+
+function Finding({ kb, finding }) {
+  const editor = useEditor(kb);
+  const fixes = useFixesFor(kb, finding);
+  const [name, , explain] = KINDS[finding.kind];
+  const shown = (entry) => html`
+    <div class="quoted-entry">
+      <div class="row tight top">
+        <h3 class="grow" dir="auto">${entry.question}</h3>
+        <${Button} look="small quiet" aria-label="Edit ${entry.question}" onClick=${() => editor.edit(entry.id)}>Edit<//>
+      </div>
+      <${Clipped} text=${entry.answer} />
+    </div>
+  `;
+  return html`
+    <${Actions} as="article" class="card">
+      <h2>${name}</h2>
+      <${Hint}>${explain(finding)}<//>
+      ${finding.separating_tag && html`<${Hint}>Their tag ${quoted(finding.separating_tag)} differs. If your chatbots always filter by it, you can leave this.<//>`}
+      <div class="columns">${finding.entries.map(shown)}</div>
+      <${Row}>${fixes.map(([label, fix], place) => html`<${Button} look="small ${place ? "" : "action"}" onClick=${fix}>${label}<//>`)}<//>
+    <//>
+  `;
+}
+
+/** Pairs of a label and a function, the likeliest fix first. */
+function useFixesFor(kb, { kind, entries, questions, movable, prompt, parts }) {
+  const open = useDialogs();
+  const editor = useEditor(kb);
+  const [first, second] = entries;
+
+  async function change({ id }, fields, confirmation) {
+    const { entry, etag } = await kb.readEntry(id);
+    const written = await kb.writeEntry({ ...entry, ...fields(entry) }, etag);
+    if (written.etag === etag) throw new Problem(CHANGED_SINCE);
+    changed(kb, confirmation, { revision: written.revision });
+  }
+
+  async function split() {
+    const { entry, etag } = await kb.readEntry(first.id);
+    if (entry.answer !== first.answer) throw new Problem(CHANGED_SINCE);
+    await open(SplitEntry, { kb, entry: first, etag, parts });
+  }
+
+  const withoutPrompt = (entry) => ({ prompts: entry.prompts.filter((one) => one.id !== prompt.id) });
+  const removePrompt = () => change(first, withoutPrompt, `Removed the prompt ${quoted(prompt.text)}.`);
+  const switchOn = () => change(second, () => ({ enabled: true }), `Switched ${quoted(second.question)} on.`);
+  const release = () => change(first, () => ({ context_only: false }), `${quoted(first.question)} now answers anyone.`);
+  const merge = ["Merge…", () => open(MergeEntries, { kb, entries })];
+  const move = movable && ["Move the question to the other entry", () => moveQuestion(kb, questions[0], first.id, second)];
+  const fixes = {
+    conflict: [merge, move],
+    outdated_translation: [["Update the translation…", () => editor.edit(first.id)]],
+    duplicate: [merge],
+    confused: [move, merge],
+    several_questions: [["Split…", split]],
+    dead_prompt: [["Remove the prompt", removePrompt], second && ["Switch that entry on", switchOn]],
+    unreachable: [["Let it answer anyone", release]],
+  };
+  return fixes[kind].filter(Boolean);
+}

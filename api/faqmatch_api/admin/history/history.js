@@ -1,0 +1,127 @@
+// The list of changes, with what each did and the way back to it.
+
+import { send } from "../service/api.js";
+import { Actions, Button } from "../ui/actions.js";
+import { Cancel, Dialog, Footer, useDialogs } from "../ui/dialogs.js";
+import { moment, quoted } from "../ui/format.js";
+import { Badge, Heading, Hint } from "../ui/layout.js";
+import { Loaded, reloadAll, usePages } from "../ui/loading.js";
+import { toast } from "../ui/toasts.js";
+import { html } from "../ui/view.js";
+import {
+  EntryDifferences,
+  PAGE,
+  SettingDifferences,
+  changeSummary,
+  entryCount,
+  settingName,
+  undoChange,
+} from "./differences.js";
+
+const FORMATS = { xlsx: "Excel", csv: "CSV", json: "JSON" };
+
+export function HistoryView({ kb }) {
+  const open = useDialogs();
+  const pages = usePages(PAGE, (page) => kb.get("/revisions", page), []);
+
+  async function showChange(revision) {
+    const range = { from: revision - 1, to: revision };
+    open(ChangeDialog, { kb, range, diff: await kb.get("/diff", { ...range, limit: 1 }) });
+  }
+
+  async function goBack(revision) {
+    const range = { from: (await kb.get("")).revision, to: revision };
+    const diff = await kb.get("/diff", { ...range, limit: 1 });
+    diff.settings = diff.settings.filter(({ name }) => name !== "keep_queries"); // A rollback leaves this one alone.
+    open(RollbackDialog, { kb, range, diff }).then(reloadAll);
+  }
+
+  const line = (change, total) => {
+    const { revision, time, key } = change;
+    const action = (label, spoken, work) =>
+      html`<${Button} look="small" aria-label="${spoken} ${revision}" onClick=${() => work(revision)}>${label}<//>`;
+    return html`
+      <li class="row" key=${revision}>
+        <span class="count">${revision}</span>
+        <div class="grow wide">${described(change)}<small>${moment(time)}, by ${key}</small></div>
+        ${revision === total ? html`<${Badge} tone="good">Live<//>` : action("Go back", "Go back to change", goBack)}
+        ${action("Details", "Details of change", showChange)}
+      </li>
+    `;
+  };
+
+  const exporter = ([format, name]) => html`<${Button} onClick=${() => download(kb, format)}>Export ${name}<//>`;
+  return html`
+    <${Heading} title="History" subtitle="You can go back to the state after any change.">
+      ${Object.entries(FORMATS).map(exporter)}
+    <//>
+    <${Loaded} state=${pages}>
+      ${({ revisions, total }) => html`<ol class="card list">${revisions.map((change) => line(change, total))}</ol>`}
+    <//>
+  `;
+}
+
+/** The service's summaries name entries by id and settings by key, so they are put in an admin's words here. */
+function described(change) {
+  const { summary, question } = change;
+  const withCounts = (text) => [text, changeSummary(change)].filter(Boolean).join(": ");
+  const wordings = [
+    [/^Imported .(.*).: [^:]*$/s, (name) => withCounts(`Uploaded ${quoted(name)}`)],
+    [/^Rolled back to revision (\d+)$/, (revision) => withCounts(`Went back to change ${revision}`)],
+    [/^Undid change (\d+)$/, () => withCounts(summary)],
+    [/^Set (.*)$/, (names) => `Changed the settings: ${names.split(", ").map(settingName).join(", ")}`],
+    [/^(Added [\d,]+ \S+ to|Added|Changed|Deleted) /, (verb) => question && `${verb.replace("phrasing", "question")} ${quoted(question)}`],
+  ];
+  const [pattern, word] = wordings.find(([pattern]) => pattern.test(summary)) ?? [];
+  return word?.(summary.match(pattern)[1]) ?? summary;
+}
+
+function Differences({ kb, range, diff }) {
+  const total = entryCount(diff);
+  const load = async (page) => (await kb.get("/diff", { ...range, ...page })).differences;
+  return html`
+    <${SettingDifferences} settings=${diff.settings} />
+    ${total > 0 && html`<${EntryDifferences} total=${total} load=${load} />`}
+  `;
+}
+
+const ChangeDialog = ({ close, ...props }) => html`
+  <${Dialog} title="Change ${props.range.to}" close=${close}>
+    <${Hint}>${changeSummary(props.diff) || "No entry or setting changed"}.<//>
+    <${Differences} ...${props} />
+    <${Footer}><${Cancel}>Close<//><//>
+  <//>
+`;
+
+function RollbackDialog({ kb, range, diff, close }) {
+  const summary = changeSummary(diff);
+
+  // The service refuses if anything has changed since the comparison, so the summary is what happens.
+  async function rollBack() {
+    const body = { revision: range.to, base_revision: range.from };
+    const { revision } = await kb.call("POST", "/rollback", { body }).catch((error) => {
+      if (error.code !== "stale_revision") throw error;
+      throw Object.assign(new Error("Someone has just made another change."), { remedy: "Close this and look again." });
+    });
+    toast(`Went back to change ${range.to}: ${summary}.`, { undo: () => undoChange(kb, revision) });
+    close();
+  }
+
+  return html`
+    <${Dialog} title="Go back to change ${range.to}?" close=${close}>
+      <${Hint}>${summary ? `The result: ${summary}. You can undo it.` : "Everything is already as it was then."}<//>
+      <${Differences} kb=${kb} range=${range} diff=${diff} />
+      <${Actions} class="row footer">
+        ${summary && html`<${Button} look="primary" onClick=${rollBack}>Go back<//>`}
+        <${Cancel}>${summary ? "Cancel" : "Close"}<//>
+      <//>
+    <//>
+  `;
+}
+
+async function download(kb, format) {
+  const response = await send("GET", `${kb.path}/export`, { query: { format } });
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: `${kb.name}.${format}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
