@@ -55,11 +55,17 @@ def _hashed(key: str) -> str:
 
 
 class Keyring:
-    """`open_match` lets anyone match. When it is None, anyone may match until the first match key is made."""
+    """`open_match` lets anyone match. When it is None, callers on this machine may until the first match key is made.
+
+    `match_key` may hold several keys, separated by commas, so that one can be replaced with no gap.
+    """
 
     def __init__(self, store: KeyStore, admin_key: str, match_key: str | None, open_match: bool | None) -> None:
         self._store = store
+        # The whole value is a key too, for a monitor that reads it from the same secret.
         self._configured = {_hashed(match_key): Access("match", "match")} if match_key else {}
+        for number, key in enumerate(filter(None, map(str.strip, (match_key or "").split(","))), 1):
+            self._configured[_hashed(key)] = Access("match" if number == 1 else f"match {number}", "match")
         self._configured[_hashed(admin_key)] = Access("admin", "admin")
         self._open_match = open_match
         self._refreshing = threading.Lock()
@@ -72,8 +78,8 @@ class Keyring:
             has_match_key = any(access.role == "match" for access in self._access.values())
             self.is_match_open = not has_match_key if self._open_match is None else self._open_match
 
-    def admit(self, key: str | None, role: Role) -> Access:
-        if key is None and role == "match" and self.is_match_open:
+    def admit(self, key: str | None, role: Role, *, is_local: bool = False) -> Access:
+        if key is None and role == "match" and self.is_match_open and (is_local or self._open_match):
             return _ANYONE
         if key is None or (access := self._access.get(_hashed(key))) is None:
             cause = "This route needs a key." if key is None else "The key is wrong, or has been revoked."
