@@ -82,8 +82,9 @@ class Limits:
             self._check_length(f"A prompt of {name}", prompt.text, "phrasing_chars")
         for answer in (entry.answer, *(one.answer for one in translations)):
             self._check_length(f"The answer of {name}", answer, "answer_chars")
-        if entry.metadata and not (stored and stored.metadata == entry.metadata):
-            texts = list(chain(entry.metadata, *entry.metadata.values()))
+        kinds = entry.metadata, entry.private_metadata
+        if any(kinds) and not (stored and (stored.metadata, stored.private_metadata) == kinds):
+            texts = [text for kind in kinds for text in chain(kind, *kind.values())]
             self._check_count(f"The metadata of {name}", len(texts), "keys and values", "metadata_values")
             self._check_length(f"The metadata of {name}", "".join(texts), "metadata_chars")
 

@@ -29,7 +29,7 @@ def test_a_guess_publishes_neither_notes_nor_header_and_names_the_columns(read, 
     content, headings = sheet(header), header.splitlines()[-1].split(";")
     reading = read(content)
     assert pairs(content) == PAIRS
-    assert [entry.metadata for entry in reading.entries] == [{}] * 3
+    assert [entry.private_metadata for entry in reading.entries] == [{}] * 3
     (warning,) = [problem for problem in reading.problems if problem.code == "guessed_layout"]
     assert all(heading in warning.message for heading in headings)
 
@@ -45,16 +45,53 @@ def test_a_guess_publishes_neither_notes_nor_header_and_names_the_columns(read, 
     assert (again.entries, again.guessed) == (reading.entries, False)
 
 
-@pytest.mark.parametrize("heading", ["Answer (draft)", "Answer [old]", "Staff answer"])
-def test_a_qualified_answer_heading_is_a_guess(read, heading):
-    reading = read(sheet(f"Question;{heading};Background", "{q};{a};{note}"))
-    assert (reading.guessed, reading.entries[0].answer) == (True, PAIRS[0][1])
+@pytest.mark.parametrize(
+    ("header", "row", "role"),
+    [
+        ("Question;Answer (draft);Background", "{q};{a};{note}", "answer"),
+        ("Question;Answer [old];Background", "{q};{a};{note}", "answer"),
+        ("Question;Staff answer;Background", "{q};{a};{note}", "answer"),
+        ("Question;Explanation;Wording", "{q};{a};{note}", "answer"),
+        ("Question;Acme;Background", "{q};{a};{note} {note}", "answer"),
+        ("Subject;Answer;As it was put", "{q};{a};Well, {q}", "question"),
+    ],
+)
+def test_columns_that_could_each_take_one_role_are_refused_until_one_is_chosen(refusal, pairs, header, row, role):
+    content, headings = sheet(header, row), header.split(";")
+    error = refusal(content)
+    assert error.code == "ambiguous_columns"
+    assert f"{headings[role == 'answer']!r} and {headings[2]!r} could each hold the {role}s" in error.cause
+    assert pairs(content, columns={"question": headings[0], "answer": headings[1]}, strict=True) == PAIRS
 
 
-def test_a_draft_answer_in_a_document_is_a_guess_until_it_is_chosen(read):
-    content = '[{"question": "Dogs?", "draft_answer": "Ask Bob.", "approved": "On a lead."}]'
-    assert "'approved'" in read(content, "").guesses[0].message
-    assert not read(content, "", columns={"answer": "draft_answer"}, strict=True).problems
+def test_a_draft_answer_in_a_document_is_refused_beside_another_until_one_is_chosen(read, refusal):
+    content = '[{"question": "Dogs?", "draft_answer": "Ask Bob.", "wording": "On a lead."}]'
+    assert "'draft_answer' and 'wording'" in refusal(content, "").cause
+    assert not read(content, "", columns={"answer": "wording"}, strict=True).problems
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("Раздел;Вопрос клиента;Шаблон ответа", "Гости;{q};{a}"),
+        ("類別Category;問題Question;答案Answer", "x;{q};{a}"),
+        ("Frage / Question;Antwort / Answer", "{q};{a}"),
+        ("分段内容（必填）;问题（选填，一行一个）", "{a};{q}"),
+        ("No;Type;Question;Acme (approved);Link", "{n};Guest;{q};{a};https://example.com/{n}"),
+        ("Запросы гостей;Скрипт ответа", "{q};{a}"),
+    ],
+)
+def test_headings_that_are_phrases_or_in_two_languages(pairs, header, row):
+    assert pairs(sheet(header, row)) == PAIRS
+
+
+def test_a_category_is_not_taken_for_want_of_an_answer(refusal):
+    assert refusal(sheet("Question;Topic", "{q};Guests")).code == "ambiguous_columns"
+
+
+def test_each_line_of_a_question_cell_is_a_phrasing_if_most_cells_are_so(read):
+    first, _ = read('question,answer\n"Dogs?\nI have a dog",Yes\n"Cats?\nMay I bring a cat?",No\n').entries
+    assert (first.id, first.questions) == ("dogs-i-have-a-dog", ("Dogs?", "I have a dog"))
 
 
 def test_a_placeholder_in_a_translation_is_reported(read):
@@ -66,15 +103,17 @@ def test_notes_are_never_the_answer_for_want_of_another(refusal):
     assert refusal(sheet("What our guests keep asking;Internal notes", "{q};{note}")).code == "ambiguous_columns"
 
 
-def test_a_doubtful_heading_is_a_guess_only_beside_other_prose(read):
+def test_a_doubtful_heading_is_no_guess_beside_a_number(read):
     assert not read(sheet("Title;Text;Number", "{q};{a};{n}")).guessed
-    assert read(sheet("Title;Text;Background", "{q};{a};{note}")).guessed
 
 
 def test_internal_notes_are_left_out_unless_they_are_given_a_role(read):
     content = sheet("Question;Internal notes;Answer")
     reading = read(content, strict=True)
-    assert (reading.entries[0].metadata, [problem.code for problem in reading.problems]) == ({}, ["notes_column"])
+    assert (reading.entries[0].private_metadata, [problem.code for problem in reading.problems]) == (
+        {},
+        ["notes_column"],
+    )
     assert read(content, columns={"metadata": "2"}).entries[0].metadata == {"internal notes": [NOTE]}
 
 
@@ -97,7 +136,7 @@ def test_a_mapping_says_whether_there_is_a_header(pairs):
 def test_a_mapping_joins_columns_and_takes_roles_away(read):
     content = "id,a,b,c,enabled\n1,Pay?,Cards?,Yes,maybe\n"
     (entry,) = read(content, columns={"question": "a|3", "answer": "c", "ignore": "id|enabled|gone"}).entries
-    assert (entry.id, entry.questions, entry.enabled, entry.metadata) == ("pay", ("Pay?", "Cards?"), True, {})
+    assert (entry.id, entry.questions, entry.enabled, entry.private_metadata) == ("pay", ("Pay?", "Cards?"), True, {})
 
 
 def test_a_column_with_no_heading_can_be_chosen(pairs, xlsx):
@@ -112,7 +151,10 @@ def test_a_mapping_that_makes_no_sense_is_refused(refusal, columns):
 
 def test_a_reading_says_which_fields_the_file_has(read):
     plain = read("question,answer,topic\nPay?,Yes,\n")
-    assert (plain.fields, plain.exported) == ({"questions", "answer", "metadata.topic"}, False)
+    assert (plain.fields, plain.exported) == (
+        {"questions", "answer", "metadata.topic", "private_metadata.topic"},
+        False,
+    )
     full = read('[{"id": 1, "q": "Pay?", "a": "Yes", "enabled": true, "metadata": {}, "prompts": []}]', "")
     assert full.fields == {"questions", "answer", "enabled", "metadata", "prompts"}
 
@@ -127,7 +169,7 @@ def test_a_reading_says_which_fields_the_file_has(read):
 )
 def test_translations(read, header):
     reading = read(f"{header}\nPay?,By card,Zahlen?,Mit Karte\nOpen?,At 9,,Um 9\nFree?,No,,\n", strict=True)
-    assert [(entry.answer, entry.translations, entry.metadata) for entry in reading.entries] == [
+    assert [(entry.answer, entry.translations, entry.private_metadata) for entry in reading.entries] == [
         ("By card", {"de": Translation(("Zahlen?",), "Mit Karte")}, {}),
         ("At 9", {}, {}),
         ("No", {}, {}),
@@ -138,7 +180,7 @@ def test_translations(read, header):
 
 def test_a_suffix_that_is_no_language_gives_no_translation(read):
     (entry,) = read("question,answer,question_no,answer_no,question_old,answer_old\nPay?,Yes,1,2,Pay,No\n").entries
-    assert (entry.translations, len(entry.metadata)) == ({}, 4)
+    assert (entry.translations, len(entry.private_metadata)) == ({}, 4)
 
 
 @pytest.mark.parametrize(
@@ -150,11 +192,6 @@ def test_a_suffix_that_is_no_language_gives_no_translation(read):
 )
 def test_no_other_column_stands_in_for_questions_that_are_missing(refusal, text):
     assert refusal(text).code == "ambiguous_columns"
-
-
-@pytest.mark.parametrize("header", ["Question,Draft answer,Final wording", "Question,Explanation,Wording"])
-def test_short_sentences_in_another_column_make_a_doubtful_heading_a_guess(read, header):
-    assert read(f"{header}\nDogs?,Legal has not decided.,On a lead.\nGold?,Ask Bob first.,Only coins.\n").guessed
 
 
 def test_a_header_alone_is_refused_as_that_even_beside_notes(refusal):

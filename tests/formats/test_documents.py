@@ -102,7 +102,7 @@ def test_markdown_sections_subheadings_code_and_links(read):
         "## Licence\nMIT\n\n[docs]: https://example.com\n",
         "FAQ.md",
     )
-    assert [(entry.questions[0], entry.answer, entry.metadata["section"]) for entry in reading.entries] == [
+    assert [(entry.questions[0], entry.answer, entry.private_metadata["section"]) for entry in reading.entries] == [
         ("How do I start?", f"{answer}\n\n[docs]: https://example.com", ["Setup"]),
         ("It crashes", "Update.", ["Setup"]),
         ("Fees?", "None.", ["Money"]),
@@ -131,7 +131,7 @@ def test_an_answer_given_as_a_list_or_an_object(read):
     records = [{"q": "A?", "answer": ["One.", "Two."]}, {"q": "B?", "answers": ["Yes.", "Sure."]}]
     records += [{"q": "C?", "a": {"text": "Here.", "link": "/c"}}, {"q": "D?", "responses": {"correct": "Good"}}]
     reading = read(json.dumps(records), "")
-    assert [(entry.answer, entry.metadata) for entry in reading.entries] == [
+    assert [(entry.answer, entry.private_metadata) for entry in reading.entries] == [
         ("One.\n\nTwo.", {}),
         ("Yes.", {"other_answers": ["Sure."]}),
         ("Here.", {"a.link": ["/c"]}),
@@ -164,7 +164,7 @@ def test_what_check_prints_reads_back(read):
 
 def test_yaml_anchors_merges_and_several_documents(read):
     text = "- &base {q: Pay, a: &card By card, team: x}\n- {<<: *base, q: Cost}\n---\n- {q: Refund, a: *card}\n---\n"
-    assert [(entry.id, entry.answer, entry.metadata) for entry in read(text, "a.yml").entries] == [
+    assert [(entry.id, entry.answer, entry.private_metadata) for entry in read(text, "a.yml").entries] == [
         ("pay", "By card", {"team": ["x"]}),
         ("cost", "By card", {"team": ["x"]}),
         ("refund", "By card", {}),
@@ -208,12 +208,6 @@ def test_a_request_to_create_an_azure_kb(read):
     assert [problem.code for problem in reading.problems] == ["link_not_followed"]
 
 
-def test_kendra_access_lists_are_kept_and_reported(read):
-    rules = [{"Name": "staff", "Type": "GROUP", "Access": "DENY"}]
-    reading = read(json.dumps([{"Question": "Pay?", "Answer": "Yes", "AccessControlList": rules}]), "")
-    assert (reading.entries[0].metadata, reading.problems[0].code) == ({"_acl_group_deny": ["staff"]}, "access_list")
-
-
 def test_qna(read):
     pair = "# ?Coffee?\n- Espresso?\n**Filters:**\n- city = {0}\n  ```\n  \\#1 is in {0}\n  ```\n"
     prompts = "**Prompts:**\n- [Tea](#?Tea) `context-only`\n"
@@ -253,7 +247,11 @@ def test_rasa_in_one_file_or_a_zip(read, zipped):
     reading = read(NLU + RESPONSES + RULES, "bot.yml")
     pay, bye = reading.entries
     assert (pay.id, pay.questions) == ("faq/pay", ("can I pay by card?", "is cash ok"))
-    assert (pay.metadata, bye.answer, reading.synonyms) == ({"other_answers": ["Sure."]}, "Bye.", [("card", "visa")])
+    assert (pay.private_metadata, bye.answer, reading.synonyms) == (
+        {"other_answers": ["Sure."]},
+        "Bye.",
+        [("card", "visa")],
+    )
     files = {"data/nlu.yml": NLU, "domain.yml": RESPONSES, "data/rules.yml": RULES, "config.yml": "language: en"}
     assert read(zipped(files), "bot.zip").entries == reading.entries
 
@@ -300,7 +298,10 @@ def test_prose_that_looks_like_data(pairs, text, expected, name):
 )
 def test_alternative_replies_are_set_aside_with_a_warning(read, text, name):
     reading = read(text, name)
-    assert (reading.entries[0].answer, reading.entries[0].metadata) == ("Yes.", {"other_answers": ["There is one."]})
+    assert (reading.entries[0].answer, reading.entries[0].private_metadata) == (
+        "Yes.",
+        {"other_answers": ["There is one."]},
+    )
     assert [problem.code for problem in reading.problems] == ["other_answers"]
 
 

@@ -24,17 +24,22 @@ def entries(draw):
     questions = draw(phrasings)
     learned = draw(st.sets(st.sampled_from(questions))) - {draw(st.sampled_from(questions))}
     translations = st.builds(Translation, phrasings, filled)
+    counter_examples = draw(st.lists(filled, max_size=3))
+    translated = draw(st.dictionaries(st.sampled_from(["de", "en", "id", "fil"]), translations, max_size=2))
+    metadata = st.dictionaries(filled | st.just("draft"), st.lists(texts | st.just("true"), max_size=2), max_size=2)
     return Entry(
         id=draw(filled),
         questions=questions,
         answer=draw(filled),
-        metadata=draw(st.dictionaries(filled, st.lists(texts, max_size=2), max_size=2)),
+        metadata=draw(metadata),
+        private_metadata=draw(metadata),
+        url=draw(st.sampled_from([None, "https://example.com/a;=1"])),
         enabled=draw(st.booleans()),
-        counter_examples=draw(st.lists(filled, max_size=3)),
+        counter_examples=counter_examples,
         learned=[question for question in questions if question in learned],
         prompts=draw(st.lists(st.builds(Prompt, filled, filled), max_size=2)),
         context_only=draw(st.booleans()),
-        translations=draw(st.dictionaries(st.sampled_from(["de", "en", "id", "fil"]), translations, max_size=2)),
+        translations=translated,
     )
 
 

@@ -41,7 +41,7 @@ def test_workbooks(xlsx):
 @pytest.mark.parametrize(
     ("reader", "text", "cause"),
     [
-        (read_queries, "foo,bar\na,b\n", "query,id"),
+        (read_queries, "foo,bar\na,b\n", "'foo', 'bar' do not say"),
         (read_queries, "query,id\n,pay\n", "row 2"),
         (read_queries, "query,id\nhi, you,pay\n", "row 2"),
         (read_pairs, "1\ta\tb\nnan\tc\td\n", "row 2.*not a number"),

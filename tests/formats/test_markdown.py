@@ -70,7 +70,7 @@ def test_questions_at_several_levels_and_in_several_styles(read):
         "# FAQ\n## General\n### What is Foo?\nA tool.\n### It crashes\nUpdate.\n#### Why is that?\nBugs.\n"
         "## Money\n**Is it free?**\nNo.\n\n**Cards?**\nYes.\n## Who can help?\nWe can.\n"
     )
-    assert [(entry.questions[0], entry.answer, entry.metadata) for entry in read(text, "FAQ.md").entries] == [
+    assert [(entry.questions[0], entry.answer, entry.private_metadata) for entry in read(text, "FAQ.md").entries] == [
         ("What is Foo?", "A tool.", {"section": ["General"]}),
         ("It crashes", "Update.", {"section": ["General"]}),
         ("Why is that?", "Bugs.", {"section": ["General"]}),

@@ -93,6 +93,41 @@ def test_a_merged_answer_belongs_to_each_of_its_rows(pairs, xlsx):
     assert pairs(data, "") == [("Open?", "At 9"), ("When?", "At 9")]
 
 
+def test_the_rows_under_a_merged_question_are_one_answer_unless_they_have_tags_of_their_own(pairs, xlsx):
+    def merge(book):
+        book["FAQ"].merge_cells("A2:A4")
+        book["FAQ"].merge_cells("A5:A6")
+
+    rows = [["Pay?", "1. Open."], ["", "2. Tap."], ["", "That is all."], ["Fee?", "4", "uk"], ["", "3", "de"]]
+    assert pairs(xlsx(merge, FAQ=[["q", "a", "country"], *rows]), "") == [
+        ("Pay?", "1. Open.\n2. Tap.\n\nThat is all."),
+        ("Fee?", "4"),
+        ("Fee?", "3"),
+    ]
+
+
+def test_a_reading_names_the_rows_that_it_skipped_and_the_ids_that_the_file_gave(read, xlsx):
+    def hide(book):
+        book["FAQ"].row_dimensions[7].hidden = True
+
+    rows = [
+        ["1", "Pay?", "Yes"],
+        ["", "Open?", "At 9"],
+        ["2", "Fee?"],
+        ["", "Why not?"],
+        ["", "", "So"],
+        ["3", "Dogs?", "No"],
+    ]
+    reading = read(xlsx(hide, FAQ=[["id", "q", "a"], *rows]), "")
+    assert ([entry.id for entry in reading.entries], reading.given_ids) == (["1", "open"], {"1"})
+    assert sorted(reading.skipped) == [
+        ("", (), "So"),
+        ("2", ("Fee?",), ""),
+        ("3", ("Dogs?",), "No"),
+        ("why-not", ("Why not?",), ""),
+    ]
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -112,7 +147,7 @@ def test_ids_follow_the_question_and_not_the_row_order(read):
     reading = read("question,answer,Class\n" + "\n".join(rows))
     by_id = {entry.id: entry for entry in reading.entries}
     assert len(by_id) == 6
-    assert (by_id["fee"].metadata, by_id["fee--2"].answer) == ({"class": ["cards", "loans"]}, "7")
+    assert (by_id["fee"].private_metadata, by_id["fee--2"].answer) == ({"class": ["cards", "loans"]}, "7")
     assert {"price", "如何付款"} < by_id.keys()
     assert [(problem.code, problem.row) for problem in reading.problems] == [("repeated_question", 4)]
     for seed in range(10):
@@ -198,10 +233,9 @@ def test_escapes_stay_as_typed_in_an_ordinary_table(pairs):
 
 def test_kendra_csv(read):
     (basic,) = read("Is it free?,Yes,https://example.com/fees\n").entries
-    assert basic.metadata == {"_source_uri": ["https://example.com/fees"]}
+    assert (basic.url, basic.metadata) == ("https://example.com/fees", {"_source_uri": ["https://example.com/fees"]})
     reading = read('_question, _answer, _acl_user_allow\nIs it free?, Yes, "ann,bob"\n')
-    assert reading.entries[0].metadata == {"_acl_user_allow": ["ann", "bob"]}
-    assert reading.problems[0].code == "access_list"
+    assert reading.entries[0].private_metadata == {"_acl_user_allow": ["ann", "bob"]}
 
 
 AZURE = (

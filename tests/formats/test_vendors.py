@@ -98,4 +98,4 @@ def test_braces_that_are_no_template(read, answer):
 
 def test_a_prompts_column_of_plain_text_stays_metadata(read):
     (entry,) = read("question,answer,prompts\nPay?,Yes,Ask about cards\n").entries
-    assert (entry.prompts, entry.metadata) == ((), {"prompts": ["Ask about cards"]})
+    assert (entry.prompts, entry.private_metadata) == ((), {"prompts": ["Ask about cards"]})

@@ -22,7 +22,7 @@ def test_cells_are_read_as_the_spreadsheet_shows_them(pairs):
 
 def test_a_working_sheet_publishes_only_what_its_admin_means_customers_to_see(read):
     reading = read((SAVED / "own-headings.xlsx").read_bytes(), "faq.xlsx")
-    assert [(*entry.questions, entry.answer, entry.metadata) for entry in reading.entries] == [
+    assert [(*entry.questions, entry.answer, entry.private_metadata) for entry in reading.entries] == [
         ("Can I bring a dog?", "Yes, on a lead.", {}),
         ("What does a pitch cost?", "It costs 12 a night.", {}),
         ("When is checkout?", "At eleven.", {}),
@@ -78,7 +78,7 @@ def test_struck_out_words_in_an_inline_string(pairs, xlsx):
     assert pairs(xlsx(FAQ=[["q", "a"], ["When?", answer]]), "") == [("When?", "At nine")]
 
 
-def test_a_hidden_column_is_left_out_or_doubted_unless_it_is_chosen(read, xlsx):
+def test_a_hidden_column_is_left_out_or_doubted_unless_it_is_chosen(read, refusal, xlsx):
     def hide(book):
         book["FAQ"].column_dimensions["B"].hidden = True
         book["FAQ"].column_dimensions.group("D", "XFD", hidden=True)
@@ -86,10 +86,10 @@ def test_a_hidden_column_is_left_out_or_doubted_unless_it_is_chosen(read, xlsx):
     row = ["Gold?", "We make 40% on it.", "Only coins."]
     data = xlsx(hide, FAQ=[["Question", "Margin", "Answer"], row])
     reading = read(data, "", strict=True)
-    assert (reading.entries[0].answer, reading.entries[0].metadata) == ("Only coins.", {})
+    assert (reading.entries[0].answer, reading.entries[0].private_metadata) == ("Only coins.", {})
     assert [(problem.code, problem.column) for problem in reading.problems] == [("hidden_column", "Margin")]
     assert read(data, "", columns={"answer": "2"}, strict=True).entries[0].answer == "We make 40% on it."
-    assert read(xlsx(hide, FAQ=[["Question", "Answer", "Wording"], row]), "").guessed
+    assert refusal(xlsx(hide, FAQ=[["Question", "Answer", "Wording"], row]), "").code == "ambiguous_columns"
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_each_sheet_can_have_its_own_mapping(read, xlsx):
     mapping = {"Fees!question": "Item", "Fees!answer": "Cost", "Fees!ignore": "3", "Old!ignore": "*"}
     reading = read(data, "", columns=mapping, strict=True)
     assert (reading.tables[2].mapping, reading.problems) == ({"Old!ignore": "*"}, [])
-    assert [(entry.id, entry.answer, entry.metadata) for entry in reading.entries] == [
+    assert [(entry.id, entry.answer, entry.private_metadata) for entry in reading.entries] == [
         ("open", "At 9.", {}),
         ("tent", "12 a night", {}),
     ]

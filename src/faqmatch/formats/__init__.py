@@ -4,11 +4,13 @@ A FAQ goes one way. `detection` chooses the format, one parser in `tables`, `doc
 warnings, and `grouping` makes entries of the records.
 """
 
+from faqmatch.formats.checks import placeholder_in
 from faqmatch.formats.columns import AmbiguousColumnsError, Column, Table
 from faqmatch.formats.export import ExportFormat, write_file, write_queries
 from faqmatch.formats.ids import question_id, unused_id
 from faqmatch.formats.problems import WARNING_TITLES, Place, Problem
 from faqmatch.formats.reader import Reading, read_file
+from faqmatch.formats.records import SkippedRow
 from faqmatch.formats.tables.labelled import Pair, read_pairs, read_queries
 from faqmatch.formats.unpacking import check_upload
 
@@ -21,8 +23,10 @@ __all__ = [
     "Place",
     "Problem",
     "Reading",
+    "SkippedRow",
     "Table",
     "check_upload",
+    "placeholder_in",
     "question_id",
     "read_file",
     "read_pairs",

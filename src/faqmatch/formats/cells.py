@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from faqmatch.formats.audience import tells_audience, why_withheld
 from faqmatch.formats.columns import Columns
 from faqmatch.formats.headings import meaning, plain
 from faqmatch.formats.problems import Place, Problem, quoted
-from faqmatch.formats.records import Fields, PromptLink, Record, tidy
-from faqmatch.formats.values import as_list, get, json_cell, text_of, texts, verbatim
+from faqmatch.formats.records import CARRIED_FIELDS, Fields, PromptLink, Record, tidy, web_address
+from faqmatch.formats.values import NO, YES, as_list, get, json_cell, text_of, texts, verbatim
 
-_YES = {"true", "yes", "y", "1", "on", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "vero"}
-_NO = {"false", "no", "n", "0", "off", "falsch", "nein", "faux", "non", "falso"}
 _FIELDS = {"question": "questions", "phrasings": "questions", "counter_example": "counter_examples"}
-_SAME_NAME = ("answer", "enabled", "learned", "prompts", "context_only", "translations")
+_SAME_NAME = ("answer", "url", "enabled", "learned", "prompts", "context_only", "translations")
+_KINDS = ("metadata", "private_metadata")
 _KENDRA_LISTS = ("_acl_", "_authors")
 
 
@@ -26,7 +26,10 @@ class RowReader:
         self._languages = columns.languages
         self._question_column = next(map(columns.name, columns.of("question", "phrasings")), None)
         self._answer_column = next(map(columns.name, columns.of("answer")), None)
-        self._others = [at for at in range(len(columns.headings)) if columns.roles.get(at, "metadata") == "metadata"]
+        self._roles = [columns.roles.get(at, "private_metadata") for at in range(len(columns.headings))]
+        self._carried = {at: name for at, name in enumerate(columns.headings) if exact and name in CARRIED_FIELDS}
+        self._others = [at for at, role in enumerate(self._roles) if role in _KINDS and at not in self._carried]
+        self._audience = [at for at in range(len(self._roles)) if tells_audience(columns.heading(at)) and not exact]
         self._listed = [at for at in self._others if (one := meaning(columns.name(at))) and one.role == "metadata"]
         suggestions = [at for at in self._others if plain(columns.name(at)) == "suggestedquestions"]
         self._with_json = [*self._listed, *suggestions, *columns.of("prompts")]
@@ -35,10 +38,11 @@ class RowReader:
 
     def fields(self) -> Fields:
         found = [_FIELDS.get(role, role) for role in self._of if role in _FIELDS or role in _SAME_NAME]
-        found += ["metadata" if at in self._listed else f"metadata.{self._key(at)}" for at in self._others]
-        # A column that is left out counts as blank, so that what an earlier upload published from it is withdrawn.
-        found += [f"metadata.{self._key(at)}" for at in self._of.get("ignore", ())]
-        return Fields([*found, *(f"translations.{language}" for language in self._languages)])
+        found += [self._roles[at] for at in self._listed] + ["enabled"] * bool(self._audience)
+        # A column counts as blank where it is not, so that what an earlier upload published from it is withdrawn.
+        keys = [self._key(at) for at in [*self._others, *self._of.get("ignore", ())] if at not in self._listed]
+        found += [f"{kind}.{key}" for key in keys for kind in _KINDS]
+        return Fields([*found, *self._carried.values(), *(f"translations.{language}" for language in self._languages)])
 
     def record(self, cells: Sequence[object], place: Place) -> Record:
         cells, problems = self._without_broken_json(cells, place) if self._with_json else (cells, ())
@@ -53,11 +57,16 @@ class RowReader:
         )
         self._read_answer(cells, record)
         self._read_options(cells, record)
-        for key, values in self._metadata(cells, record):
-            if not self._exact:
-                key, values = tidy(key), _tidy_values(tidy(key), values)
-            if values or self._exact:
-                record.metadata.setdefault(key, []).extend(values)
+        if "url" in self._of:
+            record.url = web_address(text_of(self._cell(cells, "url")).strip())
+        self._read_metadata(cells, record)
+        record.carried = {name: json_cell(cells[at]) for at, name in self._carried.items() if any(cells[at : at + 1])}
+        if not self._exact:
+            record.url = record.url or web_address("".join(record.metadata.get("_source_uri", ())[:1]))
+            # Even a column that is hidden or ignored holds back a draft.
+            marks = [(self._columns.heading(at), cells[at]) for at in self._audience if at < len(cells)]
+            listed = record.metadata | record.private_metadata if self._listed else {}
+            record.withheld = why_withheld([*marks, *listed.items()]) if marks or listed else ""
         return record
 
     def _cell(self, cells: Sequence[object], role: str) -> object:
@@ -137,29 +146,38 @@ class RowReader:
 
     def _flag(self, cells: Sequence[object], role: str, record: Record, *, blank: bool = False) -> bool:
         word = text_of(self._cell(cells, role)).strip().casefold()
-        if word and word not in _YES and word not in _NO:
+        if word and word not in YES and word not in NO:
             where = record.place._replace(column=self._columns.name(self._of[role][0]))
             message = f"{quoted(word)} is neither true nor false, and was taken as false."
             record.problems += (where.problem("unclear_value", message, "Write true or false."),)
-        return word in _YES if word else blank
+        return word in YES if word else blank
 
-    def _metadata(self, cells: Sequence[object], record: Record) -> Iterator[tuple[str, list[str]]]:
+    def _read_metadata(self, cells: Sequence[object], record: Record) -> None:
         for at, cell in enumerate(cells):
-            role = self._columns.roles.get(at, "metadata")
-            if role == "question" or (role == "answer" and isinstance(cell, str)):
+            role = self._columns.roles.get(at, "private_metadata")
+            if role == "question" or at in self._carried or (role == "answer" and isinstance(cell, str)):
                 continue
-            if at in self._listed:
-                yield from _listed_metadata(cell)
-            elif role == "answer" and isinstance(cell, dict):  # This is an answer such as {"text": ..., "link": ...}.
-                extras = {key: value for key, value in cell.items() if texts(value) != texts(cell)}
-                yield from _flattened(self._key(at), extras)
-            elif cell not in ("", "[]" if role == "prompts" else "", [], {}) and (
-                role == "metadata"
-                # A column may have one of these names and hold something else.
-                or (role == "prompts" and not record.prompts)
-                or (role == "translations" and not _by_language(cell))
-            ):
-                yield from _flattened(self._key(at), cell)
+            kind = record.metadata if role == "metadata" else record.private_metadata
+            for key, values in self._values(at, role, cell, record):
+                if not self._exact:
+                    key, values = tidy(key), _tidy_values(tidy(key), values)
+                if values or self._exact:
+                    kind.setdefault(key, []).extend(values)
+
+    def _values(self, at: int, role: str, cell: object, record: Record) -> Iterator[tuple[str, list[str]]]:
+        if at in self._listed:
+            yield from _listed_metadata(cell)
+        elif role == "answer" and isinstance(cell, dict):  # This is an answer such as {"text": ..., "link": ...}.
+            extras = {key: value for key, value in cell.items() if texts(value) != texts(cell)}
+            yield from flattened(self._key(at), extras)
+        elif cell not in ("", "[]" if role == "prompts" else "", [], {}) and (
+            role in _KINDS
+            # A column may have one of these names and hold something else.
+            or (role == "prompts" and not record.prompts)
+            or (role == "url" and cell and not record.url)
+            or (role == "translations" and not _by_language(cell))
+        ):
+            yield from flattened(self._key(at), cell)
 
     def _key(self, at: int) -> str:
         return self._columns.heading(at).lower() or f"column_{at + 1}"
@@ -194,10 +212,10 @@ def _tidy_values(key: str, values: list[str]) -> list[str]:
     return [tidy(value) for value in values if value.strip()]
 
 
-def _flattened(key: str, value: object) -> Iterator[tuple[str, list[str]]]:
+def flattened(key: str, value: object) -> Iterator[tuple[str, list[str]]]:
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from _flattened(f"{key}.{name}", inner)
+            yield from flattened(f"{key}.{name}", inner)
     else:
         yield key, verbatim(value)
 
@@ -207,7 +225,7 @@ def _listed_metadata(cell: object) -> Iterator[tuple[str, list[str]]]:
     value = json_cell(cell)
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _flattened(key, inner)
+            yield from flattened(key, inner)
         return
     for item in value.split("|") if isinstance(value, str) else as_list(value):
         if isinstance(name := get(item, "name") or get(item, "key"), str) and "value" in map(plain, item):

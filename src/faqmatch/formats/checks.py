@@ -14,6 +14,11 @@ _CODE_OR_PLACEHOLDER = re.compile(
 )
 
 
+def placeholder_in(text: str) -> str | None:
+    """The first placeholder of a template, such as {name}, outside code."""
+    return next(filter(None, _CODE_OR_PLACEHOLDER.findall(text)), None) if "{" in text or "<%" in text else None
+
+
 def check_entries(entries: list[tuple[Record, Entry]]) -> Iterator[Problem]:
     answers: dict[tuple[str, str], tuple[Record, Entry]] = {}
     for record, entry in entries:
@@ -38,17 +43,16 @@ def _check_entry(record: Record, entry: Entry) -> Iterator[Problem]:
             "Put the best reply first.",
         )
     text = "\n".join([entry.answer, *(one.answer for one in entry.translations.values())])
-    if ("{" in text or "<%" in text) and (found := next(filter(None, _CODE_OR_PLACEHOLDER.findall(text)), None)):
+    if found := placeholder_in(text):
         yield record.place._replace(column=record.answer_column).problem(
             "template",
             f"The answer to {quoted(entry.questions[0])} has the template placeholder {quoted(found)}. "
             "It is not filled in, so customers would see it as it is.",
             "Replace it with plain text, or have your bot fill it in.",
         )
-    if entry.metadata and (keys := [key for key in entry.metadata if key.startswith("_acl_")]):
+    if record.withheld:
         yield record.place.problem(
-            "access_list",
-            f"{quoted(entry.questions[0])} has an access list. It is kept ({', '.join(map(quoted, keys))}), "
-            "but is not enforced: whoever may ask can get this answer.",
-            "Send filters with every query, or move the entry to a service of its own.",
+            "switched_off",
+            f"{quoted(entry.questions[0])} is a draft or is restricted, and was switched off: {record.withheld}.",
+            "If everyone may read it, publish it in the file or switch the entry on.",
         )

@@ -26,9 +26,10 @@ from faqmatch.formats.problems import Place, Problem, printable, quoted
 SAMPLE_ROWS = 3
 CHOOSE_COLUMNS = "If that is wrong, choose the columns yourself, or head them question and answer."
 _MAX_LISTED = 500
-_ROLES = (
-    "question phrasings answer id enabled counter_example learned prompts context_only translations metadata ignore"
-)
+_ROLES = """question phrasings answer id url enabled counter_example learned prompts context_only translations metadata
+    private_metadata ignore""".split()  # noqa: SIM905
+# Kendra gives these attributes to bots, and no other format has such names.
+_PUBLIC = "metadata|_(?:source_uri|category|authors|created_at|last_updated_at|version|view_count)"
 _TRANSLATED = re.compile("(?:question|answer)_([a-z]{2,3})")
 
 
@@ -37,7 +38,7 @@ class Column(BaseModel, frozen=True):
 
     number: int = Field(description="From 1.")
     heading: str = Field(description="Empty if it has none.")
-    role: str = Field(description="Such as `question`, `answer`, `id`, `answer_de`, `metadata` or `ignore`.")
+    role: str = Field(description="Such as `question`, `answer`, `answer_de`, `private_metadata` or `ignore`.")
     samples: list[str] = Field(description="Its cells in the first rows.")
 
 
@@ -77,7 +78,7 @@ class AmbiguousColumnsError(ColumnsError):
 
 @dataclass
 class Columns:
-    """Roles by position, from 0. A column that has no role is metadata."""
+    """Roles by position, from 0. A column that has no role is private metadata."""
 
     headings: Sequence[str]
     roles: dict[int, str] = field(default_factory=dict)
@@ -116,8 +117,16 @@ class Columns:
             return f"The column {quoted(self.missing)} was chosen, but is not there."
         if not self.complete:
             return "No heading names the question and the answer."
-        names = " and ".join(quoted(self.name(at)) for at in self.rivals[:10])
-        return f"The columns {names} compete for one role." if names else None
+        if not self.rivals:
+            return None
+        role = self.roles[self.rivals[0]]
+        names = " and ".join(quoted(self.name(at)) for at in sorted(self.rivals)[:10])
+        return f"The columns {names} could each hold the {role}s, so one must be chosen for the role {role}."
+
+    def publish(self, headings: str) -> None:
+        """Make public the columns that have no role, and whose headings match this pattern."""
+        free = (at for at in range(len(self.headings)) if at not in self.roles)
+        self.roles |= {at: "metadata" for at in free if re.fullmatch(headings, self.heading(at), re.IGNORECASE)}
 
     def has_doubtful_answer(self, hidden: Container[int] = ()) -> bool:
         """Whether nobody chose the answer column, and it is hidden or headed like "Draft answer"."""
@@ -152,7 +161,7 @@ class Columns:
             Column(
                 number=at + 1,
                 heading=printable(self.heading(at)[:200]),
-                role=self.roles.get(at, "metadata"),
+                role=self.roles.get(at, "private_metadata"),
                 samples=[printable("".join(row[at : at + 1])[:200]) for row in rows[:SAMPLE_ROWS]],
             )
             for at in range(width)
@@ -174,8 +183,8 @@ def check_mapping(mapping: Mapping[str, str]) -> None:
         role = key.rpartition("!")[2]
         if role == "header" and not re.fullmatch("none|[0-9]{1,7}", value):
             raise InvalidInputError(f"{quoted(value)} is not a row.", "Write header=none, or the header's row number.")
-        if role not in (*_ROLES.split(), "header") and not _TRANSLATED.fullmatch(role):
-            remedy = f"Use one of {_ROLES.replace(' ', ', ')}, or one with a language, such as answer_de."
+        if role not in (*_ROLES, "header") and not _TRANSLATED.fullmatch(role):
+            remedy = f"Use one of {', '.join(_ROLES)}, or one with a language, such as answer_de."
             raise InvalidInputError(f"{quoted(role)} is not a column's role.", remedy)
 
 
@@ -221,7 +230,11 @@ def find_columns(
     chosen = {"id": ids[:1], "phrasings": [*found["phrasings"]], "counter_example": [*found["counter_example"]]}
     chosen |= {role: [*found[role]][:1] for role in ("enabled", "learned", "context_only", "translations")}
     chosen["prompts"] = [at for at, heading in free.items() if plain(heading) == "prompts"]
+    urls = [at for at, heading in free.items() if plain(heading) in ("url", "htmlurl")]
+    # Zendesk's `url` is that of its API, and the page's is beside it.
+    chosen["url"] = [] if columns.of("url") else sorted(urls, key=lambda at: plain(free[at]))[:1]
     columns.roles = {at: role for role, positions in chosen.items() for at in positions} | columns.roles
+    columns.publish(_PUBLIC)
     return columns
 
 
@@ -278,4 +291,4 @@ def _take_best(columns: Columns, role: str, candidates: dict[int, Meaning]) -> N
     columns.roles |= dict.fromkeys(best, role)
     are_numbered = role == "question" and len({candidates[at].stem for at in best}) == 1
     if len(best) > 1 and not are_numbered:
-        columns.rivals += best
+        columns.rivals = columns.rivals or best

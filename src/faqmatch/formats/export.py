@@ -12,6 +12,7 @@ from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.escapes import EXPORT_MARKS, XLSX_CELL_CHARS, XLSX_ROWS, has_inner_formula, to_csv, to_xlsx
 from faqmatch.formats.problems import quoted
+from faqmatch.formats.records import CARRIED_FIELDS
 
 ExportFormat = Literal["csv", "xlsx", "json"]
 
@@ -27,7 +28,7 @@ def write_file(entries: Sequence[Entry], format: ExportFormat, synonyms: Sequenc
         case "xlsx":
             return _xlsx(entries, synonyms)
         case "json":
-            document = {"entries": [asdict(entry) for entry in entries], "synonyms": [list(g) for g in synonyms]}
+            document = {"entries": [*map(_as_object, entries)], "synonyms": [list(g) for g in synonyms]}
             return (json.dumps(document, ensure_ascii=False, indent=2) + "\n").encode()
     raise InvalidInputError(f"{quoted(format)} is not an export format.", "Choose csv, xlsx or json.")
 
@@ -37,10 +38,16 @@ def write_queries(queries: Sequence[LabelledQuery]) -> bytes:
     return _csv(["query", "id"], ([one.query, "|".join(one.ids)] for one in queries))
 
 
+def _as_object(entry: Entry) -> dict[str, Any]:
+    """The source is left out, because an entry belongs to whichever source imports it."""
+    return {name: value for name, value in asdict(entry).items() if name != "source"}
+
+
 def _header(entries: Sequence[Entry]) -> list[str]:
     """The columns that few FAQs use are written only if an entry needs them."""
     header = ["id", "question", "answer", "metadata", "enabled", "counter_example"]
-    header += [name for name in ("learned", "prompts", "context_only") if any(getattr(one, name) for one in entries)]
+    optional = ("private_metadata", "url", "learned", "prompts", "context_only", *CARRIED_FIELDS)
+    header += [name for name in optional if any(getattr(one, name) for one in entries)]
     languages = sorted({language for entry in entries for language in entry.translations})
     return header + [f"{part}_{language}" for language in languages for part in ("question", "answer")]
 
@@ -52,17 +59,24 @@ def _rows(entries: Sequence[Entry], header: Sequence[str]) -> Iterator[list[str]
         columns: dict[str, Sequence[str]] = {
             "question": entry.questions,
             "answer": [entry.answer],
-            "metadata": [json.dumps(entry.metadata, ensure_ascii=False)] if entry.metadata else [],
+            "metadata": _as_json(entry.metadata),
+            "private_metadata": _as_json(entry.private_metadata),
+            "url": [entry.url or ""],
             "enabled": [str(entry.enabled).lower()],
             "counter_example": entry.counter_examples,
             "learned": ["true" if question in learned else "" for question in entry.questions],
-            "prompts": [json.dumps([*map(asdict, entry.prompts)], ensure_ascii=False)] if entry.prompts else [],
+            "prompts": _as_json(entry.prompts),
             "context_only": [str(entry.context_only).lower()],
         }
+        columns |= {name: _as_json(getattr(entry, name)) for name in CARRIED_FIELDS}
         for language, translation in entry.translations.items():
             columns |= {f"question_{language}": translation.questions, f"answer_{language}": [translation.answer]}
         for cells in zip_longest(*(columns.get(name, ()) for name in header[1:]), fillvalue=""):
             yield [entry.id, *cells, ""]
+
+
+def _as_json(value: object) -> list[str]:
+    return [json.dumps(value, ensure_ascii=False, default=asdict)] if value else []
 
 
 def _csv(header: Sequence[str], rows: Iterable[Sequence[str]]) -> bytes:

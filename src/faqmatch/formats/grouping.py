@@ -1,9 +1,10 @@
 """Records become entries: they are grouped by id or by question, given ids, linked by their prompts and checked."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from pydantic import ValidationError
@@ -12,15 +13,24 @@ from faqmatch.entries import Entry, Prompt, Translation
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.ids import id_key, question_id, unused_id
 from faqmatch.formats.problems import Problem, quoted
-from faqmatch.formats.records import Record
+from faqmatch.formats.questions import asks
+from faqmatch.formats.records import Record, SkippedRow
+from faqmatch.formats.values import verbatim
 from faqmatch.limits import Limits
 from faqmatch.text import question_key
 
 _Group = list[Record]  # These are the records of one entry, in the file's order.
 
 
-def group_records(records: list[Record], limits: Limits) -> tuple[list[tuple[Record, Entry]], list[Problem]]:
-    """The entries in the file's order, each with its first record. No id depends on that order."""
+class Grouped(NamedTuple):
+    entries: list[tuple[Record, Entry]]  # They are in the file's order, each with all that its records hold.
+    skipped: list[SkippedRow]
+    problems: list[Problem]
+
+
+def group_records(records: list[Record], limits: Limits) -> Grouped:
+    """No id depends on the order of the records."""
+    incomplete: list[Record] = []
     problems = _split_piped_questions(records)
     by_id: dict[str, _Group] = defaultdict(list)
     by_question: dict[str, _Group] = defaultdict(list)
@@ -30,14 +40,14 @@ def group_records(records: list[Record], limits: Limits) -> tuple[list[tuple[Rec
         elif record.questions and record.answer:
             by_question[id_key(record.questions[0])].append(record)
         else:
-            problems.append(_incomplete(record))
+            incomplete.append(record)
 
     taken = dict.fromkeys(by_id, 1)
     groups: dict[str, _Group] = {}
     for entry_id, same_id in sorted(by_id.items()):
         answers = sorted(_by_answer(same_id), key=lambda group: -len(group))
         if not answers or not any(record.questions for record in same_id):
-            problems += map(_incomplete, same_id)
+            incomplete += same_id
             continue
         others = {group[0].answer for group in answers[1:]}
         groups[entry_id] = [record for record in same_id if record.answer not in others]
@@ -49,14 +59,24 @@ def group_records(records: list[Record], limits: Limits) -> tuple[list[tuple[Rec
         wanted = min(question_id(record.questions[0]) for record in same_key)
         groups.update((unused_id(wanted, taken), group) for group in _by_wording(_by_answer(same_key)))
 
-    problems += _link_prompts(groups)
+    _split_lines(records)
+    problems += [*map(_incomplete, incomplete), *_link_prompts(groups)]
     entries = {}
     for entry_id, group in groups.items():
         joined = _joined(group)
         if joined.translations:
             problems += _incomplete_translations(joined)
-        entries[id(group[0])] = _entry(entry_id, joined, limits)
-    return [(record, entries[id(record)]) for record in records if id(record) in entries], problems
+        entries[id(group[0])] = joined, _entry(entry_id, joined, limits)
+    skipped = [*map(SkippedRow.of, incomplete)]
+    return Grouped([entries[id(record)] for record in records if id(record) in entries], skipped, problems)
+
+
+def _split_lines(records: list[Record]) -> None:
+    """Each line of a cell is a phrasing, if in most cells a line ends in a question mark and another follows."""
+    cells = [one for one in records if len(one.questions) == 1 and "\n" in one.questions[0] and not one.exact]
+    if sum(any(map(asks, one.questions[0].split("\n")[:-1])) for one in cells) > max(1, len(records) / 2):
+        for record in cells:
+            record.questions = [line.strip() for line in record.questions[0].split("\n") if line.strip()]
 
 
 def _split_piped_questions(records: list[Record]) -> list[Problem]:
@@ -86,7 +106,13 @@ def _by_answer(records: _Group) -> list[_Group]:
             groups[record.answer].append(record)
     if len(groups) == 1:
         return list(groups.values())
-    return sorted(groups.values(), key=lambda group: (sorted(_united_metadata(group).items()), group[0].answer))
+    return sorted(groups.values(), key=lambda group: (sorted(_other_cells(group).items()), group[0].answer))
+
+
+def _other_cells(group: _Group) -> dict[str, list[str]]:
+    """Repeats are numbered in the order of these, so making a column public or private changes no id."""
+    urls = [{"url": [one.url]} if one.url and "_source_uri" not in one.metadata else {} for one in group]
+    return _united([url | one.metadata | _private_metadata(one) for url, one in zip(urls, group, strict=True)])
 
 
 def _by_wording(groups: list[_Group]) -> list[_Group]:
@@ -135,8 +161,12 @@ def _joined(group: _Group) -> Record:
         group[0],
         questions=[text for record in rows for text in record.questions],
         answer=next(record.answer for record in group if record.answer),
-        metadata=_united_metadata(group),
+        metadata=_united([record.metadata for record in group]),
+        private_metadata=_united([_private_metadata(record) for record in group]),
+        url=next((record.url for record in rows if record.url), None),
+        withheld=next((record.withheld for record in rows if record.withheld), ""),
         other_answers=(),
+        carried={name: value for record in rows for name, value in record.carried.items()},
         enabled=all(record.enabled for record in group),
         counter_examples=[text for record in rows for text in record.counter_examples],
         learned=[text for record in rows for text in record.learned],
@@ -150,22 +180,27 @@ def _entry(entry_id: str, record: Record, limits: Limits) -> Entry:
     def listed(texts: Sequence[str]) -> tuple[str, ...]:
         return tuple(texts if record.exact or len(texts) < 2 else dict.fromkeys(texts))
 
+    translations = {language: parts for language, parts in _translations(record).items() if all(parts)}
+    carried = dict(record.carried)
+    # A row that was deleted from an export takes its mark with it.
+    for name, among in ("learned_counter_examples", record.counter_examples), ("outdated_translations", translations):
+        if name in carried:
+            carried[name] = [text for text in verbatim(carried[name]) if text in among]
     try:
         entry = Entry(
             id=entry_id,
             questions=listed(record.questions),
             answer=record.answer,
-            metadata=_metadata(record),
-            enabled=record.enabled,
+            metadata=record.metadata,
+            private_metadata=_private_metadata(record),
+            url=record.url,
+            enabled=record.enabled and not record.withheld,
             counter_examples=listed(record.counter_examples),
             learned=listed(record.learned),
             prompts=tuple([Prompt(link.text, link.id) for link in record.prompts]),
             context_only=record.context_only,
-            translations={
-                language: Translation(listed(questions), answer)
-                for language, (questions, answer) in _translations(record).items()
-                if questions and answer
-            },
+            translations={code: Translation(listed(asked), answer) for code, (asked, answer) in translations.items()},
+            **carried,
         )
         limits.check_entry(entry)
     except (ValidationError, InvalidInputError) as error:
@@ -173,15 +208,15 @@ def _entry(entry_id: str, record: Record, limits: Limits) -> Entry:
     return entry
 
 
-def _metadata(record: Record) -> dict[str, list[str]]:
-    return record.metadata | {"other_answers": [*record.other_answers]} if record.other_answers else record.metadata
+def _private_metadata(record: Record) -> dict[str, list[str]]:
+    return record.private_metadata | ({"other_answers": [*record.other_answers]} if record.other_answers else {})
 
 
-def _united_metadata(group: _Group) -> dict[str, list[str]]:
+def _united(rows: list[Mapping[str, list[str]]]) -> dict[str, list[str]]:
     """Where the rows differ their values are united, and sorted so that the order of the rows does not matter."""
     versions: dict[str, set[tuple[str, ...]]] = defaultdict(set)
-    for record in group:
-        for key, values in _metadata(record).items():
+    for metadata in rows:
+        for key, values in metadata.items():
             versions[key].add(tuple(values))
     return {key: list(*each) if len(each) == 1 else sorted(set(chain(*each))) for key, each in versions.items()}
 

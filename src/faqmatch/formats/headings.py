@@ -30,7 +30,7 @@ _VOCABULARY = {
         examplequestion alternatephrasing alternativephrasing 相似问 相似问题""",
     ("id", CERTAIN): "id qid qnaid faqid entryid questionid identifier uid uuid kennung identifiant",
     ("intent", CERTAIN): "intent intentname tag",
-    ("metadata", CERTAIN): "metadata meta",
+    ("metadata", CERTAIN): "metadata meta privatemetadata",
     ("enabled", CERTAIN): "enabled active isactive isenabled",
     ("counter_example", CERTAIN): "counterexample",
     ("learned", CERTAIN): "learned",
@@ -39,13 +39,15 @@ _VOCABULARY = {
 }
 # "Question type" and "Answer date" are about the question or the answer, not the thing itself.
 _ABOUT = """id type category topic group class tag no nr num number count date time at by author score vote rating
-    length url link source status language lang code key order image file suggested related is has"""
+    length url link source status language lang code key order image file suggested related is has
+    тип категория тема номер дата автор"""
 _VERBS = {"question": "ask asks asked asking fragt", "answer": "say says tell tells respond sagen"}
 _NOTES = """note notes comment comments remark remarks notiz notizen kommentar kommentare hinweis hinweise bemerkung
     bemerkungen anmerkung anmerkungen nota notas comentario comentarios observaciones remarque remarques commentaire
     commentaires commento commenti opmerking opmerkingen"""
 _PRIVATE = "internal private confidential intern interne interner internes interna internas interno internos"
 _WITH_LANGUAGE = re.compile(r"(\w{1,30})[ _.(\[-]{1,3}([a-z]{2,3})[)\]]?", re.IGNORECASE)
+_CHANGE_OF_SCRIPT = "(?<=[a-zA-Z])(?=[\u2e80-\ud7af])|(?<=[\u2e80-\ud7af])(?=[a-zA-Z])"
 _MAX_CHARS = 60
 
 
@@ -61,13 +63,16 @@ def meaning(heading: str) -> Meaning | None:
 
 @lru_cache(maxsize=1024)
 def _meaning(heading: str) -> Meaning | None:
-    words = heading_words(re.sub(r"\(.*\)|\[.*\]", "", heading) or heading)
+    words = heading_words(re.sub(r"[(（].*[)）]|\[.*\]", "", heading) or heading)
     stem = "".join(words)
     if heading.rstrip().endswith(("?", "？")) and stem not in ("question", "active", "enabled"):
         return None
     for spelling in (stem, stem.removesuffix("s")) if len(stem) > 2 else (stem,):
         if spelling in _KNOWN:
             return Meaning(*_KNOWN[spelling], spelling)
+    named = [_KNOWN.get(word) for word in words]
+    if len(words) > 1 and len(set(named)) == 1 and named[0]:  # This says the same in several languages.
+        return Meaning(*named[0], stem)
     roles = set(_roles_named(words)) if len(words) <= 3 else set()
     if len(words) > 1 and len(roles) == 1 and not _among(words, _ABOUT) and not _among(words, _NOTES):
         return Meaning(roles.pop(), COMPOUND, stem)
@@ -107,7 +112,7 @@ def with_language(heading: str, *, any_code: bool = False) -> tuple[str, str] | 
 
 def heading_words(heading: str) -> list[str]:
     """Split a heading into words, without case, accents, digits and punctuation."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", heading)
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|" + _CHANGE_OF_SCRIPT, " ", heading)
     letters = unicodedata.normalize("NFKD", spaced.casefold().replace("ı", "i"))
     return re.findall(r"[^\W\d_]+", "".join(char for char in letters if unicodedata.category(char)[0] != "M"))
 
@@ -119,18 +124,21 @@ def plain(heading: str) -> str:
 
 def _roles_named(words: list[str]) -> Iterator[str]:
     for word in words:
+        # Outside English a word may also have the ending of a case, as "ответа" has.
+        stems = [word, word.removesuffix("s")] if word.isascii() else [word, word[:-1], word[:-2]]
         for role in "question", "answer":
-            if len(word) > 3 and (role, CERTAIN) in (_KNOWN.get(word), _KNOWN.get(word.removesuffix("s"))):
+            if any(len(stem) > 3 and _KNOWN.get(stem) == (role, CERTAIN) for stem in stems):
                 yield role
 
 
 def _among(words: list[str], vocabulary: str) -> bool:
-    return not _as_set(vocabulary).isdisjoint(words)
+    return not word_set(vocabulary).isdisjoint(words)
 
 
 @cache
-def _as_set(vocabulary: str) -> frozenset[str]:
-    return frozenset(vocabulary.split())
+def word_set(vocabulary: str) -> frozenset[str]:
+    """A list of words, in the form that `heading_words` gives."""
+    return frozenset("".join(heading_words(word)) for word in vocabulary.split())
 
 
 _KNOWN = {"".join(heading_words(word)): role for role, words in _VOCABULARY.items() for word in words.split()}

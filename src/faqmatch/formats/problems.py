@@ -38,7 +38,8 @@ WARNING_TITLES = {
     "unclear_value": "Cells that could not be understood",
     "mislabelled": "A file whose name does not fit its content",
     "maybe_cut_short": "A file that may be cut short",
-    "access_list": "Access lists, which are not enforced",
+    "switched_off": "Drafts and restricted content, switched off",
+    "picture_left_out": "Embedded pictures, left out",
 }
 
 

@@ -14,7 +14,7 @@ from faqmatch.formats.detection import Kind, detect, kind_by_name, unfenced
 from faqmatch.formats.grouping import group_records
 from faqmatch.formats.parsers import parse_text
 from faqmatch.formats.problems import Place, Problem, check_rows, check_unpacked, quoted, too_deep
-from faqmatch.formats.records import DEFAULT_LIMITS, Parsed, ReadOptions, Record, SynonymGroup
+from faqmatch.formats.records import DEFAULT_LIMITS, Parsed, ReadOptions, Record, SkippedRow, SynonymGroup
 from faqmatch.formats.tables.sheets import read_sheets
 from faqmatch.formats.unpacking import check_upload, decode, is_workbook, is_zip, opened_zip
 from faqmatch.kb_settings import KbSettings
@@ -29,6 +29,7 @@ class Reading:
 
     `fields` names the fields of an entry that the file has a column or a key for. "metadata.region" and
     "translations.de" name one key or language, and plain "metadata" and "translations" name all of them.
+    "private_metadata" is named as "metadata" is.
     """
 
     format: str
@@ -38,6 +39,9 @@ class Reading:
     tables: list[Table] = field(default_factory=list)
     fields: frozenset[str] = frozenset({"questions", "answer"})
     exported: bool = False  # Whether the file is one of our own exports.
+    given_ids: frozenset[str] = frozenset()  # The file gave these. The other ids are derived from the questions.
+    skipped: list[SkippedRow] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # These files of a zip or a source may hold further entries.
 
     @property
     def guessed(self) -> bool:
@@ -92,7 +96,7 @@ def _read(data: bytes, name: str, options: ReadOptions) -> Reading:
 
 
 def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem], limits: Limits) -> Reading:
-    records, tables, synonyms, fields = [], [], [], {"questions", "answer"}
+    records, hidden, tables, synonyms, fields = [], [], [], [], {"questions", "answer"}
     characters = 0
     for item in parsed:
         if isinstance(item, Record):
@@ -104,18 +108,22 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
         elif isinstance(item, SynonymGroup):
             problems += (faults := list(_check_synonyms(item)))
             synonyms += [] if faults else [item.terms]
+        elif isinstance(item, SkippedRow):
+            hidden.append(item)
         elif isinstance(item, Table):
             tables.append(item)
         elif isinstance(item, Problem):
             problems.append(item)
         else:
             fields |= item
-    grouped, skipped = group_records(records, limits)
-    problems += [*skipped, *check_entries(grouped)]
+    grouped, skipped, faults = group_records(records, limits)
+    problems += [*faults, *check_entries(grouped)]
     problems.sort(key=lambda problem: (problem.sheet or "", problem.row or 0))
     if not (entries := [entry for _, entry in grouped]):
         raise _nothing_usable(problems, tables)
-    fields |= {f"metadata.{key}" for entry in entries for key in entry.metadata}
+    keys = {key for entry in entries for key in (*entry.metadata, *entry.private_metadata)}
+    fields |= {f"{kind}.{key}" for key in keys for kind in ("metadata", "private_metadata")}
+    fields |= {"url" for entry in entries if entry.url} | {"enabled" for record in records if record.withheld}
     return Reading(
         format_name,
         entries,
@@ -124,12 +132,14 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
         tables,
         frozenset(fields),
         exported=all(record.exact for record in records),
+        given_ids=frozenset(entry.id for record, entry in grouped if record.id),
+        skipped=hidden + skipped,
     )
 
 
 def _size(record: Record) -> int:
     texts = [record.answer, *record.questions, *record.counter_examples, *record.other_answers]
-    for values in record.metadata.values():
+    for values in (*record.metadata.values(), *record.private_metadata.values()):
         texts += values
     for _, questions, answer in record.translations:
         texts += [answer, *questions]

@@ -6,6 +6,8 @@ from typing import Any
 
 from faqmatch.formats.headings import plain
 
+YES = {"true", "yes", "y", "1", "on", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "vero"}
+NO = {"false", "no", "n", "0", "off", "falsch", "nein", "faux", "non", "falso"}
 _TEXT_KEYS = ("text", "question", "answer", "value", "content", "body", "markdown", "html", "rendered")
 
 

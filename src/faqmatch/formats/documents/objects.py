@@ -6,6 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from faqmatch.entries import Entry
+from faqmatch.formats.audience import why_withheld
 from faqmatch.formats.cells import RowReader, joined_answer
 from faqmatch.formats.columns import (
     CHOOSE_COLUMNS,
@@ -21,10 +22,10 @@ from faqmatch.formats.problems import Place, empty_export, no_entries, quoted
 from faqmatch.formats.questions import asks
 from faqmatch.formats.records import Parsed, ReadOptions, Record, synonym_group, tidy
 from faqmatch.formats.tables.grid import Grid, Row
-from faqmatch.formats.tables.layout import named_header
+from faqmatch.formats.tables.layout import named_header, rival_answers
 from faqmatch.formats.tables.sheets import read_sheets
-from faqmatch.formats.values import texts, verbatim
-from faqmatch.formats.vendors import azure, kendra, qnabot
+from faqmatch.formats.values import text_of, texts, verbatim
+from faqmatch.formats.vendors import azure, help_centres, kendra, qnabot
 
 _ENTRY_KEYS = {field.name for field in fields(Entry)}
 _LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
@@ -52,6 +53,10 @@ def read_objects(document: object, options: ReadOptions, *, is_faq: bool) -> Ite
     if walk.samples:
         columns = walk.columns_of(walk.samples[0])
         if guessed := columns.has_doubtful_answer():
+            rows = [[text_of(one.get(key)) for key in walk.samples[0]] for one in walk.samples]
+            if rivals := rival_answers(columns, [Row(0, cells) for cells in rows]):
+                columns.rivals = rivals
+                raise AmbiguousColumnsError(columns.refusal() or "", [walk.table(walk.samples, guessed=True)])
             yield options.at().problem("guessed_layout", columns.describe_guess(), CHOOSE_COLUMNS)
         yield walk.table(walk.samples, guessed=guessed)
         yield from columns.left_out(options.file)
@@ -88,7 +93,11 @@ class _Walk:
             for question, answer in node.items():
                 yield self._pair(question, texts(answer), context)
         elif isinstance(node, dict):
-            yield from self._visit_group(node, context, depth)
+            withheld = why_withheld(node.items())  # What a folder or a category restricts, its entries inherit.
+            for item in self._visit_group(node, context, depth):
+                if isinstance(item, Record):
+                    item.withheld = item.withheld or withheld
+                yield item
 
     def table(self, objects: list[_Object], *, guessed: bool = False) -> Table:
         rows = [[", ".join(verbatim(one.get(key))) for key in objects[0]] for one in objects]
@@ -176,14 +185,20 @@ class _Walk:
         if qnabot.is_other_item(item):
             yield qnabot.skipped(item, place)
             return
+        if {"id", "questions", "enabled"} <= item.keys() <= _ENTRY_KEYS:  # The API shows an entry with its source.
+            item = {key: value for key, value in item.items() if key != "source"}
         from_azure = azure.is_object(item)
         item = azure.as_row(item) if from_azure else kendra.as_row(item) if kendra.is_object(item) else item
-        columns = self.columns_of(item)
+        columns = self.columns_of(item := help_centres.as_row(item))
+        if from_azure or "qid" in item:
+            columns.publish(azure.PUBLIC if from_azure else qnabot.PUBLIC)
         if columns.rivals:
             raise AmbiguousColumnsError(columns.refusal() or "", [self.table([item])])
         if len(self.samples) < SAMPLE_ROWS and columns.complete:
             self.samples.append(item)
-        exact = {"id", "questions"} <= item.keys() <= _ENTRY_KEYS and not isinstance(item.get("metadata"), list)
+        exact = {"id", "questions"} <= item.keys() <= _ENTRY_KEYS - {"source"} and not isinstance(
+            item.get("metadata"), list
+        )
         if (shape := (tuple(item), exact)) not in self._readers:
             self._readers[shape] = RowReader(columns, exact=exact)
             yield self._readers[shape].fields()
@@ -191,7 +206,7 @@ class _Walk:
                 yield qnabot.FIELDS
         record = self._readers[shape].record(list(item.values()), place)
         if context and not exact:
-            record.metadata = context | record.metadata
+            record.private_metadata = context | record.private_metadata
         if from_azure:
             yield azure.with_dialogue_metadata(record)
         else:
@@ -199,9 +214,8 @@ class _Walk:
 
     def _pair(self, question: str, replies: list[str], context: _Context) -> Record:
         """Several replies are alternatives, unless they read as the lines of one answer."""
-        record = Record(
-            self._next_place(), texts(tidy(question) or None), tidy("\n".join(replies)), metadata=dict(context)
-        )
+        record = Record(self._next_place(), texts(tidy(question) or None), tidy("\n".join(replies)))
+        record.private_metadata = dict(context)
         if len(replies := [tidy(reply) for reply in replies if reply.strip()]) > 1:
             if _PART_OF_AN_ANSWER.search(record.answer):
                 record.problems = (joined_answer(record, len(replies)),)

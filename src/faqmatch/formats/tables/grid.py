@@ -28,6 +28,7 @@ class Grid:
     sheet: str | None = None
     separator: str | None = None
     hidden_columns: frozenset[int] = frozenset()
+    merged: set[tuple[int, int]] = field(default_factory=set)  # These rows and columns are part of the cell above.
     problems: list[Problem] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -75,9 +75,12 @@ def _rows(data: bytes, limits: Limits, kind: Literal["queries", "pairs"]) -> Ite
     """Yield the wanted cells of each row. A bad row is an error here, since skipping it would bend a measurement."""
     by_header, by_cells = (_query_columns, _headless_queries) if kind == "queries" else (_pair_columns, _headless_pairs)
     count = 0
+    unknown: list[str] = []
     for grid in _grids(data, ReadOptions(limits)):
         header = next((row for row in grid.head[:TITLE_ROWS] if by_header(row.cells)), None)
         positions = by_header(header.cells) if header else by_cells(grid.head)
+        if not positions and len(grid.rows) > 1:
+            unknown = unknown or [grid.rows[0].cells[at] for at in grid.rows[0].filled()]
         for row in grid.rows[grid.rows.index(header) + 1 if header else 0 :] if positions else ():
             check_rows(count := count + 1, limits)
             place = Place(grid.sheet, row.number)
@@ -89,6 +92,10 @@ def _rows(data: bytes, limits: Limits, kind: Literal["queries", "pairs"]) -> Ite
                 )
             if not header or row.cells != header.cells:
                 yield place, [tidy(row.cell(position)) for position in positions or ()]
+    if unknown and not count and kind == "queries":
+        names = ", ".join(map(quoted, unknown[:10]))
+        cause = f"The headings {names} do not say which column has the questions and which has the ids."
+        raise InvalidInputError(cause, "Head the two columns query and id.", code="unknown_headings")
 
 
 def _grids(data: bytes, options: ReadOptions) -> list[Grid]:

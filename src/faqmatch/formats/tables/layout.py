@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import mean
 
@@ -11,6 +11,7 @@ from faqmatch.formats.headings import CERTAIN, HINTED, hint, is_notes, meaning
 from faqmatch.formats.questions import asks
 from faqmatch.formats.records import ReadOptions
 from faqmatch.formats.tables.grid import Grid, Row
+from faqmatch.formats.vendors import azure, qnabot
 
 TITLE_ROWS = 30
 _LABEL = re.compile(r"(?!\d)[^\s?？!.:@]{1,30}(?: [^\s?？!.:@]{1,20}){0,2}|Unnamed: \d+|\w+\.\w*")
@@ -52,13 +53,18 @@ def find_layout(grid: Grid, options: ReadOptions) -> Layout:
     layout = Layout(
         grid, columns, header.number if header else 0, body, named is not None, ignored=mapping.get("ignore") == "*"
     )
+    is_half_named = bool(columns.of("question", "phrasings", "answer"))
     if columns.complete:
         layout.guessed = _is_guess(layout)
-    elif body and not columns.missing and (mapping or not (header and _all_labels(header))):
+    elif body and not columns.missing and (mapping or is_half_named or not (header and _all_labels(header))):
         _guess_from_cells(layout)
+    if layout.guessed:
+        columns.rivals = columns.rivals or _rivals(layout)
     if layout.guessed or not columns.complete:
         columns.roles = {at: "ignore" for at, name in enumerate(headings) if is_notes(name)} | columns.roles
     columns.roles = dict.fromkeys(grid.hidden_columns, "ignore") | columns.roles
+    if (from_azure := azure.is_export(columns.headings, grid)) or qnabot.is_export(columns):
+        columns.publish(azure.PUBLIC if from_azure else qnabot.PUBLIC)
     return layout
 
 
@@ -77,6 +83,39 @@ def named_header(grid: Grid, mapping: Mapping[str, str], language: str) -> Row |
 
 def mostly_asks(rows: Sequence[Row], column: int) -> bool:
     return sum(asks(row.cell(column)) for row in rows) * 2 > len(rows)
+
+
+def rival_answers(columns: Columns, rows: Sequence[Row], hidden: Container[int] = ()) -> list[int]:
+    """The answer column and the others that could hold the answers as well, or nothing if there are no others."""
+    answer = columns.of("answer")[0]
+    length = sum(len(row.cell(answer)) for row in rows)
+    others = [
+        at
+        for at in _unused(columns, rows, hidden)
+        if _is_prose(cells := [row.cell(at) for row in rows])
+        and (_are_sentences(cells) or 2 * len("".join(cells)) > length)
+    ]
+    return [answer, *others] if others else []
+
+
+def _rivals(layout: Layout) -> list[int]:
+    """The columns that could take one role. Only a plain heading or the caller's choice settles a role."""
+    columns, rows, hidden = layout.columns, layout.body, layout.grid.hidden_columns
+
+    def is_settled(at: int) -> bool:
+        sense, is_qualified = meaning(columns.heading(at)), columns.heading(at).endswith((")", "]"))
+        return at in columns.mapped or bool(sense and sense.doubt == CERTAIN and not is_qualified and at not in hidden)
+
+    question = columns.of("question", "phrasings")[0]
+    if not is_settled(question) and (asking := [at for at in _unused(columns, rows, hidden) if mostly_asks(rows, at)]):
+        return [question, *asking]
+    return [] if is_settled(columns.of("answer")[0]) else rival_answers(columns, rows, hidden)
+
+
+def _unused(columns: Columns, rows: Sequence[Row], hidden: Container[int]) -> list[int]:
+    """The filled columns that have no role, and that customers might be meant to see."""
+    filled = sorted({at for row in rows for at in row.filled()})
+    return [at for at in filled if at not in columns.roles and at not in hidden and not is_notes(columns.heading(at))]
 
 
 def _likely_header(rows: list[Row]) -> Row | None:
@@ -137,8 +176,11 @@ def _is_guess(layout: Layout) -> bool:
 
 def _is_prose(cells: list[str]) -> bool:
     """Most cells end as sentences do, or they have more words than a tag has."""
-    sentences = sum(_ending(cell) in (".", "?") for cell in cells)
-    return 2 * sentences > len(cells) or sum(cell.count(" ") for cell in cells) > 2 * len(cells)
+    return _are_sentences(cells) or sum(cell.count(" ") for cell in cells) > 2 * len(cells)
+
+
+def _are_sentences(cells: list[str]) -> bool:
+    return 2 * sum(_ending(cell) in (".", "?") for cell in cells) > len(cells)
 
 
 def _guess_from_cells(layout: Layout) -> None:
@@ -147,25 +189,32 @@ def _guess_from_cells(layout: Layout) -> None:
     filled = sorted({column for row in rows for column in row.filled()})
     if len(rows) > 1 and all(meaning(row.cell(filled[0])) for row in rows):
         return  # The headings run down the side.
-    notes = [at for at in filled if at not in columns.roles and is_notes(columns.heading(at))]
-    free = sorted(set(filled).difference(columns.roles, notes, layout.grid.hidden_columns))
+    free = _unused(columns, rows, layout.grid.hidden_columns)
     width = max(filled[-1] + 1, len(columns.headings) if layout.header_row else 0)
     headings = [columns.heading(at) for at in range(width)]
     if not layout.header_row and len(free) == 3 and all(_URL_OR_BLANK.fullmatch(row.cell(free[2])) for row in rows):
-        headings[free.pop()] = "_source_uri"  # This is Kendra's basic CSV.
+        link = free.pop()
+        headings[link], columns.roles[link] = "_source_uri", "metadata"  # This is Kendra's basic CSV.
     asking = [at for at in free if mostly_asks(rows, at)]
     is_pair = len(free) == 2 and not columns.of("question", "phrasings", "answer")
     if len(free) > 2 and asking == free[:1] and Counter(len(row.filled()) for row in rows).most_common(1)[0][0] == 2:
         is_pair, free = True, free[:2]  # The few further cells come from commas that were not quoted.
         headings = headings if layout.header_row else headings[: free[1] + 1]
 
-    found = columns.of("question", "phrasings") or (asking if len(asking) == 1 else free[:1] if is_pair else [])
-    answers = columns.of("answer") or _longest(rows, [at for at in free if at not in found])
+    prose = [at for at in free if _is_prose([row.cell(at) for row in rows])]
+    candidates = asking or (free[:1] if is_pair else prose if columns.of("answer") else [])
+    found = columns.of("question", "phrasings") or (candidates if len(candidates) == 1 else [])
+    others = [at for at in free if at not in found]
+    # Beside a heading that names the questions, a category or a link is not taken for want of an answer.
+    are_named = layout.header_row and _all_labels(Row(0, headings)) and not columns.mapped
+    answers = columns.of("answer") or _longest(rows, [at for at in others if at in prose or not are_named])
     if not found or not answers:
         return
     columns.headings = headings
     columns.roles = {found[0]: "question", answers[0]: "answer"} | columns.roles
-    if not (is_pair or filled[0] in columns.roles or columns.of("id")) and _are_ids(rows, filled[0], answers[0]):
+    if not (is_pair or are_named or filled[0] in columns.roles or columns.of("id")) and _are_ids(
+        rows, filled[0], answers[0]
+    ):
         columns.roles[filled[0]] = "id"
     layout.guessed = bool(layout.header_row) or not is_pair or not asks(rows[0].cell(found[0]))
 

@@ -1,6 +1,7 @@
 """Grids to records. Every table is read here, whether it is from a spreadsheet, a vendor or our own export."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 
 from faqmatch.formats.cells import RowReader
@@ -9,7 +10,7 @@ from faqmatch.formats.escapes import EXPORT_MARKS, from_csv
 from faqmatch.formats.headings import plain
 from faqmatch.formats.problems import Place, Problem, empty_export, no_entries, quoted
 from faqmatch.formats.questions import asks
-from faqmatch.formats.records import Parsed, ReadOptions, synonym_group
+from faqmatch.formats.records import Parsed, ReadOptions, SkippedRow, synonym_group
 from faqmatch.formats.tables.grid import Grid, Row, is_tabular
 from faqmatch.formats.tables.layout import Layout, find_layout, mostly_asks
 from faqmatch.formats.vendors import azure, qnabot
@@ -47,11 +48,11 @@ def _choose(layouts: list[Layout], options: ReadOptions, has_records: bool) -> l
     tables = [one for one in wanted if _is_table(one)]
     usable = [one for one in tables if not one.columns.refusal()]
     # Any two columns are taken for a FAQ on their own. Beside a clearer sheet, they are more likely to be notes.
-    clear = [one for one in usable if one.named or mostly_asks(one.body, one.columns.of("question", "phrasings")[0])]
+    clear = [one for one in usable if _is_clear(one)]
     chosen = clear if (clear or has_records) and not options.columns else usable
     is_empty = bool(layouts) and not chosen and not has_records
     for one in tables if wanted else layouts:
-        if one not in usable and (is_empty or (one.named and one.columns.complete)):
+        if one not in usable and (is_empty or _is_clear(one)):
             listed = [_table(other, layouts) for other in sorted(layouts, key=lambda other: other is not one)]
             raise AmbiguousColumnsError(one.columns.refusal() or "Every sheet is left out.", listed)
     if is_empty:
@@ -60,6 +61,11 @@ def _choose(layouts: list[Layout], options: ReadOptions, has_records: bool) -> l
     if len(layouts) == 1 and not has_records and EXPORT_MARKS[0] in layouts[0].grid.rows[-1].cells:
         raise empty_export()
     return chosen
+
+
+def _is_clear(layout: Layout) -> bool:
+    columns = layout.columns
+    return columns.complete and (layout.named or mostly_asks(layout.body, columns.of("question", "phrasings")[0]))
 
 
 def _is_table(layout: Layout) -> bool:
@@ -112,26 +118,55 @@ def _read_rows(layout: Layout) -> Iterator[Parsed]:
     yield reader.fields()
     if from_qnabot:
         yield qnabot.FIELDS
+    rows, problems = _body(layout, mark)
+    yield from problems
+    hidden = (row for row in grid.rows if row.hidden and not row.struck and row.number > layout.header_row)
+    yield from (SkippedRow.of(reader.record(row.cells, Place())) for row in hidden)
+    for number, cells in rows:
+        record = reader.record(cells, Place(grid.sheet, number))
+        yield azure.from_table(record) if from_azure else qnabot.with_prompts(record) if from_qnabot else record
+
+
+def _body(layout: Layout, mark: str | None) -> tuple[list[tuple[int, list[str]]], list[Problem]]:
+    """The number and the cells of each row that is to be read."""
+    grid, columns = layout.grid, layout.columns
     question, answer = columns.of("question", "phrasings")[0], columns.of("answer")[0]
     header = {at: columns.name(at).casefold() for at in (question, answer) if layout.header_row and not mark}
+    rows: list[tuple[int, list[str]]] = []
+    problems: list[Problem] = []
     for row in grid.rows:
         if row.number <= layout.header_row:
             continue
         place, cells = Place(grid.sheet, row.number), row.cells
         if header and all(row.cell(at).strip().casefold() == heading for at, heading in header.items()):
-            yield place.problem("row_skipped", "The row repeats the header, and was skipped.", "Delete it.")
+            problems.append(place.problem("row_skipped", "The row repeats the header, and was skipped.", "Delete it."))
             continue
         if row.hidden or row.struck:
-            cells, problems = _visible_cells(row, layout, place)
-            yield from problems
+            cells, faults = _visible_cells(row, layout, place)
+            problems += faults
         elif len(cells) > len(columns.headings) and grid.separator not in (None, "\t"):
-            cells, problems = _rejoined_cells(row, layout, place)
-            yield from problems
+            cells, faults = _rejoined_cells(row, layout, place)
+            problems += faults
         if mark and grid.separator:
             cells = [from_csv(cell, inner=mark == EXPORT_MARKS[1]) for cell in cells]
+        if cells and rows and (row.number, question) in grid.merged:
+            own = {at: cell for at, cell in enumerate(cells) if cell.strip() and (row.number, at) not in grid.merged}
+            if rows[-1][1][question : question + 1] == [cells[question]] and _continue(rows[-1][1], own, answer):
+                continue
         if cells:
-            record = reader.record(cells, place)
-            yield azure.from_table(record) if from_azure else qnabot.with_prompts(record) if from_qnabot else record
+            rows.append((row.number, cells))
+    return rows, problems
+
+
+def _continue(above: list[str], own: dict[int, str], answer: int) -> bool:
+    """Add a row under a merged question to the one above. With a tag of its own, such as a country, it stays apart."""
+    if answer in own and any(at != answer and "://" not in cell for at, cell in own.items()):
+        return False
+    above += [""] * (max(own, default=0) + 1 - len(above))
+    for at, cell in own.items():
+        gap = "\n" if at != answer or re.match(r"\s*(?:\d+[.)]|[-*•])\s", cell) else "\n\n"
+        above[at] = f"{above[at].strip()}{gap}{cell.strip()}".strip()
+    return True
 
 
 def _visible_cells(row: Row, layout: Layout, place: Place) -> tuple[list[str], list[Problem]]:

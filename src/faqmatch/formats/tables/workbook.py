@@ -84,7 +84,7 @@ def _grid(book: Any, sheet: Any, options: ReadOptions) -> Grid:
     if grid.rows and sheet.sheet_state != "visible":
         problem = Place(name).problem("sheet_skipped", "The sheet is hidden.", "Unhide it to have it read.")
         return Grid([], name, problems=[problem])
-    _fill_merged(grid.rows, [one.ref for one in getattr(parser.merged_cells, "mergeCell", ())], options.limits)
+    _fill_merged(grid, [one.ref for one in getattr(parser.merged_cells, "mergeCell", ())], options.limits)
     if grid.rows and parser.hyperlinks.hyperlink:
         message = "Some cells have a hyperlink. Their text was read, but not the address behind it."
         grid.problems.append(Place(name).problem("link_not_kept", message, "Write the address in the cell's text."))
@@ -107,8 +107,9 @@ def _row(number: int, cells: list[Any], formats: dict[int, str], struck_styles: 
     return Row(number, texts, hidden, struck) if hidden or struck else Row(number, texts)
 
 
-def _fill_merged(rows: list[Row], ranges: list[str], limits: Limits) -> None:
+def _fill_merged(grid: Grid, ranges: list[str], limits: Limits) -> None:
     """Copy a cell that is merged downward into each of its rows."""
+    rows = grid.rows
     positions = {row.number: at for at, row in enumerate(rows)} if ranges else {}
     copied = 0
     for column, top, _, bottom in map(range_boundaries, ranges):
@@ -119,6 +120,7 @@ def _fill_merged(rows: list[Row], ranges: list[str], limits: Limits) -> None:
             check_parts(copied := copied + max(1, column - len(row.cells)), "cells", limits, per_row=20)
             row.cells.extend([""] * (column - len(row.cells)))
             row.cells[column - 1] = first.cell(column - 1)
+            grid.merged.add((row.number, column - 1))
             if column - 1 in first.struck:
                 rows[at] = row._replace(struck={**row.struck, column - 1: first.struck[column - 1]})
             at += 1

@@ -9,6 +9,7 @@ from faqmatch.formats.records import Record
 from faqmatch.formats.tables.grid import Grid
 from faqmatch.formats.values import as_list, get, json_cell, texts, verbatim
 
+PUBLIC = "source|sourcedisplayname"
 _OWN_KEYS = {"qnaid", "iscontextonly", "suggestedquestions", "sourcedisplayname"}
 _CONTEXT_KEYS = ("context", "dialog")
 _SUGGESTION_KEYS = ("alternatequestionclusters", "activelearningsuggestions")
@@ -30,17 +31,18 @@ def from_table(record: Record) -> Record:
 
 
 def with_dialogue_metadata(record: Record) -> Record:
-    """Add the metadata keys that clients may rely on. Suggested questions are unreviewed, so they are never matched."""
-    cells = [
-        cell for key in list(record.metadata) if plain(key) == "suggestedquestions" for cell in record.metadata.pop(key)
-    ]
+    """Add the metadata keys that clients may rely on. Customers wrote the suggested questions, so those are private."""
+    private = record.private_metadata
+    cells = [cell for key in list(private) if plain(key) == "suggestedquestions" for cell in private.pop(key)]
     suggested = [item for cell in cells for item in as_list(json_cell(cell))]
-    record.filters = "".join(sorted(repr(item) for item in record.metadata.items() if not item[0].startswith("source")))
+    tags = (record.metadata | private).items()
+    record.filters = "".join(sorted(repr(item) for item in tags if not item[0].startswith("source")))
+    if questions := [text for item in suggested for text in verbatim(get(item, "clusterhead") or item)]:
+        private["suggested_questions"] = questions
     found = {
         "prompts": [link.text for link in record.prompts],
         "prompt_ids": [link.id for link in record.prompts if link.id],
         "context_only": ["true"] if record.context_only else [],
-        "suggested_questions": [text for item in suggested for text in verbatim(get(item, "clusterhead") or item)],
     }
     record.metadata |= {key: values for key, values in found.items() if values}
     return record

@@ -7,6 +7,7 @@ from faqmatch.formats.problems import Place, Problem, quoted
 from faqmatch.formats.records import Fields, PromptLink, Record
 from faqmatch.formats.values import get, json_cell, text_of
 
+PUBLIC = r"(?:alt|r)(?:\..+)?|t|topic|markdown|ssml|card(?:sub)?title|imageurl|(?:displaytext|buttonvalue)\d*"
 FIELDS = Fields(["prompts"])
 
 
@@ -28,7 +29,7 @@ def skipped(item: dict[str, Any], place: Place) -> Problem:
 
 def with_prompts(record: Record) -> Record:
     """A button of the response card sends "QID::" and an id, or else a question."""
-    metadata = record.metadata
+    metadata = record.metadata | record.private_metadata
     buttons = [(get(one, "text"), get(one, "value")) for one in map(json_cell, metadata.get("r.buttons", ()))]
     buttons += [
         (text, metadata.get(key.replace("displaytext", "buttonvalue")))

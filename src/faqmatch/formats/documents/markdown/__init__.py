@@ -48,9 +48,9 @@ def read_markdown(text: str, options: ReadOptions, *, must_ask: bool = False, pl
         return []
     parsed = list(_read_sections(sections, outline, options))
     records = [item for item in parsed if isinstance(item, Record)]
-    if len({"".join(record.metadata.get("section", ())) for record in records}) == 1:
+    if len({"".join(record.private_metadata.get("section", ())) for record in records}) == 1:
         for record in records:
-            record.metadata = {}
+            record.private_metadata = {}
     return parsed
 
 
@@ -77,7 +77,7 @@ def _read_sections(sections: list[tuple[Mark, Role]], outline: Outline, options:
         if role == "question":
             in_preamble = False
             metadata = {"section": [groups[-1].text]} if groups else {}
-            yield Record(place, [mark.text], _with_links(answer, links), metadata=metadata)
+            yield Record(place, [mark.text], _with_links(answer, links), private_metadata=metadata)
         elif not (in_preamble and (mark.rank == 1 or is_title(mark))):
             groups.append(mark)
             unused = answer
