@@ -34,7 +34,6 @@ from faqmatch.kb_settings import MULTILINGUAL_ENCODER, KbSettings
 from faqmatch.matching import guards as guard_rules
 from faqmatch.weights import SIGNALS, Weights, weights_for
 
-UPGRADED = KbSettings(defaults="0.1", verifier=None)
 UNVERIFIED = KbSettings(verifier=None)
 MULTILINGUAL = KbSettings(encoder=MULTILINGUAL_ENCODER, verifier=None)
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -59,11 +58,8 @@ class Bench:
         return [with_queries(task, self._queries) for task in named.values()]
 
     def run(self, task: Task, settings: KbSettings = DEFAULTS, left_out: str | None = None) -> Evaluation:
-        """A KB of 0.1.0 runs with the weights of that release, which were fitted on the suite."""
-        snapshot = task.snapshot(settings)
-        if settings.defaults != UPGRADED.defaults:
-            snapshot = replace(snapshot, weights=self.weights(settings.encoder_name, task.family, left_out))
-        return evaluate(snapshot, task.queries)
+        weights = self.weights(settings.encoder_name, task.family, left_out)
+        return evaluate(replace(task.snapshot(settings), weights=weights), task.queries)
 
     def _fit(self, encoder: str, family: str, left_out: str | None) -> Weights:
         others = [sample for sample in self.samples(encoder) if sample.task.family != family]
@@ -111,7 +107,7 @@ def removed(bench: Bench) -> None:
     """The real FAQs with a fifth of their entries removed, in three draws, at several thresholds."""
     tasks = [with_entries(task, len(task.entries) * 4 // 5, seed) for task in bench.tasks("real") for seed in range(3)]
     rows = []
-    for label, settings in {"the defaults": DEFAULTS, "a KB of 0.1.0": UPGRADED}.items():
+    for label, settings in {"the defaults": DEFAULTS, "no verifier": UNVERIFIED}.items():
         results = [bench.run(task, settings) for task in tasks]
         for threshold in (0.5, 0.6, 0.7, 0.8, 0.85, 0.9):
             shares = []
@@ -134,8 +130,7 @@ def off_topic(bench: Bench) -> None:
 
 def cheaper(bench: Bench) -> None:
     rows = [
-        [label, name, *cells(bench.run(task, settings) for task in bench.tasks(name))]
-        for label, settings in {"no verifier": UNVERIFIED, "a KB of 0.1.0": UPGRADED}.items()
+        ["no verifier", name, *cells(bench.run(task, UNVERIFIED) for task in bench.tasks(name))]
         for name in ("real", "near", "suite")
     ]
     print_table(["settings", "list", *FIGURES.values()], rows)
@@ -173,19 +168,19 @@ def cases(bench: Bench) -> None:
     groups = {"real files": real_files(bench.data), "airline": [near_misses], "bank": [cases_in(bench.data / "cases")]}
     for name, tasks in groups.items():
         kinds = [kind for task in tasks for kind in task.kinds]
-        runs = [[trial for task in tasks for trial in bench.run(task, one).trials] for one in (DEFAULTS, UPGRADED)]
+        runs = [[trial for task in tasks for trial in bench.run(task, one).trials] for one in (DEFAULTS, UNVERIFIED)]
         rows = []
         for kind in [*dict.fromkeys(kinds), "all"]:
             own = [[trial for trial, one in zip(run, kinds, strict=True) if kind in (one, "all")] for run in runs]
             failed = ["; ".join(trial.query.query[:60] for trial in one if not is_handled(trial)) for one in own]
             rows.append([kind, len(own[0]), *(sum(map(is_handled, one)) for one in own), *failed * (kind != "all")])
-        print_table([name, "queries", "handled rightly", "in a KB of 0.1.0", "failed", "failed in that KB"], rows)
+        print_table([name, "queries", "handled rightly", "with no verifier", "failed", "failed with none"], rows)
 
 
 def objections(bench: Bench) -> None:
     """The answers that each kind of objection takes away, with the verifier and without it."""
     english = "real", "near", "suite"
-    for settings, lists in ((DEFAULTS, english), (UPGRADED, english), (MULTILINGUAL, ["languages"])):
+    for settings, lists in ((DEFAULTS, english), (UNVERIFIED, english), (MULTILINGUAL, ["languages"])):
         tasks = bench.tasks(*lists)
         with patch.object(guard_rules, "objection", return_value=None):
             unguarded = [trial for task in tasks for trial in bench.run(task, settings).trials]

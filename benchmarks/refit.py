@@ -1,8 +1,6 @@
 """Fit the weights of the ranking, the confidence and the verifier, and write them to weights.json.
 
 python -m benchmarks.refit DATA [ENCODER ...]
-
-The encoders of release 0.1.0 are not fitted again by default, so that stored thresholds keep their meaning.
 """
 
 import json

@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from hypothesis import settings
 from tests import servers
 
-from faqmatch.kb_settings import DEFAULT_ENCODERS, ENGLISH_VERIFIER
+from faqmatch.kb_settings import ENGLISH_ENCODER, ENGLISH_VERIFIER, MULTILINGUAL_ENCODER
 from faqmatch.service.service import Service, ServiceSettings
 from faqmatch_api.http.app import create_app
 from faqmatch_api.http.workers import Workers
@@ -43,10 +43,7 @@ def database_url(request, tmp_path):
 @pytest.fixture(scope="session", autouse=True)
 def shared_models():
     """Each default model is loaded once in a test process."""
-    names = [
-        ENGLISH_VERIFIER,
-        *(part for pair in DEFAULT_ENCODERS.values() for name in pair for part in parts_of(name)),
-    ]
+    names = [ENGLISH_VERIFIER, MULTILINGUAL_ENCODER, *parts_of(ENGLISH_ENCODER)]
     shared, load_once = set(map(cached_folder, names)), cache(_Network)
 
     def load(folder, kind):

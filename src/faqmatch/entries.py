@@ -1,6 +1,7 @@
 """What a knowledge base is made of."""
 
 import re
+from dataclasses import replace
 from hashlib import blake2b
 from typing import Annotated, Self
 
@@ -48,8 +49,11 @@ class Entry:
 
     `counter_examples` are questions that look like this entry's but must not get its answer.
     `learned` names those of `questions` that customers wrote. They are matched, but never shown to other customers.
+    `learned_counter_examples` does the same for `counter_examples`, so that an export can leave them out.
     A `context_only` entry answers only after an entry that has a prompt to it.
     Filters read `private_metadata` as they do `metadata`, but a match never shows it.
+    `source` is the named source that owns the entry, if one does.
+    `outdated_translations` names the languages that were translated from an earlier answer. They are not served.
     """
 
     id: EntryId
@@ -64,6 +68,9 @@ class Entry:
     translations: dict[Language, Translation] = Field(default_factory=dict)
     private_metadata: Metadata = Field(default_factory=dict)
     url: Url | None = None
+    source: str | None = None
+    learned_counter_examples: tuple[FilledText, ...] = ()
+    outdated_translations: tuple[Language, ...] = ()
 
     @model_validator(mode="after")
     def _check_learned(self) -> Self:
@@ -73,6 +80,35 @@ class Entry:
             if set(self.learned) == set(self.questions):
                 raise ValueError("at least one question must not be learned, so that there is one to show")
         return self
+
+    @model_validator(mode="after")
+    def _drop_stale_marks(self) -> Self:
+        """A mark goes with the counter-example or the translation that it is on."""
+        if self.learned_counter_examples or self.outdated_translations:
+            for name, marked in (
+                ("learned_counter_examples", self.counter_examples),
+                ("outdated_translations", self.translations),
+            ):
+                object.__setattr__(self, name, tuple(filter(set(getattr(self, name)).__contains__, marked)))
+        return self
+
+    @property
+    def tags(self) -> dict[str, list[str]]:
+        """What filters read: the public and the private metadata together."""
+        if not self.private_metadata:
+            return self.metadata
+        keys = self.metadata | self.private_metadata
+        return {key: self.metadata.get(key, []) + self.private_metadata.get(key, []) for key in keys}
+
+    def without_learned(self) -> Self:
+        """The entry without what customers wrote."""
+        questions, examples = set(self.learned), set(self.learned_counter_examples)
+        return replace(
+            self,
+            questions=tuple(one for one in self.questions if one not in questions),
+            counter_examples=tuple(one for one in self.counter_examples if one not in examples),
+            learned=(),
+        )
 
     @property
     def title(self) -> str:

@@ -14,11 +14,6 @@ ENGLISH_ENCODER = f"{SMALL_ENCODER}+ibm-granite/granite-embedding-30m-english"
 MULTILINGUAL_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
 ENGLISH_VERIFIER = "cross-encoder/nli-deberta-v3-xsmall"
 MULTILINGUAL_VERIFIER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
-# For each value of the setting `defaults`, the encoder of English and that of other languages.
-DEFAULT_ENCODERS = {
-    "0.1": (SMALL_ENCODER, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"),
-    "0.2": (ENGLISH_ENCODER, MULTILINGUAL_ENCODER),
-}
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Synonyms = tuple[Annotated[tuple[Annotated[FilledText, Field(max_length=100)], ...], Field(min_length=2)], ...]
@@ -90,9 +85,6 @@ class KbSettings(_Frozen):
         "for English, and does nothing in other languages or with `languages`. `multilingual` looks only for "
         "contradictions.",
     )
-    defaults: Literal["0.1", "0.2"] = Field(
-        "0.2", description="The release whose default encoders apply while `encoder` is null."
-    )
 
     def with_synonyms(self, groups: Iterable[tuple[str, ...]]) -> Self:
         """With a file's synonyms too."""
@@ -104,8 +96,7 @@ class KbSettings(_Frozen):
 
     @property
     def encoder_name(self) -> str:
-        english, multilingual = DEFAULT_ENCODERS[self.defaults]
-        return self.encoder or (english if self.is_english else multilingual)
+        return self.encoder or (ENGLISH_ENCODER if self.is_english else MULTILINGUAL_ENCODER)
 
     @property
     def verifier_name(self) -> str | None:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from faqmatch.arrays import Floats
-from faqmatch.kb_settings import DEFAULT_ENCODERS
+from faqmatch.kb_settings import ENGLISH_ENCODER
 from faqmatch_index.models import Encoder, Vector
 
 SIGNALS = (
@@ -39,8 +39,6 @@ _USUAL_FLOOR = 0.05  # This is the mean cosine of those texts under all-MiniLM-L
 @dataclass(frozen=True)
 class Weights:
     """`rank` weighs the signals. The next three belong to the logistic models of matching/confidence.py.
-
-    The encoders of release 0.1.0 keep its weights, so they have none for `detail`.
 
     The verifier was trained on entailment. `probe` is a linear model, with its bias last, that reads from the
     verifier's hidden state whether two questions are duplicates.
@@ -70,12 +68,12 @@ def weighted_sum(weights: Named, features: Named) -> float:
     return sum(weight * features[name] for name, weight in weights.items())
 
 
-def weights_for(encoder: Encoder, defaults: str = "0.2") -> Weights:
-    """The encoder's own weights, or else those of that release's English default, marked as not fitted."""
+def weights_for(encoder: Encoder) -> Weights:
+    """The encoder's own weights, or else those of the English default, marked as not fitted."""
     encoders, shared = _shipped()["encoders"], {name: _shipped()[name] for name in ("verifier", "probe")}
     if encoder.identity in encoders:
         return Weights(**encoders[encoder.identity], **shared)
-    borrowed = Weights(**encoders[DEFAULT_ENCODERS[defaults][0]], **shared)
+    borrowed = Weights(**encoders[ENGLISH_ENCODER], **shared)
     return replace(borrowed, cosine_floor=cosine_floor(encoder), fitted=False)
 
 

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from threading import Thread
 
+import numpy as np
 import pytest
 import redis
 from tests.servers import FIXTURES, Redis, wait_until
@@ -143,6 +144,14 @@ def test_a_second_replica_runs_no_model_and_redis_holds_nothing_readable(server,
     stored = b"".join([*client.keys(), *client.mget(client.keys())])
     assert len(client.keys()) == 3 and b"stolen" not in stored
     assert not any(values.tobytes()[:8] in stored for values in computed)
+
+
+def test_what_is_not_a_number_never_reaches_redis(server, shared, monkeypatch):
+    encoder = CachedEncoder(locate("sentence-transformers/all-MiniLM-L6-v2", "encoder"), shared)
+    monkeypatch.setattr(Encoder, "encode", lambda self, _: np.full(self.dimensions, np.nan))
+    encoder.encode(QUERIES[0])
+    shared.flush()
+    assert redis.from_url(server.url).keys() == []
 
 
 def test_a_service_with_another_secret_shares_nothing(server, shared):

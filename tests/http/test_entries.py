@@ -20,7 +20,8 @@ def test_every_edit_is_live_on_the_next_request(bank):
     bank.put(PATH, json={**PARKING, "enabled": False})
     assert answer(bank, "Where can I park my car?") is None
     assert bank.get(PATH).json().items() >= {**PARKING, "enabled": False, "counter_examples": []}.items()
-    bank.put(PATH, json=PARKING)
+    assert not bank.put(PATH, json=PARKING).json()["entry"]["enabled"]
+    bank.put(PATH, json={**PARKING, "enabled": True})
     assert bank.delete(PATH).json() == {"revision": 6}
     assert answer(bank, "Where can I park my car?") is None
     assert bank.get(PATH).json()["code"] == bank.delete(PATH).json()["code"] == "unknown_entry"

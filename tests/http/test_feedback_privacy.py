@@ -132,3 +132,42 @@ def test_a_deleted_kb_takes_its_queries_with_it(start, database_url):
     client.delete("/kbs/default")
     assert waiting(keeping(client)) == []
     assert rows(client, tables.kept_queries) == rows(client, tables.outcome_counts) == 0
+
+
+def expire(client):
+    database = client.app.state.service.database
+    with database.writing() as connection:
+        connection.execute(update(tables.kept_queries).values(time=0))
+    kept.expire_customer_queries(database)
+
+
+WAYS_TO_ERASE = {
+    "one query": lambda client: client.post("/kbs/default/inbox", json={"action": "erase", "queries": [ASKED]}),
+    "all queries": lambda client: client.delete("/kbs/default/inbox"),
+    "expiry": expire,
+    "keep_queries": lambda client: client.patch("/kbs/default", json={"keep_queries": False}),
+    "the KB": lambda client: client.delete("/kbs/default"),
+}
+ASKED = "zebedee asks where to park"
+
+
+def test_every_way_of_erasing_reaches_every_copy(start, database_url, tmp_path):
+    client = start(database_url)
+
+    def is_anywhere():
+        with client.app.state.service.database.reading() as connection:
+            stored = repr([connection.execute(select(table)).all() for table in tables.metadata.sorted_tables])
+        files = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+        return "zebedee" in stored + client.get(job).text or b"zebedee" in files
+
+    for way, erase in WAYS_TO_ERASE.items():
+        client.put("/kbs/default", json={"keep_queries": True, "verifier": None, "threshold": 1})
+        client.put("/kbs/default/entries/park", json={"questions": ["Where can I park?"], "answer": "Behind."})
+        ask(client, ASKED)
+        assert waiting(client) == [ASKED]
+        started = client.post("/kbs/default/settings-jobs", json={"settings": {"threshold": 0}, "dry_run": True})
+        job = f"/kbs/default/jobs/{started.json()['id']}"
+        report = wait_until(lambda job=job: client.get(job).json()["settings_report"])
+        assert [change["query"] for change in report["answers"]["changes"]] == [ASKED] and is_anywhere()
+        erase(client)
+        assert not is_anywhere(), way

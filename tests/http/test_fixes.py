@@ -107,6 +107,33 @@ def test_an_undo_keeps_later_changes_and_never_overwrites_one(client):
         assert client.post(f"{KB}/undo", json={"revision": revision}).json()["code"] == code
 
 
+def test_an_undo_keeps_a_later_change_to_another_field_of_the_entry(client):
+    first = client.put(f"{KB}/entries/stolen", json={**STOLEN, "answer": "First."}).json()["revision"]
+    client.put(f"{KB}/entries/stolen", json={**STOLEN, "answer": "First.", "enabled": False})
+    post(client, "/undo", revision=first)
+    assert (entry(client, "stolen")["answer"], entry(client, "stolen")["enabled"]) == ("Ring us.", False)
+
+
+def test_a_merge_and_a_label_are_refused_if_what_they_replace_has_changed(client):
+    tags = ", ".join(client.get(f"{KB}/entries/{one}").headers["ETag"] for one in ("lost", "stolen"))
+    client.put(f"{KB}/entries/stolen", json={**STOLEN, "answer": "Newer."})
+    merge = client.post(f"{KB}/merge", json={"source": "stolen", "target": "lost"}, headers={"If-Match": tags})
+    assert (merge.status_code, entry(client, "stolen")["answer"]) == (412, "Newer.")
+    for expected, code in (None, None), (None, "query_exists"), (["stolen"], "stale_query"), (["lost"], None):
+        body = {"labels": {"gone": ["lost"]}, "expected": {"gone": expected}}
+        assert client.patch(f"{KB}/queries", json=body).json().get("code") == code
+
+
+def test_a_query_can_be_taken_from_the_entry_that_has_it(client):
+    query = LOST["questions"][1]
+    post(client, "/inbox", action="phrasings", queries=[query], id="stolen", take=True)
+    assert [query in entry(client, one)["questions"] for one in ("lost", "stolen")] == [False, True]
+    post(client, "/inbox", action="counter_examples", queries=[query], id="stolen", take=True)
+    assert [entry(client, "stolen")[one] for one in ("questions", "counter_examples")] == [STOLEN["questions"], [query]]
+    last = {"action": "phrasings", "queries": STOLEN["questions"], "id": "lost", "take": True}
+    assert client.post(f"{KB}/inbox", json=last).json()["code"] == "only_question"
+
+
 def test_a_new_entry_from_the_inbox_marks_the_customers_words(client):
     new = {"id": "gold", "questions": ["Bob wants gold", "Do you sell gold?"], "answer": "No."}
     post(client, "/inbox", action="entry", queries=["bob wants gold"], entry=new)

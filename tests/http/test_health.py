@@ -40,6 +40,14 @@ def test_an_empty_and_a_sound_faq_have_no_findings(client):
     assert findings(client) == []
 
 
+def test_one_answer_makes_duplicates_of_loosely_reworded_questions_unless_it_says_little(client):
+    add(client, "refund", "How do I get a refund?", answer="Send it back within 30 days.")
+    add(client, "money", "Can I have my money back?", answer="Send it back within 30 days.")
+    add(client, "abroad", "Do you ship abroad?", answer="Yes.")
+    add(client, "sunday", "Do you deliver on Sundays?", answer="Yes.")
+    assert findings(client) == [("duplicate", "money", "refund")]
+
+
 def test_duplicates_conflicts_and_dead_ends_are_found_the_gravest_first(client):
     add(client, "open", "When are you open?", answer="From nine.")
     add(client, "hours", "At what times are you open?", answer="From nine.")
@@ -56,6 +64,13 @@ def test_duplicates_conflicts_and_dead_ends_are_found_the_gravest_first(client):
     assert findings(client) == expected
     page = client.get(f"{KB}/health", params={"offset": 3, "limit": 2}).json()
     assert ([one["kind"] for one in page["findings"]], page["total"]) == (["duplicate"], 4)
+
+
+def test_an_unfilled_placeholder_is_found_but_not_one_in_code(client):
+    add(client, "greet", "Who am I talking to?", answer="Hello {first_name}, I am the bot.")
+    add(client, "api", "How do I fetch a user?", answer="Call `/users/{id}`.")
+    (found,) = client.get(f"{KB}/health").json()["findings"]
+    assert (found["kind"], found["entries"][0]["id"], found["placeholder"]) == ("placeholder", "greet", "{first_name}")
 
 
 def test_entries_are_compared_once_for_each_revision(client):

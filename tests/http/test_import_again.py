@@ -1,7 +1,5 @@
 """A second upload: what follows the file, what stays, and what the preview says about it."""
 
-import sqlite3
-
 import pytest
 from tests.http.uploads import codes, counts, edit, entry, upload
 
@@ -81,10 +79,10 @@ def test_only_the_columns_of_the_file_are_touched(shop):
     sheet = "id,question,answer,topic,enabled\n2,Do you sell gold?,Only coins.,{},true\n"
     edit(shop, 2, enabled=False, metadata={"region": ["uk"]})
     assert codes(upload(shop, sheet.format("metals")).json()) == ["stays_off"]
-    assert entry(shop, 2)["metadata"] == {"topic": ["metals"], "region": ["uk"]} and not entry(shop, 2)["enabled"]
+    assert entry(shop, 2)["private_metadata"] == {"topic": ["metals"]} and not entry(shop, 2)["enabled"]
 
     assert codes(upload(shop, sheet.format("")).json()) == ["stays_off"]
-    assert entry(shop, 2)["metadata"] == {"region": ["uk"]} and not entry(shop, 2)["enabled"]
+    assert (entry(shop, 2)["metadata"], entry(shop, 2)["private_metadata"]) == ({"region": ["uk"]}, {})
 
 
 def test_a_rollback_restores_where_each_question_came_from(shop):
@@ -100,15 +98,6 @@ def test_an_undone_upload_leaves_no_edits_behind(shop):
     shop.post("/kbs/default/undo", json={"revision": 2}).raise_for_status()
     assert overwrites(upload(shop, SHEET.replace("Is there a car park?", "Parking?")).json()) == {}
     assert entry(shop, 1)["questions"] == ["Where can I park?", "Parking?"]
-
-
-def test_history_alone_tells_the_origin(shop, tmp_path):
-    """Release 0.1.0 stored no layouts and no extensions."""
-    edit(shop, 1, questions=TAUGHT[:3])
-    with sqlite3.connect(tmp_path / "faq.db") as database:
-        database.executescript("DELETE FROM file_layouts; UPDATE entry_versions SET extension = NULL")
-    upload(shop, SHEET.replace("1,Is there a car park?,\n", ""))
-    assert entry(shop, 1)["questions"] == [TAUGHT[0], TAUGHT[2]]
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "json"])

@@ -98,13 +98,13 @@ def test_a_translation_whose_language_is_not_stated_does_not_quietly_replace_its
     assert (entry(client, 1)["answer"], entry(client, 1)["translations"]["de"]["answer"]) == ("In the yard.", "Im Hof.")
 
 
-def test_leaving_a_column_out_withdraws_what_it_published(start):
+def test_leaving_a_column_out_removes_what_it_brought(start):
     client = start()
     report = upload(client, OWN_HEADINGS, column=[*CHOSEN[:2], "ignore=Betta"]).json()
     assert codes(report) == ["missing_column"]
-    assert "beta" in entry(client, "do-you-sell-gold")["metadata"]
+    assert "beta" in entry(client, "do-you-sell-gold")["private_metadata"]
     upload(client, OWN_HEADINGS, column=[*CHOSEN, "ignore=Delta"])
-    assert entry(client, "do-you-sell-gold")["metadata"] == {}
+    assert entry(client, "do-you-sell-gold")["private_metadata"] == {}
 
 
 def test_columns_chosen_by_number_are_not_used_for_a_file_with_other_headings(start):

@@ -1,6 +1,4 @@
 import json
-import sqlite3
-import threading
 
 import pytest
 from click.testing import CliRunner
@@ -8,7 +6,6 @@ from tests.http.uploads import counts, upload
 from tests.servers import ADMIN_KEY, EXAMPLES, FIXTURES, Faqmatch, wait_until
 
 from faqmatch.errors import FaqmatchError
-from faqmatch.kb import importing
 from faqmatch.limits import Limits
 from faqmatch_api.cli import main
 from faqmatch_api.cli.client import Client
@@ -143,35 +140,6 @@ def test_any_replica_reports_a_background_import(start, database_url):
     assert (job["status"], job["done"], job["total"], job["report"]["added"]) == ("done", 3, 3, 3)
     assert ended(upload(one, SECOND, background=True, mode="replace"))["total"] == 1  # only the new text is encoded
     assert ended(upload(one, "question,answer\n", background=True))["error"]["code"] == "no_entries"
-
-
-def test_another_replica_cancels_an_import_up_to_the_last_moment(start, database_url, monkeypatch):
-    one, other = start(database_url), start(database_url)
-    upload(one, FIRST)
-    planned, cancelled, plan_import = threading.Event(), threading.Event(), importing.plan_import
-
-    def slow_plan(*arguments):
-        planned.set()
-        cancelled.wait(60)
-        return plan_import(*arguments)
-
-    monkeypatch.setattr(importing, "plan_import", slow_plan)
-    job = upload(one, FIRST.replace("Do you sell gold?,No.\n", ""), background=True, mode="replace").headers["Location"]
-    assert planned.wait(60) and other.delete(job).status_code == 202
-    cancelled.set()
-    assert wait_until(lambda: other.get(job).json()["error"])["code"] == "cancelled"
-    assert one.get("/kbs/default").json()["revision"] == 1
-    assert other.delete(job.replace("default", "second")).json()["code"] == "unknown_job"
-
-
-def test_a_job_is_stored_so_that_the_first_release_can_read_it(start, tmp_path):
-    client = start()
-    job = upload(client, FIRST, background=True).headers["Location"]
-    assert wait_until(lambda: client.get(job).json()["report"])["differences"][0]["after"]["learned"] == []
-    with sqlite3.connect(tmp_path / "faq.db") as database:
-        (stored,) = database.execute("SELECT job FROM jobs").fetchone()
-    entry = json.loads(stored)["report"]["differences"][0]["after"]
-    assert set(entry) == {"id", "questions", "answer", "metadata", "enabled", "counter_examples"}
 
 
 def test_the_differences_of_a_preview_come_in_pages(start):

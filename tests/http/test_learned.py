@@ -45,7 +45,7 @@ def test_a_question_that_is_marked_later_is_hidden_in_a_large_kb_too(bank, monke
 
 @pytest.mark.parametrize("format", ["csv", "xlsx", "json"])
 def test_an_export_keeps_the_mark(taught, format):
-    exported = taught.get(f"{KB}/export", params={"format": format}).content
+    exported = taught.get(f"{KB}/export", params={"format": format, "learned": True}).content
     taught.post("/kbs/copy/import", files={"file": (f"kb.{format}", exported)}).raise_for_status()
     assert_matched_and_hidden(taught, "copy")
 
@@ -54,3 +54,33 @@ def test_an_entry_needs_a_question_that_may_be_shown(taught):
     refused = taught.put(f"{KB}/entries/card-lost", json={"questions": [MESSAGE], "answer": "Ring us."})
     assert refused.status_code == 422
     assert "learned" in refused.text
+
+
+@pytest.mark.parametrize("format", ["csv", "json"])
+def test_an_export_leaves_customers_words_out_and_reading_it_back_loses_none(taught, format):
+    action = {"action": "counter_examples", "queries": ["Bob Ames lost his library card"], "id": "card-lost"}
+    taught.post(f"{KB}/inbox", json=action).raise_for_status()
+    exported = taught.get(f"{KB}/export", params={"format": format})
+    assert exported.headers["X-Learned-Left-Out"] == "2"
+    assert "Quigley" not in exported.text and "Ames" not in exported.text
+    report = taught.post(f"{KB}/import?mode=replace", files={"file": (f"kb.{format}", exported.content)}).json()
+    assert report["changed"] == 0
+
+
+@pytest.mark.parametrize("is_marked", [False, True])
+def test_a_title_that_differs_from_the_message_only_in_its_form_is_the_one_shown(bank, is_marked):
+    message, title = "DO YOU SELL GIFT VOUCHERS?!?!", "Do you sell gift vouchers?"
+    entry = {"id": "gift", "questions": [message, title], "answer": "Yes."} | (
+        {"learned": [message]} if is_marked else {}
+    )
+    bank.post(f"{KB}/inbox", json={"action": "entry", "queries": [message], "entry": entry}).raise_for_status()
+    assert bank.get(f"{KB}/entries/gift").json()["learned"] == [message]
+    for query in (message, title, "any gift vouchers"):
+        assert bank.post("/match", json={"query": query}).json()["candidates"][0]["question"] == title
+
+
+def test_an_admins_own_question_is_not_learned(bank):
+    action = {"action": "phrasings", "queries": ["My plastic has gone"], "id": "card-lost", "learned": False}
+    bank.post(f"{KB}/inbox", json=action).raise_for_status()
+    entry = bank.get(f"{KB}/entries/card-lost").json()
+    assert ("My plastic has gone" in entry["questions"], entry["learned"]) == (True, [])

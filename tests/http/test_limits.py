@@ -57,7 +57,7 @@ def test_json5_cannot_hide_its_values_from_the_count(start, opening):
 def test_a_refused_request_is_freed_without_the_garbage_collector(start):
     """The service collects rarely, so bodies in reference cycles would pile up."""
     client, large = start(), "a" * 1_000_000
-    client.put("/kbs/default", json={"defaults": "0.1", "verifier": None})
+    client.put("/kbs/default", json={"verifier": None})
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
     refused = [
         ("/kbs/default/entries", ENTRY | {"metadata": {"a": large}}),

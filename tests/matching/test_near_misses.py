@@ -1,4 +1,4 @@
-"""Near misses, with the verifier and with the guards that a KB of release 0.1.0 has in its place."""
+"""Near misses, with the verifier and with the guards that a KB without one has in its place."""
 
 import csv
 from pathlib import Path
@@ -6,13 +6,14 @@ from pathlib import Path
 import pytest
 
 from faqmatch import Entry, Matcher
+from faqmatch.kb_settings import SMALL_ENCODER
 
 with Path(__file__).with_name("shop_queries.csv").open(newline="") as file:
     CASES = [tuple(row.values()) for row in csv.DictReader(file)]
 
 
 NEAR_MISSES = [(query, kind) for query, right, kind in CASES if not right]
-GUARDED = {"defaults": "0.1", "verifier": None}
+GUARDED = {"encoder": SMALL_ENCODER, "verifier": None}
 BOTH = pytest.mark.parametrize("settings", [{}, GUARDED], ids=["verifier", "guards"])
 
 

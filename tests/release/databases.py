@@ -1,15 +1,22 @@
 """Writes a small database with this version, and what it holds: python -m tests.release.databases NAME"""
 
 import json
+import shutil
 import sqlite3
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData
 from tests.servers import Faqmatch, wait_until
 
 from faqmatch.kb_settings import MULTILINGUAL_ENCODER
+from faqmatch.store.database import Database
+from faqmatch.store.migrations import VERSION_TABLE
 from faqmatch_index.hub import locate
 
 FOLDER = Path(__file__).with_name("stored")
@@ -65,6 +72,27 @@ def fill(client):
     send("POST", "/feedback", json={"query": "my card was nicked", "id": "cards/lost"})
     wait_until(lambda: send("GET", "/kbs/default/inbox")["queries"] == 2)
     return send("POST", "/keys", json={"name": "web chat", "role": "match", "kb": "default"})["key"]
+
+
+def restore(name, url):
+    """Put that release's database at the URL. On PostgreSQL, its own migrations make the tables for its rows."""
+    if url.startswith("sqlite"):
+        shutil.copy(FOLDER / f"{name}.db", url.removeprefix("sqlite:///"))
+        return
+    database, tables = Database(url), MetaData()
+    with closing(sqlite3.connect(f"file:{FOLDER / name}.db?immutable=1", uri=True)) as old, database.writing() as new:
+        version_table = "alembic_version" if name == "0.1.0" else VERSION_TABLE
+        config = Config(attributes={"connection": new})
+        config.set_main_option("script_location", "faqmatch.store:migrations")
+        command.upgrade(config, old.execute(f"SELECT * FROM {version_table}").fetchone()[0])
+        tables.reflect(new, only=lambda table, _: table != VERSION_TABLE)
+        for table in tables.sorted_tables:
+            for row in old.execute(f"SELECT {', '.join(table.c.keys())} FROM {table.name}"):
+                new.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({', '.join(['%s'] * len(row))})", row)
+        if version_table != VERSION_TABLE:
+            new.exec_driver_sql(f"ALTER TABLE {VERSION_TABLE} RENAME TO {version_table}")
+            new.exec_driver_sql(f"ALTER INDEX {VERSION_TABLE}_pkc RENAME TO {version_table}_pkc")
+    database.close()
 
 
 def main(name):

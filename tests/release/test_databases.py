@@ -1,30 +1,34 @@
 """What each release stored opens whole."""
 
 import json
-import shutil
 import time
 
 import pytest
-from tests.release.databases import CUSTOMERS_WORDS, FOLDER, SHOP
+from tests.release.databases import CUSTOMERS_WORDS, FOLDER, SHOP, restore
+
+from faqmatch.kb_settings import KbSettings
 
 
 def trimmed(now, then):
-    """Without the fields that have been added since."""
+    """Without the fields that have been added since, and the setting that has gone."""
     if isinstance(then, dict):
-        return {key: trimmed(now[key], value) for key, value in then.items()}
+        if "private_metadata" in now:
+            now = now | {"metadata": now["metadata"] | now["private_metadata"]}
+        return {key: value if key == "defaults" else trimmed(now[key], value) for key, value in then.items()}
     if isinstance(then, list):
         return [trimmed(*pair) for pair in zip(now, then, strict=True)]
     return now
 
 
 @pytest.fixture
-def open_release(start, tmp_path, monkeypatch):
+def open_release(start, database_url, monkeypatch):
     """Returns a client of a service on that release's database, and the facts that were stored beside it."""
 
     def open_release(name):
         facts = json.loads((FOLDER / f"{name}.json").read_text())
         monkeypatch.setattr(time, "time", lambda: facts["time"])  # Kept queries and counts expire.
-        return start(f"sqlite:///{shutil.copy(FOLDER / f'{name}.db', tmp_path)}"), facts
+        restore(name, database_url)
+        return start(database_url), facts
 
     return open_release
 
@@ -43,6 +47,17 @@ def test_a_released_database_opens_whole_and_can_be_used(name, open_release):
         return (client.post("/match", json={"query": query}, headers=headers).json()["match"] or {}).get("id")
 
     assert (answer("cancel my direct debit"), answer("set up a direct debit")) == ("direct debit", None)
+
+    def is_threshold_doubted():
+        return "old_threshold" in client.get("/kbs/default/health").json()["counts"]
+
+    assert client.get("/kbs/default").json()["settings"]["verifier"] == KbSettings().verifier
+    assert is_threshold_doubted()
+    client.patch("/kbs/default", json={"threshold": 0.6})
+    assert not is_threshold_doubted()
+    found = client.post("/match", json={"query": "when are you open", "filters": {"region": "uk"}}).json()["match"]
+    assert (found["id"], found["metadata"]) == ("hours", {})
+
     client.post("/kbs/default/rollback", json={"revision": 1})
     assert answer("What does an account cost?") == "fees"
 
@@ -54,7 +69,7 @@ def test_what_the_second_release_added_is_stored_and_works(open_release):
         return client.post("/match", json={"query": query, "kb": "shop", **options}).json()["match"] or {}
 
     settings = {kb["name"]: kb["settings"] for kb in client.get("/kbs").json()["kbs"]}
-    assert (settings["default"]["verifier"], settings["shop"]["verifier"]) == ("local", None)
+    assert settings["shop"]["verifier"] == KbSettings(languages=["de"]).verifier
     assert settings["shop"]["languages"] == ["de"]
     assert match(CUSTOMERS_WORDS)["question"] == "Can I return an item?"
     assert match("Kann ich Ware zurückgeben?")["answer"] == "Ja, binnen 30 Tagen."

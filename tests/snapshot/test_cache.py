@@ -34,6 +34,7 @@ DAMAGES = {
     "cut short": lambda data: data[: len(data) // 2],
     "cut in its header": lambda data: data[:40],
     "a changed byte": lambda data: data[:-9] + bytes([data[-9] ^ 1]) + data[-8:],
+    "another header": lambda data: b'\x02\0\0\0\0\0\0\0""',
     "another program's": lambda data: b"\x02\0\0\0\0\0\0\0[]",
 }
 
@@ -48,6 +49,23 @@ def test_a_damaged_file_is_built_again(bank, start, tmp_path):
         assert answer(start()) == answer(bank), name
         assert len(file.read_bytes()) == len(whole), name
         assert file.read_bytes() != data, name
+
+
+def test_a_mapped_file_may_be_cut_short_while_it_is_served(bank, start, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_SMALLEST_MAPPED_BYTES", 0)
+    client = start()
+    (file,) = (tmp_path / "cache").rglob("*.safetensors")
+    file.write_bytes(b"")
+    assert answer(client) == answer(bank)
+
+
+def test_stray_files_in_the_folder_do_no_harm(bank, start, tmp_path):
+    (folder,) = (tmp_path / "cache").iterdir()
+    for path in (folder / "1 (copy)-a.safetensors", folder / ".DS_Store", folder.with_name("kb-notes.txt")):
+        path.write_text("stray")
+    (folder / "0-folder.safetensors").mkdir()
+    bank.put("/kbs/default/entries/gold", json=GOLD).raise_for_status()
+    assert answer(start(), "do you sell gold")["match"]["id"] == "gold"
 
 
 def test_a_file_of_another_version_is_built_again(bank, start, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor, wait
 
+import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -16,6 +17,7 @@ from faqmatch.store import tables
 from faqmatch.store.database import Database
 from faqmatch.store.migrations import VERSION_TABLE
 from faqmatch.store.vectors import VectorStore
+from faqmatch_index.models import Encoder
 
 BANK = {"file": ("bank.csv", (FIXTURES / "bank.csv").read_bytes())}
 QUERIES = ["i lost my card", "where do I park", "how much interest do I get", "do you sell gold"]
@@ -167,3 +169,27 @@ def test_an_unusable_url_is_refused_without_being_repeated(url):
     with pytest.raises(InvalidInputError, match="not that of a SQLite file or of PostgreSQL") as refused:
         Database(url)
     assert "secret" not in str(refused.value)
+
+
+def test_a_phrasing_that_two_replicas_add_to_two_entries_at_once_is_accepted_once(start, database_url, monkeypatch):
+    one, other = start(database_url), start(database_url)
+    one.post("/kbs/default/import", files=BANK)
+    kbs, action = one.app.state.service.kbs, {"action": "phrasings", "queries": ["my plastic went walkabout"]}
+    commit = kbs.commit
+
+    def overtaken(*arguments):
+        other.post("/kbs/default/inbox", json=action | {"id": "card-lost"}).raise_for_status()
+        return commit(*arguments)
+
+    monkeypatch.setattr(kbs, "commit", overtaken)
+    assert one.post("/kbs/default/inbox", json=action | {"id": "savings-rate"}).json()["code"] == "stored_question"
+    assert one.get("/kbs/default").json()["revision"] == 2
+
+
+def test_vectors_that_are_not_numbers_never_reach_the_database(start, monkeypatch):
+    client = start()
+    client.put("/kbs/default")
+    monkeypatch.setattr(Encoder, "encode_many", lambda self, texts, *_: np.full((len(texts), self.dimensions), np.nan))
+    assert client.put("/kbs/default/entries/a", json=entry("Why?")).json()["code"] == "invalid_model"
+    with client.app.state.service.database.reading() as connection:
+        assert connection.execute(select(tables.vectors)).all() == []

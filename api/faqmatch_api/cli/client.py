@@ -23,11 +23,14 @@ class Client:
 
         self._url = url
         try:
+            is_local = httpx.URL(url).host in _THIS_MACHINE
             # The laptop's own key is never sent to another machine.
-            if not key and httpx.URL(url).host in _THIS_MACHINE and (folder / ADMIN_KEY_FILE).is_file():
+            if not key and is_local and (folder / ADMIN_KEY_FILE).is_file():
                 key = (folder / ADMIN_KEY_FILE).read_text(encoding="utf-8")
             headers = {b"Authorization": f"Bearer {key.strip()}".encode()} if key else {}
-            self._http = httpx.Client(base_url=url, headers=headers, timeout=httpx.Timeout(_TIMEOUT_SECONDS, connect=5))
+            timeout = httpx.Timeout(_TIMEOUT_SECONDS, connect=5)
+            # A proxy from the environment must not be sent a key that is meant for this machine.
+            self._http = httpx.Client(base_url=url, headers=headers, timeout=timeout, trust_env=not is_local)
         except (httpx.InvalidURL, OSError) as error:
             raise FaqmatchError(f"The URL or the key cannot be used: {error}.", "Check --url and the key.") from error
 

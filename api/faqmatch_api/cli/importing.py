@@ -105,8 +105,7 @@ def _report_of(client: Client, job: dict[str, Any]) -> dict[str, Any]:
     try:
         job = _follow(client, path)
     except KeyboardInterrupt:
-        client.send("DELETE", path)
-        job = _follow(client, path)  # It may have gone live meanwhile.
+        job = client.send("DELETE", path).json()  # It may have gone live meanwhile.
     if job["error"]:
         raise FaqmatchError(job["error"]["cause"], job["error"]["remedy"])
     report: dict[str, Any] = job["report"]
@@ -124,6 +123,8 @@ def _follow(client: Client, path: str) -> dict[str, Any]:
             try:
                 job: dict[str, Any] = client.send("GET", path).json()
             except FaqmatchError as error:
+                if error.code in ("unknown_job", "unauthorized"):
+                    raise
                 if time.monotonic() - heard < _SILENCE_SECONDS:
                     continue
                 remedy = f"The import may still go live. GET {path} says how it ends."

@@ -23,8 +23,9 @@ kb_option = click.option("--kb", default="default", show_default=True, help="The
 @kb_option
 @click.option("--format", "kind", type=click.Choice(["csv", "xlsx", "json"]), help="[default: by FILE's name, or json]")
 @click.option("--queries", type=NEW_FILE, help="Write the labelled queries here, as CSV.")
+@click.option("--learned", is_flag=True, help="Also write the questions and counter-examples that customers wrote.")
 @with_client
-def export(client: Client, file: Path | None, kb: str, kind: str | None, queries: Path | None) -> None:
+def export(client: Client, file: Path | None, kb: str, kind: str | None, queries: Path | None, learned: bool) -> None:
     """Export a knowledge base from a running service, to FILE or to stdout.
 
     \b
@@ -42,11 +43,13 @@ def export(client: Client, file: Path | None, kb: str, kind: str | None, queries
     kind = kind or (file.suffix[1:].lower() if file else "json")
     if kind not in ("csv", "xlsx", "json"):
         raise click.UsageError(f"The format of {file} is not plain from its name. Give --format.")
-    data = client.send("GET", kb_path(kb, "/export"), params={"format": kind}).content
+    response = client.send("GET", kb_path(kb, "/export"), params={"format": kind, "learned": learned})
     if file:
-        options.write(file, data)
+        options.write(file, response.content)
     else:
-        click.echo(data, nl=False)
+        click.echo(response.content, nl=False)
+    if left_out := int(response.headers["x-learned-left-out"]):
+        say(f"Texts that customers wrote, left out: {left_out:,}. Give --learned to include them.", err=True)
     if kind == "csv" and client.send("GET", kb_path(kb)).json()["settings"]["synonyms"]:
         say("Warning: CSV has no place for the synonyms. JSON and xlsx keep them.", err=True)
 

@@ -25,7 +25,7 @@ from faqmatch.errors import InvalidInputError
 _log = logging.getLogger(__name__)
 
 # The number changes whenever the layout of a value does.
-_PREFIX = "faqmatch:2:"
+_PREFIX = "faqmatch:3:"
 _EXPIRY_SECONDS = 24 * 3600
 _TIMEOUT_SECONDS = 0.25
 _PROBE_SECONDS = 1.0

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from faqmatch.feedback.grouping import grouped
+from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import KbState
 from faqmatch.language.masking import is_masked
@@ -23,7 +24,6 @@ from faqmatch.store.customer_queries import (
 )
 from faqmatch.store.kbs import KbStore
 from faqmatch.text import question_key
-from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.models import StoredVectors
 
 FEEDBACK: tuple[Kind, ...] = ("corrected", "confirmed")
@@ -112,7 +112,7 @@ def _vectors(store: KbStore, live: KbState, asked: Sequence[Wording]) -> StoredV
     with store.reading(live.head.name) as stored:
         known = read_vectors(stored, _GROUPED, encoder.fingerprint)
     if missing := [row for row in firsts if row.query not in known]:
-        made = encoder.encode_many([row.query for row in missing], usable_cpus()).astype("<f2")
+        made = vectors_of([row.query for row in missing], encoder, None).astype("<f2")
         known |= {row.query: vector.tobytes() for row, vector in zip(missing, made, strict=True)}
         with store.writing(live.head.name) as stored:
             put_vectors(stored, encoder.fingerprint, {row.id: known[row.query] for row in missing})

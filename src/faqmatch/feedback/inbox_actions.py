@@ -1,6 +1,6 @@
 """What an admin can do with queries. Each action is at most one revision, and takes its queries out of the inbox."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from faqmatch.entries import Entry, LabelledQuery
@@ -10,7 +10,7 @@ from faqmatch.feedback.inbox import OPEN, Vote, votes, wordings
 from faqmatch.feedback.undo import Receipt, Undo
 from faqmatch.kb import editing
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Plan
-from faqmatch.kb.restructuring import with_phrasings, without
+from faqmatch.kb.restructuring import with_phrasings, without, without_phrasings
 from faqmatch.kb.search import quoted
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
@@ -38,26 +38,32 @@ class Actions:
     kb: str
     key_name: str
     queries: Sequence[str]
+    are_customers: bool = True
+    take: bool = False
 
     def add_phrasings(self, entry_id: str) -> Receipt:
         def plan(live: KbState) -> Edit:
             old = editing.entry_of(live, entry_id)
             new = without(self.queries, old.questions)
-            _check_unclaimed(live, new, entry_id)
-            entry = with_phrasings(old, new, learned=new)
-            return self._edit(f"Added {_several(len(new), 'phrasing')} to {entry_id}", entry if new else None, old)
+            entry = with_phrasings(old, new, learned=new if self.are_customers else ())
+            edit = self._edit(f"Added {_several(len(new), 'phrasing')} to {entry_id}", entry if new else None, old)
+            return self._claimed(live, edit, new, entry_id)
 
         return self._applied(plan, lambda feedback: (entry_id,) if feedback else None)
 
     def add_entry(self, entry: Entry) -> Receipt:
-        """Those of its questions that are among the queries are marked as learned, but one must stay to be shown."""
-        shown = without(entry.questions, (*self.queries, *entry.learned)) or (entry.title,)
-        entry = replace(entry, learned=without(entry.questions, shown))
+        """An entry that says which questions are learned is stored as it is.
+
+        Otherwise the question that repeats each customer's query is marked, but one must stay to be shown.
+        """
+        if self.are_customers and not entry.learned:
+            retyped = set(map(question_key, set(self.queries).difference(entry.questions)))
+            learned = tuple(one for one in entry.questions if one in self.queries or question_key(one) in retyped)
+            kept_back = entry.title if learned == entry.questions else None
+            entry = replace(entry, learned=tuple(one for one in learned if one != kept_back))
 
         def plan(live: KbState) -> Edit:
-            edit = editing.add_entry(entry)(live)
-            _check_unclaimed(live, entry.questions, entry.id)
-            return edit
+            return self._claimed(live, editing.add_entry(entry)(live), entry.questions, entry.id)
 
         return self._applied(plan, lambda feedback: (entry.id,) if feedback else None)
 
@@ -65,12 +71,16 @@ class Actions:
         def plan(live: KbState) -> Edit:
             old = editing.entry_of(live, entry_id)
             own = set(map(question_key, old.questions))
-            if clash := next((query for query in self.queries if question_key(query) in own), None):
+            if not self.take and (clash := next((one for one in self.queries if question_key(one) in own), None)):
                 raise _stored_already(clash, old)
             new = without(self.queries, old.counter_examples)
-            entry = replace(old, counter_examples=old.counter_examples + new)
+            entry = replace(
+                without_phrasings(old, self.queries),
+                counter_examples=old.counter_examples + new,
+                learned_counter_examples=old.learned_counter_examples + (new if self.are_customers else ()),
+            )
             return self._edit(
-                f"Added {_several(len(new), 'counter-example')} to {entry_id}", entry if new else None, old
+                f"Added {_several(len(new), 'counter-example')} to {entry_id}", entry if entry != old else None, old
             )
 
         def label_from(feedback: list[Vote]) -> tuple[str, ...] | None:
@@ -101,9 +111,19 @@ class Actions:
             self.limits.check_entry(entry, old)
         return Edit(summary, {entry.id: entry} if entry else {})
 
+    def _claimed(self, live: KbState, edit: Edit, questions: Sequence[str], entry_id: str) -> Edit:
+        """Two entries that store one question would tie on it, and neither would answer."""
+        changes, taken = dict(edit.changes), self.queries if self.take else ()
+        for question, holder in live.owners_of((*questions, *taken)):
+            if holder.id != entry_id:
+                changes[holder.id] = rest = without_phrasings(holder, taken)
+                if question_key(question) not in map(question_key, set(holder.questions) - set(rest.questions)):
+                    raise _stored_already(question, holder)
+        return replace(edit, changes=changes)
+
     def _applied(self, plan: Plan, labeller: _Labeller) -> Receipt:
         """The edit comes first, so that one which is refused leaves the inbox as it was."""
-        before, edit, after = self.kbs.write(self.kb, plan, self.key_name)
+        before, edit, after, _ = self.kbs.write(self.kb, plan, self.key_name)
         added = sum(_added(before.entries.get(key), entry) for key, entry in edit.changes.items() if entry)
         undo, _ = self._settle(labeller)
         undo.revision = after.head.revision if edit.changes else None
@@ -136,15 +156,6 @@ def _added(old: Entry | None, new: Entry) -> int:
     if old is None:
         return len(new.questions)
     return len(without(new.questions, old.questions) + without(new.counter_examples, old.counter_examples))
-
-
-def _check_unclaimed(live: KbState, questions: Iterable[str], entry_id: str) -> None:
-    """Two entries that store one question would tie on it, and neither would answer."""
-    snapshot = live.snapshot
-    for question in questions:
-        for row in snapshot.rows_asking(question):
-            if (owner := snapshot.owner_id(row)) != entry_id:
-                raise _stored_already(question, live.entries[owner])
 
 
 def _stored_already(question: str, entry: Entry) -> ConflictError:

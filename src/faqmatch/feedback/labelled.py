@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from faqmatch.entries import Entry, LabelledQuery
-from faqmatch.errors import InvalidInputError
+from faqmatch.errors import ConflictError, InvalidInputError
 from faqmatch.kb.search import NamedEntry, named, word_search
 from faqmatch.kb.state import KbState
 from faqmatch.limits import Limits
@@ -72,9 +72,14 @@ def add(store: KbStore, kb: str, queries: Sequence[LabelledQuery]) -> int:
         return len(read_labelled(stored))
 
 
-def change(store: KbStore, kb: str, labels: Labels) -> Labels:
+def change(store: KbStore, kb: str, labels: Labels, expected: Labels) -> Labels:
     """Return the earlier labels of those that changed."""
     with store.writing(kb) as stored:
+        now = {one.query: one.ids for one in read_labelled(stored)} if expected else {}
+        for query, ids in expected.items():
+            if now.get(query) != ids:
+                state, code = ("is stored already", "query_exists") if ids is None else ("has changed", "stale_query")
+                raise ConflictError(f"The query {query[:60]!r} {state}.", "Read the queries again.", code=code)
         return set_labels(stored, labels)
 
 

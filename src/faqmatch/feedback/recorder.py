@@ -98,7 +98,8 @@ class Recorder:
         with suppress(NotFoundError), store.writing(name) as stored:
             own = [noted for noted in notes if noted.kb_id == stored.head.id]  # A deleted KB may have had this name.
             add_counts(store.database, stored, own)
-            put_customer_queries(store.database, stored, [noted.kept(noted.query) for noted in own if noted.query])
+            if stored.head.settings.keep_queries:  # It may have been turned off since they were noted.
+                put_customer_queries(store.database, stored, [noted.kept(noted.query) for noted in own if noted.query])
 
     def _keep_writing(self) -> None:
         expiry_due, is_last = time.monotonic(), False

@@ -1,19 +1,26 @@
 """A change of settings that reports its progress, and its dry run on the questions that customers ask."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import BaseModel, Field
+
 from faqmatch.feedback.labelled import scorable
 from faqmatch.kb.editing import patch_settings
-from faqmatch.kb.jobs import SettingsReport
-from faqmatch.kb.knowledge_bases import KnowledgeBases
-from faqmatch.kb.preview import replay
-from faqmatch.progress import Progress
-from faqmatch.store.customer_queries import read_customer_queries
+from faqmatch.kb.knowledge_bases import KnowledgeBases, Watcher, Written
+from faqmatch.kb.preview import Replay, replay
+from faqmatch.store.customer_queries import CAPS, read_customer_queries
+from faqmatch.store.kbs import KbStore
 from faqmatch.store.queries import read_labelled
 
 _RECENT_QUERIES = 300
+
+
+class SettingsReport(BaseModel):
+    revision: int
+    changed: bool = Field(description="Whether any setting is, or would be, different.")
+    answers: Replay | None = Field(None, description="With `dry_run`, the answers that would change.")
 
 
 @dataclass(frozen=True)
@@ -26,25 +33,45 @@ class SettingsChange:
     key_name: str
     any_model: bool = False
 
-    def apply(self, progress: Progress, check_cancelled: Callable[[], None]) -> SettingsReport:
-        before, _, after = self.kbs.write(
-            self.kb,
-            patch_settings(self.patch),
-            self.key_name,
-            progress=progress,
-            before_commit=check_cancelled,
-            any_model=self.any_model,
+    def apply(self, watcher: Watcher) -> SettingsReport:
+        proposed = self._proposed(watcher)
+        watcher.step("checking", 0, 0)
+        return _report(
+            self.kbs.commit(proposed, self.key_name, lambda stored, done: watcher.finish(stored, _report(done)))
         )
-        return SettingsReport(revision=after.head.revision, changed=before.head.settings != after.head.settings)
 
-    def preview(self, progress: Progress, check_cancelled: Callable[[], None]) -> SettingsReport:
-        written = self.kbs.preview(self.kb, patch_settings(self.patch), progress=progress, any_model=self.any_model)
+    def preview(self, watcher: Watcher) -> SettingsReport:
+        """The report names a kept query by its request id alone, so a stored job holds no copy that erasing misses."""
+        proposed = self._proposed(watcher)
         with self.kbs.store.reading(self.kb) as stored:
-            labelled = scorable(read_labelled(stored), written.before.entries)
+            labelled = scorable(read_labelled(stored), proposed.before.entries)
             kept = read_customer_queries(stored, ("settled", "unanswered", "corrected", "confirmed"))
         recent = list(dict.fromkeys(row.query for row in reversed(kept)))[:_RECENT_QUERIES]
-        return SettingsReport(
-            revision=written.before.head.revision,
-            changed=written.before.head.settings != written.after.head.settings,
-            answers=replay(written, labelled, check_cancelled, unlabelled=recent),
+        answers = replay(proposed, labelled, watcher, unlabelled=recent)
+        request_ids, tested = {row.query: row.id for row in kept}, {one.query for one in labelled}
+        for change in answers.changes:
+            if change.query not in tested:
+                change.query, change.request_id = "", request_ids[change.query]
+        return _report(proposed).model_copy(update={"revision": proposed.before.head.revision, "answers": answers})
+
+    def _proposed(self, watcher: Watcher) -> Written:
+        watcher.step("indexing", 0, 0)
+        return self.kbs.preview(
+            self.kb, patch_settings(self.patch), progress=watcher.progress, any_model=self.any_model
         )
+
+
+def with_kept_queries(report: SettingsReport, store: KbStore, kb: str) -> SettingsReport:
+    """Fill in the text of the kept queries, and leave out those that have been erased or have expired."""
+    if report.answers:
+        with store.reading(kb) as stored:
+            texts = {row.id: row.query for row in read_customer_queries(stored, CAPS.keys())}
+        for change in report.answers.changes:
+            change.query = change.query or texts.get(change.request_id or "", "")
+        report.answers.changes = [change for change in report.answers.changes if change.query]
+    return report
+
+
+def _report(written: Written) -> SettingsReport:
+    before, after = written.before.head, written.after.head
+    return SettingsReport(revision=after.revision, changed=before.settings != after.settings, answers=None)

@@ -1,10 +1,12 @@
 """Taking one action back, while the changes made since stay."""
 
+from contextlib import suppress
+from dataclasses import fields, replace
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from faqmatch.entries import EntryId
+from faqmatch.entries import Entry, EntryId
 from faqmatch.errors import ConflictError, NotFoundError
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Plan
 from faqmatch.kb.provenance import UNDID
@@ -57,15 +59,24 @@ def _reversal(store: KbStore, revision: int) -> Plan:
         with store.reading(live.head.name) as stored:
             changes = stored.changes(revision - 1, revision)
             before, after = stored.settings_at(revision - 1), stored.settings_at(revision)
-        for entry_id, change in changes.items():
-            now = live.entries.get(entry_id)
-            if now != change.after and (entry := now or change.after):
-                raise _changed_since(f"The entry {quoted(entry)}")
+        entries = {key: _reversed_entry(*change, live.entries.get(key)) for key, change in changes.items()}
         # The first revision made the knowledge base, so there are no earlier settings to go back to.
         settings = _reversed_settings(before, after, live.head.settings) if revision > 1 else None
-        return Edit(f"{UNDID}{revision}", {key: change.before for key, change in changes.items()}, settings)
+        return Edit(f"{UNDID}{revision}", entries, settings)
 
     return plan
+
+
+def _reversed_entry(before: Entry | None, after: Entry | None, now: Entry | None) -> Entry | None:
+    """Later changes to the entry's other fields stay."""
+    if now == after or not (latest := now or after):
+        return before
+    if before and after and now:
+        changed = [one.name for one in fields(now) if getattr(before, one.name) != getattr(after, one.name)]
+        if all(getattr(now, name) == getattr(after, name) for name in changed):
+            with suppress(ValidationError):
+                return replace(now, **{name: getattr(before, name) for name in changed})
+    raise _changed_since(f"The entry {quoted(latest)}")
 
 
 def _reversed_settings(before: KbSettings, after: KbSettings, now: KbSettings) -> KbSettings:

@@ -46,7 +46,7 @@ def matched_by_question(live: KbState, uploaded: Sequence[Entry]) -> list[Entry]
     used = dict.fromkeys([*live.entries, *(new.id for new in uploaded)], 1)
     for new in uploaded:
         if new.id in clashes and new.id not in ids:
-            ids[new.id] = unused_id(question_id(new.title, question_key(new.title)), used)
+            ids[new.id] = unused_id(question_id(new.title), used)
     return [_renamed(new, ids) for new in uploaded]
 
 

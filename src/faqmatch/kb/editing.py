@@ -7,15 +7,16 @@ from typing import Any
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from faqmatch.entries import Entry
-from faqmatch.errors import ConflictError, NotFoundError, StaleError, invalid
+from faqmatch.errors import ConflictError, InvalidInputError, NotFoundError, StaleError, invalid
 from faqmatch.kb.knowledge_bases import Plan
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
 from faqmatch.matching.rank import is_calibrated, threshold_of
+from faqmatch.text import question_key
 
 _ENTRY = TypeAdapter(Entry)
-_KEPT_SETTINGS = {"languages", "verifier", "defaults"}
+_KEPT_SETTINGS = {"languages", "verifier"}
 _DECIDING_SETTINGS = ("encoder_name", "cross_encoder", "ranker", "verifier", "languages")
 
 
@@ -77,7 +78,16 @@ def checked_entry(fields: Mapping[str, Any], limits: Limits, old: Entry | None =
     except ValidationError as error:
         raise invalid("The entry", error) from error
     limits.check_entry(entry, old)
+    if clashes := _own_counter_examples(entry) - (_own_counter_examples(old) if old else set()):
+        cause = f"“{min(clashes)[:120]}” is both a question and a counter-example of this entry."
+        raise InvalidInputError(cause, "Remove it from one of the two.", code="own_counter_example")
     return entry
+
+
+def _own_counter_examples(entry: Entry) -> set[str]:
+    translated = (question for one in entry.translations.values() for question in one.questions)
+    own = set(map(question_key, (*entry.questions, *translated))) if entry.counter_examples else set()
+    return {one for one in entry.counter_examples if question_key(one) in own}
 
 
 def put_entry(fields: Mapping[str, Any], limits: Limits, if_match: str | None) -> Plan:
@@ -107,7 +117,7 @@ def put_settings(settings: KbSettings) -> Plan:
 
 
 def patch_settings(patch: Mapping[str, Any]) -> Plan:
-    return lambda live: _settings_edit(live, patched(live.head.settings, patch))
+    return lambda live: _settings_edit(live, patched(live.head.settings, patch), sets_threshold="threshold" in patch)
 
 
 def patched(old: KbSettings, patch: Mapping[str, Any]) -> KbSettings:
@@ -120,7 +130,7 @@ def set_threshold(threshold: float, chosen_for: KbSettings) -> Plan:
     def plan(live: KbState) -> Edit:
         if not _same_models(live.head.settings, chosen_for):
             raise ConflictError("The models were changed while the threshold was being found.", "Calibrate again.")
-        return _settings_edit(live, patched(live.head.settings, {"threshold": threshold}))
+        return patch_settings({"threshold": threshold})(live)
 
     return plan
 
@@ -138,9 +148,11 @@ def _same_models(old: KbSettings, new: KbSettings) -> bool:
     return all(getattr(old, name) == getattr(new, name) for name in _DECIDING_SETTINGS)
 
 
-def _settings_edit(live: KbState, settings: KbSettings) -> Edit:
+def _settings_edit(live: KbState, settings: KbSettings, *, sets_threshold: bool = False) -> Edit:
     changed = ", ".join(name for name, value in settings if value != getattr(live.head.settings, name))
-    return Edit(f"Set {changed}" if live.head.revision else "Created", settings=settings)
+    return Edit(
+        f"Set {changed}" if live.head.revision else "Created", settings=settings, confirms_threshold=sets_threshold
+    )
 
 
 def check_unchanged(entry_id: str, entry: Entry | None, if_match: str | None) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from faqmatch.errors import InvalidInputError
 from faqmatch.progress import Progress, no_progress
 from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.models import Encoder, StoredVectors
@@ -37,6 +38,9 @@ def vectors_of(
         part = missing[start : start + _TEXTS_A_COMMIT]
         new = [distinct[place] for place in part]
         vectors[part] = encoder.encode_many(new, usable_cpus(), advance)
+        if not np.isfinite(vectors[part]).all():
+            cause = f"The model {encoder.identity!r} is damaged: it gives vectors that are not numbers."
+            raise InvalidInputError(cause, "Remove its folder, and download it again.", code="invalid_model")
         if store:
             store.add(new, vectors[part])
     return vectors if len(distinct) == len(texts) else vectors[order]

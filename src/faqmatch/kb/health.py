@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 
 from faqmatch.entries import Entry, Prompt
+from faqmatch.formats import placeholder_in
 from faqmatch.kb.answer_sections import Section, sections_of
 from faqmatch.kb.entry_notes import outdated_translations
 from faqmatch.kb.search import NamedEntry, named
@@ -16,7 +17,15 @@ from faqmatch.store.kbs import KbStore
 
 # The gravest kind comes first.
 Kind = Literal[
-    "conflict", "dead_prompt", "unreachable", "outdated_translation", "duplicate", "confused", "several_questions"
+    "old_threshold",
+    "conflict",
+    "placeholder",
+    "dead_prompt",
+    "unreachable",
+    "outdated_translation",
+    "duplicate",
+    "confused",
+    "several_questions",
 ]
 
 
@@ -31,6 +40,7 @@ class Finding(BaseModel):
     prompt: Prompt | None = Field(None, description="With `dead_prompt`, the prompt.")
     languages: list[str] = Field([], description="With `outdated_translation`, those of the translations.")
     parts: list[Section] = Field([], description="With `several_questions`, the sections of the answer.")
+    placeholder: str | None = Field(None, description="With `placeholder`, the first one in the answer.")
 
 
 class Health(BaseModel):
@@ -49,6 +59,8 @@ def check_health(store: KbStore, live: KbState, offset: int, limit: int) -> Heal
         Finding(kind="outdated_translation", entries=[named(entry)], languages=languages)
         for entry, languages in outdated_translations(store, live)
     ]
+    if live.head.has_old_threshold:
+        findings.append(Finding(kind="old_threshold", entries=[]))
     findings.sort(key=lambda finding: get_args(Kind).index(finding.kind))
     return Health(
         findings=findings[offset : offset + limit],
@@ -61,15 +73,13 @@ def check_health(store: KbStore, live: KbState, offset: int, limit: int) -> Heal
 
 def _of_pair(pair: Pair, entries: Mapping[str, Entry]) -> Finding:
     one, other = (entries[entry_id] for entry_id in pair.ids)
-    shared_keys = (key for key in one.metadata if key in other.metadata)
+    shared_keys = (key for key in one.tags if key in other.tags)
     return Finding(
         kind=pair.kind,
         entries=[named(one), named(other)],
         questions=list(pair.questions),
         movable=pair.questions[0] in one.questions and pair.questions[0] != one.title,
-        separating_tag=next(
-            (key for key in shared_keys if set(one.metadata[key]).isdisjoint(other.metadata[key])), None
-        ),
+        separating_tag=next((key for key in shared_keys if set(one.tags[key]).isdisjoint(other.tags[key])), None),
     )
 
 
@@ -86,6 +96,8 @@ def _of_prompts(entries: Mapping[str, Entry]) -> Iterator[Finding]:
 
 
 def _of_answers(entries: Mapping[str, Entry]) -> Iterator[Finding]:
-    for entry in entries.values():
-        if entry.enabled and (parts := sections_of(entry.title, entry.answer)):
+    for entry in (entry for entry in entries.values() if entry.enabled):
+        if found := placeholder_in("\n".join([entry.answer, *(one.answer for one in entry.translations.values())])):
+            yield Finding(kind="placeholder", entries=[named(entry)], placeholder=found)
+        if parts := sections_of(entry.title, entry.answer):
             yield Finding(kind="several_questions", entries=[named(entry)], parts=parts)

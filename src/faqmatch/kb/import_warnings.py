@@ -25,6 +25,7 @@ _FIELD_NAMES = {
     "questions": "its questions",
     "counter_examples": "its counter-examples",
     "metadata": "its tags",
+    "private_metadata": "its private tags",
     "enabled": "whether it is switched on",
     "prompts": "its follow-up prompts",
     "context_only": "whether it answers only as a follow-up",
@@ -125,8 +126,8 @@ def broken_prompts(entries: Collection[Entry], touched: Collection[str]) -> Iter
 
 def _are_rivals(one: Entry, other: Entry) -> bool:
     """Entries that a filter can tell apart may answer one question differently."""
-    shared_keys = one.metadata.keys() & other.metadata.keys()
-    return one.answer != other.answer and all(set(one.metadata[key]) & set(other.metadata[key]) for key in shared_keys)
+    shared_keys = one.tags.keys() & other.tags.keys()
+    return one.answer != other.answer and all(set(one.tags[key]) & set(other.tags[key]) for key in shared_keys)
 
 
 def _title(entry: Entry) -> str:

@@ -5,8 +5,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from weakref import WeakValueDictionary
+
+from pydantic import BaseModel
 
 from faqmatch.errors import InvalidInputError, NotFoundError, UnavailableError
 from faqmatch.kb.building import Builder
@@ -16,18 +18,34 @@ from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
 from faqmatch.models.choice import check_choice
 from faqmatch.progress import Progress, no_progress
+from faqmatch.store.customer_queries import scrub
+from faqmatch.store.jobs import remove_jobs_of
 from faqmatch.store.kbs import Head, KbStore, StoredKb, unknown_kb
 from faqmatch.store.keys import remove_keys_of
 
 _log = logging.getLogger(__name__)
 
 Plan = Callable[[KbState], Edit]
+Stage = Literal["reading", "encoding", "indexing", "comparing", "checking"]
 
 
 class Written(NamedTuple):
     before: KbState
     edit: Edit
     after: KbState
+    plan: Plan
+
+
+class Watcher(NamedTuple):
+    """How long work reports to whoever waits for it. Each of these may raise, to stop the work.
+
+    `progress` counts the texts that are encoded, and `step` is told each other stage, with its counts if it has any.
+    `finish` is given the report within the transaction of the write, so a job's end is stored with its revision.
+    """
+
+    progress: Progress = no_progress
+    step: Callable[[Stage, int, int], object] = lambda _stage, _done, _total: None
+    finish: Callable[[StoredKb, BaseModel], object] = lambda _stored, _report: None
 
 
 class KnowledgeBases:
@@ -100,6 +118,11 @@ class KnowledgeBases:
                 raise
             return state if state is self.loaded.get(name) else self._publish(state)
 
+    def latest_or_blank(self, name: str) -> KbState:
+        with suppress(NotFoundError):
+            return self.latest(name)
+        return KbState(Head(id="", name=name))
+
     def preview(
         self, name: str, plan: Plan, *, create: bool = False, progress: Progress = no_progress, any_model: bool = False
     ) -> Written:
@@ -107,12 +130,12 @@ class KnowledgeBases:
 
         Only the full admin's calls pass `any_model`, which lets the settings name a folder or start a download.
         """
-        before = self._latest_or_blank(name) if create else self.latest(name)
+        before = self.latest_or_blank(name) if create else self.latest(name)
         edit = plan(before)
         if edit.settings:
             self._limits.check_synonyms(edit.settings.synonyms, before.head.settings.synonyms)
             check_choice(before.head.settings, edit.settings, any_model=any_model)
-        return Written(before, edit, self._after(before, edit, progress))
+        return Written(before, edit, self._after(before, edit, progress), plan)
 
     def write(
         self,
@@ -122,37 +145,50 @@ class KnowledgeBases:
         *,
         create: bool = False,
         progress: Progress = no_progress,
-        before_commit: Callable[[], None] = lambda: None,
         any_model: bool = False,
     ) -> Written:
-        """Commit the plan's edit as one revision, and serve it. The plan may be run again, on a newer revision.
+        """Commit the plan's edit as one revision, and serve it.
 
-        The slow part, encoding and indexing, comes first and holds no lock. If it fails, or `before_commit` raises
-        after it, nothing is written.
+        The slow part, encoding and indexing, comes first and holds no lock. If it fails, nothing is written.
         """
-        before, edit, after = self.preview(name, plan, create=create, progress=progress, any_model=any_model)
-        before_commit()
+        return self.commit(self.preview(name, plan, create=create, progress=progress, any_model=any_model), key_name)
+
+    def commit(
+        self, proposed: Written, key_name: str, within: Callable[[StoredKb, Written], object] = lambda *_: None
+    ) -> Written:
+        """Store and serve what `preview` gave. If another write came between, the plan is run again on top of it.
+
+        `within` runs last in the transaction, and may write more or raise.
+        """
+        before, edit, after, plan = proposed
+        name, is_new = before.head.name, not before.head.id
         with self._locked(name):
-            with self.store.writing(name, create=create) as stored:
-                is_same_kb = before.head.id in ("", stored.head.id)  # A KB that this write creates had no id.
-                if is_overtaken := not is_same_kb or stored.head.revision != before.head.revision:
+            with self.store.writing(name, create=is_new) as stored:
+                check_same_kb(before.head, stored.head)
+                if is_overtaken := stored.head.revision != before.head.revision:
                     before = _rebased(before, stored)
                     edit = plan(before)
-                head = replace(before.head_after(edit) if is_overtaken else after.head, id=stored.head.id)
-                head = stored.advance(head, edit.changes, key_name, edit.summary)
+                    after = KbState(before.head_after(edit), before.entries.changed(edit.changes))
+                head = stored.advance(replace(after.head, id=stored.head.id), edit.changes, key_name, edit.summary)
+                written = Written(before, edit, replace(after, head=head), plan)
+                within(stored, written)
+            if before.head.settings.keep_queries and not head.settings.keep_queries:
+                scrub(self.store.database)
             if is_overtaken:
-                return Written(before, edit, replace(self._latest_after_write(head), head=head))
-            after = replace(after, head=head)
+                return written._replace(after=replace(self._latest_after_write(head), head=head))
+            after = written.after
             if before.head.revision < head.checkpoint:
                 after = self._builder.with_saved_base(after)
             self._compactor.start_if_due(self._publish(after))
-            return Written(before, edit, after)
+            return written._replace(after=after)
 
     def delete(self, name: str) -> None:
         with self._locked(name):
             with self.store.writing(name) as stored:
                 stored.delete()
                 remove_keys_of(self.store.database, stored.connection, name)
+                remove_jobs_of(stored.connection, name)
+            scrub(self.store.database)
             self.loaded.remove(name)
             self._polled = {other: version for other, version in self._polled.items() if other != name}
             self._forget(stored.head.id)
@@ -185,11 +221,6 @@ class KnowledgeBases:
             _log.error("The knowledge base %r cannot be served: %s", name, error)
             return replace(self._builder.unbuilt(head), failure=error)
 
-    def _latest_or_blank(self, name: str) -> KbState:
-        with suppress(NotFoundError):
-            return self.latest(name)
-        return KbState(Head(id="", name=name))
-
     def _latest_after_write(self, head: Head) -> KbState:
         try:
             return self.latest(head.name)
@@ -221,6 +252,13 @@ class KnowledgeBases:
             lock = self._locks.setdefault(name, threading.RLock())
         with lock:
             yield
+
+
+def check_same_kb(begun: Head, now: Head) -> None:
+    """Work that began on one knowledge base must not bring it back, nor change a new one that has its name."""
+    if begun.id not in ("", now.id):
+        cause = f"The knowledge base {begun.name!r} was deleted meanwhile."
+        raise NotFoundError(cause, "Nothing was changed.", code="unknown_kb")
 
 
 def _leads_to(older: Head, newer: Head) -> bool:

@@ -31,6 +31,7 @@ class Merger:
         parts = {part: self._merged(part, ours, theirs, edits) for part in theirs | ours}
         unmarked = uploaded.questions if "learned" in self.fields else ()
         marked = [*(question for question in stored.learned if question not in unmarked), *uploaded.learned]
+        marked += stored.learned_counter_examples + uploaded.learned_counter_examples
         return _entry(stored.id, parts, marked, uploaded)
 
     def translate(self, stored: Entry, uploaded: Entry, language: str, edits: Edits) -> Entry:
@@ -55,7 +56,7 @@ class Merger:
         return ours if added and not self.is_export and (stays_off or not theirs) else theirs
 
     def _has_column(self, part: Part) -> bool:
-        field = "translations" if part.key and part.field != "metadata" else part.field
+        field = "translations" if part.key and "metadata" not in part.field else part.field
         return field in self.fields or f"{field}.{part.key}" in self.fields
 
 
@@ -67,7 +68,7 @@ def overwritten(before: Entry | None, after: Entry | None, edits: Edits) -> list
     parts = {part for part, _ in (edits.added - values) | (edits.removed & values)}
     if after is None:
         parts -= {part for part, unset in _UNSET.items() if parts_of(before)[part] == unset}
-    return sorted({"translations" if part.key and part.field != "metadata" else part.field for part in parts})
+    return sorted({"translations" if part.key and "metadata" not in part.field else part.field for part in parts})
 
 
 def _joined(ours: tuple[Any, ...], theirs: tuple[Any, ...], added: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -101,8 +102,11 @@ def _entry(entry_id: str, parts: Parts, marked: list[str], source: Entry) -> Ent
             for part, values in parts.items()
             if part.field == "metadata" and (values or source.metadata.get(part.key) == [])
         },
-        private_metadata=source.private_metadata,
+        private_metadata={
+            part.key: list(values) for part, values in parts.items() if part.field == "private_metadata" and values
+        },
         url=source.url,
+        learned_counter_examples=tuple(marked),
         enabled=parts[_ENABLED][0],
         counter_examples=parts[Part("counter_examples")],
         learned=learned,

@@ -1,18 +1,17 @@
 """The answers that an edit would change, found by asking the live and the proposed knowledge base."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from faqmatch.entries import LabelledQuery
-from faqmatch.kb.knowledge_bases import Written
+from faqmatch.kb.knowledge_bases import Watcher, Written
 from faqmatch.matching.pipeline import match
 from faqmatch.results import Candidate, MatchOptions, Outcome
 from faqmatch.snapshot.snapshot import Snapshot
 
 _REPLAYED = 2_000
-_QUERIES_A_CHECK = 25
 _BEST_ONLY = MatchOptions(top_k=1)
 
 
@@ -30,6 +29,7 @@ class AnswerChange(BaseModel):
     before: Reply
     after: Reply
     effect: Literal["better", "worse"] | None = Field(description="For a labelled query, judged by its label.")
+    request_id: str | None = Field(None, description="For a customer's kept query, the request that asked it.")
 
 
 class Replay(BaseModel):
@@ -42,11 +42,11 @@ class Replay(BaseModel):
 def replay(
     written: Written,
     labelled: Sequence[LabelledQuery],
-    check_cancelled: Callable[[], None] = lambda: None,
+    watcher: Watcher,
     unlabelled: Sequence[str] = (),
 ) -> Replay:
     """A stored question is matched exactly, so only those of the entries in the edit can get another answer."""
-    before, edit, after = written
+    before, edit, after, _ = written
     labels = {one.query: one.ids for one in labelled}
     old = [
         text for entry_id in edit.changes if entry_id in before.entries for text in before.entries[entry_id].questions
@@ -55,8 +55,7 @@ def replay(
     queries = list(dict.fromkeys([*labels, *unlabelled, *old, *new])) if before.entries else []
     changes = []
     for done, query in enumerate(queries[:_REPLAYED]):
-        if done % _QUERIES_A_CHECK == 0:
-            check_cancelled()
+        watcher.step("comparing", done, min(len(queries), _REPLAYED))
         was, now = reply_to(before.snapshot, query), reply_to(after.snapshot, query)
         if was.given != now.given:
             gain = _worth(now, labels[query]) - _worth(was, labels[query]) if query in labels else 0

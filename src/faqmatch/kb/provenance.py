@@ -45,6 +45,7 @@ def parts_of(entry: Entry) -> Parts:
     parts: Parts = {Part(name): getattr(entry, name) for name in ("questions", "counter_examples", "prompts")}
     parts |= {Part(name): (getattr(entry, name),) for name in ("answer", "enabled", "context_only")}
     parts |= {Part("metadata", key): tuple(values) for key, values in entry.metadata.items()}
+    parts |= {Part("private_metadata", key): tuple(values) for key, values in entry.private_metadata.items()}
     for language, translation in entry.translations.items():
         parts[Part("questions", language)] = translation.questions
         parts[Part("answer", language)] = (translation.answer,)

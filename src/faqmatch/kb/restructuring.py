@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from faqmatch.entries import Entry, Prompt, Translation
+from faqmatch.entries import Entry, Metadata, Prompt, Translation
 from faqmatch.errors import ConflictError, InvalidInputError, NotFoundError
 from faqmatch.kb.editing import check_unchanged, entry_of
 from faqmatch.kb.knowledge_bases import Plan
@@ -11,6 +11,8 @@ from faqmatch.kb.search import quoted
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
 from faqmatch.text import question_key
+
+_INHERITED = ("metadata", "private_metadata", "url", "enabled")
 
 
 def without(questions: Iterable[str], others: Iterable[str] = ()) -> tuple[str, ...]:
@@ -32,28 +34,32 @@ def with_phrasings(entry: Entry, questions: Sequence[str], learned: Iterable[str
     )
 
 
+def without_phrasings(entry: Entry, questions: Sequence[str]) -> Entry:
+    """The entry without these questions. It must keep one that customers may see."""
+    gone = set(map(question_key, questions))
+    kept = tuple(one for one in entry.questions if question_key(one) not in gone)
+    if set(kept) <= set(entry.learned):
+        cause = f"{quoted(entry)} is the only question that its entry can show to customers."
+        raise ConflictError(cause, "Give that entry another question first, or merge the two.", code="only_question")
+    return replace(entry, questions=kept, learned=tuple(one for one in entry.learned if one in kept))
+
+
 def move_phrasing(question: str, source_id: str, target_id: str, limits: Limits) -> Plan:
     def plan(live: KbState) -> Edit:
         source, target = _pair(live, source_id, target_id)
-        kept = tuple(one for one in source.questions if question_key(one) != question_key(question))
-        if not (moved := without(source.questions, kept)):
+        rest = without_phrasings(source, [question])
+        if not (moved := without(source.questions, rest.questions)):
             cause = f"The entry {quoted(source)} does not have the question {question[:80]!r}."
             raise NotFoundError(cause, "Look at the entry again.", code="unknown_question")
-        if set(kept) <= set(source.learned):
-            cause = f"{question[:80]!r} is the only question that its entry can show to customers."
-            raise ConflictError(
-                cause, "Give that entry another question first, or merge the two.", code="only_question"
-            )
         target = with_phrasings(target, moved, source.learned)
         limits.check_entry(target)
-        source = replace(source, questions=kept, learned=tuple(one for one in source.learned if one in kept))
-        summary = f"Moved a question from {quoted(source)} to {quoted(target)}"
-        return Edit(summary, {source_id: source, target_id: target})
+        summary = f"Moved a question from {quoted(rest)} to {quoted(target)}"
+        return Edit(summary, {source_id: rest, target_id: target})
 
     return plan
 
 
-def merge_entries(source_id: str, target_id: str, limits: Limits) -> Plan:
+def merge_entries(source_id: str, target_id: str, if_match: str | None, limits: Limits) -> Plan:
     """The target keeps its answer and gains the rest. Prompts that led to the source lead to the target."""
 
     def redirected(entry: Entry) -> Entry:
@@ -62,6 +68,8 @@ def merge_entries(source_id: str, target_id: str, limits: Limits) -> Plan:
 
     def plan(live: KbState) -> Edit:
         source, target = _pair(live, source_id, target_id)
+        for entry in source, target:
+            check_unchanged(entry.id, entry, if_match)
         merged = redirected(_merged(source, target))
         limits.check_entry(merged)
         leading = [entry for entry in live.entries.values() if any(one.id == source_id for one in entry.prompts)]
@@ -81,7 +89,7 @@ def split_entry(entry_id: str, answer: str, parts: Sequence[Entry], if_match: st
         for part in parts:
             if part.id in live.entries or part.id in changes:
                 raise ConflictError(f"There is an entry for {quoted(part)} already.", "Word that question anew.")
-            changes[part.id] = replace(part, metadata=old.metadata, enabled=old.enabled)
+            changes[part.id] = replace(part, **{name: getattr(old, name) for name in _INHERITED})
         for entry in changes.values():
             limits.check_entry(entry)
         return Edit(f"Split {quoted(old)} into {len(changes)} entries", changes)
@@ -97,18 +105,21 @@ def _pair(live: KbState, source_id: str, target_id: str) -> tuple[Entry, Entry]:
 
 def _merged(source: Entry, target: Entry) -> Entry:
     merged = with_phrasings(target, source.questions, source.learned)
-    metadata = {
-        key: list(dict.fromkeys([*target.metadata.get(key, ()), *source.metadata.get(key, ())]))
-        for key in target.metadata | source.metadata
-    }
     return replace(
         merged,
-        metadata=metadata,
+        metadata=_united(target.metadata, source.metadata),
+        private_metadata=_united(target.private_metadata, source.private_metadata),
+        url=target.url or source.url,
+        learned_counter_examples=target.learned_counter_examples + source.learned_counter_examples,
         counter_examples=without(target.counter_examples + source.counter_examples, merged.questions),
         prompts=target.prompts + source.prompts,
         context_only=target.context_only and source.context_only,
         translations=_merged_translations(source, target),
     )
+
+
+def _united(one: Metadata, other: Metadata) -> Metadata:
+    return {key: list(dict.fromkeys([*one.get(key, ()), *other.get(key, ())])) for key in one | other}
 
 
 def _merged_translations(source: Entry, target: Entry) -> dict[str, Translation]:

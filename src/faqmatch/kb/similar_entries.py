@@ -1,7 +1,9 @@
 """Pairs of entries that ask the same, or that the matcher takes for each other."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -20,6 +22,10 @@ _ROWS_AT_ONCE = 256
 # These are cosines between two phrasings.
 _SAME_QUESTION = 0.92
 _RELATED = 0.7
+_SAME_SUBJECT = 0.4
+
+# An answer shorter than this, such as "Yes, you can.", fits many different questions.
+_TELLING_ANSWER_LETTERS = 12
 
 
 class Pair(NamedTuple):
@@ -46,9 +52,9 @@ def similar_entries(snapshot: Snapshot) -> tuple[list[Pair], int]:
     snapshot = replace(snapshot, models=snapshot.models._replace(judge=None))
     slots = np.flatnonzero(snapshot.standalone.slots).tolist()
     rows = [row for slot in slots for row in snapshot.rows_of(snapshot.entry_id(slot))]
-    found: dict[frozenset[str], Pair] = {}
-    suspects = 0
-    for near in sorted(_neighbours(snapshot, rows[:_MOST_PHRASINGS]), key=lambda one: (-one.cosine, one.row)):
+    checked, found, suspects = rows[:_MOST_PHRASINGS], dict[frozenset[str], Pair](), 0
+    close = [*_neighbours(snapshot, checked, _RELATED), *_with_the_same_answer(snapshot, checked)]
+    for near in sorted(close, key=lambda one: (-one.cosine, one.row)):
         ids = snapshot.owner_id(near.row), snapshot.owner_id(near.other)
         if frozenset(ids) in found:
             continue
@@ -65,7 +71,18 @@ def similar_entries(snapshot: Snapshot) -> tuple[list[Pair], int]:
     return list(found.values()), max(0, len(rows) - _MOST_PHRASINGS) + max(0, suspects - _MOST_SUSPECTS)
 
 
-def _neighbours(snapshot: Snapshot, row_list: list[int]) -> Iterator[_Neighbours]:
+def _with_the_same_answer(snapshot: Snapshot, rows: list[int]) -> Iterator[_Neighbours]:
+    """These are compared apart, because an entry with another answer may be closer to each of them."""
+    by_answer = defaultdict(list)
+    for entry_id, own in groupby(rows, snapshot.owner_id):
+        by_answer[question_key(snapshot.entries[entry_id].answer)].append(list(own))
+    for answer, entries in by_answer.items():
+        if len(entries) > 1:
+            least = _SAME_SUBJECT if len(answer) >= _TELLING_ANSWER_LETTERS else _RELATED
+            yield from _neighbours(snapshot, list(chain(*entries)), least)
+
+
+def _neighbours(snapshot: Snapshot, row_list: list[int], least: float) -> Iterator[_Neighbours]:
     if not row_list:
         return
     rows = np.array(row_list)
@@ -77,7 +94,7 @@ def _neighbours(snapshot: Snapshot, row_list: list[int]) -> Iterator[_Neighbours
         is_stray = owners[cosines.argmax(axis=1)] != owners[block]
         cosines[owners[block, None] == owners] = -1
         closest, best = cosines.argmax(axis=1), snapshot.weights.rescaled(cosines.max(axis=1))
-        for one in np.flatnonzero(best >= _RELATED):
+        for one in np.flatnonzero(best >= least):
             yield _Neighbours(round(best.item(one), 4), rows.item(start + one), rows.item(closest[one]), is_stray[one])
 
 

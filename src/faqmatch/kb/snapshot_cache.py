@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,7 @@ from faqmatch.store.kbs import Head
 _log = logging.getLogger(__name__)
 
 _MANIFEST = "revision.json"
+_BASE_NAME = re.compile(r"([0-9]{1,10})-[0-9a-f]{24}\.safetensors")
 _BUILDING_CODE = (
     "arrays.py",
     "entries.py",
@@ -70,10 +72,11 @@ class SnapshotCache:
         if not self.folder:
             return
         with self._writing(manifest.head.id) as folder:
-            for path in folder.glob("[0-9]*-*.safetensors"):
-                if path.name != manifest.base and int(path.name.partition("-")[0]) <= manifest.head.checkpoint:
-                    path.unlink(missing_ok=True)
             (folder / _MANIFEST).write_bytes(_MANIFEST_JSON.dump_json(manifest))
+            for path in folder.iterdir():
+                found = _BASE_NAME.fullmatch(path.name)
+                if found and path.name != manifest.base and int(found[1]) <= manifest.head.checkpoint:
+                    path.unlink(missing_ok=True)
 
     def kb_ids(self) -> set[str]:
         return {path.name.removeprefix("kb-") for path in self.folder.glob("kb-*")} if self.folder else set()

@@ -1,6 +1,6 @@
 """One revision of a knowledge base in memory, and the head that an edit leads to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 
@@ -11,6 +11,7 @@ from faqmatch.kb_settings import KbSettings
 from faqmatch.snapshot.entry_table import Changes, Entries
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.store.kbs import Head
+from faqmatch.text import question_key
 
 # Up to this many phrasings, every write builds a new base segment, so results depend on the content alone.
 REBUILT_UP_TO = 5_000
@@ -26,6 +27,7 @@ class Edit:
     changes: Changes = field(default_factory=dict)
     settings: KbSettings | None = None
     seed: str | None = None
+    confirms_threshold: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,15 +59,31 @@ class KbState:
         """On Python 3.11, all KBs share the lock of a cached property, so the slow work must happen outside it."""
         return cache(partial(similar_entries, self.snapshot))
 
+    def owners_of(self, questions: Iterable[str]) -> Iterator[tuple[str, Entry]]:
+        """Each enabled entry that stores one of the questions, with that question.
+
+        During a write that another replica has overtaken, the snapshot is older than the entries, so it only suggests.
+        """
+        asked, ids = {question_key(one): one for one in questions}, set(() if self.built else self.entries)
+        if snapshot := self.built:
+            suggested = (snapshot.owner_id(row) for one in asked.values() for row in snapshot.rows_asking(one))
+            ids = {*suggested, *snapshot.entries.changes, *self.entries.changes}
+        for entry in filter(None, map(self.entries.get, sorted(ids))):
+            translated = (text for one in entry.translations.values() for text in one.questions)
+            keys = map(question_key, (*entry.questions, *translated)) if entry.enabled else ()
+            yield from ((asked[key], entry) for key in keys if key in asked)
+
     def head_after(self, edit: Edit) -> Head:
         """An edit that changes nothing makes no revision."""
         settings, seed = edit.settings or self.head.settings, edit.seed or self.head.seed
+        is_checked = edit.confirms_threshold or settings.threshold != self.head.settings.threshold
+        head = replace(self.head, seed=seed, has_old_threshold=self.head.has_old_threshold and not is_checked)
         if self.head.revision and not edit.changes and settings == self.head.settings:
-            return replace(self.head, seed=seed)
+            return head
         revision = self.head.revision + 1
         keeps_base = self.has_base_for(settings) and not self._needs_new_base(edit.changes)
         checkpoint = self.head.checkpoint if keeps_base else revision
-        return replace(self.head, revision=revision, checkpoint=checkpoint, settings=settings, seed=seed)
+        return replace(head, revision=revision, checkpoint=checkpoint, settings=settings)
 
     def has_base_for(self, settings: KbSettings) -> bool:
         return self.built is not None and base_settings(settings) == base_settings(self.built.settings)

@@ -19,7 +19,7 @@ def filter_hint(snapshot: Snapshot, options: MatchOptions, selection: Selection)
     if not options.filters:
         return None
     for key in options.filters:
-        if key not in snapshot.metadata_keys:
+        if not snapshot.has_metadata_key(key):
             alike = sorted(known for known in snapshot.metadata_keys if known.casefold() == key.casefold())
             remedy = f" Did you mean {alike[0]!r}? Upper and lower case differ." if alike else ""
             return f"No entry has the metadata key {key!r}.{remedy}"

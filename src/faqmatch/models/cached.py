@@ -42,5 +42,6 @@ def _cached(cache: "SharedCache", kind: Kind, fingerprint: str, compute: Callabl
     if found := cache.fetch(kind, [key]):
         return np.frombuffer(found[key], "<f4").copy()
     values = compute(*texts)
-    cache.store(kind, {key: values.astype("<f4").tobytes()})
+    if np.isfinite(values).all():  # A damaged model must not pass its fault on to the other replicas.
+        cache.store(kind, {key: values.astype("<f4").tobytes()})
     return values

@@ -1,12 +1,12 @@
 """Which models a knowledge base may be given, and by whom."""
 
 from faqmatch.errors import ForbiddenError, InvalidInputError
-from faqmatch.kb_settings import DEFAULT_ENCODERS, KbSettings
+from faqmatch.kb_settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, SMALL_ENCODER, KbSettings
 from faqmatch.models.llm import NO_LLM, LlmSettings
 
 PUSHED = "sha256:"
 
-_DEFAULTS = {name for names in DEFAULT_ENCODERS.values() for name in names}
+_DEFAULTS = {ENGLISH_ENCODER, MULTILINGUAL_ENCODER, SMALL_ENCODER}
 
 
 def check_choice(old: KbSettings, new: KbSettings, *, any_model: bool) -> None:

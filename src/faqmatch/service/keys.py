@@ -31,6 +31,7 @@ class Access(NamedTuple):
     name: str
     role: str
     kb: str | None = None
+    key_id: str | None = None  # A key from the configuration has none.
 
     @property
     def is_full_admin(self) -> bool:
@@ -73,7 +74,7 @@ class Keyring:
 
     def refresh(self) -> None:
         with self._refreshing:
-            stored = {key.hash: Access(key.name, key.role, key.kb) for key in self._store.all()}
+            stored = {key.hash: Access(key.name, key.role, key.kb, key.id) for key in self._store.all()}
             self._access = stored | self._configured
             has_match_key = any(access.role == "match" for access in self._access.values())
             self.is_match_open = not has_match_key if self._open_match is None else self._open_match

@@ -12,7 +12,6 @@ from faqmatch.feedback.recorder import Recorder
 from faqmatch.kb.building import Builder
 from faqmatch.kb.compaction import Compactor
 from faqmatch.kb.follower import Follower
-from faqmatch.kb.jobs import Jobs
 from faqmatch.kb.knowledge_bases import KnowledgeBases
 from faqmatch.kb.snapshot_cache import SnapshotCache
 from faqmatch.kb.summaries import Summaries
@@ -22,11 +21,11 @@ from faqmatch.matching.similarity import similarity
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchRequest, Similarity
+from faqmatch.service.jobs import Jobs
 from faqmatch.service.keys import Access, Keyring
 from faqmatch.service.matching import Caller, MatchService
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.store.database import Database
-from faqmatch.store.jobs import JobStore
 from faqmatch.store.kbs import KbStore
 from faqmatch.store.keys import KeyStore
 from faqmatch.store.models import ModelStore
@@ -68,7 +67,7 @@ class Service:
         self.kbs = KnowledgeBases(store, builder, self._compactor, settings.memory_budget, self.limits)
         self.summaries = Summaries(self.kbs)
         self.keys = Keyring(KeyStore(self.database), settings.admin_key, settings.match_key, settings.open_match)
-        self.jobs = Jobs(JobStore(self.database))
+        self.jobs = Jobs(store)
         self.follower = Follower(self.kbs, self.keys.refresh)
         self.recorder = Recorder(self.kbs)
         matching = MatchService(lambda kb: self.kbs.served(kb).snapshot, self.limits, self.rows, self.recorder.note)

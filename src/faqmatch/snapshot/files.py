@@ -2,12 +2,14 @@
 
 import json
 import mmap
-import os
+import shutil
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, TypeVar, get_origin, get_type_hints
 from uuid import uuid4
 
@@ -40,16 +42,14 @@ def save(value: Any, path: Path, version: str) -> None:
 def load(kind: type[_Saved], path: Path, version: str) -> _Saved | None:
     """None if the file is missing, damaged or from another version."""
     try:
-        with path.open("rb") as file:
-            is_mapped = os.fstat(file.fileno()).st_size >= _SMALLEST_MAPPED_BYTES
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if is_mapped else file.read()
+        data = _contents(path)
         metadata, arrays = _views(data)
         if metadata["version"] != version or metadata["checksum"] != _checksum(arrays):
             return None
         if isinstance(data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
             data.madvise(mmap.MADV_DONTNEED)  # The checksum has touched every page, and matching needs few of them.
         loaded: _Saved = _rebuilt(kind, arrays)
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
     return loaded
 
@@ -57,6 +57,17 @@ def load(kind: type[_Saved], path: Path, version: str) -> _Saved | None:
 def size_of(value: Any) -> int:
     """The bytes that a dataclass of arrays takes."""
     return sum(array.nbytes for _, array in _flattened(value))
+
+
+def _contents(path: Path) -> mmap.mmap | bytes:
+    """A process dies if a file that it has mapped is cut short, so what is mapped is a copy that has no name."""
+    if path.stat().st_size >= _SMALLEST_MAPPED_BYTES:
+        # A folder with no room for the copy costs memory instead.
+        with suppress(OSError), path.open("rb") as file, TemporaryFile(dir=path.parent) as copy:
+            shutil.copyfileobj(file, copy)
+            copy.flush()
+            return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
+    return path.read_bytes()
 
 
 def _views(data: mmap.mmap | bytes) -> tuple[dict[str, str], dict[str, NDArray[Any]]]:

@@ -51,7 +51,7 @@ class Segment:
     answer_hashes: Hashes
     is_context_only: Mask
     tags: HashIndex
-    metadata_keys: StringArray
+    metadata_keys: StringArray  # These are the public ones.
     row_bounds: Ints
     owners: Ints
     questions: StringArray
@@ -188,13 +188,19 @@ def _phrasings_of(entry: Entry) -> list[Phrasing]:
 
 def _shown(entry: Entry) -> Entry:
     """The entry with one question in each language, so that reading it costs the same however many it has."""
-    translations = {code: Translation(one.questions[:1], one.answer) for code, one in entry.translations.items()}
-    return replace(entry, questions=(entry.title,), learned=(), counter_examples=(), translations=translations)
+    translations = {
+        code: Translation(one.questions[:1], one.answer)
+        for code, one in entry.translations.items()
+        if code not in entry.outdated_translations
+    }
+    return replace(
+        entry, questions=(entry.title,), learned=(), counter_examples=(), translations=translations, private_metadata={}
+    )
 
 
 def _tags_of(entry: Entry) -> list[str]:
     """Each key that has a value, alone and with each of its values."""
-    pairs = [(key, value) for key, values in entry.metadata.items() for value in values]
+    pairs = [(key, value) for key, values in entry.tags.items() for value in values]
     return [tag for key, value in pairs for tag in (key, _tag(key, value), _caseless_tag(key, value))]
 
 

@@ -89,14 +89,13 @@ class Snapshot:
 
     @classmethod
     def of(cls, base: Base, settings: KbSettings, models: Models) -> Self:
-        weights = weights_for(models.encoder, settings.defaults)
+        weights = weights_for(models.encoder)
         return cls(settings, models, weights, _thesaurus(settings), base, Entries(base.segment.stored))
 
     def with_settings(self, settings: KbSettings) -> Self:
         """They must be settings that need no new base segment."""
         thesaurus = self.thesaurus if settings.synonyms == self.settings.synonyms else _thesaurus(settings)
-        weights = weights_for(self.models.encoder, settings.defaults)
-        return replace(self, settings=settings, weights=weights, thesaurus=thesaurus)
+        return replace(self, settings=settings, thesaurus=thesaurus)
 
     def amended(self, changes: Changes, vectors: VectorSource) -> Self:
         """The delta is built anew from the net changes, so the edits that led to them leave no trace in a result."""
@@ -139,6 +138,10 @@ class Snapshot:
     @cached_property
     def metadata_keys(self) -> set[str]:
         return {key for segment in self.segments for key in segment.metadata_keys}
+
+    def has_metadata_key(self, key: str) -> bool:
+        """Unlike `metadata_keys`, this knows the private ones too."""
+        return key in self.metadata_keys or any(segment.tags.get(key) is not None for segment in self.segments)
 
     def filtered(self, selection: Selection, filters: Mapping[str, Sequence[str]], include_untagged: bool) -> Selection:
         passing = np.concatenate([segment.passing(filters, include_untagged) for segment in self.segments])

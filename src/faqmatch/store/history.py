@@ -6,8 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import func, or_, select
 
 from faqmatch.entries import Entry
-from faqmatch.store.extensions import entry_from
-from faqmatch.store.kbs import StoredKb
+from faqmatch.store.kbs import StoredKb, entry_from
 from faqmatch.store.tables import entry_versions, revisions
 
 

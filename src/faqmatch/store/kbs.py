@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, bindparam, delete, insert, or_, select, update
 
 from faqmatch.entries import Entry
 from faqmatch.errors import NotFoundError
 from faqmatch.kb_settings import KbSettings
 from faqmatch.store.database import Database
-from faqmatch.store.extensions import entry_columns, entry_from, settings_columns, settings_from
-from faqmatch.store.first_release import complete_extensions
-from faqmatch.store.tables import entry_versions, kbs, revisions
+from faqmatch.store.tables import entry_versions, kbs, kept_queries, revisions
 
 Changes = Mapping[str, Entry | None]
+
+_ENTRY = TypeAdapter(Entry)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Head:
     settings: KbSettings = KbSettings()  # noqa: RUF009
     seed: str | None = None  # This is a digest of the file that `serve` last merged.
     checkpoint_time: float | None = None
+    has_old_threshold: bool = False
 
 
 class Change(NamedTuple):
@@ -43,6 +45,10 @@ class Logged(NamedTuple):
     time: float
     key_name: str
     summary: str
+
+
+def entry_from(row: Row[Any]) -> Entry:
+    return _ENTRY.validate_json(row.entry)
 
 
 def unknown_kb(name: str) -> NotFoundError:
@@ -58,7 +64,10 @@ class StoredKb:
 
     def __init__(self, connection: Connection, row: Row[Any]) -> None:
         self.connection = connection
-        self.head = Head(row.id, row.name, row.revision, row.checkpoint, settings_from(row), row.seed)
+        settings = KbSettings.model_validate_json(row.settings)
+        self.head = Head(
+            row.id, row.name, row.revision, row.checkpoint, settings, row.seed, None, row.has_old_threshold
+        )
         self.head = replace(self.head, checkpoint_time=self.time_of(row.checkpoint))
 
     def time_of(self, revision: int) -> float | None:
@@ -80,13 +89,13 @@ class StoredKb:
         return {entry_id: change for entry_id, change in changes if change.before != change.after}
 
     def settings_at(self, revision: int) -> KbSettings:
-        found = self.connection.execute(
-            select(*revisions.c["settings", "extension"])
+        found = self.connection.scalar(
+            select(revisions.c.settings)
             .where(revisions.c.kb_id == self.head.id, revisions.c.number <= revision, revisions.c.settings.is_not(None))
             .order_by(revisions.c.number.desc())
             .limit(1)
-        ).first()
-        return settings_from(found) if found else KbSettings()
+        )
+        return KbSettings.model_validate_json(found) if found else KbSettings()
 
     def log(self, offset: int, limit: int) -> list[Logged]:
         """List the revisions, the newest first."""
@@ -95,21 +104,29 @@ class StoredKb:
         return [Logged(*row) for row in rows]
 
     def advance(self, head: Head, changes: Changes, key_name: str, summary: str) -> Head:
-        """Make `head` the latest, and return it as stored. If its revision is not new, only its seed changes."""
-        kb, settings, versions = {"kb_id": head.id}, settings_columns(head.settings), entry_versions.c
+        """Make `head` the latest, and return it as stored. If its revision is not new, no revision is logged."""
+        kb, settings, versions = {"kb_id": head.id}, {"settings": head.settings.model_dump_json()}, entry_versions.c
         moved = {"revision": head.revision, "checkpoint": head.checkpoint, "seed": head.seed, **settings}
-        self.connection.execute(update(kbs).where(kbs.c.id == head.id).values(**moved, extended=head.revision))
+        self.connection.execute(
+            update(kbs).where(kbs.c.id == head.id).values(**moved, has_old_threshold=head.has_old_threshold)
+        )
         if head.revision == self.head.revision:
             return head
         logged = Logged(head.revision, time.time(), key_name, summary)._asdict()
         new_settings = settings if head.settings != self.head.settings or head.revision == 1 else {}
         self.connection.execute(insert(revisions).values(**kb, **logged, **new_settings))
+        if self.head.settings.keep_queries and not head.settings.keep_queries:
+            self.connection.execute(delete(kept_queries).where(kept_queries.c.kb_id == head.id))
         if changes and self.head.revision:
             # Adding 0 keeps the planner off the index on `until`, through which each update would scan every entry.
             live = versions.kb_id == head.id, versions.entry_id == bindparam("id"), (versions.until + 0).is_(None)
             ending = update(entry_versions).where(*live).values(until=head.revision)
             self.connection.execute(ending, [{"id": entry_id} for entry_id in changes])
-        begun = [{"entry_id": one.id, **entry_columns(one)} for one in changes.values() if one]
+        begun = [
+            {"entry_id": one.id, "entry": _ENTRY.dump_json(one, exclude_defaults=True).decode()}
+            for one in changes.values()
+            if one
+        ]
         if begun:
             self.connection.execute(insert(entry_versions).values(**kb, since=head.revision), begun)
         return replace(head, checkpoint_time=self.time_of(head.checkpoint))
@@ -118,9 +135,7 @@ class StoredKb:
         self.connection.execute(delete(kbs).where(kbs.c.id == self.head.id))
 
     def _versions(self, *conditions: Any) -> dict[str, Entry]:
-        query = select(*entry_versions.c["entry", "extension"]).where(
-            entry_versions.c.kb_id == self.head.id, *conditions
-        )
+        query = select(entry_versions.c.entry).where(entry_versions.c.kb_id == self.head.id, *conditions)
         return {entry.id: entry for entry in map(entry_from, self.connection.execute(query))}
 
 
@@ -136,27 +151,19 @@ class KbStore:
 
     @contextmanager
     def reading(self, name: str) -> Iterator[StoredKb]:
-        while True:
-            with self.database.reading() as connection:
-                if (row := connection.execute(select(kbs).where(kbs.c.name == name)).first()) is None:
-                    raise unknown_kb(name)
-                if row.extended == row.revision:
-                    yield StoredKb(connection, row)
-                    return
-            with self.writing(name):
-                pass  # A replica of 0.1.0 has written, and opening the KB for writing completes its rows.
+        with self.database.reading() as connection:
+            if (row := connection.execute(select(kbs).where(kbs.c.name == name)).first()) is None:
+                raise unknown_kb(name)
+            yield StoredKb(connection, row)
 
     @contextmanager
     def writing(self, name: str, *, create: bool = False) -> Iterator[StoredKb]:
         """Other writers of this KB wait until the block ends, so revisions commit in the order of their numbers."""
         with self.database.writing() as connection:
             if create:
-                blank = {"id": uuid4().hex, "name": name, "revision": 0, "checkpoint": 0, "extended": 0}
-                blank |= settings_columns(KbSettings())
+                blank = {"id": uuid4().hex, "name": name, "revision": 0, "checkpoint": 0, "settings": "{}"}
                 connection.execute(self.database.insert(kbs).values(blank).on_conflict_do_nothing())
             locked = select(kbs).where(kbs.c.name == name).with_for_update(key_share=True)
             if (row := connection.execute(locked).first()) is None:
                 raise unknown_kb(name)
-            if row.extended != row.revision:
-                complete_extensions(connection, row)
             yield StoredKb(connection, row)

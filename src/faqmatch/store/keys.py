@@ -18,7 +18,7 @@ class StoredKey(NamedTuple):
 
 
 # Matching is open to anyone until a match key exists. This row stands in for the revoked ones, so that matching stays
-# closed without them, on replicas of 0.1.0 too. No key has this hash.
+# closed without them. No key has this hash.
 PLACEHOLDER = StoredKey("revoked", "revoked", "Revoked match keys", "match", None, 0)
 
 

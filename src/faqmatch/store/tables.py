@@ -1,6 +1,20 @@
 """The schema as it is now. A change here needs a migration, and a test compares the two."""
 
-from sqlalchemy import JSON, Column, Double, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text, text
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    false,
+    text,
+)
 
 metadata = MetaData()
 
@@ -19,8 +33,8 @@ kbs = Table(
     Column("checkpoint", Integer, nullable=False),
     Column("settings", Text, nullable=False),
     Column("seed", Text),
-    Column("extension", Text),  # `extensions.py` says what an extension holds.
-    Column("extended", Integer),  # Revisions up to this one have their extensions. 0.1.0 wrote any later one.
+    # The threshold was chosen under an earlier release, and nobody has set it since.
+    Column("has_old_threshold", Boolean, nullable=False, server_default=false()),
 )
 
 revisions = Table(
@@ -32,11 +46,10 @@ revisions = Table(
     Column("key_name", Text, nullable=False),
     Column("summary", Text, nullable=False),
     Column("settings", Text),  # It is null if the revision did not change the settings.
-    Column("extension", Text),
 )
 
 # A query must repeat this condition word for word, or the database does not use the index that has it.
-HAS_PROMPTS = """until IS NULL AND extension LIKE '%"prompts":%'"""
+HAS_PROMPTS = """until IS NULL AND entry LIKE '%"prompts":%'"""
 
 # A version belongs to the revisions from `since` up to, but not including, `until`.
 entry_versions = Table(
@@ -47,7 +60,6 @@ entry_versions = Table(
     Column("since", Integer, primary_key=True),
     Column("until", Integer),
     Column("entry", Text, nullable=False),
-    Column("extension", Text),
     Index("entry_versions_since", "kb_id", "since"),
     Index("entry_versions_until", "kb_id", "until"),
     Index(
@@ -106,11 +118,14 @@ jobs = Table(
     "jobs",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("kb", Text, nullable=False),
+    Column("kb", Text, nullable=False),  # It is a name, because an import may be about to create the KB.
+    Column("key_id", Text),
     Column("time", Double, nullable=False),
-    Column("job", Text, nullable=False),
-    Column("extension", Text),
-    Column("cancelled", Double),  # This is when someone asked the job to stop.
+    Column("status", Text, nullable=False),
+    Column("stage", Text, nullable=False),
+    Column("done", Integer, nullable=False),
+    Column("total", Integer, nullable=False),
+    Column("result", Text, nullable=False),
 )
 
 file_layouts = Table(

@@ -12,7 +12,7 @@ from faqmatch.formats.ids import question_id
 from faqmatch.kb import advice, editing, entry_notes
 from faqmatch.kb.search import EntryPage, page
 from faqmatch.service.service import Service
-from faqmatch.text import FilledText, question_key
+from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
 from faqmatch_api.http.policy import ADMIN, keyed_router
 
@@ -49,10 +49,14 @@ class NewEntry(Body):
     translations: dict[Language, Translation] = Field({}, description="By ISO 639 code.")
     private_metadata: Metadata = Field({}, description="Filters read it, and a match never shows it.")
     url: Url | None = Field(None, description="The page that the answer comes from.")
+    source: str | None = Field(None, description="It is ignored: only an upload gives an entry its source.")
+    learned_counter_examples: list[FilledText] = Field([], description="The counter-examples that customers wrote.")
+    outdated_translations: list[Language] = Field([], description="It is ignored: a change of the answer sets it.")
 
     def given(self, entry_id: str) -> dict[str, Any]:
         """The fields that the request has."""
-        return {name: getattr(self, name) for name in self.model_fields_set} | {"id": entry_id}
+        names = self.model_fields_set - {"source", "outdated_translations"}
+        return {name: getattr(self, name) for name in names} | {"id": entry_id}
 
     def checked(self, entry_id: str, service: Service) -> Entry:
         return editing.checked_entry(self.given(entry_id), service.limits)
@@ -88,7 +92,7 @@ def list_entries(
 @router.post("/entries", status_code=201)
 def add_entry(kb: Kb, new: NewEntry, service: TheService, caller: Caller, response: Response) -> EntryReceipt:
     """Add an entry. An id that is taken is a 409."""
-    entry = new.checked(new.id or question_id(new.questions[0], question_key(new.questions[0])), service)
+    entry = new.checked(new.id or question_id(new.questions[0]), service)
     written = service.kbs.write(kb, editing.add_entry(entry), caller.name)
     response.headers["ETag"] = editing.etag(entry)
     return EntryReceipt(revision=written.after.head.revision, entry=entry)

@@ -10,8 +10,9 @@ from faqmatch.errors import InvalidInputError
 from faqmatch.formats import ExportFormat, write_file
 from faqmatch.kb.history import LISTED
 from faqmatch.kb.importing import ImportReport, import_file
-from faqmatch.kb.jobs import Job
+from faqmatch.kb.knowledge_bases import Watcher
 from faqmatch.kb.uploads import MatchBy, Mode, Upload
+from faqmatch.service.jobs import Job
 from faqmatch_api.columns import column_mapping
 from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, Offset, TheService, WhileCallerWaits
 from faqmatch_api.http.policy import ADMIN, ADMIN_UPLOAD, declare, keyed_router
@@ -54,6 +55,9 @@ def import_into(
         int | None, Query(ge=0, le=LARGEST_NUMBER, description="Refuse with 409 unless this is the latest revision.")
     ] = None,
     background: Annotated[bool, Query(description="Answer 202 at once, with a job to follow.")] = False,
+    job: Annotated[
+        str | None, Query(pattern="^[0-9a-f]{32}$", description="An id for the job. Sending it again starts no other.")
+    ] = None,
     strict: Annotated[bool, Query(description="Refuse columns that are a guess, and ids that clash.")] = False,
     language: Annotated[
         Language | None, Query(description="The file's ISO 639 code. In another than the KB's, it holds translations.")
@@ -82,9 +86,9 @@ def import_into(
     )
     work = partial(import_file, service.kbs, upload, service.limits, offset=offset, limit=limit)
     if not background:
-        return work(check_caller, check_caller)
-    job = service.jobs.start(kb, work)
-    return Response(job.model_dump_json(), 202, {"Location": f"/kbs/{kb}/jobs/{job.id}"}, "application/json")
+        return work(Watcher(check_caller, check_caller))
+    started = service.jobs.start(kb, caller.key_id, work, job)
+    return Response(started.model_dump_json(), 202, {"Location": f"/kbs/{kb}/jobs/{started.id}"}, "application/json")
 
 
 @router.get("/jobs/{id}")
@@ -95,16 +99,31 @@ def read_job(kb: Kb, id: HexId, service: TheService) -> Job:
 
 @router.delete("/jobs/{id}", status_code=202)
 def cancel_job(kb: Kb, id: HexId, service: TheService) -> Job:
-    """Ask an import to stop, on any replica. It then fails with the code `cancelled`, unless it was live already."""
+    """Stop a job, on any replica. It fails with the code `cancelled`, unless it had ended already."""
     return service.jobs.cancel(kb, id)
 
 
 @router.get(
     "/export", response_class=Response, responses={200: {"content": {one: {} for one in _MEDIA_TYPES.values()}}}
 )
-def export(kb: Kb, service: TheService, format: ExportFormat = "json") -> Response:
-    """Write the entries as a file that an import reads back unchanged. CSV has no place for the synonyms."""
+def export(
+    kb: Kb,
+    service: TheService,
+    format: ExportFormat = "json",
+    learned: Annotated[bool, Query(description="Also write the questions and counter-examples of customers.")] = False,
+) -> Response:
+    """Write the entries as a file that an import reads back. CSV has no place for the synonyms.
+
+    The header `X-Learned-Left-Out` counts the customers' texts that were left out.
+    """
     live = service.kbs.latest(kb)
-    data = write_file([live.entries[one] for one in live.sorted_ids], format, live.head.settings.synonyms)
-    headers = {"Content-Disposition": f'attachment; filename="{kb}.{format}"', "X-Content-Type-Options": "nosniff"}
+    entries = [live.entries[one] for one in live.sorted_ids]
+    left_out = 0 if learned else sum(len(one.learned) + len(one.learned_counter_examples) for one in entries)
+    written = [entry.without_learned() for entry in entries] if left_out else entries
+    headers = {
+        "Content-Disposition": f'attachment; filename="{kb}.{format}"',
+        "X-Content-Type-Options": "nosniff",
+        "X-Learned-Left-Out": str(left_out),
+    }
+    data = write_file(written, format, live.head.settings.synonyms)
     return Response(data, headers=headers, media_type=_MEDIA_TYPES[format])

@@ -11,7 +11,7 @@ from faqmatch.feedback.undo import Receipt, Undo, take_back
 from faqmatch.formats import question_id
 from faqmatch.kb import health, restructuring
 from faqmatch.kb.knowledge_bases import Written
-from faqmatch.text import FilledText, question_key
+from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
 from faqmatch_api.http.policy import ADMIN, keyed_router
 
@@ -34,7 +34,7 @@ class NewPart(Body):
     answer: FilledText = Field(examples=["It is free."])
 
     def entry(self) -> Entry:
-        return Entry(question_id(self.question, question_key(self.question)), (self.question,), self.answer)
+        return Entry(question_id(self.question), (self.question,), self.answer)
 
 
 class SplitRequest(Body):
@@ -57,9 +57,15 @@ def move_phrasing(kb: Kb, asked: MoveRequest, service: TheService, caller: Calle
 
 
 @router.post("/merge")
-def merge_entries(kb: Kb, asked: MergeRequest, service: TheService, caller: Caller) -> Receipt:
+def merge_entries(
+    kb: Kb,
+    asked: MergeRequest,
+    service: TheService,
+    caller: Caller,
+    if_match: Annotated[str | None, Header(description="The ETags of both entries, with a comma between.")] = None,
+) -> Receipt:
     """Merge one entry into another, which also takes over its prompts and its labelled queries."""
-    plan = restructuring.merge_entries(asked.source, asked.target, service.limits)
+    plan = restructuring.merge_entries(asked.source, asked.target, if_match, service.limits)
     receipt = _receipt(service.kbs.write(kb, plan, caller.name))
     receipt.undo.labels.update(labelled.redirect(service.kbs.store, kb, asked.source, asked.target))
     return receipt
@@ -77,7 +83,7 @@ def split_entry(
 
 @router.post("/undo")
 def undo_change(kb: Kb, undo: Undo, service: TheService, caller: Caller) -> WriteReceipt:
-    """Take one change back, and keep the later ones. It is a 409 if one of those changed the same entry or setting."""
+    """Take one change back, and keep the later ones. It is a 409 if one of those changed the same field or setting."""
     for query in undo.labels:
         service.limits.check_query(query)
     return WriteReceipt(revision=take_back(service.kbs, kb, undo, caller.name, any_model=caller.is_full_admin))

@@ -11,7 +11,7 @@ from faqmatch.feedback.undo import Receipt
 from faqmatch.formats.ids import question_id
 from faqmatch.service.service import Service
 from faqmatch.store.counts import COUNTED_DAYS
-from faqmatch.text import FilledText, question_key
+from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
 from faqmatch_api.http.policy import ADMIN, keyed_router
 from faqmatch_api.http.routes.entries import NewEntry
@@ -33,6 +33,8 @@ class InboxAction(Body):
     queries: Annotated[list[FilledText], Field(min_length=1, max_length=1_000)]
     id: EntryId | None = Field(None, description="The entry to add them to. With `label`, null says that none fits.")
     entry: NewEntry | None = Field(None, description="With `entry`, the new entry and all its questions.")
+    learned: bool = Field(True, description="Whether customers wrote the queries. Send false for an admin's own.")
+    take: bool = Field(False, description="Take the queries away from entries that have them, in place of a 409.")
     undoable: bool = Field(False, description="Also answer with `changed` and `undo`.")
 
     @model_validator(mode="after")
@@ -57,7 +59,9 @@ def act_on_queries(kb: Kb, asked: InboxAction, service: TheService, caller: Call
     """Settle queries, in at most one revision. Feedback that this accepts becomes labelled queries."""
     for query in asked.queries:
         service.limits.check_query(query)
-    actions = inbox_actions.Actions(service.kbs, service.limits, kb, caller.name, asked.queries)
+    actions = inbox_actions.Actions(
+        service.kbs, service.limits, kb, caller.name, asked.queries, asked.learned, asked.take
+    )
     receipt = _applied(asked, actions, service)
     return WriteReceipt(**dict(receipt)) if asked.undoable else WriteReceipt(revision=receipt.revision)
 
@@ -65,7 +69,7 @@ def act_on_queries(kb: Kb, asked: InboxAction, service: TheService, caller: Call
 def _applied(asked: InboxAction, actions: inbox_actions.Actions, service: Service) -> Receipt:
     match asked:
         case InboxAction(entry=NewEntry(questions=[first, *_]) as new):
-            return actions.add_entry(new.checked(new.id or question_id(first, question_key(first)), service))
+            return actions.add_entry(new.checked(new.id or question_id(first), service))
         case InboxAction(action="phrasings", id=str(entry_id)):
             return actions.add_phrasings(entry_id)
         case InboxAction(action="counter_examples", id=str(entry_id)):

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from faqmatch.feedback.settings_change import SettingsChange
 from faqmatch.kb import editing, history
 from faqmatch.kb.editing import KbInfo, describe
-from faqmatch.kb.jobs import Job
 from faqmatch.kb_settings import KbSettings
 from faqmatch.models.choice import check_choice
+from faqmatch.service.jobs import Job
 from faqmatch_api.http.parameters import (
     LARGEST_NUMBER,
     Body,
@@ -80,7 +80,7 @@ def start_settings_job(kb: Kb, asked: SettingsJob, service: TheService, caller: 
     old = service.kbs.latest(kb).head.settings
     check_choice(old, editing.patched(old, patch), any_model=caller.is_full_admin)
     change = SettingsChange(service.kbs, kb, patch, caller.name, caller.is_full_admin)
-    return service.jobs.start(kb, change.preview if asked.dry_run else change.apply)
+    return service.jobs.start(kb, caller.key_id, change.preview if asked.dry_run else change.apply)
 
 
 @router.delete("/{kb}", status_code=204)

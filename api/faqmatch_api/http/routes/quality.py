@@ -35,6 +35,9 @@ class QueryChanges(Body):
     labels: dict[FilledText, tuple[EntryId, ...] | None] = Field(
         examples=[{"my card is gone": ["card-lost"]}], description="The right ids by query. Null deletes the query."
     )
+    expected: dict[FilledText, tuple[EntryId, ...] | None] = Field(
+        {}, description="Refuse with 409 unless these are the stored ids. Null means that the query is not stored."
+    )
 
 
 class QueryCount(BaseModel):
@@ -100,7 +103,7 @@ def change_queries(kb: Kb, given: QueryChanges, service: TheService) -> Receipt:
     """Add, relabel and delete labelled queries, in one step."""
     live, kept = service.kbs.latest(kb), [LabelledQuery(q, ids) for q, ids in given.labels.items() if ids is not None]
     labelled.check(kept, live.entries, service.limits)
-    earlier = labelled.change(service.kbs.store, kb, given.labels)
+    earlier = labelled.change(service.kbs.store, kb, given.labels, given.expected)
     return Receipt(revision=live.head.revision, changed=len(earlier), undo=Undo(labels=earlier))
 
 

@@ -8,8 +8,7 @@ from sqlalchemy import Connection, inspect
 from faqmatch.errors import InvalidInputError, UnavailableError
 from faqmatch.store.tables import metadata
 
-# 0.1.0 used Alembic's default table. That one is left alone: it may be another program's, and while it says "0001",
-# a replica of 0.1.0 can still start.
+# 0.1.0 used Alembic's default table, which may also be another program's.
 VERSION_TABLE = "faqmatch_version"
 _FIRST_RELEASE_TABLES = {"kbs", "entry_versions", "alembic_version"}
 
@@ -21,6 +20,8 @@ def upgrade(connection: Connection) -> None:
     if VERSION_TABLE not in present:
         if present >= _FIRST_RELEASE_TABLES:
             command.stamp(config, "0001")
+            # With this, 0.1.0 refuses to start on the upgraded database.
+            connection.exec_driver_sql("UPDATE alembic_version SET version_num = '0003'")
         elif taken := sorted(present & metadata.tables.keys()):
             raise InvalidInputError(
                 f"The database has tables of another program under names that faqmatch needs: {', '.join(taken)}.",

@@ -3,8 +3,6 @@
 from alembic import op
 from sqlalchemy import JSON, Column, Double, ForeignKey, Integer, Text, text
 
-from faqmatch.store.first_release import complete_extensions
-
 revision = "0002"
 down_revision = "0001"
 
@@ -30,6 +28,3 @@ def upgrade() -> None:
         sqlite_where=has_prompts,
         postgresql_where=has_prompts,
     )
-    connection = op.get_bind()
-    for kb in connection.execute(text("SELECT * FROM kbs")).all():
-        complete_extensions(connection, kb)

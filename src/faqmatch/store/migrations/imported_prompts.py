@@ -6,8 +6,6 @@ from urllib.parse import unquote
 
 from sqlalchemy import Connection, text
 
-from faqmatch.text import question_key
-
 _ENTRIES = text("""
     SELECT entry FROM entry_versions WHERE kb_id = :kb AND until IS NULL AND EXISTS (
         SELECT 1 FROM entry_versions WHERE kb_id = :kb AND since > :extended AND entry LIKE '%"prompt_ids"%'
@@ -20,7 +18,7 @@ class ImportedPrompts:
 
     def __init__(self, connection: Connection, scope: dict[str, Any]) -> None:
         entries = [json.loads(row.entry) for row in connection.execute(_ENTRIES, scope)]
-        self._ids = {question_key(question): entry["id"] for entry in entries for question in entry["questions"]}
+        self._ids = {_letters(question): entry["id"] for entry in entries for question in entry["questions"]}
         self._context_only = {
             prompt["id"]
             for entry in entries
@@ -48,5 +46,9 @@ class ImportedPrompts:
     def _id(self, target: str) -> str:
         if not target.startswith("?"):
             return target.strip()
-        keys = map(question_key, (target[1:], unquote(target[1:]).replace("-", " ")))
+        keys = map(_letters, (target[1:], unquote(target[1:]).replace("-", " ")))
         return next((self._ids[key] for key in keys if key in self._ids), "")
+
+
+def _letters(question: str) -> str:
+    return "".join(filter(str.isalnum, question.casefold()))

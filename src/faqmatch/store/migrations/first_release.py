@@ -1,7 +1,7 @@
-"""Gives the rows that 0.1.0 wrote their extensions.
+"""Gives the rows of 0.1.0 the fields of 0.2.0. This is part of migration 0003, and must not follow later changes.
 
-This runs in the migration, and again whenever a replica of 0.1.0 has written during a rolling upgrade. That replica
-knows nothing of the newer fields, so its version of an entry inherits them from the version before.
+0.1.0 could also write to a database of 0.2.0. It knew nothing of the newer fields, so its version of an entry inherits
+them from the version before.
 
 0.1.0 kept no mark on the questions that it took from customers' messages, but its history shows their origin.
 Accepting messages from the inbox made a revision with a summary of its own. A new entry made in the inbox has the
@@ -14,7 +14,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, text
 
-from faqmatch.store.imported_prompts import ImportedPrompts
+from faqmatch.store.migrations.imported_prompts import ImportedPrompts
 
 _ACCEPTED = re.compile(r"Added [\d,]+ phrasings? to ")
 
@@ -37,7 +37,6 @@ _EXTEND_VERSION = text(
 _EXTEND_SETTINGS = text(
     "UPDATE revisions SET extension = :extension WHERE kb_id = :kb AND number > :extended AND settings IS NOT NULL"
 )
-_MARK_DONE = text("UPDATE kbs SET extended = revision WHERE id = :kb")
 
 
 class _History:
@@ -90,7 +89,7 @@ class _History:
 
 
 def complete_extensions(connection: Connection, kb: Row[Any]) -> None:
-    """Extend every revision after `kb.extended`. The caller holds the KB's lock."""
+    """Extend every revision after `kb.extended`."""
     scope = {"kb": kb.id, "extended": kb.extended or 0}
     first_asked = {row.query: row.time for row in connection.execute(_MESSAGES, scope)}
     history = _History(first_asked, ImportedPrompts(connection, scope))
@@ -104,4 +103,3 @@ def complete_extensions(connection: Connection, kb: Row[Any]) -> None:
     if extended:
         connection.execute(_EXTEND_VERSION, extended)
     connection.execute(_EXTEND_SETTINGS, {**scope, "extension": kb.extension})
-    connection.execute(_MARK_DONE, scope)

@@ -1,0 +1,151 @@
+"""Converts a knowledge base as 0.2.0 stored it. This is part of migration 0003, and must not follow later changes.
+
+That release said what a revision did only in its summary, so the summaries are read here, once.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, text
+
+Json = dict[str, Any]
+
+_KINDS = {
+    "import": r"Imported .(?P<file>.*).: [^:]*$",
+    "rollback": r"Rolled back to revision (?P<target>\d+)$",
+    "undo": r"Undid change (?P<target>\d+)$",
+    "create": r"Created$",
+    "settings": r"Set ",
+    "phrasings": r"Added [\d,]+ phrasings? to ",
+    "counter_examples": r"Added [\d,]+ counter-examples? to ",
+    "move": r"Moved ",
+    "merge": r"Merged ",
+    "split": r"Split ",
+    "add": r"Added ",
+    "delete": r"Deleted ",
+    "change": r"",
+}
+# The readers of other vendors' formats made these keys for bots.
+_FOR_BOTS = re.compile(
+    r"prompts|prompt_ids|context_only(_prompts)?|buttons|r\.(title|subtitle|imageurl|buttons)|alt\.(markdown|ssml)"
+    r"|_(category|source_uri|created_at|last_updated_at|authors|version|view_count|file_type|language_code)"
+)
+
+
+class _Revision(NamedTuple):
+    kind: str
+    file: str | None = None
+    target: int | None = None
+
+
+def convert(connection: Connection, kb: Row[Any]) -> None:
+    def rows(table: str, order: str) -> Sequence[Row[Any]]:
+        return connection.execute(
+            text(f"SELECT * FROM {table} WHERE kb_id = :kb ORDER BY {order}"), {"kb": kb.id}
+        ).all()
+
+    def run(statement: str, values: list[Json]) -> None:
+        if values:
+            connection.execute(text(statement), [{"kb": kb.id, **one} for one in values])
+
+    logged, settings = rows("revisions", "number"), _settings(kb)
+    run(
+        "UPDATE kbs SET settings = :settings, has_old_threshold = :is_old WHERE id = :kb",
+        [{"settings": json.dumps(settings), "is_old": settings.get("threshold") is not None}],
+    )
+    run(
+        "UPDATE revisions SET settings = :settings WHERE kb_id = :kb AND number = :number",
+        [{"number": row.number, "settings": json.dumps(_settings(row))} for row in logged if row.settings],
+    )
+    run(
+        "UPDATE file_layouts SET mapping = :mapping WHERE kb_id = :kb AND digest = :digest",
+        [{"digest": row.digest, "mapping": json.dumps(_mapping(row.mapping))} for row in rows("file_layouts", "time")],
+    )
+
+    begun = defaultdict(list)
+    for row in rows("entry_versions", "since"):
+        begun[row.since].append(row)
+    history = _History()
+    for revision in logged:
+        entries = [json.loads(row.entry) | json.loads(row.extension or "{}") for row in begun[revision.number]]
+        history.replay(_described(revision.summary), entries)
+        run(
+            "UPDATE entry_versions SET entry = :entry WHERE kb_id = :kb AND entry_id = :id AND since = :since",
+            [{"id": entry["id"], "since": revision.number, "entry": json.dumps(entry)} for entry in entries],
+        )
+
+
+def _settings(row: Row[Any]) -> Json:
+    """A verifier that was its release's default is left out, so that today's default applies."""
+    settings: Json = json.loads(row.settings) | json.loads(row.extension or '{"defaults": "0.1"}')
+    is_english = {settings.get("language", "en"), *settings.get("languages", ())} == {"en"}
+    default = "local" if settings.pop("defaults", "0.2") == "0.2" and is_english else None
+    return {name: value for name, value in settings.items() if (name, value) != ("verifier", default)}
+
+
+def _mapping(stored: str | Json) -> Json:
+    """A remembered choice listed the columns that nobody had named as metadata, too."""
+    mapping = {}
+    for role, names in (json.loads(stored) if isinstance(stored, str) else stored).items():
+        if role.rpartition("!")[2] != "metadata":
+            mapping[role] = names
+        elif others := [name for name in names.split("|") if name.casefold() != "metadata"]:
+            mapping[role.removesuffix("metadata") + "private_metadata"] = "|".join(others)
+    return mapping
+
+
+def _described(summary: str) -> _Revision:
+    matches = ((kind, re.match(pattern, summary, re.DOTALL)) for kind, pattern in _KINDS.items())
+    kind, parts = next((kind, found.groupdict()) for kind, found in matches if found)
+    return _Revision(kind, parts.get("file"), int(parts["target"]) if "target" in parts else None)
+
+
+def _is_from_azure(revision: _Revision, entries: list[Json]) -> bool:
+    """Azure's exports give every entry a number and a source, and their metadata is for bots."""
+    name, tags = (revision.file or "").lower(), [entry.get("metadata", {}) for entry in entries]
+    has_marks = name.endswith(".tsv") or any(one.get("source") == ["Editorial"] or "prompt_ids" in one for one in tags)
+    is_export = has_marks and all("source" in one for one in tags) and all(one["id"].isdecimal() for one in entries)
+    return is_export or name.endswith(".qna")
+
+
+class _History:
+    """One knowledge base's entries, replayed in the order of their revisions and converted in place."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, Json] = {}
+        self._private: dict[tuple[str, str], set[str]] = defaultdict(set)  # These are ids, by a key and its value.
+        self._customers_examples: set[str] = set()
+
+    def replay(self, revision: _Revision, entries: list[Json]) -> None:
+        is_for_bots = revision.kind == "import" and _is_from_azure(revision, entries)
+        for entry in entries:
+            before = self._latest.get(entry["id"], {})
+            self._divide_metadata(entry, before, revision, is_for_bots=is_for_bots)
+            examples = entry.get("counter_examples", [])
+            if revision.kind == "counter_examples":
+                self._customers_examples |= set(examples).difference(before.get("counter_examples", ()))
+            if learned := [one for one in examples if one in self._customers_examples]:
+                entry["learned_counter_examples"] = learned
+            self._latest[entry["id"]] = entry
+
+    def _divide_metadata(self, entry: Json, before: Json, revision: _Revision, *, is_for_bots: bool) -> None:
+        """Nothing says which column a value came from, so one from a file is private unless it was made for bots."""
+        public: Json = {}
+        for key, values in entry.pop("metadata", {}).items():
+            known = before.get("metadata", {}).get(key, []) + before.get("private_metadata", {}).get(key, [])
+            for value in values:
+                hiding = self._private[key, value]
+                if value not in known and revision.kind not in ("rollback", "undo"):
+                    is_unnamed = revision.kind == "import" and not (is_for_bots or _FOR_BOTS.fullmatch(key))
+                    is_copied = revision.kind in ("merge", "split") and bool(hiding)
+                    is_private = is_unnamed or is_copied or key == "suggested_questions"
+                    (hiding.add if is_private else hiding.discard)(entry["id"])
+                own = entry.setdefault("private_metadata", {}) if entry["id"] in hiding else public
+                own.setdefault(key, []).append(value)
+            if not values:
+                public[key] = []
+        if public:
+            entry["metadata"] = public
