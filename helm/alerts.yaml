@@ -1,5 +1,6 @@
 # Alert rules for Prometheus. List this file under `rule_files`, or set the chart's value `alerts.enabled`.
 # The selector job=~".*faqmatch.*" must match your scrape job. The chart narrows it to the release.
+# The last three rules need that job to send a match key, because the metrics name no knowledge base without one.
 groups:
   - name: faqmatch
     rules:

@@ -1,7 +1,13 @@
+# For a parent chart's `condition`. This chart does not read it.
+enabled: true
+# The name of the objects. By default it is made of the release's name and the chart's name or alias.
+fullnameOverride: ""
+
 image:
   # Build the image from the Dockerfile, and push it where your cluster can pull it.
   repository: faqmatch
   tag: "" # by default the chart's appVersion
+  digest: "" # such as sha256:..., which then decides
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
@@ -10,6 +16,7 @@ replicas: 1
 
 keys:
   # A Secret with the entries admin-key and match-key. Without it, both are generated once, and kept on upgrades.
+  # To replace the match key with no gap, give both for a while, separated by a comma.
   # Set it wherever the chart is rendered with no cluster at hand (Argo CD, `helm template`), or the keys will change.
   existingSecret: ""
   # Let anyone who can reach the service match without a key.
@@ -19,7 +26,7 @@ database:
   # A Secret that holds postgresql://user:password@host/name. Without it, the database is SQLite on a volume.
   existingSecret: ""
   secretKey: url
-  # The ports that the network policy opens to it. PgBouncer's is usually 6432.
+  # The ports that the network policy opens to it. PgBouncer's is usually 6432. Behind a Service, name the pod's port.
   ports: [5432]
 
 # The volume of the SQLite database. It must be a block device or a local disk, not NFS.
@@ -74,6 +81,10 @@ logLevel: info
 
 # Other FAQMATCH_* settings, as a container's `env`: [{name: FAQMATCH_MAX_WAITING, value: "128"}]
 extraEnv: []
+# More for the server's pod, in the form of a pod's spec, such as a database's certificate or its proxy.
+extraVolumes: []
+extraVolumeMounts: []
+extraContainers: []
 
 service:
   type: ClusterIP
@@ -97,7 +108,7 @@ ingress:
   host: ""
   tlsSecret: ""
   # What a chatbot calls. Add /mcp for agents, /qnamaker and /language for Azure's clients, and /admin, /kbs, /keys
-  # and /models for editors. "/" would also show /metrics, which needs no key.
+  # and /models for editors.
   paths: [/match, /similarity, /feedback]
 
 networkPolicy:
@@ -105,7 +116,8 @@ networkPolicy:
   # Who may call, besides the pods of this namespace: your ingress controller and Prometheus, as NetworkPolicy peers.
   from: []
   # Where the pods may connect, besides DNS and the release's own Redis, as NetworkPolicy egress rules.
-  # By default that is any address, on database.ports, redis.ports and the port of llm.url, for those that are in use.
+  # By default that is the pods of this namespace and of the one in llm.url, and any address on database.ports,
+  # redis.ports and the port of llm.url, for those that are in use.
   egress: []
 
 serviceMonitor:
@@ -118,12 +130,19 @@ alerts:
   enabled: false
   labels: {}
 
+# The pods never call Kubernetes, but a cloud's workload identity goes by their account.
+serviceAccount:
+  create: false
+  name: "" # by default the objects' name, or without `create` the namespace's default account
+  annotations: {}
+
 # The user of the pods. On OpenShift, which assigns its own, set the three ids to null.
 podSecurityContext:
   runAsUser: 10001
   runAsGroup: 10001
   fsGroup: 10001
 podAnnotations: {}
+podLabels: {}
 nodeSelector: {}
 tolerations: []
 affinity: {}

@@ -1,11 +1,12 @@
 {{/* Short enough that a suffix still fits in a Service's name. */}}
 {{- define "faqmatch.name" -}}
-{{- ternary .Release.Name (printf "%s-faqmatch" .Release.Name) (contains "faqmatch" .Release.Name) | trunc 57 | trimSuffix "-" -}}
+{{- $name := ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) (contains .Chart.Name .Release.Name) -}}
+{{- .Values.fullnameOverride | default $name | trunc 57 | trimSuffix "-" -}}
 {{- end -}}
 
 {{/* These two take a list of the root context and the component. */}}
 {{- define "faqmatch.selector" -}}
-app.kubernetes.io/name: faqmatch
+app.kubernetes.io/name: {{ (first .).Chart.Name }}
 app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
 app.kubernetes.io/component: {{ last . }}
 {{- end -}}
@@ -17,7 +18,17 @@ app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
 {{- end -}}
 
 {{- define "faqmatch.image" -}}
-{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}
+{{- end -}}
+
+{{/* Empty if the pods use the namespace's default account. */}}
+{{- define "faqmatch.serviceAccount" -}}
+{{ .Values.serviceAccount.name | default (ternary (include "faqmatch.name" .) "" .Values.serviceAccount.create) }}
+{{- end -}}
+
+{{/* Takes the same list as the labels. Ours win, because the selectors rely on them. */}}
+{{- define "faqmatch.podLabels" -}}
+{{- merge (include "faqmatch.labels" . | fromYaml) (first .).Values.podLabels | toYaml -}}
 {{- end -}}
 
 {{- define "faqmatch.keysSecret" -}}
@@ -49,7 +60,9 @@ resources:
 {{/* What every pod of the chart has. With the next, it meets the "restricted" Pod Security level. */}}
 {{- define "faqmatch.pod" -}}
 automountServiceAccountToken: false
-# For a Service named faqmatch, the links would set FAQMATCH_PORT to a URL.
+{{- with include "faqmatch.serviceAccount" . }}
+serviceAccountName: {{ . | quote }}
+{{- end }}
 enableServiceLinks: false
 securityContext:
   {{- $fixed := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") "fsGroupChangePolicy" "OnRootMismatch" }}

@@ -24,7 +24,7 @@ spec:
     matchLabels: {{- include "faqmatch.selector" (list . "server") | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "faqmatch.labels" (list . "server") | nindent 8 }}
+      labels: {{- include "faqmatch.podLabels" (list . "server") | nindent 8 }}
       {{- with .Values.podAnnotations }}
       annotations: {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -100,7 +100,16 @@ spec:
             - { name: tmp, mountPath: /tmp }
             - { name: data, mountPath: /data }
             - { name: cache, mountPath: /cache }
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+        {{- with .Values.extraContainers }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       volumes:
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
         - name: tmp
           emptyDir: { sizeLimit: {{ .Values.tmpSize }} }
         - name: data

@@ -17,7 +17,12 @@ spec:
         {{- toYaml . | nindent 8 }}
         {{- end }}
   egress:
-    - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
+    # A policy sees the port of the pod behind a Service, and OpenShift's DNS pods listen on 5353.
+    - ports:
+        {{- range list 53 5353 }}
+        - { port: {{ . }}, protocol: UDP }
+        - { port: {{ . }}, protocol: TCP }
+        {{- end }}
     {{- if $redis }}
     - ports: [{ port: 6379 }]
       to:
@@ -27,6 +32,14 @@ spec:
     {{- if .Values.networkPolicy.egress }}
     {{- toYaml .Values.networkPolicy.egress | nindent 4 }}
     {{- else }}
+    # A Service may map its port to any other, so the pods behind it are opened by their namespace.
+    - to:
+        - podSelector: {}
+        {{- $host := (urlParse .Values.llm.url).hostname }}
+        {{- if regexMatch `^[^.]+\.[^.]+(\.svc(\..*)?)?$` $host }}
+        - namespaceSelector:
+            matchLabels: { kubernetes.io/metadata.name: {{ index (splitList "." $host) 1 | quote }} }
+        {{- end }}
     {{- range list .Values.database .Values.redis }}
     {{- if .existingSecret }}
     - ports:

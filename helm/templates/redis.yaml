@@ -29,7 +29,7 @@ spec:
     matchLabels: {{- include "faqmatch.selector" (list $ "redis") | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "faqmatch.labels" (list $ "redis") | nindent 8 }}
+      labels: {{- include "faqmatch.podLabels" (list $ "redis") | nindent 8 }}
     spec:
       {{- include "faqmatch.pod" $ | nindent 6 }}
       containers:

@@ -12,5 +12,10 @@ spec:
   selector:
     matchLabels: {{- include "faqmatch.selector" (list . "server") | nindent 6 }}
   endpoints:
-    - { port: http, path: /metrics, interval: {{ .Values.serviceMonitor.interval }} }
+    - port: http
+      path: /metrics
+      interval: {{ .Values.serviceMonitor.interval }}
+      # Without a key, the metrics name no knowledge base.
+      authorization:
+        credentials: { name: {{ include "faqmatch.keysSecret" . | quote }}, key: match-key }
 {{- end }}

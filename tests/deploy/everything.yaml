@@ -13,6 +13,15 @@ networkPolicy:
   from: [{ namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: monitoring } } }]
 serviceMonitor: { enabled: true, labels: { release: prometheus } }
 alerts: { enabled: true, labels: { release: prometheus } }
+image: { digest: "sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef" }
+serviceAccount: { create: true, annotations: { a: b } }
+podLabels: { team: support, app.kubernetes.io/component: other }
+extraVolumes: [{ name: certificate, secret: { secretName: database-certificate } }]
+extraVolumeMounts: [{ name: certificate, mountPath: /certificate }]
+extraContainers:
+  - name: proxy
+    image: proxy
+    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
 podAnnotations: { a: b }
 nodeSelector: { kubernetes.io/os: linux }
 tolerations: [{ key: spot, operator: Exists }]

@@ -24,12 +24,12 @@ EVERYTHING = "--values", Path(__file__).with_name("everything.yaml")
 pytestmark = pytest.mark.skipif(not HELM, reason="helm is not on PATH, and there was no micromamba to install it.")
 
 
-def helm(command, *arguments):
-    return subprocess.run([HELM, command, *arguments, ROOT / "helm"], capture_output=True, text=True, check=False)
+def helm(command, *arguments, chart=ROOT / "helm"):
+    return subprocess.run([HELM, command, *arguments, chart], capture_output=True, text=True, check=False)
 
 
-def rendered(*arguments, release="faqmatch"):
-    run = helm("template", release, *arguments)
+def rendered(*arguments, release="faqmatch", **where):
+    run = helm("template", release, *arguments, **where)
     assert run.returncode == 0, run.stderr
     return {(one["kind"], one["metadata"]["name"]): one for one in yaml.safe_load_all(run.stdout) if one}
 
@@ -83,7 +83,7 @@ def test_the_default_is_one_replica_on_a_volume_with_a_small_redis():
 def test_on_postgresql_it_has_no_volume_and_replaces_pods_one_by_one():
     objects = rendered(*EVERYTHING)
     added = {"HorizontalPodAutoscaler", "PodDisruptionBudget", "Ingress", "NetworkPolicy", "ServiceMonitor"}
-    added.add("PrometheusRule")
+    added |= {"PrometheusRule", "ServiceAccount"}
     assert {kind for kind, name in objects if name == "faqmatch"} == {"Deployment", "Service", *added}
     spec = objects["Deployment", "faqmatch"]["spec"]
     assert "replicas" not in spec and spec["strategy"]["rollingUpdate"]["maxUnavailable"] == 0
@@ -120,7 +120,45 @@ def test_values_that_cannot_work_are_refused(setting, message):
 )
 def test_the_network_policy_opens_the_ports_of_what_is_in_use(setting, ports):
     policy = rendered("--set", f"networkPolicy.enabled=true,redis.enabled=false,{setting}")["NetworkPolicy", "faqmatch"]
-    assert [port["port"] for rule in policy["spec"]["egress"] for port in rule["ports"]] == [53, 53, *ports]
+    opened = [port["port"] for rule in policy["spec"]["egress"] for port in rule.get("ports", ())]
+    assert opened == [53, 53, 5353, 5353, *ports]
+
+
+@pytest.mark.parametrize(
+    ("host", "namespaces"),
+    [("llm", []), ("llm.models:80", ["models"]), ("llm.models.svc.cluster.local", ["models"]), ("a.example.com", [])],
+)
+def test_the_network_policy_opens_any_port_of_the_pods_behind_a_service(host, namespaces):
+    objects = rendered("--set", f"networkPolicy.enabled=true,llm.url=http://{host}/v1,llm.model=small")
+    (rule,) = (rule for rule in objects["NetworkPolicy", "faqmatch"]["spec"]["egress"] if "ports" not in rule)
+    others = [{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}} for name in namespaces]
+    assert rule["to"] == [{"podSelector": {}}, *others]
+
+
+def test_the_pod_takes_an_account_labels_volumes_containers_and_a_digest():
+    server = rendered(*EVERYTHING)["Deployment", "faqmatch"]
+    labels, pod = pod_of(server)["metadata"]["labels"], pod_of(server)["spec"]
+    assert labels.items() >= {"team": "support", **server["spec"]["selector"]["matchLabels"]}.items()
+    assert (pod["serviceAccountName"], [one["name"] for one in pod["containers"]]) == (
+        "faqmatch",
+        ["faqmatch", "proxy"],
+    )
+    mounted = {mount["name"] for mount in container_of(server)["volumeMounts"]}
+    assert "certificate" in mounted and mounted == {volume["name"] for volume in pod["volumes"]}
+    assert re.fullmatch(r"faqmatch:[\d.]+@sha256:\w{64}", container_of(server)["image"])
+
+
+def test_it_can_be_a_subchart_under_a_condition_and_under_several_aliases(tmp_path):
+    shutil.copytree(ROOT / "helm", tmp_path / "charts/faqmatch")
+    aliases = "help", "sales", "unused"
+    needs = [{"name": "faqmatch", "version": "*", "alias": one, "condition": f"{one}.enabled"} for one in aliases]
+    parent = {"apiVersion": "v2", "name": "shop", "version": "1.0.0", "dependencies": needs}
+    (tmp_path / "Chart.yaml").write_text(yaml.safe_dump(parent))
+    values = "help.enabled=true,sales.fullnameOverride=selling,unused.enabled=false,global.region=eu"
+    objects = rendered("--set", values, release="shop", chart=tmp_path)
+    services = {name: one["spec"]["selector"] for (kind, name), one in objects.items() if kind == "Service"}
+    assert services.keys() == {"shop-help", "shop-help-redis", "selling", "selling-redis"}
+    assert services["shop-help"] != services["selling"]
 
 
 def test_the_llm_key_comes_from_a_secret():
@@ -165,4 +203,8 @@ def test_the_default_pods_work_together_as_processes_and_pass_helm_test(tmp_path
         server.client.post("/match", json={"query": "Is anyone there?"})
         rules = rendered("--set", "alerts.enabled=true")["PrometheusRule", "faqmatch"]["spec"]["groups"][0]["rules"]
         watched = {name for rule in rules for name in re.findall(r'(faqmatch_\w+)\{job="faqmatch"', rule["expr"])}
-        assert watched and watched <= set(re.findall(r"^\w+", server.client.get("/metrics").text, re.M))
+        (scrape,) = rendered("--set", "serviceMonitor.enabled=true")["ServiceMonitor", "faqmatch"]["spec"]["endpoints"]
+        source = scrape["authorization"]["credentials"]
+        key = base64.b64decode(objects["Secret", source["name"]]["data"][source["key"]]).decode()
+        metrics = server.client.get(scrape["path"], headers={"Authorization": f"Bearer {key}"}).text
+        assert watched and watched <= set(re.findall(r"^\w+", metrics, re.M))

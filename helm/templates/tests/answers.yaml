@@ -3,7 +3,7 @@ apiVersion: v1
 kind: Pod
 metadata:
   name: {{ include "faqmatch.name" . }}-test
-  labels: {{- include "faqmatch.labels" (list . "test") | nindent 4 }}
+  labels: {{- include "faqmatch.podLabels" (list . "test") | nindent 4 }}
   annotations:
     helm.sh/hook: test
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
