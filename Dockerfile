@@ -1,15 +1,13 @@
-# Any Debian-like image with Python 3.11 or later will do.
+# Any Debian-like image with Python 3.11 to 3.14 will do.
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS build
 ENV PATH=/opt/faqmatch/bin:$PATH PIP_NO_CACHE_DIR=1 FAQMATCH_MODEL_DIR=/opt/models
 WORKDIR /source
 # The dependencies come first, so that a change to the code does not install them again.
-COPY pyproject.toml ./
-RUN python3 -m venv /opt/faqmatch \
-    && python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > requirements.txt \
-    && pip install --quiet --requirement requirements.txt
-COPY README.md ./
+COPY requirements.lock ./
+RUN python3 -m venv /opt/faqmatch && pip install --quiet --only-binary :all: --no-deps --requirement requirements.lock
+COPY pyproject.toml README.md ./
 COPY index index
 COPY src src
 COPY api api
@@ -28,7 +26,7 @@ RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp faqmatch \
 COPY --from=build /opt/faqmatch /opt/faqmatch
 COPY --from=build /opt/models /opt/models
 ENV PATH=/opt/faqmatch/bin:$PATH \
-    FAQMATCH_HOST=0.0.0.0 \
+    FAQMATCH_HOST=:: \
     FAQMATCH_DATA_DIR=/data \
     FAQMATCH_MODEL_DIR=/opt/models \
     HF_HUB_OFFLINE=1

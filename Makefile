@@ -8,13 +8,14 @@ SEED := "$(FILE)" $(if $(filter examples/bank.csv,$(FILE)),--keep-queries)
 # Another file gets a database of its own, or it would be merged with the example.
 DATA_DIR ?= faqmatch-data$(if $(filter examples/bank.csv,$(FILE)),,/$(notdir $(FILE)))
 
-.PHONY: run test lint docs bench bench-speed weights
+.PHONY: run test lint docs lock wheels bench bench-speed weights
 
 run: $(VENV)/.serving
 	$(BIN)/faqmatch serve $(SEED) --port $(PORT) --data-dir "$(DATA_DIR)"
 
 test: $(VENV)/.testing .venv-examples/.installed
 	scripts/install-test-servers
+	$(MAKE) .venv-clients/.installed
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: $(VENV)/.testing
@@ -26,6 +27,15 @@ lint: $(VENV)/.testing
 docs: $(VENV)/.testing
 	$(BIN)/python -m scripts.generate_reference
 	$(BIN)/python -m tests.release.surface
+
+# The image is built from the lock file. Its versions are kept where they still fit, unless you set UPGRADE=--upgrade.
+lock: $(VENV)/.testing
+	$(BIN)/uv pip compile pyproject.toml --quiet --extra tracing --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command "make lock" --output-file requirements.lock $(UPGRADE)
+
+# The newest wheels for Apple's processors need macOS 15.
+wheels: $(VENV)/.testing
+	MACOSX_DEPLOYMENT_TARGET=15.0 $(BIN)/python -m scripts.check_wheels
 
 # DATA is the folder of evaluation data that docs/contribute.md describes.
 bench: $(VENV)/.testing
@@ -45,13 +55,20 @@ $(VENV)/.serving: pyproject.toml
 	touch $@
 
 $(VENV)/.testing: $(VENV)/.serving
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0 --editable '.[train,test]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0 --editable '.[tracing,train,test]'
 	touch $@
 
 # The examples' frameworks have an environment of their own, because Rasa's SDK needs an older pydantic.
 .venv-examples/.installed:
 	$(PYTHON) -m venv .venv-examples
 	.venv-examples/bin/python -m pip install --quiet --disable-pip-version-check httpx langchain-core rasa-sdk
+	touch $@
+
+# The generators of clients have one too, because the one for Python needs an older httpx.
+.venv-clients/.installed:
+	$(PYTHON) -m venv .venv-clients
+	.venv-clients/bin/python -m pip install --quiet --disable-pip-version-check openapi-python-client
+	npm install --silent --prefix .venv-clients openapi-typescript@7 openapi-fetch typescript@5
 	touch $@
 
 .venv-peers/.installed: benchmarks/speed/requirements.txt

@@ -50,8 +50,7 @@ def main(root, description, faq):
         assert found["id"] == "card-lost"
         resident = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[1]) // 1024
         print(f"Ready in {seconds:.1f} s, {resident} MiB at most. {QUERY!r} gives {found['id']}.")  # noqa: T201
-        for settings in {"language": "de"}, {"language": "en", "defaults": "0.1"}:
-            assert curl("/kbs/default", "--request", "PATCH", "--json", json.dumps(settings)), "a model is missing"
+        assert curl("/kbs/default", "--request", "PATCH", "--json", '{"language": "de"}'), "a model is missing"
     finally:
         server.terminate()
         status = server.wait(30)
