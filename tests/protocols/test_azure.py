@@ -1,6 +1,7 @@
 """Microsoft's own clients, unchanged, and the requests that its examples show."""
 
 import asyncio
+import json
 
 import httpx
 import pytest
@@ -188,6 +189,21 @@ def test_feedback_from_either_client_reaches_the_inbox(server, feedback_on, post
 )
 def test_requests_as_microsofts_examples_and_other_sdks_write_them(server, post, path, body):
     assert post(path, body, {"Ocp-Apim-Subscription-Key": server.key}).json()["answers"][0]["id"] == 1
+
+
+@pytest.mark.parametrize(
+    ("filters", "operator", "expected"),
+    [
+        ({"city": "dublin", "kind": "branch"}, 0, 4),
+        ({"city": "dublin", "kind": "online"}, 0, -1),
+        ({"city": "dublin", "kind": "online"}, 1, 4),
+        ({"source_name_metadata": "branches.docx"}, 0, 3),
+    ],
+)
+def test_filters_as_the_bot_framework_for_c_sharp_sends_them(post, filters, operator, expected):
+    strict = [{"name": name, "value": value} for name, value in filters.items()]
+    body = {"question": OPEN, "strictFilters": strict, "StrictFiltersCompoundOperationType": operator}
+    assert post(GENERATE, json.dumps(body)).json()["answers"][0]["id"] == expected
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,17 @@ def test_the_tools_give_what_the_routes_give(server, feedback_on, mode):
     assert feedback_on(f"zebra {mode}") == ["card-lost"]
 
 
+def test_objects_and_numbers_may_come_as_json_in_a_string(server):
+    async def steps(client):
+        context = '{"previous_id": "card-lost"}'
+        result = await called(client, "match", query="Is there a charge?", context=context, top_k="1", filters="null")
+        assert (result["match"]["id"], len(result["candidates"])) == ("card-fee", 1)
+        assert (await called(client, "match", query="42", context=context))["outcome"]
+        assert "context" in await called(client, "match", query="why?", context="we spoke of cards")
+
+    over_http(server, steps)
+
+
 def test_keys_and_limits_hold_as_for_match(server):
     async def steps(client):
         assert await called(client, "list_kbs") == {"kbs": ["shop"]}

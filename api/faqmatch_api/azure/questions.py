@@ -8,7 +8,11 @@ from faqmatch.results import MAX_TOP_K
 from faqmatch.text import FilledText, Text
 
 Tags = list[tuple[str, str]]
-_Operator = Annotated[Literal["AND", "OR"], BeforeValidator(lambda value: str(value).upper())]
+_NUMBERED_OPERATORS = {"0": "AND", "1": "OR"}  # The Bot Framework for C# sends these.
+_RESERVED_NAMES = {"source_name_metadata": "source"}
+_Operator = Annotated[
+    Literal["AND", "OR"], BeforeValidator(lambda value: _NUMBERED_OPERATORS.get(str(value), str(value).upper()))
+]
 _Many = Field(max_length=100, fail_fast=True)
 
 
@@ -118,4 +122,5 @@ class ProjectFeedback(AzureBody):
 
 
 def _groups(pairs: Tags, operator: _Operator) -> list[Tags]:
+    pairs = [(_RESERVED_NAMES.get(name.lower(), name), value) for name, value in pairs]
     return [pairs] if pairs and operator == "OR" else [[pair] for pair in pairs]

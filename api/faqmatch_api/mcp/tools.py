@@ -1,12 +1,14 @@
 """The tools as a model sees them, and the server that offers them over either transport."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import from_json
 
 from faqmatch.errors import FaqmatchError, invalid
 from faqmatch.results import MatchResult
@@ -88,8 +90,16 @@ def make_server(handlers: Mapping[str, Handler]) -> Server[Any]:
 
 
 def _arguments(call: types.CallToolRequestParams) -> BaseModel:
+    """Some clients send objects and numbers as JSON in a string, so a string that is refused is read that way."""
+    model, given = _TOOLS[call.name].arguments, dict(call.arguments or {})
     try:
-        return _TOOLS[call.name].arguments.model_validate(call.arguments or {})
+        return model.model_validate(given)
+    except ValidationError as error:
+        for name in given.keys() & {finding["loc"][0] for finding in error.errors() if finding["loc"]}:
+            with suppress(ValueError, TypeError):
+                given[name] = from_json(given[name])
+    try:
+        return model.model_validate(given)
     except ValidationError as error:
         raise invalid("An argument", error) from None
 
