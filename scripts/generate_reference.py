@@ -14,6 +14,7 @@ from faqmatch.limits import Limits
 from faqmatch.models.llm import LlmSettings
 from faqmatch_api.cli import main
 from faqmatch_api.http.app import create_app
+from faqmatch_api.http.error_codes import error_table
 
 REFERENCE = Path(__file__).parents[1] / "docs/reference.md"
 
@@ -26,6 +27,7 @@ _OTHER_VARIABLES = f"""Each option that shows an `env var` above is also that va
 | variable | default |
 |---|---|
 | `FAQMATCH_MODEL_DIR` | `~/.cache/faqmatch/models`, where downloaded and converted models are kept |
+| `FAQMATCH_AZURE_DEFAULT_ANSWER` | Azure's own text for no match |
 | `FAQMATCH_LLM_URL`, `FAQMATCH_LLM_MODEL`, `FAQMATCH_LLM_KEY` | none; see [Models](models.md#an-llm-as-the-verifier) |
 | `FAQMATCH_LLM_TIMEOUT` | {LlmSettings.timeout:g} seconds |"""
 
@@ -58,6 +60,7 @@ def reference() -> str:
         for method, operation in operations.items():
             purpose = operation.get("description", f"{operation['summary'].capitalize()}.").split("\n\n")[0]
             lines.append(f"| `{method.upper()} {path}` | {' '.join(purpose.split())} |")
+    lines += ["\n## Error codes\n", error_table()]
     return "\n".join(lines) + "\n"
 
 

@@ -139,7 +139,7 @@ class Haproxy(Process):
 class Nginx(Process):
     """Ends TLS, with a certificate of its own, and serves one replica under /faq/, which it removes from the path."""
 
-    def __init__(self, replica):
+    def __init__(self, replica, *directives):
         port, program = free_port(), shutil.which("nginx") or "/usr/sbin/nginx"
         super().__init__([program, "-e", "stderr", "-c"], port)
         folder = Path(self._scratch.name)
@@ -154,7 +154,7 @@ class Nginx(Process):
                 access_log off; {" ".join(scratch)}
                 server {{
                     listen 127.0.0.1:{port} ssl; ssl_certificate {self.certificate}; ssl_certificate_key {key};
-                    location /faq/ {{ proxy_pass {replica.url}/; client_max_body_size 51m; }}
+                    location /faq/ {{ proxy_pass {replica.url}/; client_max_body_size 51m; {" ".join(directives)} }}
                 }}
             }}""")
         self.command.append(str(config))

@@ -109,7 +109,7 @@ def test_a_restart_keeps_edits_and_the_key_and_merges_a_changed_file(tmp_path):
     with Faqmatch(faq, admin_key="", data_dir=tmp_path / "data") as server:
         key_file = tmp_path / "data" / "admin.key"
         key = key_file.read_text().strip()
-        assert key_file.stat().st_mode & 0o777 == 0o600 and key in server.log.read_text()
+        assert key_file.stat().st_mode & 0o777 == 0o600
         server.client.headers["Authorization"] = f"Bearer {key}"
         server.client.put(entry, json={"questions": ["Where can I park?"], "answer": "Edited."})
         assert server.stop() == 0

@@ -59,8 +59,8 @@ def test_sigterm_fails_readiness_serves_on_and_finishes_what_is_under_way():
         assert server.process.wait(60) == 0
 
 
-def test_logs_are_json_with_the_request_id_and_hold_no_query_or_key():
-    with Faqmatch(BANK, match_key="hidden-match-key") as server:
+def test_logs_are_json_with_the_request_ids_and_the_keys_name_and_hold_no_query_or_key():
+    with Faqmatch(BANK, match_key="hidden-old-key,hidden-match-key") as server:
         client, query = server.client, "hidden words of a customer"
         made = client.post("/keys", json={"name": "chat", "role": "match"}).json()["key"]
         responses = [
@@ -68,8 +68,8 @@ def test_logs_are_json_with_the_request_id_and_hold_no_query_or_key():
             for key in (made, "hidden-match-key", "hidden-wrong-key")
         ]
         responses += [
-            client.post("/match/batch", json={"queries": [query]}),
-            client.post("/similarity", json={"text_a": query, "text_b": query}),
+            client.post("/match/batch", json={"queries": [query]}, headers={"X-Request-Id": "bot-7f3a"}),
+            client.post("/similarity", json={"text_a": query, "text_b": query}, headers={"X-Request-Id": query}),
             client.post("/match", json={"query": query, query: 1}),
             client.get("/kbs/default/entries", params={"search": query}),
             client.get(f"/{query}"),
@@ -77,6 +77,9 @@ def test_logs_are_json_with_the_request_id_and_hold_no_query_or_key():
         metrics = client.get("/metrics").text
         server.stop()
         log = server.log.read_text()
-    statuses = {line.get("request_id"): line.get("status") for line in map(json.loads, log.splitlines())}
-    assert [statuses[one.headers["X-Request-Id"]] for one in responses] == [200, 200, 401, 200, 200, 422, 200, 404]
+    by_id = {line.get("request_id"): line for line in map(json.loads, log.splitlines())}
+    lines = [by_id[one.headers["X-Request-Id"]] for one in responses]
+    assert [line["status"] for line in lines] == [200, 200, 401, 200, 200, 422, 200, 404]
+    assert [line.get("key") for line in lines[:4]] == ["chat", "match 2", None, "admin"]
+    assert [line.get("client_request_id") for line in lines[2:5]] == [None, "bot-7f3a", None]
     assert not [secret for secret in ("hidden", made, ADMIN_KEY) if secret in log + metrics]

@@ -38,9 +38,19 @@ def test_a_key_is_stored_hashed_and_reaches_every_replica_until_revoked(start, t
     wait_until(lambda: status(other) == 401)
 
 
+def test_several_match_keys_work_side_by_side(start):
+    client = start(match_key="old-key, new-key,")
+    client.put("/kbs/default", json={"verifier": None})
+    keys = "old-key", "new-key", "old", None
+    assert [client.post("/match", json=QUERY, headers=bearer(key)).status_code for key in keys] == [200, 200, 401, 401]
+    assert client.post("/match", json=QUERY, headers={"Authorization": "Bearer "}).status_code == 401
+    assert client.get("/keys", headers=bearer("new-key")).status_code == 403
+
+
 def test_match_is_open_on_loopback_only_until_there_is_a_match_key(start):
     client = start(open_match=None)
     client.put("/kbs/default")
+    client.base_url = "http://localhost"
     assert [client.post("/match", json=QUERY, headers=bearer(key)).status_code for key in (None, "wrong")] == [200, 401]
     make_key(client, "match")
     assert client.post("/match", json=QUERY, headers=bearer(None)).status_code == 401

@@ -14,6 +14,7 @@ PUBLIC = {
     "/readyz",
     "/metrics",
     "/docs",
+    "/docs/{name}",
     "/openapi.json",
     "/admin",
     "/admin/{name}",

@@ -8,6 +8,7 @@ import click
 
 from faqmatch.errors import FaqmatchError
 from faqmatch_api.cli import agents, importing, local, remote, serving, training
+from faqmatch_api.cli.environment import check_variables
 from faqmatch_index.model_folder import ModelError
 
 
@@ -38,13 +39,15 @@ class _OneLineErrors(click.Group):
     "faqmatch", cls=_OneLineErrors, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
 )
 @click.version_option(package_name="faqmatch")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Match a customer's question to the right FAQ answer, or say that none fits.
 
     \b
     faqmatch serve faq.csv
     faqmatch ask faq.csv "i lost my card"
     """
+    context.meta["unknown_variables"] = check_variables(context.command)
 
 
 for command in (

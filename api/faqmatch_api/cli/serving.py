@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 
 @click.command()
 @click.argument("file", type=options.FILE, required=False)
-@setting("host", default="127.0.0.1", help="On any but a loopback address, /match needs a key.")
+@setting("host", default="127.0.0.1", help=":: is every address. On any but loopback, /match needs a key.")
 @setting("port", type=click.IntRange(0, 65535), default=8000, help="0 takes a free one.")
 @data_dir
 @setting(
@@ -45,8 +45,8 @@ _log = logging.getLogger(__name__)
 @setting("database-url", metavar="URL", help="postgresql://... for replicas. [default: SQLite in the data folder]")
 @setting("redis-url", metavar="URL", help="Share vectors, verdicts and word similarities between replicas.")
 @setting("admin-key", metavar="KEY", help="On SQLite, one is generated if this is not set.")
-@setting("match-key", metavar="KEY", help="A key that may only match and give feedback.")
-@setting("open-match", is_flag=True, help="Let anyone match without a key, on any address.")
+@setting("match-key", metavar="KEY", help="A key that may only match and give feedback, or several with commas.")
+@setting("open-match", is_flag=True, help="Let anyone match without a key, on any address and through a proxy.")
 @setting(
     "threads",
     type=click.IntRange(1, 1024),
@@ -108,24 +108,29 @@ def serve(
     from faqmatch_api.http.app import create_app
     from faqmatch_api.http.logs import log_as_json
     from faqmatch_api.http.server import Server, reserve
+    from faqmatch_api.http.tracing import export_from_environment
     from faqmatch_api.http.workers import Workers
     from faqmatch_index.cpus import usable_cpus
 
     if not file and (columns or strict or options.given(settings)):
         raise click.UsageError("The options from --column on are for FILE. Change a stored KB with PATCH /kbs/{kb}.")
     log_as_json(log_level)
+    for name in click.get_current_context().meta.get("unknown_variables", ()):
+        _log.warning("%s is not a setting, and is ignored.", name)
+    export_from_environment()
+    root_path = f"/{root_path.strip('/')}".rstrip("/")
     # A key that comes from a file often ends in a line break, which no header can carry.
     admin_key, match_key = admin_key and admin_key.strip(), match_key and match_key.strip()
     with reserve(host, port) as listener:
-        is_loopback = ip_address(listener.getsockname()[0]).is_loopback
+        is_local = ip_address(listener.getsockname()[0]).is_loopback and not root_path
         database_url = database_url or sqlite_url(made(data_dir).resolve() / "faqmatch.db")
-        shown_key = None if admin_key else stored_admin_key(data_dir, database_url)
+        generated_key = None if admin_key else stored_admin_key(data_dir, database_url)
         service = Service(
             ServiceSettings(
                 database_url,
-                admin_key=admin_key or shown_key or "",
+                admin_key=admin_key or generated_key or "",
                 match_key=match_key,
-                open_match=open_match or (None if is_loopback else False),
+                open_match=open_match or (None if is_local else False),
                 redis_url=redis_url,
                 limits=Limits.from_environment(),
                 cache_dir=cache_dir or data_dir / "cache",
@@ -137,11 +142,11 @@ def serve(
             # A thread that waits for an LLM uses no processor, so more of them are needed to keep one busy.
             threads = threads or usable_cpus() * (16 if service.llm else 1)
             app = create_app(service, Workers(threads, max_waiting), log_queries=log_queries)
-            app.root_path = f"/{root_path.strip('/')}".rstrip("/")
+            app.root_path = root_path
             gc.freeze()
             url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             server = Server(app, drain_seconds, keep_alive_seconds)
-            server.serve_on(listener, lambda: _announce(service, url, shown_key, data_dir))
+            server.serve_on(listener, lambda: _announce(service, url, generated_key, data_dir))
         finally:
             service.close()
 
@@ -179,12 +184,15 @@ def _start(
             _log.warning(message, file.name, len(report.warnings), first.message, first.remedy)
 
 
-def _announce(service: "Service", url: str, shown_key: str | None, data_dir: Path) -> None:
+def _announce(service: "Service", url: str, generated_key: str | None, data_dir: Path) -> None:
+    """Only a terminal is shown the key, because any other output ends up in a log."""
+    key_file = data_dir / ADMIN_KEY_FILE
     _log.info("Ready", extra={"fields": {"url": url, "match_needs_key": not service.keys.is_match_open}})
-    lines = [f"faqmatch is ready at {url}", f"  Admin page: {url}/admin", f"  API docs:   {url}/docs"]
-    if shown_key:
-        lines.append(f"  Admin key:  {shown_key}  (kept in {data_dir / ADMIN_KEY_FILE})")
-    if not service.keys.is_match_open:
-        lines.append("  /match needs a key. Set FAQMATCH_MATCH_KEY, use the admin key, or pass --open-match.")
-    if shown_key or sys.stdout.isatty():
-        click.echo("\n".join(lines))
+    if sys.stdout.isatty():
+        click.echo(f"faqmatch is ready at {url}\n  Admin page: {url}/admin\n  API docs:   {url}/docs")
+        if generated_key:
+            click.echo(f"  Admin key:  {generated_key}  (kept in {key_file})")
+        if not service.keys.is_match_open:
+            click.echo("  /match needs a key. Set FAQMATCH_MATCH_KEY, use the admin key, or pass --open-match.")
+    elif generated_key:
+        _log.warning("FAQMATCH_ADMIN_KEY is not set, so the admin key is the one in %s.", key_file.resolve())

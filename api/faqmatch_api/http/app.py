@@ -1,18 +1,17 @@
 """The ASGI application."""
 
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
-from fastapi.routing import APIRoute
 from starlette.types import Receive, Scope, Send
 
 from faqmatch.service.service import Service
 from faqmatch_api.azure import routes as azure
 from faqmatch_api.http.gate import Gate
 from faqmatch_api.http.metrics import Metrics
-from faqmatch_api.http.policy import PUBLIC, policy_of
-from faqmatch_api.http.problems import ProblemDocument
+from faqmatch_api.http.openapi import complete
 from faqmatch_api.http.routes import (
     admin,
     docs,
@@ -46,15 +45,11 @@ class _App(FastAPI):
         await (self.gate if scope["type"] == "http" else self.router)(scope, receive, send)
 
     def openapi(self) -> dict[str, Any]:
-        """Add what FastAPI cannot see: the keys that the gate asks for, and the problem document."""
-        document = super().openapi()
-        components = document["components"]
-        components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        components["schemas"]["ProblemDocument"] = ProblemDocument.model_json_schema()
-        for route in self.routes:
-            if isinstance(route, APIRoute) and route.include_in_schema and (policy_of(route) or PUBLIC).role:
-                for method in route.methods or ():
-                    document["paths"][route.path_format][method.lower()]["security"] = [{"key": []}]
+        return self._document
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        complete(document := super().openapi(), self.routes)
         return document
 
 

@@ -2,8 +2,9 @@
 
 import logging
 import os
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from time import perf_counter
 from urllib.parse import quote
 
@@ -18,20 +19,23 @@ from faqmatch_api.http.logs import log_request
 from faqmatch_api.http.metrics import Metrics
 from faqmatch_api.http.policy import PUBLIC, Policy, policy_of
 from faqmatch_api.http.problems import refusal_for
+from faqmatch_api.http.proxies import shows_proxy
 from faqmatch_api.http.quotas import ByteBudget, HeldBytes, TokenBucket
 from faqmatch_api.http.routing import find_route, run_route
+from faqmatch_api.http.tracing import RequestSpan, configured_tracer
 
 _log = logging.getLogger(__name__)
 
 _CALLER_LEFT = 499  # The status that nginx logs for this.
 _SLICE_BYTES = 64 * 1024
+_REQUEST_ID = re.compile(r"[\w.:=+/|@-]{1,128}", re.ASCII)
 
 
 class Gate:
     """It is plain ASGI, because it is on the path of every match.
 
     It gives a route these in `request.state`: `request_id`; `access`, which is what the key opens; `logged`, the
-    fields of the log line; `held_bytes`; `bucket`, the key's rate limit or None; and `has_left()`.
+    fields of the log line; `held_bytes`; `bucket`, the key's rate limit or None; `span`, or None; and `has_left()`.
     """
 
     def __init__(self, routes: Sequence[BaseRoute], service: Service, metrics: Metrics) -> None:
@@ -39,6 +43,7 @@ class Gate:
         self._keys = service.keys
         self._limits = limits = service.limits
         self._metrics = metrics
+        self._tracer = configured_tracer()
         self._admin_requests: set[str] = set()
         # Each role and kind of body has its own budget, so that bots cannot keep admins out.
         self._budgets = defaultdict[tuple[str | None, str], ByteBudget](lambda: ByteBudget(limits.bytes_in_flight))
@@ -49,35 +54,43 @@ class Gate:
         scope.update(find_route(self._routes, scope))
         route = scope.get("route")
         policy = policy_of(route) or PUBLIC
+        # The label is the route's pattern, because a caller could vary the path without end.
+        pattern = getattr(route, "path", "other")
+        span = RequestSpan(self._tracer, scope, pattern) if self._tracer and policy.is_logged else None
+        headers = {name.decode("latin-1"): value.decode(errors="replace") for name, value in scope["headers"]}
         logged: dict[str, object] = {"request_id": request_id}
+        # Feedback finds a match by our own id, so the caller's, which may repeat, cannot take its place.
+        if _REQUEST_ID.fullmatch(callers_id := headers.get("x-request-id", "")):
+            logged["client_request_id"] = callers_id
         held = HeldBytes(self._budgets[policy.role, policy.body_limit])
-        state = {"has_left": lambda: False, **scope.get("state", {})}
+        state = {"has_left": lambda: False, "span": span, **scope.get("state", {})}
         scope["state"] = state | {"request_id": request_id, "logged": logged, "held_bytes": held, "bucket": None}
         response = _ResponseWriter(scope, send)
         try:
             if route and not policy_of(route):
                 raise ForbiddenError("This route does not declare who may call it.", "Give it a policy.")
-            await run_route(scope, await self._admit(policy, scope, receive), response.send)
+            await run_route(scope, await self._admit(policy, scope, headers, receive), response.send)
         except Exception as exception:
             await _refuse(exception, policy, Request(scope), response)
             _drop_tracebacks(exception)
         finally:
             held.release()
             self._admin_requests.discard(request_id)
+            if span:
+                span.end(response.status, logged)
         if policy.is_logged:
-            # The label is the route's pattern, because a caller could vary the path without end.
-            pattern, seconds = getattr(route, "path", "other"), perf_counter() - started
+            seconds = perf_counter() - started
             self._metrics.count_request(pattern, response.status, seconds)
             log_request(scope["method"], pattern, response.status, seconds, logged)
 
-    async def _admit(self, policy: Policy, scope: Scope, receive: Receive) -> Receive:
+    async def _admit(self, policy: Policy, scope: Scope, headers: Mapping[str, str], receive: Receive) -> Receive:
         """Check the key before any of the body is read. Return what the route reads the body from."""
         if not policy.role:
             return receive
         state, limits = scope["state"], self._limits
-        headers = {name.decode("latin-1"): value.decode(errors="replace") for name, value in scope["headers"]}
         key = policy.read_key(headers)
-        state["access"] = self._keys.admit(key, policy.role)
+        state["access"] = self._keys.admit(key, policy.role, is_local=key is None and not shows_proxy(scope, headers))
+        state["logged"]["key"] = state["access"].name
         if policy.kb_scope == "path":
             state["access"].check_kb(scope["path_params"].get("kb"))
         if policy.role == "match" and limits.key_queries_per_second:

@@ -98,4 +98,5 @@ async def load_kb(request: Request, kb: str) -> None:
 
 def _caller(request: Request) -> Caller:
     is_traffic = request.headers.get("x-record") != "false"  # The admin page's trials are not traffic.
-    return Caller(request.state.access, request.state.request_id, is_traffic, request.app.state.metrics.stopwatch())
+    lap, span = request.app.state.metrics.stopwatch(), request.state.span
+    return Caller(request.state.access, request.state.request_id, is_traffic, span.stopwatch(lap) if span else lap)

@@ -1,5 +1,6 @@
 """Prometheus metrics. A label holds a route's pattern or a stored KB's name, never anything that a caller makes up."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 from time import perf_counter
@@ -8,6 +9,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from faqmatch.service.keys import Access
 from faqmatch.service.service import Service
 
 _SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
@@ -67,3 +69,23 @@ class Metrics(Collector):
             for outcome, count in service.llm.outcomes.items():
                 calls.add_metric([outcome], count)
             yield calls
+
+
+class VisibleMetrics(Collector):
+    """Names only the KBs that the caller's key opens. The others' counters are added up, and their gauges left out."""
+
+    def __init__(self, registry: CollectorRegistry, access: Access | None) -> None:
+        self._registry, self._access = registry, access
+
+    def collect(self) -> Iterator[Metric]:
+        for family in self._registry.collect():
+            samples, family.samples = family.samples, []
+            totals = defaultdict[tuple[tuple[str, str], ...], float](float)
+            for sample in samples:
+                if "kb" not in sample.labels or (self._access and self._access.kb in (None, sample.labels["kb"])):
+                    family.samples.append(sample)
+                elif sample.name.endswith("_total"):
+                    totals[tuple((sample.labels | {"kb": ""}).items())] += sample.value
+            for labels, total in totals.items():
+                family.add_sample(f"{family.name}_total", dict(labels), total)
+            yield family

@@ -56,10 +56,11 @@ class ProblemDocument(BaseModel):
     title: str
     status: int
     detail: str = Field(description="The cause and the remedy together.")
-    code: str = Field(description="Stable, so that programs may branch on it.")
+    code: str = Field(description="Stable, so that programs may branch on it. Later releases may add codes.")
     cause: str
     remedy: str
     request_id: str
+    field: str | None = Field(None, description="With `invalid_input`, the path of the first value at fault.")
     headers: list[str] | None = Field(None, description="With `ambiguous_columns`, the headers to choose from.")
     tables: list[Table] | None = Field(None, description="With `ambiguous_columns`, the columns and sample rows.")
 
@@ -81,6 +82,7 @@ def problem(refusal: Refusal) -> Response:
         cause=error.cause,
         remedy=error.remedy,
         request_id=refusal.request_id,
+        field=error.field,
         headers=error.headers if isinstance(error, AmbiguousColumnsError) else None,
         tables=error.tables if isinstance(error, ColumnsError) else None,
     )

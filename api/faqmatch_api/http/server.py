@@ -68,11 +68,18 @@ class Server(uvicorn.Server):
 
 
 def reserve(host: str, port: int) -> socket.socket:
-    """Take the port before the slow start, so that a taken one is found at once. It refuses callers until served."""
+    """Take the port before the slow start, so that a taken one is found at once. It refuses callers until served.
+
+    The host "::" stands for every address of IPv4 and, where the system has it, of IPv6.
+    """
+    if host == "::" and not socket.has_dualstack_ipv6():
+        host = "0.0.0.0"
     try:
         family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         reserved = socket.socket(family, kind, protocol)
         reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if host == "::":
+            reserved.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
         reserved.bind(address)
     except (OSError, UnicodeError) as error:
         raise _cannot_listen(host, port, error) from error

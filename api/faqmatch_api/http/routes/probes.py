@@ -1,11 +1,14 @@
 """What an orchestrator and a monitor ask. They read memory alone, so they answer under any load."""
 
+from contextlib import suppress
+
 from fastapi import Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
-from faqmatch.errors import UnavailableError
-from faqmatch_api.http.policy import PROBE, keyed_router
+from faqmatch.errors import UnauthorizedError, UnavailableError
+from faqmatch_api.http.metrics import VisibleMetrics
+from faqmatch_api.http.policy import PROBE, bearer_key, keyed_router
 from faqmatch_api.http.problems import RESPONSES
 
 router = keyed_router("probes", PROBE)
@@ -37,5 +40,10 @@ async def readiness(request: Request) -> Status:
 @router.head("/metrics", include_in_schema=False)
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def metrics(request: Request) -> Response:
-    """Metrics for Prometheus."""
-    return Response(generate_latest(request.app.state.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    """Metrics for Prometheus. They name only the knowledge bases that the caller's key opens."""
+    app, access = request.app.state, None
+    with suppress(UnauthorizedError):
+        if key := bearer_key(request.headers):
+            access = app.service.keys.admit(key, "match")
+    visible = VisibleMetrics(app.metrics.registry, access)
+    return Response(generate_latest(visible), media_type=CONTENT_TYPE_PLAIN_0_0_4)
