@@ -11,7 +11,16 @@ from faqmatch.errors import InvalidInputError
 from faqmatch.limits import Limits, setting_name
 
 _PREFIX = "FAQMATCH_"
-_WITHOUT_OPTION = ("MODEL_DIR", "AZURE_DEFAULT_ANSWER", "LLM_URL", "LLM_MODEL", "LLM_KEY", "LLM_TIMEOUT")
+_WITHOUT_OPTION = (
+    "MODEL_DIR",
+    "AZURE_DEFAULT_ANSWER",
+    "LLM_URL",
+    "LLM_MODEL",
+    "LLM_KEY",
+    "LLM_TIMEOUT",
+    "SOURCE_ALLOW",
+    "SOURCE_CREDENTIALS",
+)
 # Kubernetes sets such variables for each Service. If one is named faqmatch, they put a URL in FAQMATCH_PORT.
 _SERVICE_LINK = re.compile(r"FAQMATCH_(\w+_)?(SERVICE_\w+=|PORT_\w+=|PORT=(tcp|udp|sctp)://)")
 _LETTERS_AN_EDIT = 3
