@@ -1,7 +1,8 @@
-"""From a model's name to a folder on disk, downloading and converting the model the first time."""
+"""From a model's name to a folder on disk, downloading and converting the model if it is absent or damaged."""
 
 import hashlib
 import json
+import logging
 import os
 import shutil
 import subprocess
@@ -12,7 +13,9 @@ from filelock import FileLock
 
 from faqmatch_index.downloads import shown_download
 from faqmatch_index.known_models import KNOWN_MODELS
-from faqmatch_index.model_folder import SPEC, Kind, ModelError, ModelSpec, cached_folder, staged
+from faqmatch_index.model_folder import SPEC, Kind, ModelError, ModelSpec, cached_folder, checked_spec, staged
+
+_log = logging.getLogger(__name__)
 
 
 def locate(name: str, kind: Kind) -> Path:
@@ -48,7 +51,8 @@ def _locate_joined(name: str) -> Path:
         raise ModelError(f"The model name {name!r} has an empty part.", "Put a name on each side of the plus sign.")
     for part in parts:
         locate(part, "encoder")
-    if not (folder / SPEC).exists():
+    if not _holds(folder, name):
+        shutil.rmtree(folder, ignore_errors=True)
         with staged(folder) as new:
             ModelSpec("encoder", name, parts=parts).write(new)
     return folder
@@ -74,11 +78,16 @@ def _state_of(folder: Path) -> str:
 
 def _holds(folder: Path, name: str) -> bool:
     """A known model must come from its own weights, as the confidence is calibrated for them and no other export."""
-    return (folder / SPEC).exists() and (name not in KNOWN_MODELS or bool(ModelSpec.read(folder).source_digest))
+    try:
+        return bool(checked_spec(folder).source_digest) or name not in KNOWN_MODELS
+    except ModelError:
+        return False
 
 
 def _convert_once(name: str, kind: Kind, folder: Path) -> None:
     """Processes that share the model cache take turns, so that only the first downloads and converts the model."""
+    if folder.exists():
+        _log.warning("The model in %s is damaged or out of date, and has to be converted again.", folder)
     with FileLock(folder.with_name(f".{folder.name}.lock")):
         if not _holds(folder, name):
             shutil.rmtree(folder, ignore_errors=True)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -13,6 +14,8 @@ from typing import Literal
 GRAPH, TOKENIZER, SPEC = MODEL_FILES = ("model.onnx", "tokenizer.json", "model.json")
 # A folder in the model cache keeps the graph's weights in this file, which ONNX Runtime maps into memory.
 WEIGHTS = "model.onnx.data"
+# A folder in the model cache also has the digest of each of its files.
+DIGESTS = "digests.json"
 MAX_TOKENS = 128
 ENTAILMENT = "entailment"
 
@@ -68,12 +71,40 @@ class ModelSpec:
 
 
 def file_digest(file: Path) -> str:
+    """The file is read again only if it has changed."""
+    state = file.stat()
+    return _digest(file, state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
+
+
+@lru_cache(maxsize=256)
+def _digest(file: Path, *_state: int) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def record_digests(folder: Path) -> None:
+    """The spec is left out, because users may edit it."""
+    digests = {file.name: file_digest(file) for file in sorted(folder.iterdir()) if file.name != SPEC}
+    (folder / DIGESTS).write_text(json.dumps(digests, indent=2) + "\n", encoding="utf-8")
+
+
+def checked_spec(folder: Path) -> ModelSpec:
+    """Read the spec, and refuse the model if a file is no longer as it was written."""
+    spec = ModelSpec.read(folder)
+    try:
+        recorded = dict(json.loads((folder / DIGESTS).read_bytes())) if (folder / DIGESTS).exists() else {}
+        for name, digest in (recorded | {WEIGHTS: spec.weights_digest}).items():
+            if digest and file_digest(folder / name) != digest:
+                raise ValueError(f"{name} has changed since it was written")
+    except (OSError, ValueError, TypeError) as error:
+        raise ModelError(
+            f"The model {spec.name!r} in {folder} is damaged: {error}.", "Copy or convert it again."
+        ) from error
+    return spec
+
+
 def file_digests(folder: Path) -> dict[str, str]:
-    """The digest of each file that defines the model. A weights file whose digest is in the spec is not read."""
+    """The digest of each file that defines the model. The spec stands for a weights file whose digest it has."""
     names = list(MODEL_FILES)
     if not ModelSpec.read(folder).weights_digest:
         names += sorted(file.name for file in folder.glob(f"{GRAPH}?data"))

@@ -4,6 +4,8 @@ A model's `fingerprint` stands for its exact files. Its `identity` says which mo
 or folder: it is the Hugging Face name of a known model, and otherwise the name in the spec.
 """
 
+import os
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,7 +18,17 @@ from numpy.typing import NDArray
 
 from faqmatch_index.hub import locate
 from faqmatch_index.known_models import known_name
-from faqmatch_index.model_folder import ENTAILMENT, GRAPH, Kind, ModelError, ModelSpec, file_digests, fingerprint_of
+from faqmatch_index.model_folder import (
+    ENTAILMENT,
+    GRAPH,
+    WEIGHTS,
+    Kind,
+    ModelError,
+    ModelSpec,
+    checked_spec,
+    file_digests,
+    fingerprint_of,
+)
 from faqmatch_index.tokenization import load_tokenizer
 
 Vector = NDArray[np.float32]
@@ -25,12 +37,28 @@ StoredVectors = NDArray[np.float16]
 
 _TEXTS_PER_TASK = 32
 
+# The variable comes too late for a program that has imported ONNX Runtime before this package.
+if os.environ["ORT_DISABLE_TELEMETRY"] == "1":
+    onnxruntime.disable_telemetry_events()
+
+
+class _WatchedFile:
+    """It follows the open file, so one that is deleted or replaced by another has not changed."""
+
+    def __init__(self, file: Path) -> None:
+        self._descriptor = os.open(file, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        self._written = os.fstat(self._descriptor).st_mtime_ns
+
+    def has_changed(self) -> bool:
+        return os.fstat(self._descriptor).st_mtime_ns != self._written
+
 
 class _Network:
     """Runs one unpadded text at a time, because int8 scales come from the whole input and would vary with a batch."""
 
     def __init__(self, folder: Path, kind: Kind) -> None:
-        self.spec = ModelSpec.read(folder)
+        self.spec = checked_spec(folder)
         if self.spec.kind != kind:
             raise ModelError(
                 f"The model {self.spec.name!r} is of the kind {self.spec.kind!r}, not {kind!r}.",
@@ -38,6 +66,7 @@ class _Network:
             )
         self.fingerprint = fingerprint_of(file_digests(folder).values())
         self.identity = known_name(self.spec.source_digest) or self.spec.name
+        self._weights = _WatchedFile(folder / WEIGHTS) if (folder / WEIGHTS).exists() else None
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Parallel requests use the cores better than parallel operators do.
         options.log_severity_level = 4
@@ -47,6 +76,9 @@ class _Network:
         self.tokenizer = load_tokenizer(folder, self.spec.max_tokens)
 
     def run(self, text: str, other: str | None = None, outputs: int = 1) -> list[Vector]:
+        # The weights are mapped from their file, so a write to it would give wrong results or a crash.
+        if self._weights and self._weights.has_changed():
+            raise ModelError(f"The weights of the model {self.spec.name!r} changed while in use.", "Restart faqmatch.")
         ids, type_ids = self.tokenizer.encode(text, other)
         rows = np.array([[ids], [[1] * len(ids)], [type_ids]], dtype=np.int64)
         feed = {"input_ids": rows[0], "attention_mask": rows[1], "token_type_ids": rows[2]}

@@ -1,12 +1,14 @@
 """Downloads from a hub on loopback that serves one tiny model, and fails on demand."""
 
 import hashlib
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 
 from faqmatch_index.hub import locate
@@ -79,6 +81,39 @@ def test_a_large_download_states_its_size_and_happens_once_for_several_users(hub
     assert (caplog.messages[1], caplog.messages[-1]) == ("Downloaded 0 of 20 MB.", "Downloaded 20 of 20 MB.")
     locate(NAME, "encoder")
     assert (dimensions, children.call_count) == ([64] * 3, 1)
+
+
+def overwrite(file, byte):
+    """It keeps the file's size and its first half."""
+    with file.open("r+b") as stream:
+        stream.seek(half := file.stat().st_size // 2)
+        stream.write(byte * half)
+
+
+def test_a_damaged_model_is_converted_again_and_never_run(hub, tmp_path, caplog):
+    folder = locate(NAME, "encoder")
+    healthy = Encoder(folder).encode("my card")
+    for name in "model.onnx.data", "model.onnx", "tokenizer.json":
+        copy = shutil.copytree(folder, tmp_path / name)
+        overwrite(copy / name, b"\x01")
+        with pytest.raises(ModelError, match=f"is damaged: {name} has changed"):
+            Encoder(locate(str(copy), "encoder"))
+
+    overwrite(folder / "model.onnx.data", b"\x01")
+    overwrite(next((tmp_path / "hub").rglob("model.safetensors")), b"\x01")
+    assert np.array_equal(Encoder(locate(NAME, "encoder")).encode("my card"), healthy)
+    assert "is damaged" in caplog.text
+
+
+def test_weights_in_use_may_be_deleted_but_are_not_run_once_they_are_overwritten(hub):
+    deleted = Encoder(folder := locate(NAME, "encoder"))
+    shutil.rmtree(folder)
+    damaged = Encoder(locate(NAME, "encoder"))
+    healthy = damaged.encode("my card")
+    overwrite(folder / "model.onnx.data", b"\xff")
+    with pytest.raises(ModelError, match="changed while in use"):
+        damaged.encode("my card")
+    assert np.array_equal(deleted.encode("my card"), healthy)
 
 
 @pytest.mark.parametrize("name", ["someone/mistyped", PRIVATE])

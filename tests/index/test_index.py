@@ -59,10 +59,21 @@ def test_a_model_of_the_wrong_kind_is_refused():
         CrossEncoder(locate(ENGLISH_ENCODER, "encoder"))
 
 
-@pytest.mark.parametrize(("quota", "most"), [("50000 100000", 1), ("150000 100000", 2), ("max 100000", 10_000)])
-def test_threads_follow_the_containers_cpu_limit(tmp_path, quota, most):
-    (tmp_path / "cpu.max").write_text(quota)
-    assert usable_cpus(tmp_path / "cpu.max") == min(most, usable_cpus(tmp_path / "none"))
+@pytest.mark.parametrize(
+    ("files", "most"),
+    [
+        ({"cpu.max": "50000 100000"}, 1),
+        ({"cpu.max": "150000 100000"}, 2),
+        ({"cpu.max": "max 100000"}, 10_000),
+        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 10_000),
+    ],
+)
+def test_threads_follow_the_containers_cpu_limit(tmp_path, files, most):
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert usable_cpus(tmp_path) == min(most, usable_cpus(tmp_path / "none"))
 
 
 def test_a_model_that_cannot_be_downloaded_says_how_to_work_offline(tmp_path):

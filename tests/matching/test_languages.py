@@ -98,7 +98,7 @@ def test_the_multilingual_verifier_holds_back_opposites_and_lets_rewordings_thro
 
 def test_weights_go_by_what_a_model_is_and_not_by_its_name(tmp_path):
     folder = shutil.copytree(locate(SMALL_ENCODER, "encoder"), tmp_path / "model")
-    (folder / SPEC).write_text(json.dumps({"kind": "encoder", "name": "our own"}))
+    (folder / SPEC).write_text(json.dumps(json.loads((folder / SPEC).read_text()) | {"name": "our own"}))
     for encoder, is_fitted in ((str(folder), True), ("ibm-granite/granite-embedding-30m-english", False)):
         result = Matcher.from_file(FIXTURES / "bank.csv", encoder=encoder).match("i lost my card")
         assert (result.calibrated, result.match.id) == (is_fitted, "card-lost")

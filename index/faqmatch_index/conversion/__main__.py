@@ -9,7 +9,7 @@ from typing import cast
 
 from faqmatch_index.conversion.convert import convert
 from faqmatch_index.hub import storage_error
-from faqmatch_index.model_folder import Kind, ModelError, staged
+from faqmatch_index.model_folder import Kind, ModelError, record_digests, staged
 
 
 def main(name: str, kind: str, destination: str) -> None:
@@ -20,6 +20,7 @@ def main(name: str, kind: str, destination: str) -> None:
     try:
         with staged(Path(destination)) as folder:
             convert(name, cast(Kind, kind), folder, lambda done, total: _report(done=done, total=total))
+            record_digests(folder)
     except ModelError as error:
         _report(cause=error.cause, remedy=error.remedy)
     except (KeyboardInterrupt, BrokenPipeError):

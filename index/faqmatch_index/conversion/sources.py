@@ -1,6 +1,7 @@
 """The files of a checkpoint, from a folder or from the Hugging Face hub."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from tqdm import tqdm
 
 from faqmatch_index.downloads import DownloadProgress
 from faqmatch_index.known_models import pinned_revision
-from faqmatch_index.model_folder import ModelError, cached_folder
+from faqmatch_index.model_folder import ModelError, cached_folder, file_digest
 
 
 class Source:
@@ -62,7 +63,11 @@ class HubSource(Source):
 
     def find(self, file: str) -> Path | None:
         try:
-            path = Path(hf_hub_download(self.name, file, revision=self._revision, tqdm_class=self._progress_bar))
+            download = partial(hf_hub_download, self.name, file, revision=self._revision, tqdm_class=self._progress_bar)
+            path = Path(download())
+            # The client's cache names a large file after its SHA-256 digest, but does not check it.
+            if len(digest := path.resolve().name) == 64 and file_digest(path) != digest:
+                path = Path(download(force_download=True))
         except Exception as error:  # A cut download raises the errors of whichever HTTP library carried it.
             if self._is_absent(file, error):
                 return None

@@ -23,7 +23,7 @@ from faqmatch.models.llm_tasks import LlmJudge
 from faqmatch.snapshot.snapshot import Models
 from faqmatch.text import Text
 from faqmatch_index.hub import locate
-from faqmatch_index.model_folder import MODEL_FILES, SPEC, Kind, ModelError, ModelSpec
+from faqmatch_index.model_folder import MODEL_FILES, SPEC, Kind, ModelError, ModelSpec, content_hash
 from faqmatch_index.models import CrossEncoder, Encoder
 
 if TYPE_CHECKING:
@@ -93,6 +93,8 @@ class ModelLibrary:
         with _scratch_folder() as folder:
             if not (self._store and self._store.write_to(name.removeprefix(PUSHED), folder)):
                 raise ModelError(f"No model {name!r} has been pushed.", "Send it with `faqmatch model push`.")
+            if PUSHED + content_hash(folder) != name:
+                raise ModelError(f"The model {name!r} is damaged in the database.", "Restore it from a backup.")
             return open_folder(folder)
 
 
