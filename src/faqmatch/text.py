@@ -7,11 +7,10 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-# Signs that are part of a name or a number: "3.0" is not "30", and "C++" is neither "C#" nor "C".
-_MEANINGFUL_SIGNS = re.compile(r"(?<=\d)[.,:/-](?=\d)|(?<=\w)[+#]+(?!\w)|[%$€£¥₹]")
-_LETTER_OR_SIGN = re.compile(rf"{_MEANINGFUL_SIGNS.pattern}|[^\W_]+|[\u0300-\u1dff]")
-_MAY_BE_MEANINGFUL = re.compile(r"[-.,:/+#%$](?:\d|(?<=[+#%$]))")
-_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
+_OPENING, _CLOSING = "([\"'“‘„«»¿¡「『", ")]\"'”’“«»」』"
+_STOPS = ".,;:!?。、،؟।"
+_PUNCTUATION = re.compile(f"[{re.escape(_OPENING + _CLOSING + _STOPS)}\\-‐–—]+")
+_SPACE = re.compile(r"(?<!\d) | (?!\d)")
 
 
 def _storable(text: str) -> str:
@@ -31,15 +30,23 @@ FilledText = Annotated[Text, AfterValidator(_filled)]
 
 
 def question_key(question: str) -> str:
-    """The question without its case, spacing and punctuation: questions with one key are the same question.
+    """The question without its case, its spacing and a sentence's punctuation. Questions with one key are the same.
 
-    Entry ids are derived from it, so a change here changes the ids of files that have none.
+    Every other sign stays, since it may be what the question is about: "-10" is not "10", and "C++" is not "C".
     """
-    folded = unicodedata.normalize("NFKC", question).casefold()
-    if folded.isascii() and not _MAY_BE_MEANINGFUL.search(folded):
-        kept = folded.encode().translate(None, _ASCII_SIGNS).decode()  # This gives the same, several times faster.
-    else:
-        kept = "".join(_LETTER_OR_SIGN.findall(folded))
-    if not kept.isascii():
-        kept = "".join(char for char in kept if char.isascii() or unicodedata.category(char)[0] != "P")
-    return kept or "".join(folded.split())
+    folded = " ".join(unicodedata.normalize("NFKC", question).casefold().replace("−", "-").split())
+    key = _PUNCTUATION.sub(_if_meaningful, folded.rstrip(f"{_STOPS} "))
+    return (_SPACE.sub("", key) if " " in key and any(map(str.isdigit, key)) else key.replace(" ", "")) or folded
+
+
+def _if_meaningful(found: re.Match[str]) -> str:
+    """Marks count inside a number, beside a symbol and by themselves, and so does a dash or a dot that leads a word."""
+    signs, (start, end) = found[0], found.span()
+    before, after = found.string[start - 1 : start].strip(), found.string[end : end + 1].strip()
+    if before and after:
+        is_in_number = before.isdigit() and after.isdigit()
+        return signs if is_in_number or not (before.isalnum() and after.isalnum()) else ""
+    if before:
+        is_unit = before.isdigit() and signs[0] in "'\"’”"
+        return signs[0] if is_unit else signs.strip(_CLOSING + _STOPS)
+    return signs.lstrip(_OPENING) if after else signs

@@ -13,6 +13,7 @@ from faqmatch.arrays import HashIndex, StringArray, hashes
 from faqmatch.language.words import UNSPACED
 
 _WORD = re.compile(rf"(?<![\w'’])[^\W\d_{UNSPACED}]{{3,30}}(?![\w'’])")
+_SHORTEST_WITH_WRONG_LETTER = 6
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,29 @@ class Dictionary:
 
 
 def corrected(text: str, dictionaries: Sequence[Dictionary], is_known: Callable[[str], bool]) -> str:
-    """Of several words that are equally near, the commonest wins."""
+    """Of several words that are equally near, the commonest wins. One with a capital inside it is a name."""
+    is_shouted = text.isupper() and len(text.split()) > 1
 
     def correction(found: re.Match[str]) -> str:
         word = found[0].lower()
-        near = [] if is_known(word) else [other for dictionary in dictionaries for other in dictionary.near(word)]
-        # A typo seldom falls on the first letter, while many a rare word or name differs there from a common word.
-        near = [other for other in near if other[0] == word[0] or sorted(other) == sorted(word)]
+        is_name = not is_shouted and not found[0][1:].islower()
+        near = (
+            []
+            if is_name or is_known(word)
+            else [other for dictionary in dictionaries for other in dictionary.near(word)]
+        )
+        near = [other for other in near if _is_likely_slip(word, other)]
         # A word of three letters is one edit from many others, and is often an acronym.
         return near[0] if near and word not in near and max(len(word), len(near[0])) > 3 else found[0]
 
     return _WORD.sub(correction, text)
+
+
+def _is_likely_slip(typed: str, word: str) -> bool:
+    """Names that are one edit apart tend to differ in their first letter, or in one letter of a few."""
+    if sorted(typed) == sorted(word):
+        return True
+    return typed[0] == word[0] and (len(typed) != len(word) or len(word) >= _SHORTEST_WITH_WRONG_LETTER)
 
 
 def _deletions(word: str) -> list[str]:
