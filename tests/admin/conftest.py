@@ -12,6 +12,8 @@ from tests.servers import ADMIN_KEY, FIXTURES, Faqmatch
 CARD = {"id": "card", "questions": ["I have lost my card", "My card was stolen"], "answer": "Freeze it in the app."}
 LOAN = {"id": "loan", "questions": ["Can I get a personal loan?"], "answer": "Yes, from £1,000."}
 HOURS = {"id": "hours", "questions": ["What are your opening hours?"], "answer": "From nine to five."}
+EDIT_LOAN = "Edit Can I get a personal loan?"
+SPANISH = {"es": {"questions": ["¿Puedo pedir un préstamo?"], "answer": "Sí."}}
 
 expect.set_options(timeout=20_000)
 

@@ -2,11 +2,8 @@
 
 import pytest
 from playwright.sync_api import expect
-from tests.admin.conftest import CARD, HOURS, LOAN, admin_of
+from tests.admin.conftest import CARD, EDIT_LOAN, HOURS, LOAN, SPANISH, admin_of
 from tests.servers import Faqmatch
-
-EDIT_LOAN = "Edit Can I get a personal loan?"
-SPANISH = {"es": {"questions": ["¿Puedo pedir un préstamo?"], "answer": "Sí."}}
 
 
 def test_a_double_click_does_not_skip_the_warning_and_the_form_is_locked_while_it_saves(admin):
@@ -55,7 +52,7 @@ def test_two_admins_on_different_replicas_see_both_answers_and_choose(postgres, 
         bob.press("Save")
         bob.sees("Saved “")
         saved = ann.entry("loan")
-        assert (saved["answer"], saved["questions"][1:]) == ("By Ann.", ["Lend me money", "I need credit"])
+        assert (saved["answer"], saved["questions"][1:]) == ("By Ann.", ["I need credit", "Lend me money"])
         expect(ann.ask("I need credit")).to_contain_text("An entry has this very question.")
 
 
@@ -203,3 +200,18 @@ def test_the_steps_of_an_answer_keep_their_numbers_and_a_list_shows_no_marks(adm
     assert steps.evaluate_all("lists => lists.map((one) => one.start)") == [1, 4]
     admin.press("Another entry…")
     expect(admin.page.locator("dialog li small")).to_have_text("Do this: Open the app. Later: Sign.")
+
+
+def test_private_tags_stay_private_and_a_link_can_be_removed(admin):
+    admin.create({**LOAN, "private_metadata": {"notes": "Push it."}, "url": "https://example.com/loans"})
+    admin.visit("Entries")
+    admin.sees("notes: Push it. (private)")
+    admin.press(EDIT_LOAN)
+    admin.type("Private tags", "notes: Push it.\nmargin: high")
+    admin.type("Public tags", "topic: loans")
+    admin.type("Link", "")
+    admin.press("Save")
+    admin.sees("Saved “")
+    saved = admin.entry("loan")
+    assert (saved["private_metadata"], saved["url"]) == ({"notes": ["Push it."], "margin": ["high"]}, None)
+    assert admin.customers_ask(*LOAN["questions"])[0]["match"]["metadata"] == {"topic": ["loans"]}

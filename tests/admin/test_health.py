@@ -70,3 +70,10 @@ def test_the_confidence_is_chosen_on_uploaded_test_questions(admin):
     figures = admin.api("POST", "/evaluate", json={})
     assert figures["threshold"] == 0.71
     expect(admin.page.locator(".tiles").last).to_contain_text(f"Questions answered rightly{figures['coverage']:.0%}")
+
+
+def test_entries_with_one_answer_and_reworded_questions_are_duplicates(admin):
+    questions = "How do I get a refund?", "Can I have my money back?"
+    admin.create(*({"questions": [one], "answer": "Send it back within 30 days."} for one in questions))
+    admin.visit("Health")
+    expect(admin.page.locator("article h2")).to_have_text(["Duplicate"])

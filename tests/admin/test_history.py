@@ -1,6 +1,7 @@
 """Looking back and going back on the admin page."""
 
 from playwright.sync_api import expect
+from tests.admin.conftest import CARD, EDIT_LOAN, LOAN
 
 
 def test_history_points_at_the_words_that_changed(admin):
@@ -41,3 +42,42 @@ def test_going_back_and_undoing_that_say_what_changed(admin):
         expect(admin.page.get_by_role("dialog")).to_have_count(0)
         admin.press("Export Excel")
     assert downloading.value.suggested_filename == f"{admin.kb}.xlsx"
+
+
+def test_one_older_change_is_undone_and_the_later_ones_stay(admin):
+    admin.create(LOAN)
+    admin.api("PUT", "/entries/loan", json={**LOAN, "answer": "A mistake."})
+    admin.api("PUT", "/entries/loan", json={"questions": ["Do you lend?"], "answer": "A mistake."})
+    admin.api("POST", "/entries", json=CARD)
+    admin.visit("History")
+    admin.press("Undo change 3")
+    expect(admin.page.locator("del, ins")).to_have_text(["A mistake.", LOAN["answer"]])
+    admin.press("Undo this change")
+    admin.sees("Undid change 3: 1 entry changed.")
+    loan = admin.entry("loan")
+    assert (loan["questions"], loan["answer"], admin.api("GET")["entries"]) == (["Do you lend?"], LOAN["answer"], 2)
+
+
+def test_undo_is_one_tab_away_hides_no_paging_and_outlives_its_view(admin):
+    admin.import_bank()
+    admin.page.set_viewport_size({"width": 360, "height": 640})
+    admin.visit("Entries")
+    before = admin.entry("loan")
+    admin.press(EDIT_LOAN)
+    admin.type("Answer", "A mistake.")
+    admin.press("Save")
+    admin.sees("Saved “")
+    expect(admin.page.get_by_role("dialog")).to_have_count(0)
+    for name in "Undo", "Close the message":
+        admin.page.keyboard.press("Tab")
+        expect(admin.button(name)).to_be_focused()
+    for key in "Tab", "Shift+Tab":
+        admin.page.keyboard.press(key)
+    expect(admin.button(EDIT_LOAN)).to_be_focused()
+
+    admin.page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    pager, toast = (admin.page.locator(one).bounding_box() for one in (".pager", ".toast"))
+    assert pager["y"] + pager["height"] <= toast["y"] < 640
+    admin.open("Try")
+    admin.undo()
+    assert admin.entry("loan") == before

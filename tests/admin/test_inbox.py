@@ -1,7 +1,7 @@
-"""Teaching from the inbox and from Try."""
+"""Teaching from the inbox."""
 
 from playwright.sync_api import expect
-from tests.admin.conftest import CARD, HOURS, LOAN
+from tests.admin.conftest import HOURS, LOAN
 
 SLANG = ["I need some dosh", "i need some dosh now"]
 GOLD, JOKE = "do you sell gold", "what is the capital of Peru"
@@ -57,60 +57,6 @@ def test_an_action_that_changes_nothing_says_so_and_a_disabled_entry_is_not_offe
     admin.sees("Nothing was added")
 
 
-def test_the_buttons_of_try_belong_to_the_question_in_the_box(admin):
-    admin.create()
-    admin.sign_in()
-    right = admin.page.get_by_role("button", name="This is right: Can I get a personal loan?")
-    admin.ask("can I borrow for a car")
-    expect(right).to_be_visible()
-    admin.type("A customer's question", "can I get a loan for a boat")
-    expect(right).to_have_count(0)
-    with admin.held_back("**/match"):
-        admin.press("Ask")
-        admin.sees("Loading…")
-        expect(right).to_have_count(0)
-    right.click()
-    admin.sees("An entry has this very question.")
-    assert admin.entry("loan")["questions"][1:] == ["can I get a loan for a boat"]
-
-
-def test_try_explains_an_outcome_and_rules_a_wrong_answer_out(admin):
-    admin.create()
-    admin.sign_in()
-    expect(admin.ask(JOKE)).to_contain_text("sure to answer")
-    verdict = admin.ask("I have lost my bank card")
-    expect(verdict).to_contain_text("is enough")
-    admin.page.get_by_role("button", name="This is wrong").click()
-    expect(verdict).not_to_contain_text("Answered")
-    assert admin.entry("card")["counter_examples"] == ["I have lost my bank card"]
-
-
-def test_try_follows_a_prompt_and_answers_in_a_language(admin):
-    spanish = {"es": {"questions": ["¿Cuánto cuesta?"], "answer": "Es gratis."}}
-    price = {"id": "price", "questions": ["What does it cost?"], "answer": "It is free.", "translations": spanish}
-    admin.create({**CARD, "prompts": [{"text": "What does it cost?", "id": "price"}]}, {**price, "context_only": True})
-    admin.sign_in()
-    expect(admin.ask("What does it cost?")).not_to_contain_text("It is free.")
-    verdict = admin.ask("I have lost my card")
-    admin.press("What does it cost?")
-    expect(verdict).to_contain_text("It is free.")
-    expect(admin.page.get_by_role("button", name="This is")).to_have_count(0)
-    admin.page.get_by_label("Answer in").select_option("Spanish")
-    expect(verdict).to_contain_text("Es gratis.")
-
-
-def test_try_shows_each_question_of_a_message_and_names_small_talk(admin):
-    admin.create()
-    admin.sign_in()
-    verdict = admin.ask("I have lost my card. Also, what are your opening hours?")
-    expect(verdict.locator(".part .markdown")).to_have_text([CARD["answer"], HOURS["answer"]])
-    expect(admin.page.get_by_role("button", name="This is")).to_have_count(0)
-    admin.ask("What is the capital of Peru? Also, what are your opening hours?")
-    expect(verdict.locator(".badge")).to_have_text(["No answer", "Answered"])
-    expect(admin.ask("hello there")).to_contain_text("This is a greeting")
-    expect(admin.ask("let me talk to a human")).to_contain_text("The customer asks for a person.")
-
-
 def test_an_accepted_message_is_answered_although_its_number_was_masked(admin):
     message = "ref 4929 1234 5678 9012 any news"
     admin.create()
@@ -125,14 +71,25 @@ def test_an_accepted_message_is_answered_although_its_number_was_masked(admin):
     assert admin.customers_ask(message)[0]["match"]["id"] == "loan"
 
 
-def test_try_shows_the_passage_that_fits(admin):
-    paragraphs = [
-        "Our branch on the High Street is open from nine to five on weekdays, and until noon on Saturdays.",
-        "You need no appointment, but there may be a queue at lunchtime and at the end of each month.",
-        "Visitors can park behind the building for two hours, and parking is free of charge there.",
-        "There is a ramp at the side entrance, and guide dogs are welcome in every part of the building.",
-    ]
-    admin.create(CARD, LOAN, {**HOURS, "answer": "\n\n".join(paragraphs)}, threshold=0.2)
-    admin.sign_in()
-    verdict = admin.ask("is parking free for visitors at the branch")
-    expect(verdict.get_by_text("The part that fits best")).to_contain_text("Visitors can park")
+def test_a_customers_line_stays_hidden_under_a_title_with_the_same_words_and_out_of_an_export(admin):
+    shout, title = "DO YOU SELL GIFT VOUCHERS?!?!", "Do you sell gift vouchers?"
+    admin.create()
+    admin.customers_ask(shout)
+    admin.visit("Inbox")
+    admin.press("New entry…")
+    admin.type("Questions", title)
+    admin.type("Answer", "We do.")
+    admin.press("Save")
+    admin.sees(f"Added the entry “{title}”")
+    assert admin.customers_ask(shout)[0]["match"]["question"] == title
+
+    def exported():
+        with admin.page.expect_download() as downloading:
+            admin.press("Export JSON")
+        return downloading.value.path().read_text()
+
+    admin.open("History")
+    assert shout not in exported()
+    admin.sees("The file leaves out 1 question that customers wrote.")
+    admin.page.get_by_label("Also export the questions").check()
+    assert shout in exported()

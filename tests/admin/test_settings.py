@@ -33,10 +33,14 @@ def test_the_privacy_tick_always_shows_what_is_stored(admin):
     admin.type("Confidence needed to answer, in percent", "80")
     admin.page.route("**/settings-jobs", lambda route: route.fulfill(status=503), times=1)
     tick.click()
+    admin.sees("are erased for good")
+    admin.press("Stop and erase")
     admin.sees("status 503")
+    admin.press("Cancel")
     expect(tick).to_be_checked()
     tick.click()
-    admin.sees("New questions are no longer kept.")
+    admin.press("Stop and erase")
+    admin.sees("Questions are no longer kept.")
     admin.press("Save")
     admin.sees("Saved the settings.")
     expect(tick).not_to_be_checked()
@@ -45,20 +49,20 @@ def test_the_privacy_tick_always_shows_what_is_stored(admin):
     assert (settings(admin)["keep_queries"], settings(admin)["threshold"]) == (False, None)
 
 
-def test_an_older_kb_is_offered_the_new_defaults_with_a_preview(admin):
-    admin.create(defaults="0.1", threshold=1)
+def test_a_change_of_settings_is_previewed_before_it_is_applied(admin):
+    admin.create(threshold=1)
     admin.customers_ask("i lost my bank card")
-    admin.sign_in()
-    admin.page.get_by_role("link", name="See which answers it would change.").click()
+    admin.visit("Settings")
+    admin.type("Confidence needed to answer, in percent", "30")
     with admin.held_back("**/jobs/*"):
-        admin.press("Preview the switch…")
+        admin.press("Preview the change…")
         admin.sees("Customers are answered as before meanwhile.")
     changed = ["i lost my bank card", "Only suggestions", "I have lost my card"]
     expect(admin.page.get_by_role("cell")).to_contain_text(changed)
-    assert settings(admin)["defaults"] == "0.1"
+    assert settings(admin)["threshold"] == 1
     admin.press("Apply the change")
-    admin.sees("Switched to the newer matching.")
-    assert [settings(admin)[name] for name in ("defaults", "verifier", "threshold")] == ["0.2", "local", None]
+    admin.sees("Saved the settings.")
+    assert settings(admin)["threshold"] == 0.3
 
 
 def test_the_outside_verifier_comes_with_a_warning_and_languages_are_added(admin):
@@ -84,7 +88,7 @@ def test_synonyms_are_merged_with_those_of_another_admin(admin):
     admin.api("PATCH", json={"synonyms": [["ATM", "cash machine"]]})
     admin.press("Save")
     admin.sees("Saved the synonyms")
-    assert settings(admin)["synonyms"] == [["ATM", "cash machine"], ["DD", "direct debit"]]
+    assert settings(admin)["synonyms"] == [["DD", "direct debit"], ["ATM", "cash machine"]]
 
 
 def test_a_key_is_copied_and_revoking_the_last_one_does_not_open_the_service(admin):

@@ -55,6 +55,7 @@ def test_unclear_columns_are_asked_for_once_and_then_remembered(admin):
     expect(admin.page.get_by_role("button", name="Confirm and import")).to_be_disabled()
     admin.page.get_by_label("Use of “Gamma”").select_option("Answer")
     confirm(admin)
+    admin.open("Entries")
     admin.press("Undo")
     admin.sees("Undone: 1 entry removed.")
 
@@ -170,7 +171,7 @@ def test_a_long_import_can_be_cancelled(admin):
 
     def send_a_long_file(route):
         """A preview would encode the texts first, and leave the import nothing slow to do."""
-        parameters = {"background": True}
+        parameters = {"background": True, "job": re.search("job=([0-9a-f]+)", route.request.url)[1]}
         job = admin.api("POST", "/import", params=parameters, files={"file": ("faq.csv", f"question,answer\n{rows}")})
         route.fulfill(status=202, body=json.dumps(job))
 
@@ -180,3 +181,70 @@ def test_a_long_import_can_be_cancelled(admin):
     admin.press("Cancel")
     admin.sees("The import was cancelled.")
     assert admin.api("GET")["revision"] == 1
+
+
+def test_a_job_is_found_again_after_a_lost_reply_and_after_a_reload(admin):
+    def lose_the_reply(route):
+        """Playwright cannot pass on a request with a file, so the test sends the same one."""
+        admin.client.post(route.request.url, files={"file": ("faq.csv", SHEET)}).raise_for_status()
+        route.abort()
+
+    admin.refusals = ["ERR_FAILED"]
+    open_upload(admin)
+    admin.page.route("**/import?*", lose_the_reply, times=1)
+    admin.upload("faq.csv", SHEET)
+    admin.sees("Preview of faq.csv")
+
+    running = {"status": "running", "stage": "comparing", "done": 500, "total": 2000}
+    admin.page.route("**/jobs/*", lambda route: route.fulfill(json={**running, "id": route.request.url[-32:]}))
+    admin.press("Confirm and import")
+    admin.sees("Trying which answers would change: 500 of 2,000 questions.")
+    admin.page.reload()
+    admin.sees("Importing faq.csv")
+    admin.page.unroute("**/jobs/*")
+    admin.sees("The file is live.")
+    assert admin.api("GET")["revision"] == 1
+
+
+def test_the_chooser_follows_the_heading_row_and_takes_a_first_translation(admin):
+    rows = "Alpha,Beta,Gamma,Delta,Epsilon\nWhere can I park?,Behind the shop.,Wo parke ich?,Hinten.,Ask Bob.\n"
+    open_upload(admin)
+    admin.upload("faq.csv", f"One,Two,Three,Four,Five\n{rows}")
+    admin.page.get_by_label("The headings are in").select_option("Row 2")
+    admin.page.get_by_label("Columns with a translation into").select_option("German")
+    uses = {"Alpha": "Question", "Beta": "Answer", "Gamma": "Question in German", "Delta": "Answer in German"}
+    for heading, use in uses.items():
+        admin.page.get_by_label(f"Use of “{heading}”").select_option(use)
+    admin.press("Use these columns")
+    confirm(admin)
+    [entry] = admin.api("GET", "/entries")["entries"]
+    assert entry["translations"]["de"]["answer"] == "Hinten."
+    assert (entry["metadata"], list(entry["private_metadata"].values())) == ({}, [["Ask Bob."]])
+
+
+def test_the_options_of_one_file_are_not_those_of_the_next(admin):
+    open_upload(admin, SHEET)
+    removes, language = (admin.page.get_by_label(label) for label in ("Also remove", "Language of the file"))
+    for leave in lambda: admin.press("Cancel"), lambda: admin.upload("other.csv", SHEET):
+        removes.check()
+        admin.upload("faq.de.csv", GERMAN)
+        admin.press("Import it as German")
+        admin.sees("German translations")
+        leave()
+        expect(removes).not_to_be_checked()
+        expect(language).to_have_value("en")
+
+
+def test_a_draft_is_imported_switched_off_and_a_placeholder_is_a_finding(admin):
+    open_upload(admin)
+    admin.upload(
+        "faq.csv", "question,answer,Status\nIs there wifi?,Soon.,Draft\nWho do I ring?,Ring {phone}.,Published\n"
+    )
+    admin.sees("Drafts and restricted entries are imported switched off.")
+    confirm(admin)
+    admin.open("Health")
+    admin.sees("The answer holds “{phone}”")
+    admin.press("Fill it in…")
+    admin.type("Answer", "Ring Bob.")
+    admin.press("Save")
+    admin.sees("No problems found")

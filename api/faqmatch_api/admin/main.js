@@ -9,6 +9,7 @@ import { Brand, SignIn, SignInAgain } from "./keys/sign-in.js";
 import { QualityView } from "./quality/quality.js";
 import { TestQuestionsView } from "./quality/test-questions.js";
 import { Kb, call, session } from "./service/api.js";
+import { withoutApiWords } from "./service/problems.js";
 import { SettingsView, createKb } from "./settings/settings.js";
 import { TryView } from "./try/try.js";
 import { Button } from "./ui/actions.js";
@@ -16,7 +17,7 @@ import { DialogHost, hasUnsavedText, mayDiscard } from "./ui/dialogs.js";
 import { Select } from "./ui/fields.js";
 import { Empty, Failure, Heading, Notice, Row } from "./ui/layout.js";
 import { useLoad } from "./ui/loading.js";
-import { Toasts, clearToast } from "./ui/toasts.js";
+import { Toasts, clearToast, leaveView } from "./ui/toasts.js";
 import { html, render, useLayoutEffect, useMemo, useRef, useState } from "./ui/view.js";
 import { UploadView } from "./upload/upload.js";
 
@@ -38,10 +39,12 @@ function App() {
   const [, redraw] = useState();
   useLayoutEffect(() => session.addEventListener("change", redraw), []);
   useLayoutEffect(() => {
-    if (!session.key) focusView();
+    if (session.key) return;
+    clearToast();
+    focusView();
   }, [session.key]);
   if (!session.key) return html`<${SignIn} />`;
-  return html`<${SignedIn} /><${Toasts} />${session.isExpired && html`<${SignInAgain} />`}`;
+  return html`<${SignedIn} />${session.isExpired && html`<${SignInAgain} />`}`;
 }
 
 function SignedIn() {
@@ -61,7 +64,7 @@ function useAddress() {
   useLayoutEffect(() => {
     function follow(event) {
       if (hasUnsavedText() && !mayDiscard()) return history.pushState(null, "", event.oldURL);
-      clearToast();
+      leaveView();
       setAddress(location.hash);
     }
     addEventListener("hashchange", follow);
@@ -89,8 +92,8 @@ function Frame({ address, kbs, refresh }) {
       <${Button} look="skip" onClick=${focusView}>Skip to the content<//>
       <${Sidebar} kb=${kb} kbs=${kbs} current=${view} />
       <main class="stack">
-        ${info?.problem && html`<${Notice} tone="bad" title="This knowledge base cannot answer.">${info.problem}<//>`}
-        ${info?.settings.defaults === "0.1" && view === "try" && html`<${OlderMatching} kb=${kb} />`}
+        <${Toasts} />
+        ${info?.problem && html`<${Notice} tone="bad" title="This knowledge base cannot answer.">${withoutApiWords(info.problem)}<//>`}
         <${DialogHost}><${Shown} ...${{ kb, info, kbs, query, refresh, title }} /><//>
       </main>
     </div>
@@ -120,12 +123,6 @@ function Sidebar({ kb, kbs, current }) {
     </aside>
   `;
 }
-
-const OlderMatching = ({ kb }) => html`
-  <${Notice} tone="good" title="Newer matching is available.">
-    <a href=${kb.link("settings")}>See which answers it would change.</a>
-  <//>
-`;
 
 const MissingKb = ({ kb, title, refresh }) => html`
   <${Heading} title=${title} />

@@ -10,8 +10,11 @@ import { html, useState } from "../ui/view.js";
 
 const SHOWN = 6;
 
-/** Until something is typed it lists the entries closest to `near`. `onPick` gets an id, a question and an answer. */
-export function EntryChooser({ kb, near, except, onPick }) {
+/**
+ * Until something is typed it lists the entries closest to `near`. `onPick` gets an id, a question and an answer.
+ * `standsAlone` says that the entry is for a question with no turn before it, which a follow-up's entry never answers.
+ */
+export function EntryChooser({ kb, near, except, standsAlone, onPick }) {
   const [typed, setTyped] = useState("");
   const search = useDebounced(typed.trim());
 
@@ -29,7 +32,8 @@ export function EntryChooser({ kb, near, except, onPick }) {
         <${Text}>${entry.question}<//> ${entry.context_only && html`<${Badge}>Only as a follow-up<//>`}
         <${Excerpt} text=${entry.answer} />
       </div>
-      <${Button} look="small" aria-label="Choose ${entry.question}" onClick=${() => onPick(entry)}>Choose<//>
+      <${Button} look="small" aria-label="Choose ${entry.question}" onClick=${() => onPick(entry)}
+        disabled=${standsAlone && entry.context_only}>Choose<//>
     </li>
   `;
   const list = (entries) =>

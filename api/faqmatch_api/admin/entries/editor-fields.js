@@ -16,7 +16,7 @@ export function EntryFields({ kb, base, notes, settings, form, set }) {
   const bound = (name) => ({ value: form[name], onChange: (value) => set({ [name]: value }) });
   const ticked = (name) => ({ checked: form[name], onChange: (value) => set({ [name]: value }) });
   const addQuestion = (question) => set({ questions: `${form.questions.trimEnd()}\n${question}` });
-  const hasMore = base.counter_examples.length > 0 || Object.keys(base.metadata).length > 0;
+  const hasTags = Object.keys({ ...base.metadata, ...base.private_metadata }).length > 0;
   const learned = html`
     <${TextArea} label="Learned from customers" rows=${rowsFor(form.learned, 2)} ...${bound("learned")}
       help="These are matched too, but never shown to other customers, as they may hold personal details." />
@@ -38,13 +38,18 @@ export function EntryFields({ kb, base, notes, settings, form, set }) {
       <${Section} title="Translations" startsOpen=${Object.keys(base.translations).length > 0}>
         <${Translations} ...${{ base, notes, settings }} original=${form.answer} ...${bound("translations")} />
       <//>
-      <${Section} title="Counter-examples and tags" startsOpen=${hasMore}>
+      <${Section} title="Counter-examples" startsOpen=${base.counter_examples.length > 0}>
+        <${TextArea} label="Counter-examples" hideLabel rows=${rowsFor(form.counter_examples, 2)} ...${bound("counter_examples")}
+          help="Questions that must not get this answer, one a line." />
+      <//>
+      <${Section} title="Tags and link" startsOpen=${hasTags || base.url !== null}>
         <div class="columns">
-          <${TextArea} label="Counter-examples" rows=${rowsFor(form.counter_examples, 2)} ...${bound("counter_examples")}
-            help="Questions that must not get this answer." />
-          <${TextArea} label="Tags" rows="2" placeholder="region: uk" ...${bound("metadata")}
-            help="A name and a value a line. A chatbot can filter by them." />
+          <${TextArea} label="Private tags" rows=${rowsFor(form.private_metadata, 2)} placeholder="region: uk" ...${bound("private_metadata")}
+            help="A name and a value a line. A chatbot can filter by them, but never sees them." />
+          <${TextArea} label="Public tags" rows=${rowsFor(form.metadata, 2)} ...${bound("metadata")}
+            help="These go to the chatbot with the answer, so customers may see them." />
         </div>
+        <${Input} label="Link" type="url" maxlength="2000" ...${bound("url")} help="Optional. The page that a chatbot can link to." />
         ${!base.id && html`<${Input} label="Id" maxlength="256" ...${bound("id")} help="Optional. Programs know the entry by it." />`}
       <//>
     </div>
@@ -139,7 +144,7 @@ function Prompts({ kb, base, notes, value: prompts, onChange }) {
   `;
 }
 
-const ChooseTarget = ({ kb, except, close }) => html`
+export const ChooseTarget = ({ kb, except, close }) => html`
   <${Dialog} title="Where should the prompt lead?" close=${close}>
     <${EntryChooser} kb=${kb} except=${except} onPick=${close} />
     <${Footer}><${Cancel} /><//>

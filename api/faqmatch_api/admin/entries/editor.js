@@ -1,16 +1,18 @@
 // The dialog for one entry: saving it, deleting it, and settling a conflict with another admin.
 
-import { Problem, titleOf } from "../service/api.js";
+import { titleOf } from "../service/api.js";
+import { Problem } from "../service/problems.js";
 import { Button, Form, Submit } from "../ui/actions.js";
 import { Cancel, Confirm, Dialog, Footer, useDialogs } from "../ui/dialogs.js";
-import { languageName, quoted, same, several } from "../ui/format.js";
+import { quoted, same, several } from "../ui/format.js";
 import { Notice, Row } from "../ui/layout.js";
 import { without } from "../ui/lists.js";
 import { Markdown } from "../ui/markdown.js";
 import { changed, toast } from "../ui/toasts.js";
 import { html, useEffect, useRef, useState } from "../ui/view.js";
-import { BLANK, describeEdit, fromForm, mergeEdits, toForm } from "./draft.js";
+import { BLANK, fromForm, toForm } from "./draft.js";
 import { EntryFields } from "./editor-fields.js";
+import { describeEdit, mergeEdits } from "./merge.js";
 
 const MOST_COMPARED = 50;
 const NO_NOTES = { outdated_translations: [], prompted_by: [], prompt_targets: [] };
@@ -42,11 +44,13 @@ function Editor({ kb, first, settings, store, close }) {
   const [lookAlikes, setLookAlikes] = useState([]);
   const [conflict, setConflict] = useState(null);
   const set = (fields) => setForm((old) => ({ ...old, ...fields }));
+  const clashes = conflict?.clashes.filter((clash) => clash.read(form) !== undefined) ?? [];
 
   async function save({ despiteLookAlikes } = {}) {
-    if (conflict?.clashes.length) {
-      throw new Problem({ cause: "There are two versions of the answer.", remedy: "Choose one of them first." });
+    if (clashes.length) {
+      throw new Problem({ cause: `There are two versions of the ${clashes[0].name}.`, remedy: "Choose one of them first." });
     }
+    if (!form.questions.trim()) throw new Problem({ cause: "The entry has no question.", remedy: "Write one under “Questions”." });
     const entry = fromForm(form, base);
     const fresh = without(entry.questions, base.id ? base.questions : []).slice(0, MOST_COMPARED);
     if (fresh.length && !despiteLookAlikes) {
@@ -89,22 +93,21 @@ function Editor({ kb, first, settings, store, close }) {
       setStored({ entry: base, etag: null, notes });
       return setConflict({ title, isDeleted: true, clashes: [] });
     }
-    const { entry, clashes } = mergeEdits(base, fromForm(form, base), latest.entry);
+    const { entry, ...found } = mergeEdits(base, fromForm(form, base), latest.entry);
     setStored(latest);
     setForm(toForm(entry));
-    setConflict({ title, edits: describeEdit(base, latest.entry), clashes });
+    setConflict({ title, edits: describeEdit(base, latest.entry), ...found });
   }
 
-  function settle(clash, answer) {
-    const { language } = clash;
-    set(language ? { translations: { ...form.translations, [language]: { ...form.translations[language], answer } } } : { answer });
+  function settle(clash, text) {
+    set(clash.write(form, text));
     setConflict({ ...conflict, clashes: conflict.clashes.filter((one) => one !== clash) });
   }
 
   return html`
     <${Dialog} title=${base.id ? "Edit the entry" : "New entry"} close=${close} dirty=${!same(form, toForm(base))}>
       <${Form} onSubmit=${save}>
-        ${conflict && html`<${Conflict} key=${etag} ...${conflict} onChoose=${settle} />`}
+        ${conflict && html`<${Conflict} key=${etag} ...${{ ...conflict, clashes, form }} onChoose=${settle} />`}
         <${EntryFields} ...${{ kb, base, notes, settings, form, set }} />
         ${lookAlikes.length > 0 && html`<${LookAlikes} pairs=${lookAlikes} onKeep=${() => save({ despiteLookAlikes: true })} />`}
         <${Footer}>
@@ -135,26 +138,30 @@ const LookAlikes = ({ pairs, onKeep }) => html`
   <//>
 `;
 
-function Conflict({ title, isDeleted, edits, clashes, onChoose }) {
-  const version = (clash, heading, answer, label) => html`
+/** My version is always what the form holds, so that keeping it keeps a text that was combined by hand. */
+function Conflict({ title, isDeleted, edits, rescued, clashes, form, onChoose }) {
+  const version = (clash, whose, text, label) => html`
     <div class="card">
-      <h3>${heading}${clash.language && ` in ${languageName(clash.language)}`}</h3>
-      <div class="grow"><${Markdown} text=${answer} /></div>
-      <${Row}><${Button} look="small" onClick=${() => onChoose(clash, answer)}>${label}<//><//>
+      <h3>${whose} ${clash.name}</h3>
+      <div class="grow"><${Markdown} text=${text} /></div>
+      <${Row}><${Button} look="small" onClick=${() => onChoose(clash, text)}>${label}<//><//>
     </div>
   `;
   const choice = (clash) => html`
-    <div class="columns">
-      ${version(clash, "Your answer", clash.mine, "Keep mine")}
-      ${version(clash, "Their answer", clash.theirs, "Take theirs")}
+    <div class="columns" key=${clash}>
+      ${version(clash, "Your", clash.read(form), "Keep mine")}
+      ${version(clash, "Their", clash.theirs, "Take theirs")}
     </div>
   `;
   const notice = isDeleted
     ? html`<${Notice} tone="warn" title="${title}: someone has deleted this entry.">Save again to bring it back.<//>`
     : html`
         <${Notice} tone="warn" title="${title}: someone else has changed this entry.">
-          ${clashes.length ? "Choose which answer stays." : "The form now holds their changes and yours."}
-          <ul>${edits.map((edit) => html`<li>They ${edit}.</li>`)}</ul>
+          ${clashes.length ? "Choose which version stays. You can first combine the two in the form below." : "The form now holds their changes and yours."}
+          <ul>
+            ${edits.map((edit) => html`<li>They ${edit}.</li>`)}
+            ${rescued.map((name) => html`<li>${name} is still in the form, as one of you removed it and the other changed it.</li>`)}
+          </ul>
         <//>
       `;
   return html`<${Attention}>${notice}${clashes.map(choice)}<//>`;

@@ -40,6 +40,8 @@ export function EntriesView({ kb }) {
   `;
 }
 
+const showTag = ([name, values]) => `${name}: ${values.join(", ")}`.slice(0, 60);
+
 function EntryLine({ kb, entry }) {
   const open = useDialogs();
   const editor = useEditor(kb);
@@ -50,7 +52,8 @@ function EntryLine({ kb, entry }) {
     entry.context_only && "Only as a follow-up",
     entry.prompts.length && several(entry.prompts.length, "prompt"),
     ...Object.keys(entry.translations).map(languageName),
-    ...Object.entries(entry.metadata).slice(0, 3).map(([name, values]) => `${name}: ${values.join(", ")}`.slice(0, 60)),
+    ...Object.entries(entry.metadata).slice(0, 3).map(showTag),
+    ...Object.entries(entry.private_metadata).slice(0, 3).map((tag) => `${showTag(tag)} (private)`),
   ];
   const move = html`
     <${Button} look="small quiet" aria-label="Move a question from ${title}" onClick=${() => open(MoveQuestion, { kb, entry })}>

@@ -1,6 +1,7 @@
 // The dialogs that move a question, merge two entries and split one.
 
-import { Problem, titleOf } from "../service/api.js";
+import { titleOf } from "../service/api.js";
+import { Problem } from "../service/problems.js";
 import { Actions, Form, Submit } from "../ui/actions.js";
 import { Cancel, Dialog, Footer } from "../ui/dialogs.js";
 import { Check, Input, Select, TextArea } from "../ui/fields.js";
@@ -31,13 +32,14 @@ export function MoveQuestion({ kb, entry, close }) {
   `;
 }
 
-/** `entries` are two, each with an id, a question and an answer. */
-export function MergeEntries({ kb, entries, close }) {
+/** `entries` are two, each with an id, a question and an answer. `etags` are those of the versions shown. */
+export function MergeEntries({ kb, entries, etags, close }) {
   const [target, setTarget] = useState(entries[0]);
 
   async function merge() {
     const source = entries.find((one) => one !== target);
-    const { undo } = await kb.call("POST", "/merge", { body: { source: source.id, target: target.id } });
+    const [body, headers] = [{ source: source.id, target: target.id }, { "If-Match": etags.join(", ") }];
+    const { undo } = await kb.call("POST", "/merge", { body, headers });
     close();
     changed(kb, `Merged ${quoted(source.question)} into ${quoted(target.question)}.`, undo);
   }

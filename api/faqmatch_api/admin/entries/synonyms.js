@@ -1,6 +1,6 @@
 // The dialog for a knowledge base's synonyms.
 
-import { Problem } from "../service/api.js";
+import { Problem } from "../service/problems.js";
 import { saveSettings } from "../settings/change.js";
 import { Form, Submit } from "../ui/actions.js";
 import { Cancel, Dialog, Footer } from "../ui/dialogs.js";

@@ -2,25 +2,33 @@
 
 import { useEditor } from "../entries/editor.js";
 import { MergeEntries, SplitEntry, moveQuestion } from "../entries/restructuring.js";
-import { Problem } from "../service/api.js";
+import { Problem } from "../service/problems.js";
 import { Actions, Button } from "../ui/actions.js";
 import { useDialogs } from "../ui/dialogs.js";
 import { languageName, number, quoted, several } from "../ui/format.js";
 import { Badge, Empty, Heading, Hint, Row } from "../ui/layout.js";
-import { Loaded, usePages } from "../ui/loading.js";
+import { Loaded, reloadAll, usePages } from "../ui/loading.js";
 import { Clipped } from "../ui/markdown.js";
-import { changed } from "../ui/toasts.js";
+import { changed, toast } from "../ui/toasts.js";
 import { html } from "../ui/view.js";
-
-const CHANGED_SINCE = { cause: "The entry has changed since this check.", remedy: "Press Check again." };
 
 // Each kind of finding, with its name, its tone, and a sentence that explains one.
 const KINDS = {
+  old_threshold: [
+    "Confidence from before the upgrade",
+    "warn",
+    () => "The confidence needed to answer was chosen for the matching of an earlier release. It may now give more wrong answers, or fewer right ones.",
+  ],
   conflict: [
     "Conflicting answers",
     "bad",
     ({ questions: [one, other] }) =>
       `${one === other ? `Both entries ask ${quoted(one)}` : `${quoted(one)} and ${quoted(other)} ask the same`}, but the answers differ. Customers may get either, or neither. Merge them, or reword one so that the difference is plain.`,
+  ],
+  placeholder: [
+    "Answer with a gap",
+    "bad",
+    ({ placeholder }) => `The answer holds ${quoted(placeholder)}, and customers see that as it is, unless your chatbot fills it in.`,
   ],
   dead_prompt: [
     "Prompt that leads nowhere",
@@ -93,7 +101,7 @@ function Finding({ kb, finding }) {
       <h2>${name}</h2>
       <${Hint}>${explain(finding)}<//>
       ${finding.separating_tag && html`<${Hint}>Their tag ${quoted(finding.separating_tag)} differs. If your chatbots always filter by it, you can leave this.<//>`}
-      <div class="columns">${finding.entries.map(shown)}</div>
+      ${finding.entries.length > 0 && html`<div class="columns">${finding.entries.map(shown)}</div>`}
       <${Row}>${fixes.map(([label, fix], place) => html`<${Button} look="small ${place ? "" : "action"}" onClick=${fix}>${label}<//>`)}<//>
     <//>
   `;
@@ -108,24 +116,48 @@ function useFixesFor(kb, { kind, entries, questions, movable, prompt, parts }) {
   async function change({ id }, fields, confirmation) {
     const { entry, etag } = await kb.readEntry(id);
     const written = await kb.writeEntry({ ...entry, ...fields(entry) }, etag);
-    if (written.etag === etag) throw new Problem(CHANGED_SINCE);
+    if (written.etag === etag) throw new Problem({ code: "stale_entry" });
     changed(kb, confirmation, { revision: written.revision });
   }
 
+  /** A card that is out of date is loaded again, so that no fix acts on an answer that the admin has not seen. */
+  const readShown = (entry) =>
+    kb.readUnchanged(entry).catch((error) => {
+      if (!["stale_entry", "unknown_entry"].includes(error.code)) throw error;
+      toast("Someone has changed that entry since the check, so nothing was done. Health now shows it as it is.");
+      reloadAll();
+      throw error;
+    });
+
+  async function startMerge() {
+    const stored = await Promise.all(entries.map(readShown));
+    await open(MergeEntries, { kb, entries, etags: stored.map((one) => one.etag) });
+  }
+
   async function split() {
-    const { entry, etag } = await kb.readEntry(first.id);
-    if (entry.answer !== first.answer) throw new Problem(CHANGED_SINCE);
+    const { etag } = await readShown(first);
     await open(SplitEntry, { kb, entry: first, etag, parts });
+  }
+
+  async function setThreshold(choose, confirmation) {
+    const { revision } = await kb.call("PATCH", "", { body: { threshold: choose((await kb.get()).settings) } });
+    changed(kb, confirmation, { revision });
   }
 
   const withoutPrompt = (entry) => ({ prompts: entry.prompts.filter((one) => one.id !== prompt.id) });
   const removePrompt = () => change(first, withoutPrompt, `Removed the prompt ${quoted(prompt.text)}.`);
   const switchOn = () => change(second, () => ({ enabled: true }), `Switched ${quoted(second.question)} on.`);
   const release = () => change(first, () => ({ context_only: false }), `${quoted(first.question)} now answers anyone.`);
-  const merge = ["Merge…", () => open(MergeEntries, { kb, entries })];
+  const merge = ["Merge…", startMerge];
   const move = movable && ["Move the question to the other entry", () => moveQuestion(kb, questions[0], first.id, second)];
   const fixes = {
+    old_threshold: [
+      ["Check it under Quality", () => (location.hash = kb.link("quality"))],
+      ["Use the default", () => setThreshold(() => null, "An answer now needs the default confidence.")],
+      ["Keep it", () => setThreshold(({ threshold }) => threshold, "The confidence needed stays.")],
+    ],
     conflict: [merge, move],
+    placeholder: [["Fill it in…", () => editor.edit(first.id)]],
     outdated_translation: [["Update the translation…", () => editor.edit(first.id)]],
     duplicate: [merge],
     confused: [move, merge],

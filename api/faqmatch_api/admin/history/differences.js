@@ -14,6 +14,7 @@ const OPEN_UP_TO = 5;
 
 const translated = ([language, { questions, answer }]) =>
   [...questions, answer].map((text) => `${languageName(language)}: ${text}`);
+const tags = (metadata) => Object.entries(metadata).map(([name, all]) => `${name}: ${all.join(", ")}`);
 
 // Each field of an entry, with its name and its lines of text.
 const FIELDS = {
@@ -21,7 +22,9 @@ const FIELDS = {
   answer: ["Answer", (entry) => [entry.answer]],
   counter_examples: ["Counter-examples", (entry) => entry.counter_examples],
   learned: ["Hidden from customers", (entry) => entry.learned],
-  metadata: ["Tags", (entry) => Object.entries(entry.metadata).map(([name, all]) => `${name}: ${all.join(", ")}`)],
+  metadata: ["Public tags", (entry) => tags(entry.metadata)],
+  private_metadata: ["Private tags", (entry) => tags(entry.private_metadata)],
+  url: ["Link", (entry) => (entry.url ? [entry.url] : [])],
   prompts: ["Follow-up prompts", (entry) => entry.prompts.map(({ text, id }) => `${text} → ${id}`)],
   context_only: ["Use", (entry) => (entry.context_only ? ["Only as a follow-up"] : [])],
   translations: ["Translations", (entry) => Object.entries(entry.translations).flatMap(translated)],
@@ -35,8 +38,7 @@ const SETTINGS = {
   synonyms: ["synonyms", (groups) => groups.map((group) => group.join(", "))],
   threshold: ["confidence needed", (share) => [share === null ? "default" : `${+(share * 100).toFixed(1)}%`]],
   verifier: ["double-check", (kind) => [{ local: "inside this service", llm: "by an outside language model" }[kind] ?? "off"]],
-  defaults: ["matching", (release) => [`as in release ${release}`]],
-  keep_queries: ["keeping customers' questions", (isOn) => [isOn ? "on" : "off"]],
+  keep_queries: ["keeping customers' questions", (isOn) => [isOn ? "on" : "off, and none stay"]],
   soft_cardinality: ["word matching", (all) => Object.entries(all).map(([name, one]) => `${name}: ${numbersOf(one)}`)],
 };
 

@@ -3,11 +3,12 @@
 import { send } from "../service/api.js";
 import { Actions, Button } from "../ui/actions.js";
 import { Cancel, Dialog, Footer, useDialogs } from "../ui/dialogs.js";
-import { moment, quoted } from "../ui/format.js";
+import { Check } from "../ui/fields.js";
+import { moment, quoted, several } from "../ui/format.js";
 import { Badge, Heading, Hint } from "../ui/layout.js";
 import { Loaded, reloadAll, usePages } from "../ui/loading.js";
 import { toast } from "../ui/toasts.js";
-import { html } from "../ui/view.js";
+import { html, useState } from "../ui/view.js";
 import {
   EntryDifferences,
   PAGE,
@@ -23,6 +24,7 @@ const FORMATS = { xlsx: "Excel", csv: "CSV", json: "JSON" };
 export function HistoryView({ kb }) {
   const open = useDialogs();
   const pages = usePages(PAGE, (page) => kb.get("/revisions", page), []);
+  const [learned, setLearned] = useState(false);
 
   async function showChange(revision) {
     const range = { from: revision - 1, to: revision };
@@ -36,6 +38,11 @@ export function HistoryView({ kb }) {
     open(RollbackDialog, { kb, range, diff }).then(reloadAll);
   }
 
+  async function undo(revision) {
+    const range = { from: revision, to: revision - 1 };
+    open(UndoDialog, { kb, range, diff: await kb.get("/diff", { ...range, limit: 1 }) }).then(reloadAll);
+  }
+
   const line = (change, total) => {
     const { revision, time, key } = change;
     const action = (label, spoken, work) =>
@@ -45,15 +52,19 @@ export function HistoryView({ kb }) {
         <span class="count">${revision}</span>
         <div class="grow wide">${described(change)}<small>${moment(time)}, by ${key}</small></div>
         ${revision === total ? html`<${Badge} tone="good">Live<//>` : action("Go back", "Go back to change", goBack)}
+        ${revision > 1 && action("Undo", "Undo change", undo)}
         ${action("Details", "Details of change", showChange)}
       </li>
     `;
   };
 
-  const exporter = ([format, name]) => html`<${Button} onClick=${() => download(kb, format)}>Export ${name}<//>`;
+  const exporter = ([format, name]) => html`<${Button} onClick=${() => download(kb, { format, learned })}>Export ${name}<//>`;
   return html`
-    <${Heading} title="History" subtitle="You can go back to the state after any change.">
+    <${Heading} title="History" subtitle="You can undo one change, or go back to the state after it.">
       ${Object.entries(FORMATS).map(exporter)}
+    <//>
+    <${Check} checked=${learned} onChange=${setLearned} help="These may hold personal details.">
+      Also export the questions that customers wrote
     <//>
     <${Loaded} state=${pages}>
       ${({ revisions, total }) => html`<ol class="card list">${revisions.map((change) => line(change, total))}</ol>`}
@@ -93,16 +104,29 @@ const ChangeDialog = ({ close, ...props }) => html`
   <//>
 `;
 
+function UndoDialog({ kb, range, diff, close }) {
+  async function undo() {
+    const { revision } = await kb.call("POST", "/undo", { body: { revision: range.from } });
+    toast(`Undid change ${range.from}: ${changeSummary(diff) || "nothing changed"}.`, { undo: () => undoChange(kb, revision) });
+    close();
+  }
+
+  return html`
+    <${Dialog} title="Undo change ${range.from}?" close=${close}>
+      <${Hint}>The result: ${changeSummary(diff) || "nothing changes"}. All later changes stay.<//>
+      <${Differences} kb=${kb} range=${range} diff=${diff} />
+      <${Actions} class="row footer"><${Button} look="primary" onClick=${undo}>Undo this change<//><${Cancel} /><//>
+    <//>
+  `;
+}
+
 function RollbackDialog({ kb, range, diff, close }) {
   const summary = changeSummary(diff);
 
   // The service refuses if anything has changed since the comparison, so the summary is what happens.
   async function rollBack() {
     const body = { revision: range.to, base_revision: range.from };
-    const { revision } = await kb.call("POST", "/rollback", { body }).catch((error) => {
-      if (error.code !== "stale_revision") throw error;
-      throw Object.assign(new Error("Someone has just made another change."), { remedy: "Close this and look again." });
-    });
+    const { revision } = await kb.call("POST", "/rollback", { body });
     toast(`Went back to change ${range.to}: ${summary}.`, { undo: () => undoChange(kb, revision) });
     close();
   }
@@ -119,9 +143,11 @@ function RollbackDialog({ kb, range, diff, close }) {
   `;
 }
 
-async function download(kb, format) {
-  const response = await send("GET", `${kb.path}/export`, { query: { format } });
+async function download(kb, query) {
+  const response = await send("GET", `${kb.path}/export`, { query });
   const href = URL.createObjectURL(await response.blob());
-  Object.assign(document.createElement("a"), { href, download: `${kb.name}.${format}` }).click();
+  Object.assign(document.createElement("a"), { href, download: `${kb.name}.${query.format}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const leftOut = Number(response.headers.get("X-Learned-Left-Out"));
+  if (leftOut) toast(`The file leaves out ${several(leftOut, "question")} that customers wrote.`);
 }

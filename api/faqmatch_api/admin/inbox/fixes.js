@@ -16,7 +16,7 @@ import { html, useState } from "../ui/view.js";
 export const HANDED_OVER = "faqmatch.try";
 
 const USES = {
-  phrasings: ["Teach an entry to answer them", "They are matched from now on, and never shown to other customers."],
+  phrasings: ["Teach an entry to answer them", "They are matched from now on. What a customer wrote is never shown to others."],
   counter_examples: ["Keep an entry from answering them", "They become its counter-examples."],
   label: ["Only use them to measure quality", "They become test questions for the entry. No answer changes."],
 };
@@ -31,16 +31,21 @@ const CONFIRMATIONS = {
   erase: [(count) => `Erased ${count}.`, () => "That was erased already."],
 };
 
-/** Each function takes the texts to act on, and an entry is one with an id and a question. */
-export function useFixes(kb) {
+/**
+ * Each function takes the texts to act on, and an entry is one with an id and a question.
+ * `areCustomers` says who wrote the texts. With `take`, they are taken away from the entries that have them.
+ */
+export function useFixes(kb, { areCustomers = true, take = false } = {}) {
   const open = useDialogs();
   const editor = useEditor(kb);
 
   async function send(body, title = "") {
-    const { changed: count, undo } = await kb.call("POST", "/inbox", { body: { ...body, undoable: true } });
+    const { changed: count, undo } = await kb.call("POST", "/inbox", { body: { learned: areCustomers, ...body, take, undoable: true } });
     const [some, none] = CONFIRMATIONS[body.action];
-    const text = count ? some(several(count, "question"), quoted(title)) : none(quoted(title));
-    if (!count && !Object.keys(undo.inbox).length || body.action === "erase") {
+    const isTaken = take && undo.revision && body.action === "phrasings";
+    const name = quoted(title);
+    const text = isTaken ? `Only ${name} has that question now.` : count ? some(several(count, "question"), name) : none(name);
+    if ((!count && !undo.revision && !Object.keys(undo.inbox).length) || body.action === "erase") {
       toast(text);
       return void reloadAll();
     }
@@ -53,9 +58,10 @@ export function useFixes(kb) {
   return {
     apply,
     choose: (queries) => open(ChooseUse, { kb, queries, apply }),
-    newEntry(queries, { areCustomers }) {
+    newEntry(queries) {
       const fields = { questions: queries, learned: areCustomers ? queries : [] };
-      return editor.create(fields, (entry) => send({ action: "entry", queries, entry }, titleOf(entry)));
+      // The entry's own list says which of its questions are customers'.
+      return editor.create(fields, (entry) => send({ action: "entry", queries, entry, learned: false }, titleOf(entry)));
     },
   };
 }
@@ -69,7 +75,7 @@ function ChooseUse({ kb, queries, apply, close }) {
     <${Dialog} title="Choose an entry for ${title}" close=${close}>
       <${Actions} class="stack">
         <fieldset><legend>What should happen?</legend>${Object.entries(USES).map(option)}</fieldset>
-        <${EntryChooser} kb=${kb} near=${queries[0]} onPick=${(entry) => apply(use, queries, entry).then(close)} />
+        <${EntryChooser} kb=${kb} near=${queries[0]} standsAlone onPick=${(entry) => apply(use, queries, entry).then(close)} />
         <${Hint}>“No entry fits” keeps them as test questions that should get no answer.<//>
         <${Footer}>
           <${Button} onClick=${() => apply("label", queries).then(close)}>No entry fits<//>

@@ -1,6 +1,6 @@
 // Customers' questions that need a decision, in groups.
 
-import { Problem } from "../service/api.js";
+import { Problem } from "../service/problems.js";
 import { saveSettings } from "../settings/change.js";
 import { Meter } from "../try/candidates.js";
 import { Actions, Button } from "../ui/actions.js";
@@ -97,7 +97,7 @@ function Group({ kb, group, unticked, tick }) {
         ${given ? html`<${Confirmed} entry=${given} apply=${apply} />` : html`<${Likeliest} group=${group} apply=${apply} />`}
       </div>
       <footer class="row">
-        <${Button} look="small" onClick=${() => fixes.newEntry(ticked(), { areCustomers: true })}>New entry…<//>
+        <${Button} look="small" onClick=${() => fixes.newEntry(ticked())}>New entry…<//>
         <${Button} look="small" onClick=${() => fixes.choose(ticked())}>Another entry…<//>
         <span class="grow" />
         <${Button} look="small quiet" onClick=${erase}>Erase…<//>

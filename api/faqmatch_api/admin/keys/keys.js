@@ -1,6 +1,7 @@
 // The keys that people and chatbots use.
 
-import { Problem, call } from "../service/api.js";
+import { call } from "../service/api.js";
+import { Problem } from "../service/problems.js";
 import { Button, Form, Submit } from "../ui/actions.js";
 import { Cancel, Confirm, Dialog, Footer, useDialogs } from "../ui/dialogs.js";
 import { Input, Select } from "../ui/fields.js";

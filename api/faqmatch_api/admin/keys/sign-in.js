@@ -1,6 +1,7 @@
 // Asking for the admin key: at the start, and again over the page when the key stops working.
 
-import { Problem, call, session } from "../service/api.js";
+import { call, session } from "../service/api.js";
+import { Problem } from "../service/problems.js";
 import { Button, Form, Submit } from "../ui/actions.js";
 import { Dialog, Footer } from "../ui/dialogs.js";
 import { Input } from "../ui/fields.js";

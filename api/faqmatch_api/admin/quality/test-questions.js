@@ -1,7 +1,7 @@
 // Questions whose right entry is known. They measure quality, and change no answer.
 
 import { EntryChooser } from "../entries/chooser.js";
-import { Problem } from "../service/api.js";
+import { Problem } from "../service/problems.js";
 import { Button, Form, Submit } from "../ui/actions.js";
 import { Cancel, Confirm, Dialog, Footer, useDialogs } from "../ui/dialogs.js";
 import { Input } from "../ui/fields.js";
@@ -19,9 +19,13 @@ const LEFT_OUT = {
 // This many fit into one request, whatever their length.
 const RESTORED_AT_ONCE = 200;
 
-/** `labels` are the right entries by question. Null deletes a question. */
-async function relabel(kb, labels, confirmation) {
-  const { changed: count, undo } = await kb.call("PATCH", "/queries", { body: { labels } });
+/** `labels` are the right entries by question, and null deletes one. `old` is the test question as the page shows it. */
+async function relabel(kb, old, labels, confirmation) {
+  const expected = Object.fromEntries(Object.keys(labels).map((query) => [query, query === old?.query ? old.ids : null]));
+  const { changed: count, undo } = await kb.call("PATCH", "/queries", { body: { labels, expected } }).catch((error) => {
+    if (error.code === "stale_query") reloadAll();
+    throw error;
+  });
   if (count) changed(kb, confirmation, undo);
   else toast("Nothing had changed, so nothing was saved.");
 }
@@ -69,7 +73,7 @@ export function TestQuestionsView({ kb }) {
   }
 
   function line(test) {
-    const remove = () => relabel(kb, { [test.query]: null }, `Deleted ${quoted(test.query)}.`);
+    const remove = () => relabel(kb, test, { [test.query]: null }, `Deleted ${quoted(test.query)}.`);
     return html`
       <li class="row tight" key=${test.query}>
         <div class="grow">
@@ -123,7 +127,7 @@ function TestQuestion({ kb, old, close }) {
       throw new Problem({ cause: "The right entry is missing.", remedy: "Choose one, or press “No entry fits”." });
     }
     const labels = { ...(old && { [old.query]: null }), [query.trim()]: right.entries.map((entry) => entry.id) };
-    await relabel(kb, labels, "Saved the test question.");
+    await relabel(kb, old, labels, "Saved the test question.");
     close();
   }
 
@@ -135,7 +139,7 @@ function TestQuestion({ kb, old, close }) {
           <strong class="grow" role="status">${(right && expectation(right)) || "Choose the entry that it should get."}</strong>
           <${Button} look="small" onClick=${() => setRight({ ids: [], entries: [] })}>No entry fits<//>
         <//>
-        <${EntryChooser} kb=${kb} near=${near} onPick=${(entry) => setRight({ ids: [entry.id], entries: [entry] })} />
+        <${EntryChooser} kb=${kb} near=${near} standsAlone onPick=${(entry) => setRight({ ids: [entry.id], entries: [entry] })} />
         <${Footer}><${Submit}>Save<//><${Cancel} /><//>
       <//>
     <//>

@@ -1,5 +1,7 @@
 // The service's public routes. The key travels in a header, and is forgotten when the tab is closed.
 
+import { Problem } from "./problems.js";
+
 const ROOT = new URL("../..", import.meta.url);
 const KEY = "faqmatch.key";
 
@@ -43,23 +45,6 @@ class Session extends EventTarget {
 
 export const session = new Session();
 
-// The service words these problems for whoever runs it.
-const IN_PLAIN_WORDS = {
-  llm_not_configured: {
-    cause: "That needs a language model, and this service has none.",
-    remedy: "Whoever runs the service can connect one.",
-  },
-};
-
-/** A problem document, or a job's error. */
-export class Problem extends Error {
-  constructor(details, status) {
-    const { cause, remedy } = IN_PLAIN_WORDS[details.code] ?? details;
-    super(cause);
-    Object.assign(this, { remedy, code: details.code, headers: details.headers, details, status });
-  }
-}
-
 export async function send(method, path, options = {}) {
   const { query = {}, body, file, headers = {}, key = session.key } = options;
   const url = new URL(path, ROOT);
@@ -83,6 +68,7 @@ export async function send(method, path, options = {}) {
     throw new Problem({ cause: "Your key no longer works.", remedy: "Try again to sign in with another." }, 401);
   }
   const fromProxy = { cause: `The service answered with status ${response.status}.`, remedy: "Try again shortly." };
+  if (response.status === 413) Object.assign(fromProxy, { cause: "That is too large.", code: "too_large" });
   throw new Problem({ ...fromProxy, ...(await response.json().catch(() => ({}))) }, response.status);
 }
 
@@ -126,6 +112,13 @@ export class Kb {
   async readEntry(id) {
     const response = await send("GET", `${this.path}/entry`, { query: { id } });
     return { entry: await response.json(), etag: response.headers.get("ETag") };
+  }
+
+  /** Reads an entry that the page shows, and refuses if its answer is no longer the one shown. */
+  async readUnchanged({ id, answer }) {
+    const stored = await this.readEntry(id);
+    if (stored.entry.answer !== answer) throw new Problem({ code: "stale_entry" });
+    return stored;
   }
 
   /** Replaces the entry that was read with `etag`, or else adds one. The new `etag` is the same if nothing changed. */

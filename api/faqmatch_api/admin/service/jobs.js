@@ -1,6 +1,6 @@
 // Following a job of the service to its end.
 
-import { Problem } from "./api.js";
+import { Problem } from "./problems.js";
 
 const FIRST_PAUSE_MILLISECONDS = 30;
 const LONGEST_PAUSE_MILLISECONDS = 500;
@@ -18,6 +18,7 @@ export async function followJob(kb, job, { isPreview, signal, onProgress }) {
       heard = Date.now();
       onProgress(job);
     } catch (error) {
+      if (error.code === "unknown_job") throw error;
       // A poll that is lost says nothing about the job, which runs on.
       if (Date.now() - heard > SILENCE_MILLISECONDS || error.status === 401) throw isPreview ? error : outOfTouch(error);
       onProgress({ ...job, isSilent: true });

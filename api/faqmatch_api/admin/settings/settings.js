@@ -1,6 +1,7 @@
 // A knowledge base's settings.
 
-import { Kb, Problem, call } from "../service/api.js";
+import { Kb, call } from "../service/api.js";
+import { Problem } from "../service/problems.js";
 import { Actions, Button, Form, SharedLock, Submit } from "../ui/actions.js";
 import { Cancel, Confirm, Dialog, Footer, useDialogs } from "../ui/dialogs.js";
 import { Check, Input, Select } from "../ui/fields.js";
@@ -8,7 +9,7 @@ import { languageName, percent, quoted, same, several } from "../ui/format.js";
 import { AddLanguage, languageOptions } from "../ui/languages.js";
 import { Card, Heading, Hint, Notice, Row } from "../ui/layout.js";
 import { Loaded, useLoad } from "../ui/loading.js";
-import { toast } from "../ui/toasts.js";
+import { clearToast, toast } from "../ui/toasts.js";
 import { html, useContext, useState } from "../ui/view.js";
 import { SettingsPreview, saveSettings, useSettingsJob } from "./change.js";
 
@@ -22,14 +23,12 @@ const RANKERS = [
   ["blend", "Meaning and words (recommended)"],
   ["soft_cardinality", "Soft cardinality alone"],
 ];
-const NEW_DEFAULTS = { defaults: "0.2", verifier: "local" };
 const RESET_THE_THRESHOLD = ["language", "languages", "verifier", "ranker", "encoder", "cross_encoder"];
 
 export function SettingsView({ kb }) {
   const open = useDialogs();
   const state = useLoad(() => kb.get(), []);
   const draw = (info) => html`
-    ${info.settings.defaults !== NEW_DEFAULTS.defaults && html`<${NewDefaults} kb=${kb} settings=${info.settings} />`}
     <${Matching} kb=${kb} info=${info} />
     <${Actions} as="section" class="card"><${Privacy} kb=${kb} isKept=${info.settings.keep_queries} /><//>
     <${Removal} kb=${kb} info=${info} />
@@ -61,28 +60,6 @@ function NewKb({ close }) {
           help="Letters, digits, dots, dashes and underscores." />
         <${Footer}><${Submit}>Create<//><${Cancel} /><//>
       <//>
-    <//>
-  `;
-}
-
-function NewDefaults({ kb, settings }) {
-  const open = useDialogs();
-  const job = useSettingsJob(kb);
-
-  async function preview() {
-    const change = { ...NEW_DEFAULTS, verifier: settings.verifier ?? NEW_DEFAULTS.verifier };
-    const { answers } = await job.preview(change);
-    await open(SettingsPreview, { kb, settings: change, answers, confirmation: "Switched to the newer matching." });
-  }
-
-  return html`
-    <${Card} title="Newer matching is available">
-      <p>
-        This knowledge base still matches as it did before the service was upgraded. New ones read questions with newer
-        models. Switching also sets the confidence needed back to its default.
-      </p>
-      ${job.progress}
-      <${Row}><${Button} look="primary" onClick=${preview}>Preview the switch…<//><//>
     <//>
   `;
 }
@@ -160,8 +137,13 @@ function Matching({ kb, info }) {
 function Privacy({ kb, isKept }) {
   const open = useDialogs();
   const { run } = useContext(SharedLock);
-  const keep = (isOn) =>
-    run(() => saveSettings(kb, { keep_queries: isOn }, isOn ? "Questions are kept from now on." : "New questions are no longer kept."));
+
+  function keep(isOn) {
+    if (isOn) return run(() => saveSettings(kb, { keep_queries: true }, "Questions are kept from now on."));
+    const text = "All kept questions and all waiting feedback are erased for good. Entries, test questions and counts stay.";
+    const work = () => saveSettings(kb, { keep_queries: false }, "Questions are no longer kept.");
+    return run(() => open(Confirm, { title: "Stop keeping customers' questions?", text, label: "Stop and erase", work }));
+  }
 
   async function erase() {
     const title = `Erase all kept questions of ${quoted(kb.name)}?`;
@@ -185,7 +167,7 @@ function Removal({ kb, info }) {
 
   async function remove() {
     const text = `Its ${contents} are deleted for good. Export it under History first, if you may need it.`;
-    const work = () => kb.call("DELETE");
+    const work = () => kb.call("DELETE").then(clearToast);
     if (await open(Confirm, { title: `Delete ${quoted(kb.name)}?`, text, label: "Delete", work })) location.hash = "#/";
   }
 

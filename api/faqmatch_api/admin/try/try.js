@@ -1,15 +1,17 @@
 // Asking as a customer would.
 
+import { ChooseTarget } from "../entries/editor-fields.js";
 import { useEditor } from "../entries/editor.js";
-import { moveQuestion } from "../entries/restructuring.js";
 import { HANDED_OVER, useFixes } from "../inbox/fixes.js";
 import { Actions, Button, Form, Submit } from "../ui/actions.js";
+import { useDialogs } from "../ui/dialogs.js";
 import { Input, Select } from "../ui/fields.js";
 import { languageName, percent, quoted } from "../ui/format.js";
 import { languageOptions } from "../ui/languages.js";
 import { Badge, Card, Empty, Heading, Hint, Row, Text } from "../ui/layout.js";
 import { Loaded, useLoad } from "../ui/loading.js";
 import { Clipped, Markdown } from "../ui/markdown.js";
+import { changed, toast } from "../ui/toasts.js";
 import { html, useEffect, useState } from "../ui/view.js";
 import { Meter, OUTCOMES } from "./candidates.js";
 import { reasonOf } from "./reasons.js";
@@ -63,10 +65,12 @@ export function TryView({ kb, info: { settings } }) {
 function Trial({ kb, settings, asked, followUp, isCurrent, isCustomers }) {
   const { query, language, previous } = asked;
   const context = previous ? { previous_id: previous.id, previous_query: previous.query } : undefined;
-  const state = useLoad(() => kb.ask(query, { top_k: 4, explain: true, context, language: language || undefined }), []);
+  // A prompt's text is the same in every language, so only the answer before it tells the customer's.
+  const wanted = language || (previous?.prompts?.some(({ text }) => text === query) ? previous.language : undefined);
+  const state = useLoad(() => kb.ask(query, { top_k: 4, explain: true, context, language: wanted }), []);
   const draw = (result) => html`
-    <${Verdict} ...${{ query, result, settings, isCurrent }} followUp=${(text) => followUp({ id: result.match?.id, query }, text)} />
-    ${isCurrent && html`<${Closest} ...${{ kb, query, result, isCustomers }} standsAlone=${!previous && !result.parts?.length} />`}
+    <${Verdict} ...${{ query, result, settings, isCurrent }} followUp=${(text) => followUp({ ...result.match, query }, text)} />
+    ${isCurrent && html`<${Closest} ...${{ kb, query, previous, result, isCustomers }} />`}
   `;
   return html`<${Loaded} state=${state}>${draw}<//>`;
 }
@@ -84,7 +88,7 @@ function Verdict({ query, result, settings, isCurrent, followUp }) {
   const whole = html`
     <${Row}><${Badge} tone=${tone}>${label}<//><span>${reasonOf(result)}</span><//>
     ${match && html`<${Markdown} text=${match.answer} />`}
-    ${match?.passage && html`<${Hint}>The part that fits best: <${Text}>${match.passage}<//><//>`}
+    ${match?.passage && html`<div class="passage"><${Hint}>The part that fits best:<//><${Markdown} text=${match.passage} /></div>`}
     ${match?.language && match.language !== settings.language && html`<${Hint}>This is the ${languageName(match.language)} translation.<//>`}
     ${outcome === "suggest" && html`<${Hint}>The chatbot can offer the closest entries as “Did you mean…?”<//>`}
   `;
@@ -102,14 +106,27 @@ function Verdict({ query, result, settings, isCurrent, followUp }) {
 }
 
 /** A follow-up needs the turn before it, and two questions need two entries, so neither is taught to an entry. */
-function Closest({ kb, query, result, standsAlone, isCustomers }) {
-  const fixes = useFixes(kb);
+function Closest({ kb, query, previous, result, isCustomers }) {
+  const open = useDialogs();
+  const isExact = result.reason === "exact_match";
+  const fixes = useFixes(kb, { areCustomers: isCustomers, take: isExact || result.reason === "tie" });
   const editor = useEditor(kb);
-  const holder = result.reason === "exact_match" && result.match;
+  const standsAlone = !previous && !result.parts?.length;
+
+  async function redirectPrompt() {
+    const target = await open(ChooseTarget, { kb, except: previous.id });
+    if (!target) return;
+    const { entry, etag } = await kb.readEntry(previous.id);
+    const leading = entry.prompts.filter(({ id }) => id === result.match.id);
+    const pressed = leading.find(({ text }) => text === query) ?? leading[0];
+    const prompts = entry.prompts.map((one) => (one === pressed ? { ...one, id: target.id } : one));
+    const written = await kb.writeEntry({ ...entry, prompts }, etag);
+    if (written.etag === etag) return toast("Nothing had changed, so nothing was saved.");
+    changed(kb, `The prompt now leads to ${quoted(target.question)}.`, { revision: written.revision });
+  }
 
   function candidate(entry, place) {
     const isAnswer = result.match?.id === entry.id;
-    const teach = () => (holder ? moveQuestion(kb, query, holder.id, entry) : fixes.apply("phrasings", [query], entry));
     const action = (label, onClick, look = "small") =>
       html`<${Button} look=${look} aria-label="${label}: ${entry.question}" onClick=${onClick}>${label}<//>`;
     return html`
@@ -119,8 +136,8 @@ function Closest({ kb, query, result, standsAlone, isCustomers }) {
         ${!isAnswer && html`<${Clipped} text=${entry.answer} />`}
         <div class="row pairs" dir="auto">${result.explain.candidates[place]?.words?.map(wordPair)}</div>
         <div class="row actions">
-          ${standsAlone && !(holder && isAnswer) && action("This is right", teach)}
-          ${standsAlone && isAnswer && !holder && action("This is wrong", () => fixes.apply("counter_examples", [query], entry))}
+          ${standsAlone && !(isExact && isAnswer) && action("This is right", () => fixes.apply("phrasings", [query], entry))}
+          ${standsAlone && isAnswer && action("This is wrong", () => fixes.apply("counter_examples", [query], entry))}
           ${action("Edit", () => editor.edit(entry.id), "small quiet")}
         </div>
       </li>
@@ -130,7 +147,7 @@ function Closest({ kb, query, result, standsAlone, isCustomers }) {
   const others = html`
     <${Row}>
       <${Button} onClick=${() => fixes.choose([query])}>Another entry…<//>
-      <${Button} onClick=${() => fixes.newEntry([query], { areCustomers: isCustomers })}>New entry…<//>
+      <${Button} onClick=${() => fixes.newEntry([query])}>New entry…<//>
     <//>
   `;
   const key = `A bar shows how sure the service is, and its mark the ${percent(result.threshold)} that an answer needs. Green words are in the entry's question too.`;
@@ -139,7 +156,8 @@ function Closest({ kb, query, result, standsAlone, isCustomers }) {
       <${Card} title="Closest entries">
         <${Hint}>${result.candidates.length ? key : "No entry comes close."}<//>
         <ol class="list candidates">${result.candidates.map(candidate)}</ol>
-        ${standsAlone && !holder && others}
+        ${standsAlone && others}
+        ${result.reason === "prompt" && previous?.id && html`<${Row}><${Button} onClick=${redirectPrompt}>Lead the prompt elsewhere…<//><//>`}
       <//>
     <//>
   `;

@@ -1,7 +1,7 @@
 // Buttons and forms. Each runs one action at a time, and shows the action's failure beside itself.
 
 import { Failure } from "./layout.js";
-import { createContext, html, useContext, useEffect, useRef, useState } from "./view.js";
+import { createContext, html, useContext, useEffect, useLayoutEffect, useRef, useState } from "./view.js";
 
 /** The lock that the controls of one form or card share. */
 export const SharedLock = createContext(null);
@@ -40,11 +40,26 @@ function Failed({ error }) {
 /** The second half of a double click lands on whatever has moved under the pointer since the first. */
 const isRepeated = (click) => click.detail > 1;
 
+/** When an element with the keyboard's focus goes, the focus stays with the nearest part of the page that is left. */
+function keepFocusNear(element) {
+  if (element !== document.activeElement) return;
+  const ancestors = [];
+  for (let one = element.parentElement; one; one = one.parentElement) ancestors.push(one);
+  queueMicrotask(() => {
+    const nearest = ancestors.find((one) => one.isConnected);
+    if (document.activeElement !== document.body) return;
+    if (!nearest.hasAttribute("tabindex")) nearest.tabIndex = -1;
+    nearest.focus({ preventScroll: true });
+  });
+}
+
 /** `repeatable` is for a button that people press quickly on purpose, such as Next. */
 export function Button({ onClick, look = "plain", repeatable, children, ...attributes }) {
   const own = useLock();
   const lock = useContext(SharedLock) ?? own;
   const isLocked = useContext(Outdated) || lock.busy;
+  const element = useRef();
+  useLayoutEffect(() => keepFocusNear.bind(null, element.current), []);
 
   function click(event) {
     if (!isLocked && (repeatable || !isRepeated(event))) lock.run(onClick);
@@ -52,7 +67,7 @@ export function Button({ onClick, look = "plain", repeatable, children, ...attri
 
   // `disabled` would drop the keyboard's focus, and `aria-disabled` does not.
   return html`
-    <button type="button" class="button ${look}" aria-disabled=${isLocked || null} onClick=${click} ...${attributes}>
+    <button type="button" class="button ${look}" ref=${element} aria-disabled=${isLocked || null} onClick=${click} ...${attributes}>
       ${children}
     </button>
     ${own.error && html`<${Failed} error=${own.error} />`}

@@ -43,14 +43,19 @@ export function Dialog({ title, close, dirty, children }) {
     if (!dirty || mayDiscard()) close();
   }
 
-  // The browser's own handling of Escape closes the dialog at the second press, whatever the page says.
-  function keyDown(event) {
-    if (event.key !== "Escape") return;
+  function escape(event) {
     event.preventDefault();
+    // The browser closes the dialog at a second request, whatever the page says.
+    if (!element.current.open) element.current.showModal();
     if (!element.current.querySelector("form[aria-busy]")) cancel();
   }
 
-  const handlers = { onKeyDown: keyDown, onClose: () => close() };
+  // The `cancel` event covers a phone's Back, and Escape while the focus is outside the dialog.
+  const handlers = {
+    onKeyDown: (event) => event.key === "Escape" && escape(event),
+    onCancel: (event) => event.cancelable && escape(event),
+    onClose: (event) => event.target.isConnected && escape(event),
+  };
   return html`
     <dialog ref=${element} aria-labelledby=${id} data-dirty=${dirty || null} ...${handlers}>
       <h2 id=${id}>${title}</h2>

@@ -1,5 +1,7 @@
 // Lists that are edited as lines of text, and merged when two people have edited them.
 
+import { same } from "./format.js";
+
 const oneLine = (text) => text.replace(/\s*[\r\n]\s*/g, " ").trim();
 
 export const toLines = (items, show = String) => items.map((item) => oneLine(show(item))).join("\n");
@@ -16,7 +18,15 @@ export function without(items, others) {
   return items.filter((item) => !keys.has(JSON.stringify(item)));
 }
 
-/** Their list, with what I have added to the base and without what I have removed from it. */
+/** The changes of both admins to a list. What one has added stays behind its neighbour, so a reworded item keeps its place. */
 export function merged(base, mine, theirs) {
-  return [...without(theirs, without(base, mine)), ...without(without(mine, base), theirs)];
+  const shared = (one, other) => without(one, without(one, other));
+  const [frame, other] = same(shared(base, mine), shared(mine, base)) ? [theirs, mine] : [mine, theirs];
+  const result = without(frame, without(base, other));
+  for (const item of without(other, [...base, ...frame])) {
+    const place = other.indexOf(item);
+    const neighbour = result.findIndex((one) => same(one, other[place - 1]));
+    result.splice(place && neighbour < 0 ? result.length : neighbour + 1, 0, item);
+  }
+  return result;
 }

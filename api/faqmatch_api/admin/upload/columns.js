@@ -3,7 +3,8 @@
 import { Button } from "../ui/actions.js";
 import { Select } from "../ui/fields.js";
 import { languageName, quoted, same } from "../ui/format.js";
-import { Card, Hint, Notice, Row, Text } from "../ui/layout.js";
+import { AddLanguage } from "../ui/languages.js";
+import { Card, Failure, Hint, Notice, Row, Text } from "../ui/layout.js";
 import { html, useLayoutEffect, useState } from "../ui/view.js";
 
 const ROLES = {
@@ -11,7 +12,9 @@ const ROLES = {
   answer: "Answer",
   ignore: "Leave out",
   phrasings: "More ways to ask",
-  metadata: "Tag, which bots can see",
+  private_metadata: "Private tag, only for filters",
+  metadata: "Public tag, which customers may see",
+  url: "Link to the page",
   id: "Row number or name",
   enabled: "On or off",
   counter_example: "Counter-example",
@@ -20,21 +23,19 @@ const ROLES = {
   context_only: "Only as a follow-up",
 };
 // Giving one of these to a column takes it from the column that had it.
-const SINGLE_ROLES = ["question", "answer", "id", "enabled"];
+const SINGLE_ROLES = ["question", "answer", "id", "enabled", "url"];
+const TRANSLATED = /^(question|answer)_([a-z]{2,3})$/;
 const HEADING_ROWS = 20;
 
-/** A column that is not understood may hold notes for staff, so it starts as left out when the admin is asked. */
-const choiceOf = (table, isUnclear) => ({
-  header: String(table.header_row ?? "none"),
-  roles: table.columns.map(({ role }) => (isUnclear && role === "metadata" ? "ignore" : role)),
-});
+const choiceOf = (table) => ({ table, header: String(table.header_row ?? "none"), roles: table.columns.map(({ role }) => role) });
 const isComplete = ({ roles }) => roles.includes("answer") && (roles.includes("question") || roles.includes("phrasings"));
 // The columns of a list of records are its keys, which stand in no row and in no fixed order.
 const isRecords = (table) => !table.header_row && table.columns.some((column) => column.heading);
+const prefixOf = (table) => (table.sheet ? `${table.sheet}!` : "");
 
 /** The values of the import's `column` parameter. A sheet's columns go by number, as headings can be blank or repeated. */
-function mappingOf(table, choice) {
-  const prefix = table.sheet ? `${table.sheet}!` : "";
+function mappingOf({ table, ...choice }) {
+  const prefix = prefixOf(table);
   if (!isComplete(choice)) return [`${prefix}ignore=*`];
   const columns = Map.groupBy(table.columns, (_, place) => choice.roles[place]);
   const nameOf = (column) => (isRecords(table) ? column.heading : column.number);
@@ -42,29 +43,39 @@ function mappingOf(table, choice) {
   return [...roles, ...(isRecords(table) ? [] : [`header=${choice.header}`])].map((item) => prefix + item);
 }
 
-/** `onChoose` gets the mapping. `onEditing` is told whether there are changes that the preview does not show yet. */
-export function Columns({ name, tables, mustConfirm, isRemembered, languages, onChoose, onEditing }) {
-  const initial = tables.map((table) => choiceOf(table, mustConfirm));
+/**
+ * `onChoose` gets the mapping, and `onRead` resolves to the tables that a mapping gives.
+ * `onEditing` is told whether there are changes that the preview does not show yet.
+ */
+export function Columns({ name, tables, mustConfirm, isRemembered, languages, onChoose, onRead, onEditing }) {
+  const initial = tables.map(choiceOf);
   const [choices, setChoices] = useState(initial);
-  const isEdited = !same(choices, initial);
+  const [added, setAdded] = useState([]);
+  const isEdited = !same(choices.map(mappingOf), initial.map(mappingOf));
   useLayoutEffect(() => void onEditing?.(isEdited), [isEdited]);
 
+  const found = tables.flatMap((table) => table.columns.map(({ role }) => role.match(TRANSLATED)?.[2])).filter(Boolean);
+  const codes = [...new Set([...languages, ...found, ...added])];
   const isUsable = choices.some(isComplete);
-  const choose = () => onChoose(tables.flatMap((table, place) => mappingOf(table, choices[place])));
-  const sheet = (table, place) => html`
+  const choose = () => onChoose(choices.flatMap(mappingOf));
+  const sheet = (choice, place) => html`
     <${Sheet}
-      table=${table}
-      choice=${choices[place]}
-      languages=${languages}
+      choice=${choice}
+      languages=${codes}
       isNamed=${tables.length > 1}
-      onChange=${(choice) => setChoices(choices.with(place, choice))}
+      onRead=${onRead}
+      onChange=${(change) => setChoices((all) => all.with(place, change(all[place])))}
     />
   `;
   const origin = isRemembered ? "These are the columns that you chose last time." : "You can change how each is used.";
   return html`
     <${Card} title=${mustConfirm ? `Which column is which in ${name}?` : "Columns"}>
       <${Hint}>${mustConfirm ? "The headings do not make it clear. Customers will see the answer column." : origin}<//>
-      ${tables.map(sheet)}
+      ${choices.map(sheet)}
+      <div class="narrow">
+        <${AddLanguage} label="Columns with a translation into" taken=${codes} onChange=${(code) => setAdded([...added, code])}
+          help=${added.length > 0 && `Now choose the question and the answer in ${languageName(added.at(-1))} above.`} />
+      </div>
       ${!isUsable && html`<${Notice} tone="warn" title="Choose a question column and an answer column." />`}
       ${(mustConfirm || isEdited) &&
       html`<${Row}><${Button} look="primary" disabled=${!isUsable} onClick=${choose}>Use these columns<//><//>`}
@@ -72,7 +83,9 @@ export function Columns({ name, tables, mustConfirm, isRemembered, languages, on
   `;
 }
 
-function Sheet({ table, choice, languages, isNamed, onChange }) {
+/** `onChange` gets a function from the sheet's choice to its new one. */
+function Sheet({ choice, languages, isNamed, onRead, onChange }) {
+  const { table } = choice;
   const { columns, sheet } = table;
   const translations = languages.flatMap((code) => [`question_${code}`, `answer_${code}`]);
   const roles = [...new Set([...Object.keys(ROLES), ...translations, ...columns.map((one) => one.role)])];
@@ -81,7 +94,20 @@ function Sheet({ table, choice, languages, isNamed, onChange }) {
 
   function assign(place, role) {
     const others = choice.roles.map((one) => (one === role && SINGLE_ROLES.includes(role) ? "ignore" : one));
-    onChange({ ...choice, roles: others.with(place, role) });
+    onChange((old) => ({ ...old, roles: others.with(place, role), isChosen: true }));
+  }
+
+  /** Another row of headings gives other names and samples. Roles that the admin has chosen stay. */
+  async function moveHeader(header) {
+    onChange((old) => ({ ...old, header, error: null }));
+    const update = (fields) => onChange((old) => (old.header === header ? { ...old, ...fields(old) } : old));
+    try {
+      const fresh = (await onRead([`${prefixOf(table)}header=${header}`])).find((one) => one.sheet === sheet) ?? table;
+      const roles = (old) => fresh.columns.map(({ role }, place) => (old.isChosen && old.roles[place]) || role);
+      update((old) => ({ table: fresh, roles: roles(old) }));
+    } catch (error) {
+      update(() => ({ error }));
+    }
   }
 
   const nameOf = (column) => column.heading || `Column ${column.number}`;
@@ -113,13 +139,14 @@ function Sheet({ table, choice, languages, isNamed, onChange }) {
         label="The headings are in"
         options=${[...rows.map((row) => [row, `Row ${row}`]), ["none", "No row"]]}
         value=${choice.header}
-        onChange=${(header) => onChange({ ...choice, header })}
+        onChange=${moveHeader}
       />
     </div>
+    ${choice.error && html`<${Failure} error=${choice.error} />`}
   `;
 }
 
 function roleName(role) {
-  const [, part, code] = role.match(/^(question|answer)_([a-z]{2,3})$/) ?? [];
+  const [, part, code] = role.match(TRANSLATED) ?? [];
   return ROLES[role] ?? (code ? `${ROLES[part]} in ${languageName(code)}` : role.replaceAll("_", " "));
 }

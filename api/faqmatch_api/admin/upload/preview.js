@@ -2,6 +2,7 @@
 
 import { AnswerChanges } from "../history/answer-changes.js";
 import { EntryDifferences, PAGE, SettingDifferences, entryCount } from "../history/differences.js";
+import { withoutApiWords } from "../service/problems.js";
 import { Button } from "../ui/actions.js";
 import { Check } from "../ui/fields.js";
 import { languageName, number, several } from "../ui/format.js";
@@ -39,6 +40,8 @@ export function Preview({ name, report, options, choose, columns, isEditing, loa
       ${removed > 0 && html`<${Notice} tone="bad" title="${entries(removed)} that the file lacks will be removed." />`}
       <${Language} report=${report} choose=${choose} />
       <${Clashes} report=${report} options=${options} choose=${choose} />
+      ${warningsOf(report, "switched_off").length > 0 &&
+      html`<${Notice} tone="warn" title="Drafts and restricted entries are imported switched off.">The warnings below name them.<//>`}
       <${Edits} report=${report} options=${options} choose=${choose} />
       ${answers.changes.some(({ effect }) => effect === "worse") &&
       html`<${Notice} tone="warn" title="Some test questions would fare worse.">They are listed below.<//>`}
@@ -91,7 +94,7 @@ function Clashes({ report, options, choose }) {
 
 function Edits({ report, options, choose }) {
   const count = warningsOf(report, "overwritten_edit").length;
-  const toggle = (isOn) => choose({ keep_edits: isOn });
+  const toggle = (isOn) => choose({ keep_edits: isOn || null });
   const help = "The rest of the file is imported. An entry that is removed loses its edits either way.";
   return html`
     ${count > 0 &&
@@ -118,7 +121,7 @@ function WarningGroup({ code, title, count, warnings }) {
   const line = ({ message, remedy, sheet, row, column }) => {
     const place = [sheet, row && `row ${row}`, column && `column ${column}`].filter(Boolean).join(", ");
     return html`
-      <li>${place && html`<${Badge}>${place}<//> `}${message}${!HANDLED_HERE.includes(code) && html`<small>${remedy}</small>`}</li>
+      <li>${place && html`<${Badge}>${place}<//> `}${message}${!HANDLED_HERE.includes(code) && html`<small>${withoutApiWords(remedy)}</small>`}</li>
     `;
   };
   return html`

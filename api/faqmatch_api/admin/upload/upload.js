@@ -3,55 +3,83 @@
 import { changeSummary, undoChange } from "../history/differences.js";
 import { Button } from "../ui/actions.js";
 import { Check, Select } from "../ui/fields.js";
-import { number, several } from "../ui/format.js";
+import { quoted } from "../ui/format.js";
 import { languageOptions } from "../ui/languages.js";
-import { Card, Failure, Heading, Hint, Notice, Row } from "../ui/layout.js";
+import { Card, Failure, Heading, Notice, Row } from "../ui/layout.js";
+import { toast } from "../ui/toasts.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../ui/view.js";
 import { Columns } from "./columns.js";
-import { contentOf, runJob } from "./job.js";
+import { contentOf, resumeJob, runJob, tablesOf, unfinishedJob } from "./job.js";
 import { Counts, Preview } from "./preview.js";
+import { Working } from "./progress.js";
 
-// The choices that belong to one file, named as the import's parameters are.
-const FOR_A_NEW_FILE = { column: [], match_by: null, keep_edits: false };
+// The choices for one file, named as the import's parameters are.
+const DEFAULTS = { column: [], match_by: null, keep_edits: null, mode: "merge", language: null };
 const DIFFERENCES_A_REQUEST = 500;
 
 export function UploadView({ kb, info, refresh }) {
-  const [options, setOptions] = useState({ ...FOR_A_NEW_FILE, mode: "merge", language: null });
+  const [options, setOptions] = useState(DEFAULTS);
   const [step, setStep] = useState(null);
   const [isEditing, setEditing] = useState(false);
   // The file as it was chosen, the columns last seen in it, and the job that the page is following.
-  const current = useRef({ file: null, tables: [], job: null }).current;
+  // After a reload only the file's name is known.
+  const current = useRef({ name: null, file: null, tables: [], job: null }).current;
   const [picker, stage] = [useRef(), useRef()];
 
   // An import goes on when the admin leaves the view, but a preview is of no more use.
   useEffect(() => () => current.job?.isPreview && current.job.abort(), []);
+  useLayoutEffect(() => {
+    const note = unfinishedJob(kb);
+    if (!note) return;
+    const { dry_run, base_revision, ...chosen } = note.query;
+    current.name = note.name;
+    setOptions(chosen);
+    follow(note.query, async (watching) => ({ report: await resumeJob(kb, note, watching) }));
+  }, []);
   useLayoutEffect(() => {
     if (!step || step.progress) return;
     stage.current.focus({ preventScroll: true });
     stage.current.firstElementChild.scrollIntoView({ block: "nearest" });
   }, [step]);
 
-  async function run(query) {
+  const run = (query) =>
+    follow(query, async (watching) => {
+      const content = await contentOf(current.file);
+      const report = await runJob(kb, content, query, watching);
+      return { report, loadDifferences: differencesOf(kb, content, query, report) };
+    });
+
+  /** Shows the progress of `work`, and then what it resolves to. */
+  async function follow(query, work) {
     current.job?.abort();
     const job = (current.job = Object.assign(new AbortController(), { isPreview: query.dry_run }));
     const show = (next) => current.job === job && setStep({ job, query, ...next });
     show({ progress: {} });
     try {
-      const content = await contentOf(current.file);
-      const report = await runJob(kb, content, query, { signal: job.signal, onProgress: (progress) => show({ progress }) });
-      if (current.job === job) current.tables = report.tables;
-      show({ report, loadDifferences: differencesOf(kb, content, query, report) });
-      if (!query.dry_run) done();
+      const result = await work({ signal: job.signal, onProgress: (progress) => show({ progress }) });
+      if (current.job === job) current.tables = result.report.tables;
+      show(result);
+      if (!query.dry_run) done(result.report, query.base_revision);
     } catch (error) {
       if (current.job === job) current.tables = error.details?.tables ?? current.tables;
       show({ error });
     }
   }
 
-  function done() {
-    current.file = current.job = null;
-    setOptions((chosen) => ({ ...chosen, ...FOR_A_NEW_FILE, mode: "merge", language: null }));
+  function done({ revision }, base) {
+    async function undo() {
+      const said = await undoChange(kb, revision);
+      setStep((shown) => (shown?.report?.dry_run === false ? null : shown));
+      return said;
+    }
+    if (revision > base) toast(`Imported ${quoted(current.name)}.`, { undo });
+    forgetFile();
     refresh();
+  }
+
+  function forgetFile() {
+    current.name = current.file = current.job = null;
+    setOptions(DEFAULTS);
   }
 
   function choose(changes) {
@@ -63,15 +91,15 @@ export function UploadView({ kb, info, refresh }) {
 
   function take(file) {
     if (!file) return;
-    // The columns of a mended file may have moved, so only its other choices stay.
-    const isMended = file.name === current.file?.name;
-    Object.assign(current, { file, tables: [] });
-    choose(isMended ? { column: [] } : FOR_A_NEW_FILE);
+    // The columns of a mended file may have moved, so only its other choices stay. So do choices made before any file.
+    const isAnother = current.name !== null && current.name !== file.name;
+    Object.assign(current, { name: file.name, file, tables: [] });
+    choose(isAnother ? DEFAULTS : { column: [] });
   }
 
   function clear() {
     current.job?.abort();
-    current.file = current.job = null;
+    forgetFile();
     setStep(null);
     picker.current.focus();
   }
@@ -79,29 +107,32 @@ export function UploadView({ kb, info, refresh }) {
   const columns = (mustConfirm) =>
     current.tables.length > 0 &&
     html`<${Columns}
-      name=${current.file.name}
+      name=${current.name}
       tables=${current.tables}
       mustConfirm=${mustConfirm}
       isRemembered=${step.report?.columns_remembered}
       languages=${info?.settings.languages ?? []}
       onChoose=${(column) => choose({ column })}
+      onRead=${(column) => tablesOf(kb, current.file, { ...options, column })}
       onEditing=${setEditing}
     />`;
 
   function shown({ job, query, progress, report, error, loadDifferences }) {
-    const name = current.file?.name;
+    const { name } = current;
     if (progress) {
       const title = `${query.dry_run ? "Checking" : "Importing"} ${name}`;
       return html`<${Working} title=${title} ...${progress} onCancel=${query.dry_run ? clear : () => job.abort()} />`;
     }
+    if (!current.file && query.dry_run) return html`<${ChooseAgain} name=${name} onChoose=${() => picker.current.click()} />`;
     if (error) {
       const isUnclear = error.code === "ambiguous_columns" && current.tables.length > 0;
       if (isUnclear && !query.column.length) return columns(true);
-      const again = () => (error.code === "file_changed" ? picker.current.click() : choose({}));
+      const isGone = error.code === "file_changed" || !current.file;
+      const again = () => (isGone ? picker.current.click() : choose({}));
       const mayHelp = isUnclear || (error.code === "no_entries" && query.column.length > 0);
-      return html`<${Refusal} error=${error} isUnclear=${isUnclear} onAgain=${again} />${columns(mayHelp)}`;
+      return html`<${Refusal} error=${error} ...${{ isUnclear, isGone }} onAgain=${again} />${current.file && columns(mayHelp)}`;
     }
-    if (!report.dry_run) return html`<${Finished} kb=${kb} report=${report} base=${query.base_revision} refresh=${refresh} />`;
+    if (!report.dry_run) return html`<${Finished} kb=${kb} report=${report} />`;
     if (report.tables.some((table) => table.guessed) && !query.column.length) return columns(true);
     const onConfirm = () => void run({ ...options, base_revision: report.revision });
     const props = { name, report, options, choose, isEditing, loadDifferences, onConfirm };
@@ -178,26 +209,16 @@ function Options({ info, options, choose }) {
   `;
 }
 
-function Working({ title, done, total, isSilent, onCancel }) {
-  const [isCancelling, setCancelling] = useState(false);
-  const isCounting = done < total;
-
-  function cancel() {
-    setCancelling(true);
-    onCancel();
-  }
-
-  const detail = isCounting ? `Learnt ${number(done)} of ${several(total, "text")}.` : total ? "Finishing." : "Reading the file.";
-  return html`
-    <${Card} title=${title}>
-      <progress key=${isCounting} aria-label=${title} ...${isCounting ? { max: total, value: done } : {}} />
-      <${Hint}>${isSilent ? "The service is not answering. Trying again." : isCancelling ? "Cancelling." : detail}<//>
-      <${Row}><${Button} disabled=${isCancelling} onClick=${cancel}>Cancel<//><//>
+const ChooseAgain = ({ name, onChoose }) => html`
+  <${Card}>
+    <${Notice} tone="warn" title="The check of ${name} has ended, and nothing is imported yet.">
+      A browser forgets the file when the page is loaded again. Choose it once more, and the check will be quicker.
     <//>
-  `;
-}
+    <${Row}><${Button} onClick=${onChoose}>Choose the file again<//><//>
+  <//>
+`;
 
-function Refusal({ error, isUnclear, onAgain }) {
+function Refusal({ error, isUnclear, isGone, onAgain }) {
   if (isUnclear) return html`<${Notice} tone="warn" title="Those columns did not fit.">${error.message}<//>`;
   const notices = {
     cancelled: html`<${Notice} tone="good" title="The import was cancelled.">Nothing was changed.<//>`,
@@ -206,23 +227,15 @@ function Refusal({ error, isUnclear, onAgain }) {
   return html`
     <${Card}>
       ${notices[error.code] ?? html`<${Failure} error=${error} />`}
-      <${Row}><${Button} onClick=${onAgain}>${error.code === "file_changed" ? "Choose the file again" : "Check again"}<//><//>
+      <${Row}><${Button} onClick=${onAgain}>${isGone ? "Choose the file again" : "Check again"}<//><//>
     <//>
   `;
 }
 
-function Finished({ kb, report, base, refresh }) {
-  const [undone, setUndone] = useState(null);
-  const undo = () => undoChange(kb, report.revision).then(setUndone).then(refresh);
-  if (undone) return html`<${Card}><${Notice} tone="good" title=${undone} /><//>`;
-  return html`
-    <${Card}>
-      <${Notice} tone="good" title="The file is live.">${changeSummary(report) || "Nothing changed"}.<//>
-      <${Counts} report=${report} />
-      <${Row}>
-        <a class="button primary" href=${kb.link("try")}>Try a question</a>
-        ${report.revision > base && html`<${Button} onClick=${undo}>Undo<//>`}
-      <//>
-    <//>
-  `;
-}
+const Finished = ({ kb, report }) => html`
+  <${Card}>
+    <${Notice} tone="good" title="The file is live.">${changeSummary(report) || "Nothing changed"}.<//>
+    <${Counts} report=${report} />
+    <${Row}><a class="button primary" href=${kb.link("try")}>Try a question</a><//>
+  <//>
+`;
