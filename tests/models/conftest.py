@@ -9,19 +9,28 @@ import pytest
 
 
 class Completions(BaseHTTPRequestHandler):
-    """The server's `reply` is a message's text, a whole body as bytes, an HTTP status, or a function of the input."""
+    """The server's `reply` is a message's text, a whole body as bytes, an HTTP status, or a function of the request.
+
+    A status may come in a tuple with the response's headers and its `error`.
+    """
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.headers, request))
-        reply = self.server.reply
+        self.server.path, reply = self.path, self.server.reply
         if callable(reply):
-            reply = reply(json.loads(request["messages"][-1]["content"]))
-        if isinstance(reply, int):
-            self.send_error(reply)
+            reply = reply(request)
+        if isinstance(reply, int | tuple):
+            status, headers, error = (reply, {}, {}) if isinstance(reply, int) else reply
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(json.dumps({"error": error}).encode())
             return
         if not isinstance(reply, bytes):
-            reply = json.dumps({"choices": [{"message": {"role": "assistant", "content": reply}}]}).encode()
+            usage = {"prompt_tokens": 100, "completion_tokens": 7}
+            reply = json.dumps({"choices": [{"message": {"content": reply}}], "usage": usage}).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.end_headers()

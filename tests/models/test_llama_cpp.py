@@ -87,6 +87,7 @@ def test_a_real_server_accepts_the_requests_and_its_replies_are_valid(tmp_path, 
             assert LlmJudge(llm).choose(query, options) in (0, 1, "none")
         suggest_questions(llm, Entry("lost", ("I lost my card",), "Freeze it in the app."))
         assert llm.outcomes["ok"] == llm.outcomes.total() == 3
+        assert llm.tokens["input"] > llm.tokens["output"] > 0
 
         refused = Llm(LlmSettings(server.url, "smol", "wrong", timeout=300))
         assert (LlmJudge(refused).choose("my card is gone", options), refused.outcomes["error"]) == (None, 1)

@@ -69,6 +69,12 @@ class Metrics(Collector):
             for outcome, count in service.llm.outcomes.items():
                 calls.add_metric([outcome], count)
             yield calls
+            tokens = CounterMetricFamily(
+                "faqmatch_llm_tokens", "Tokens that the LLM endpoint reported.", labels=["kind"]
+            )
+            for kind, count in service.llm.tokens.items():
+                tokens.add_metric([kind], count)
+            yield tokens
 
 
 class VisibleMetrics(Collector):

@@ -3,26 +3,32 @@
 import json
 import logging
 import os
+import random
+import time
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from pydantic import BaseModel, HttpUrl, PositiveFloat, TypeAdapter, ValidationError
 
 from faqmatch.errors import InvalidInputError, UnavailableError
+from faqmatch.models.chat_completions import CallError, ChatCompletions
 
 _log = logging.getLogger(__name__)
 
-OUTCOMES = ("ok", "timeout", "error", "bad_reply", "skipped")
+OUTCOMES = ("ok", "timeout", "rate_limited", "error", "bad_reply", "skipped")
 NO_LLM = ("No LLM endpoint is configured.", "Set FAQMATCH_LLM_URL and FAQMATCH_LLM_MODEL where faqmatch runs.")
 
-_CALLS_AT_ONCE = 32
-_MAX_REPLY_TOKENS = 400
+_QUICK_CALLS_AT_ONCE = 32
 # An endpoint that keeps timing out is left alone for a while, or every match would wait for it.
 _TIMEOUTS_BEFORE_A_PAUSE = 3
 _PAUSE_SECONDS = 10.0
+_PATIENT_SECONDS = 300.0
+_PATIENT_RETRIES = 6
+_SECONDS_BETWEEN_WARNINGS = 60
 
 _Reply = TypeVar("_Reply", bound=BaseModel)
 
@@ -44,81 +50,108 @@ class LlmSettings:
             return None
         if not model:
             raise InvalidInputError("FAQMATCH_LLM_URL is set without FAQMATCH_LLM_MODEL.", "Name the model too.")
+        if not (key.isascii() and key.isprintable()):
+            raise InvalidInputError("FAQMATCH_LLM_KEY has a character that no header can carry.", "Copy it again.")
         _checked("FAQMATCH_LLM_URL", HttpUrl, url, "Write it as https://host/v1.")
         seconds = _checked("FAQMATCH_LLM_TIMEOUT", PositiveFloat, timeout or cls.timeout, "Give it in seconds.")
         return cls(url, model, key or None, min(seconds, 600))
 
 
+@dataclass(frozen=True)
+class Completion(Generic[_Reply]):
+    """A reply, with the "input" and "output" tokens that the endpoint reported for it."""
+
+    reply: _Reply
+    tokens: Counter[str]
+
+
+class LlmError(UnavailableError):
+    """`outcome` is one of OUTCOMES. A reply that could not be used has still cost its `tokens`."""
+
+    code = "llm_failed"
+
+    def __init__(self, failure: CallError) -> None:
+        super().__init__(f"The LLM endpoint {failure}.", "Check it and the FAQMATCH_LLM_ settings, and try again.")
+        self.outcome, self.tokens = failure.outcome, failure.tokens
+
+
 class Llm:
-    """Safe to use from many threads. `outcomes` counts the calls by how they ended."""
+    """Safe to use from many threads. `outcomes` counts all calls by how they ended, and `tokens` what they cost.
+
+    Both ways of asking send `data` as JSON, and give a valid instance of `reply` or raise LlmError. The endpoint sees
+    only the types and enums of `reply`, so the instructions must state any other limit.
+    """
 
     def __init__(self, settings: LlmSettings) -> None:
-        # The client takes a second to import, which a service without an endpoint does not need to spend.
-        from openai import OpenAI
-
         self.settings = settings
         self.outcomes = Counter(dict.fromkeys(OUTCOMES, 0))
-        # Without a key of our own, the client would send OPENAI_API_KEY to whatever endpoint this is.
-        client = OpenAI(base_url=settings.url, api_key=settings.key or "none", max_retries=0)
-        self._completions = client.chat.completions
-        self._pool = ThreadPoolExecutor(_CALLS_AT_ONCE, thread_name_prefix="llm")
-        self._last_outcome, self._timeouts_in_a_row, self._paused_until = "ok", 0, 0.0
+        self.tokens = Counter(input=0, output=0)
+        self._endpoint = ChatCompletions(settings.url, settings.model, settings.key)
+        self._pool = ThreadPoolExecutor(_QUICK_CALLS_AT_ONCE, thread_name_prefix="llm")
+        self._timeouts_in_a_row, self._paused_until, self._retry_at = 0, 0.0, 0.0
+        self._quiet_until: dict[str, float] = {}
 
-    def ask(self, instructions: str, data: object, reply: type[_Reply], timeout: float | None = None) -> _Reply:
-        """Send `data` as JSON, and return a reply that is a valid `reply`. Anything else is an UnavailableError."""
-        from openai import APIStatusError, APITimeoutError, OpenAIError
-
+    def ask(
+        self, instructions: str, data: object, reply: type[_Reply], timeout: float | None = None
+    ) -> Completion[_Reply]:
+        """For a caller that waits. It tries once, for at most `timeout`, and fails at once during a pause."""
         timeout = timeout or self.settings.timeout
-        if monotonic() < self._paused_until:
-            raise self._failure("skipped", "has timed out repeatedly")
-        # The client's timeout holds for each read, so only waiting on a thread bounds the whole call.
-        call = self._pool.submit(self._complete, instructions, data, reply, timeout)
+        if monotonic() < max(self._paused_until, self._retry_at):
+            raise self._noted(CallError("skipped", "is left alone for a while, after timeouts or at its own request"))
+        # A name lookup has no timeout, so only waiting on a thread bounds the whole call.
+        call = self._pool.submit(self._call, instructions, data, reply, monotonic() + timeout)
         try:
-            parsed = reply.model_validate_json(call.result(timeout), strict=True)
-        except (TimeoutError, APITimeoutError) as error:
+            completion = call.result(timeout)
+        except TimeoutError:
             call.cancel()
-            raise self._failure("timeout", f"did not answer within {timeout:g} seconds") from error
-        except OpenAIError as error:
-            problem = f"answered {error.status_code}" if isinstance(error, APIStatusError) else "cannot be reached"
-            raise self._failure("error", problem) from error
-        except Exception as error:  # The client does not validate a response, so a malformed one can raise anything.
-            raise self._failure("bad_reply", "gave a reply that is not of the form asked for") from error
-        self._count("ok")
-        return parsed
+            failure = CallError.timeout()
+        except CallError as error:
+            failure = error
+        else:
+            self._timeouts_in_a_row = 0
+            self.outcomes["ok"] += 1
+            return completion
+        self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if failure.outcome == "timeout" else 0
+        if self._timeouts_in_a_row >= _TIMEOUTS_BEFORE_A_PAUSE:
+            self._paused_until = monotonic() + _PAUSE_SECONDS
+        raise self._noted(failure)
 
-    def _complete(self, instructions: str, data: object, reply: type[BaseModel], timeout: float) -> str:
-        completion = self._completions.create(
-            model=self.settings.model,
-            messages=[
-                {"role": "system", "content": instructions},
-                {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
-            ],
-            response_format={
-                "type": "json_schema",
-                "json_schema": {"name": "reply", "strict": True, "schema": reply.model_json_schema()},
-            },
-            temperature=0,
-            max_completion_tokens=_MAX_REPLY_TOKENS,
-            timeout=timeout,
-        )
-        return completion.choices[0].message.content or ""
+    def ask_patiently(
+        self, instructions: str, data: object, reply: type[_Reply], sleep: Callable[[float], object] = time.sleep
+    ) -> Completion[_Reply]:
+        """For a job. It waits out Retry-After, and repeats a call whose failure may pass. `sleep` may raise to stop."""
+        retries, backoff = 0, 0.0
+        while True:
+            if (wait := max(backoff, self._retry_at - monotonic())) > 0:
+                sleep(wait)
+            try:
+                completion = self._call(instructions, data, reply, monotonic() + _PATIENT_SECONDS)
+            except CallError as failure:
+                error = self._noted(failure)
+                if not failure.may_pass or retries == _PATIENT_RETRIES:
+                    raise error from None
+                retries, backoff = retries + 1, 2**retries * random.uniform(1, 1.5)
+            else:
+                self.outcomes["ok"] += 1
+                return completion
 
-    def _failure(self, outcome: str, problem: str) -> UnavailableError:
-        """The endpoint's own words are left out, since they may quote a customer or the key."""
-        if outcome not in (self._last_outcome, "skipped"):
-            _log.warning("The LLM endpoint %s.", problem)
-        self._count(outcome)
-        return UnavailableError(
-            f"The LLM endpoint {problem}.", "Check it and the FAQMATCH_LLM_ settings, and try again.", code="llm_failed"
-        )
+    def _call(self, instructions: str, data: object, reply: type[_Reply], deadline: float) -> Completion[_Reply]:
+        text, tokens = self._endpoint.complete(instructions, json.dumps(data, ensure_ascii=False), reply, deadline)
+        self.tokens.update(tokens)
+        try:
+            return Completion(reply.model_validate_json(text, strict=True), tokens)
+        except ValidationError:
+            raise CallError("bad_reply", "gave a reply that is not of the form asked for", tokens=tokens) from None
 
-    def _count(self, outcome: str) -> None:
-        self.outcomes[outcome] += 1
-        if outcome != "skipped":
-            self._last_outcome = outcome
-            self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if outcome == "timeout" else 0
-            if self._timeouts_in_a_row >= _TIMEOUTS_BEFORE_A_PAUSE:
-                self._paused_until = monotonic() + _PAUSE_SECONDS
+    def _noted(self, failure: CallError) -> LlmError:
+        """Count the failure, and log each kind of it once a minute."""
+        now, error = monotonic(), LlmError(failure)
+        self.outcomes[failure.outcome] += 1
+        self._retry_at = max(self._retry_at, now + failure.retry_after)
+        if failure.outcome != "skipped" and now >= self._quiet_until.get(error.cause, now):
+            self._quiet_until[error.cause] = now + _SECONDS_BETWEEN_WARNINGS
+            _log.warning(error.cause)
+        return error
 
 
 def _checked(variable: str, kind: Any, value: object, remedy: str) -> Any:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
@@ -11,7 +11,7 @@ from faqmatch.cache.kinds import LLM_VERDICTS
 from faqmatch.entries import Entry
 from faqmatch.errors import UnavailableError
 from faqmatch.models.llm import Llm
-from faqmatch.text import FilledText, question_key
+from faqmatch.text import Text, question_key
 
 if TYPE_CHECKING:
     from faqmatch.cache.shared import SharedCache
@@ -30,6 +30,8 @@ _SUGGEST = (
 _SHOWN_CHARS = 1_000
 _SHOWN_QUESTIONS = 10
 _SUGGESTION_SECONDS = 30.0
+_MOST_SUGGESTIONS = 8
+_SUGGESTION_CHARS = 200
 
 
 class LlmJudge:
@@ -54,7 +56,7 @@ class LlmJudge:
         key = json.dumps([self._llm.settings.url, self._llm.settings.model, _CHOOSE, data])
         if self._cache and (cached := self._cache.fetch(LLM_VERDICTS, [key])):
             return int(cached[key])
-        number = int(self._llm.ask(_CHOOSE, data, _choice_among(options)).choice)
+        number = int(self._llm.ask(_CHOOSE, data, _choice_among(options)).reply.choice)
         if self._cache:
             self._cache.store(LLM_VERDICTS, {key: str(number).encode()})
         return number
@@ -67,14 +69,15 @@ def _choice_among(options: int) -> Any:
 
 
 class SuggestedQuestions(BaseModel, extra="forbid"):
-    questions: list[Annotated[FilledText, Field(max_length=200)]] = Field(max_length=8)
+    questions: list[Text]
 
 
 def suggest_questions(llm: Llm, entry: Entry) -> SuggestedQuestions:
     """Phrasings that the entry does not have yet. Those that customers wrote are not sent to the endpoint."""
     own = [question[:_SHOWN_CHARS] for question in entry.questions if question not in entry.learned]
     data = {"questions": own[:_SHOWN_QUESTIONS], "answer": entry.answer[:_SHOWN_CHARS]}
-    reply = llm.ask(_SUGGEST, data, SuggestedQuestions, max(_SUGGESTION_SECONDS, llm.settings.timeout))
+    reply = llm.ask(_SUGGEST, data, SuggestedQuestions, max(_SUGGESTION_SECONDS, llm.settings.timeout)).reply
     known = set(map(question_key, entry.questions + entry.counter_examples))
     new = {question_key(text): " ".join(text.split()) for text in reply.questions}
-    return SuggestedQuestions(questions=[text for key, text in new.items() if key not in known])
+    usable = [text for key, text in new.items() if key not in known and 0 < len(text) <= _SUGGESTION_CHARS]
+    return SuggestedQuestions(questions=usable[:_MOST_SUGGESTIONS])
