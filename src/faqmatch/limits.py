@@ -22,6 +22,11 @@ class Limits:
     upload_bytes: int = 50 * MEGABYTE
     unpacked_bytes: int = 500 * MEGABYTE
     upload_rows: int = 1_000_000
+    reading_bytes: int = 4_096 * MEGABYTE
+    reading_seconds: int = 600
+    source_pages: int = 10_000
+    source_bytes: int = 200 * MEGABYTE
+    source_seconds: int = 900
     model_bytes: int = 500 * MEGABYTE
 
     filter_keys: int = 100
@@ -68,6 +73,9 @@ class Limits:
         if filters:
             self._check_count("The filter", len(filters), "keys", "filter_keys")
             self._check_count("The filter", sum(map(len, filters.values())), "values", "filter_values")
+
+    def check_answer(self, answer: str) -> None:
+        self._check_length("An answer", answer, "answer_chars")
 
     def check_entry(self, entry: Entry, stored: Entry | None = None) -> None:
         """Metadata that equals the `stored` entry's passes, so that an entry from before its limit can be edited."""

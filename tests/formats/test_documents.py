@@ -73,6 +73,10 @@ TEXTS = {
         '<div itemscope itemtype="http://schema.org/Question/"><b itemprop="name">{q}<i class="material-icons">add</i>'
         '</b><div itemscope itemprop="acceptedAnswer"><meta itemprop="text" content="{a}"></div></div>'
     ),
+    "no-end-tags.html": "<!doctype html><table><tr><th>Question<th>Answer" + each("<tr><td>{q}<td>{a}"),
+    "italic-answers.md": each("**Q: {q}**\n\n*A: {a}*\n"),
+    "front-matter.md": "---\ntitle: Help\nitems:\n" + each("- id: a\n  title: {q}\n  content: {a}") + "\n---\n",
+    "sphinx.rst": "FAQ\n===\n\n" + each(".. _q{n}:\n\n{q}\n--------------\n\n:ref:`{a} <there>`\n"),
     "unclosed.html": "<dl>" + each("<dt>{q}<dd>{a}") + "</dl>",
     "accordion.html": each("<details><summary>{q}</summary><p>{a}</p></details>"),
 }

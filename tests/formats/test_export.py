@@ -36,10 +36,12 @@ def entries(draw):
         url=draw(st.sampled_from([None, "https://example.com/a;=1"])),
         enabled=draw(st.booleans()),
         counter_examples=counter_examples,
+        learned_counter_examples=counter_examples[:1],
         learned=[question for question in questions if question in learned],
         prompts=draw(st.lists(st.builds(Prompt, filled, filled), max_size=2)),
         context_only=draw(st.booleans()),
         translations=translated,
+        outdated_translations=list(translated)[:1],
     )
 
 

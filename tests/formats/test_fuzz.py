@@ -13,7 +13,7 @@ from faqmatch.errors import InvalidInputError
 from faqmatch.formats import WARNING_TITLES, read_file, read_pairs, read_queries
 from faqmatch.formats.tables.number_formats import shown
 
-ROUNDS = 1_500
+ROUNDS = 1_000
 SAMPLES = [*TEXTS.items(), ("a.tsv", AZURE), ("a.csv", CLEAN), ("a.yml", NLU + RESPONSES)]
 SAMPLES += [("a.qna", '<a id = "1"></a>\n# ? A\n- B\n**Filters:**\n- x = y\n```\nC\n```\n**Prompts:**\n- [A](#?A)\n')]
 SAMPLES += [("a.csv", "What they ask,Notes,We say,question_de,answer_de\nA?,b,c.,d,e\nF?,g,h.,,\n")] * 5

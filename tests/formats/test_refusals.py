@@ -27,7 +27,7 @@ BAD = [
     ('[{"q": "How?", "a": "\\ud800"}]', "a.json", "invalid_input", "surrogate"),
     ('[{"q": "How?", "a": "\\u0000"}]', "a.json", "invalid_input", "NUL"),
     (f"q,a\nHow?,{'x' * 200_000}", "a.csv", "text_too_long", "row 2"),
-    (b"%PDF-1.7", "a.csv", "unsupported_format", "PDF"),
+    (b"%PDF-1.7", "a.csv", "damaged_file", "PDF"),
     (b"\xd0\xcf\x11\xe0", "a.xlsx", "unsupported_format", ".xls"),
     ("<!DOCTYPE html><h1>Sign in</h1>", "a.csv", "no_entries", "web page"),
     ("[" * 100_000, "a.json", "too_large", "nested"),
@@ -57,12 +57,19 @@ def test_the_limits_on_size_and_rows(read, refusal, format):
     assert "UPLOAD_BYTES" in refusal(data, "", limits=Limits(upload_bytes=len(data) - 1)).remedy
 
 
+def test_a_table_that_would_mostly_be_skipped_is_refused_until_its_columns_are_chosen(read, refusal):
+    content = "question,answer\nPay?,Yes\n" + "".join(f"Why {n}?,\n" for n in range(20))
+    error = refusal(content)
+    assert (error.code, "20 of its 21 rows" in error.cause) == ("mostly_skipped", True)
+    assert len(read(content, columns=error.tables[0].mapping).entries) == 1
+
+
 def test_the_limit_on_unpacked_size(refusal, zipped):
     error = refusal(zipped({"a.csv": " " * 2_000_000}), "a.zip", limits=Limits(unpacked_bytes=1_000_000))
     assert isinstance(error, TooLargeError)
 
 
-def test_a_word_document_is_named(refusal, zipped):
+def test_a_damaged_word_document_is_named(refusal, zipped):
     assert "Word" in refusal(zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "a.xlsx").cause
 
 

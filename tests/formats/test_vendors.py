@@ -75,6 +75,45 @@ def test_qnabot_workbook(read, xlsx):
     assert read(xlsx(Sheet=rows), "").entries[0].prompts == (Prompt("Cost", "b"),)
 
 
+def agent(name, phrases, speech, language="en", **fields):
+    messages = [{"type": 0, "lang": language, "speech": speech}]
+    spoken = [{"data": [{"text": part, "alias": "day"} for part in parts], "isTemplate": False} for parts in phrases]
+    intent = {"name": name, "responses": [{"messages": messages, "affectedContexts": [{"name": f"after-{name}"}]}]}
+    return {
+        f"intents/{name}.json": json.dumps(intent | fields),
+        f"intents/{name}_usersays_{language}.json": json.dumps(spoken),
+    }
+
+
+def test_a_dialogflow_agent(read, refusal, zipped):
+    files = {"agent.json": '{"language": "en"}', "entities/day_entries_en.json": '[{"value": "Monday"}]'}
+    files |= agent("hours", [["When are you open?"], ["Open on ", "Monday"]], ["From 9.", "At nine."])
+    files |= agent("late", [["And at night?"]], "No.", contexts=["After-Hours"])
+    files |= agent("old", [["Cheques?"]], "Yes.", priority=-1)
+    reading = read(zipped(files), "agent.zip")
+    assert [(entry.id, entry.questions, entry.answer, entry.enabled) for entry in reading.entries] == [
+        ("hours", ("When are you open?", "Open on Monday"), "From 9.", True),
+        ("late", ("And at night?",), "No.", True),
+        ("old", ("Cheques?",), "Yes.", False),
+    ]
+    assert dialogue(reading)[:2] == [((Prompt("And at night?", "late"),), False), ((), True)]
+    assert "Dialogflow" in refusal(files["intents/hours_usersays_en.json"], "a.json").cause
+    assert "Dialogflow CX" in refusal(zipped({"agent.json": "{}", "intents/a/trainingPhrases/en.json": "{}"}), "").cause
+
+
+def test_intercom_articles_with_their_published_translations(read):
+    translated = {
+        "type": "article_translated_content",
+        "de": {"title": "Erstattung?", "body": "<p>Schreiben Sie <b>uns</b>.</p>", "state": "published"},
+        "fr": {"title": "Remboursement ?", "body": "<p>Brouillon</p>", "state": "draft"},
+    }
+    article = {"id": "1", "type": "article", "title": "Refunds?", "description": "On refunds", "state": "published"}
+    article |= {"body": '<p>Use <a href="/form">this</a>.</p>', "url": "https://example.com/1"}
+    (entry,) = read(json.dumps({"type": "list", "data": [article | {"translated_content": translated}]}), "").entries
+    assert (entry.answer, entry.url) == ("Use [this](https://example.com/form).", "https://example.com/1")
+    assert {code: one.answer for code, one in entry.translations.items()} == {"de": "Schreiben Sie **uns**."}
+
+
 def test_rasa_buttons_and_variants(read):
     text = """
 nlu:

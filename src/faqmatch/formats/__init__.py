@@ -1,7 +1,7 @@
 """Files in and out: FAQs, labelled queries and text pairs. Nothing here touches the disk, the network or a model.
 
 A FAQ goes one way. `detection` chooses the format, one parser in `tables`, `documents` or `vendors` yields records and
-warnings, and `grouping` makes entries of the records.
+warnings, and `grouping` makes entries of the records. `bounded` limits the memory and the time of all that.
 """
 
 from faqmatch.formats.checks import placeholder_in
@@ -9,7 +9,7 @@ from faqmatch.formats.columns import AmbiguousColumnsError, Column, Table
 from faqmatch.formats.export import ExportFormat, write_file, write_queries
 from faqmatch.formats.ids import question_id, unused_id
 from faqmatch.formats.problems import WARNING_TITLES, Place, Problem
-from faqmatch.formats.reader import Reading, read_file
+from faqmatch.formats.reader import Reading, read_documents, read_file
 from faqmatch.formats.records import SkippedRow
 from faqmatch.formats.tables.labelled import Pair, read_pairs, read_queries
 from faqmatch.formats.unpacking import check_upload
@@ -28,6 +28,7 @@ __all__ = [
     "check_upload",
     "placeholder_in",
     "question_id",
+    "read_documents",
     "read_file",
     "read_pairs",
     "read_queries",

@@ -1,72 +1,89 @@
-"""A zip of FAQ files, such as an Azure or a Rasa project. It is read in memory, and nothing is written out."""
+"""Several files as one FAQ: those of a zip, a folder or a web site. A zip is read in memory."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
+from faqmatch.documents import Document, is_left_behind, kind_by_name
 from faqmatch.errors import InvalidInputError
-from faqmatch.formats.detection import kind_by_name
-from faqmatch.formats.parsers import parse_document, parse_text, read_document
-from faqmatch.formats.problems import Place, Problem, check_rows, check_unpacked, quoted
-from faqmatch.formats.records import Parsed, ReadOptions, Record
-from faqmatch.formats.tables.delimited import read_delimited
+from faqmatch.formats.documents.markup import without_embedded_pictures
+from faqmatch.formats.parsers import Parts, parse_file
+from faqmatch.formats.problems import Place, Problem, StandInPageError, check_rows, quoted
+from faqmatch.formats.records import Parsed, ReadOptions, Record, Unread
 from faqmatch.formats.tables.grid import Grid
 from faqmatch.formats.tables.sheets import read_sheets
-from faqmatch.formats.unpacking import check_upload, decode, opened_zip
-from faqmatch.formats.vendors import rasa
+from faqmatch.formats.unpacking import check_upload
+from faqmatch.formats.vendors import dialogflow, rasa
 
+_HOLDS_NO_FAQ = ("no_entries", "ambiguous_columns", "scanned_pdf")
 _PROJECT_NOTES = ("readme", "license", "licence", "changelog", "contributing")
 
 
 def read_archive(archive: zipfile.ZipFile, options: ReadOptions) -> Iterator[Parsed]:
-    """A file that holds no FAQ is reported and skipped. A damaged one refuses the whole zip."""
-    grids: list[Grid] = []
-    rasa_files: list[tuple[str | None, object]] = []
-    unpacked, rows, has_records = 0, 0, False
-    for name in filter(_is_content, sorted(archive.namelist())):
-        kind, within, is_faq = kind_by_name(name), options._replace(file=name), "faq" in name.lower()
-        if kind is None or kind == "zip" or PurePosixPath(name.replace("\\", "/")).stem.lower() in _PROJECT_NOTES:
-            message = "It is not a FAQ file that is read from a zip, and was skipped."
-            yield Place(name).problem("file_skipped", message, "If it holds entries, upload it on its own.")
-            continue
-        parsed: list[Parsed] = []
-        counted = len(grids)
-        try:
-            with archive.open(name) as member:
-                check_upload(data := member.read(options.limits.upload_bytes + 1), options.limits)
-            if kind == "xlsx":
-                from faqmatch.formats.tables.workbook import read_workbook
+    """A damaged file refuses the whole zip, because whoever uploads it can mend it."""
 
-                with opened_zip(data, options.limits) as book:
-                    unpacked += sum(part.file_size for part in book.infolist())
-                    check_unpacked(unpacked, options.limits)
-                    grids += read_workbook(data, book, within)
-            elif kind == "table":
-                grids.append(read_delimited(decode(data), within))
-            elif kind not in ("json", "yaml"):
-                parsed += parse_text(kind, decode(data), within, is_faq=is_faq)[1]
-            elif rasa.is_rasa((found := parse_document(kind, decode(data), within))[0]):
-                rasa_files.append((name, found[0]))
-                parsed += found[1]
-            else:
-                parsed += [*found[1], *read_document(found[0], within, is_faq=is_faq)[1]]
-        except InvalidInputError as error:
-            parsed = [_skipped(name, error)]
-        rows += sum(max(len(grid.rows) - 1, 0) for grid in grids[counted:])
-        check_rows(rows, options.limits)
-        has_records = has_records or any(isinstance(item, Record) for item in parsed)
-        yield from parsed
-    yield from rasa.read_rasa(rasa_files) if rasa_files else ()
-    yield from read_sheets(grids, options, has_records=has_records or bool(rasa_files))
+    def content(name: str) -> bytes:
+        with archive.open(name) as member:
+            return member.read(options.limits.upload_bytes + 1)
+
+    names = sorted(filter(_is_content, archive.namelist()))
+    documents = (Document(name, name, content(name) if kind_by_name(name) else b"") for name in names)
+    for item in read_together(documents, names, options):
+        if isinstance(item, Unread) and item.error.code != "no_entries":
+            error = item.error
+            raise type(error)(f"In {quoted(item.name)}: {error.cause}", error.remedy, code=error.code) from error
+        yield item
+
+
+def read_together(documents: Iterable[Document], names: list[str], options: ReadOptions) -> Iterator[Parsed]:
+    """A file that holds no FAQ is reported and skipped."""
+    if dialogflow.is_agent(names):
+        return dialogflow.read_agent(documents, options)
+    return join_parts((part for document in documents for part in _read_one(document, options)), options)
+
+
+def join_parts(parts: Parts, options: ReadOptions) -> Iterator[Parsed]:
+    """Tables and the files of a Rasa project are read last, together."""
+    grids: list[Grid] = []
+    projects: list[rasa.RasaFile] = []
+    rows = 0
+    has_records = False
+    for part in parts:
+        if isinstance(part, Grid):
+            grids.append(part)
+            check_rows(rows := rows + max(len(part.rows) - 1, 0), options.limits)
+        elif isinstance(part, rasa.RasaFile):
+            projects.append(part)
+        else:
+            has_records = has_records or isinstance(part, Record)
+            yield part
+    yield from rasa.read_rasa(projects) if projects else ()
+    yield from read_sheets(grids, options, has_records=has_records or bool(projects))
+
+
+def _read_one(document: Document, options: ReadOptions) -> Parts:
+    name, kind = document.name, kind_by_name(document.name)
+    is_note = not document.url and PurePosixPath(name.replace("\\", "/")).stem.lower() in _PROJECT_NOTES
+    if kind is None or kind == "zip" or is_note:
+        return [_skipped(name, "It is not a FAQ file.", "If it holds entries, upload it on its own.")]
+    options = options._replace(name=name, file=name, url=document.url)
+    try:
+        check_upload(document.data, options.limits)
+        parts = list(parse_file(kind, document.data, options)[1])
+        for record in (part for part in parts if isinstance(part, Record)):
+            options.limits.check_answer(without_embedded_pictures(record.answer))
+            record.url = record.url or options.url
+            record.withheld = record.withheld or ("" if document.public else "its source does not publish it")
+    except InvalidInputError as error:
+        if error.code in _HOLDS_NO_FAQ and not isinstance(error, StandInPageError):
+            return [_skipped(name, error.cause, error.remedy)]
+        return [Unread(name, error)]
+    return parts
 
 
 def _is_content(name: str) -> bool:
-    """Folders are not, and nor is what operating systems and editors leave behind."""
-    parts = PurePosixPath(name.replace("\\", "/")).parts
-    return not name.endswith("/") and not any(part.startswith(("__", "~$", ".")) and part != ".." for part in parts)
+    return not name.endswith("/") and not any(map(is_left_behind, PurePosixPath(name.replace("\\", "/")).parts))
 
 
-def _skipped(name: str, error: InvalidInputError) -> Problem:
-    if error.code not in ("no_entries", "ambiguous_columns"):
-        raise type(error)(f"In {quoted(name)}: {error.cause}", error.remedy, code=error.code) from error
-    return Place(name).problem("file_skipped", f"It was skipped. {error.cause}", error.remedy)
+def _skipped(name: str, cause: str, remedy: str) -> Problem:
+    return Place(name).problem("file_skipped", f"It was skipped. {cause}", remedy)

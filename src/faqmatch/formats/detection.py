@@ -1,9 +1,8 @@
 """Which format a text is in. This is chosen once: by its content where that is plain, and otherwise by its name."""
 
 import re
-from pathlib import PurePosixPath
-from typing import Literal
 
+from faqmatch.documents import Kind, kind_by_name
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.columns import find_columns
 from faqmatch.formats.headings import CERTAIN, meaning
@@ -11,20 +10,10 @@ from faqmatch.formats.problems import Place, Problem
 from faqmatch.formats.questions import asks
 from faqmatch.formats.tables.delimited import SEPARATORS, sample_rows
 from faqmatch.formats.tables.grid import is_tabular
-from faqmatch.formats.unpacking import unsupported
+from faqmatch.formats.unpacking import is_zip, opened_zip, unsupported
+from faqmatch.limits import Limits
 
-Kind = Literal["table", "json", "yaml", "markdown", "text", "html", "qna", "xlsx", "zip"]
-
-_EXTENSIONS: dict[Kind, str] = {
-    "table": ".csv .tsv .tab .psv",
-    "json": ".json .jsonl .ndjson .jsonld",
-    "yaml": ".yaml .yml",
-    "markdown": ".md .markdown .mdx",
-    "html": ".html .htm .xhtml",
-    "qna": ".qna .lu",
-    "xlsx": ".xlsx .xlsm",
-    "zip": ".zip",
-}
+FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w#]|\n\w+ ?[:=])(.*?)\n\1[ \t]*(?:\n|\Z)", re.DOTALL)
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{\["]|\]\s*$))')
 _PAGE = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
 _PAGE_MARKUP = re.compile(r"""<script[^<>]{0,99}ld\+json|itemtype=["']\S{0,30}/Question""")
@@ -34,13 +23,22 @@ _MARKED_QUESTION = re.compile(r"^(?:#{1,6} |\*\*| *<summary|Q[:.]).*\?", re.MULT
 _LABELLED_QUESTION = re.compile(r"^(?:Q|Question) ?\d*:", re.MULTILINE | re.IGNORECASE)
 _QUESTION_CELL = re.compile(r'"[^"\n]+"[,;\t]|\w[^\n,;\t]+\?[,;\t]\S')
 _MARKDOWN_TABLE = re.compile(r"\|\s*\n\|? *:?-{3,}:? *\|")
+_RST = re.compile(r"^\.\. (?:_[\w -]+:|[\w-]+::)", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*```(?:json[lc5]?|ya?ml|csv|tsv)?[ \t]*\r?$", re.MULTILINE | re.IGNORECASE)
 _START_CHARS = 20_000
 
 
-def kind_by_name(name: str) -> Kind | None:
-    extension = PurePosixPath(name).suffix.lower()
-    return next((kind for kind, extensions in _EXTENSIONS.items() if extension in extensions.split()), None)
+def packed_kind(data: bytes, limits: Limits) -> Kind | None:
+    """The format of a file that is not text."""
+    if re.match(rb"[\s\xef\xbb\xbf]*%PDF-", data[:1_000]):
+        return "pdf"
+    if not is_zip(data):
+        return None
+    with opened_zip(data, limits) as archive:
+        names = archive.namelist()
+    if "[Content_Types].xml" not in names:
+        return "zip"
+    return "docx" if any(name.startswith("word/") for name in names) else "xlsx"
 
 
 def unfenced(text: str) -> tuple[str, list[Problem]]:
@@ -61,9 +59,14 @@ def detect(text: str, name: str) -> Kind:
     if not text.strip():
         raise InvalidInputError("The file is empty.", "Choose a file with rows in it.", code="empty_file")
     named, start = kind_by_name(name), re.sub(r"\r\n?", "\n", text[: 2 * _START_CHARS])[:_START_CHARS]
+    if named == "rst" or (not named and _RST.search(start)):
+        return "rst"
+    if named in ("markdown", None) and (front := FRONT_MATTER.match(start)) and re.search(r"(?m)^title\b", front[2]):
+        return "markdown"
     if _JSON.match(start):
         return "yaml" if named == "yaml" else "json"
-    if re.match(r"\s*<[!?a-zA-Z]", start) and named not in ("markdown", "qna") and not _QNA.search(start):
+    is_prose = named in ("markdown", "qna") or _QNA.search(start) or (not named and re.search(r"(?m)^#+ .*\?", start))
+    if re.match(r"\s*<[!?a-zA-Z]", start) and not is_prose:
         if start.lstrip().startswith("<?xml") and not _PAGE.search(start):
             raise unsupported("XML")
         return "html"
@@ -71,7 +74,7 @@ def detect(text: str, name: str) -> Kind:
         return "table"
     if _PAGE.match(start.lstrip()):
         return "html"
-    return _by_lines(start, None if named in ("xlsx", "zip") else named)
+    return _by_lines(start, None if named in ("xlsx", "docx", "pdf", "zip") else named)
 
 
 def _by_lines(start: str, named: Kind | None) -> Kind:

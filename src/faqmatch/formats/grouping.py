@@ -15,7 +15,6 @@ from faqmatch.formats.ids import id_key, question_id, unused_id
 from faqmatch.formats.problems import Problem, quoted
 from faqmatch.formats.questions import asks
 from faqmatch.formats.records import Record, SkippedRow
-from faqmatch.formats.values import verbatim
 from faqmatch.limits import Limits
 from faqmatch.text import question_key
 
@@ -181,11 +180,6 @@ def _entry(entry_id: str, record: Record, limits: Limits) -> Entry:
         return tuple(texts if record.exact or len(texts) < 2 else dict.fromkeys(texts))
 
     translations = {language: parts for language, parts in _translations(record).items() if all(parts)}
-    carried = dict(record.carried)
-    # A row that was deleted from an export takes its mark with it.
-    for name, among in ("learned_counter_examples", record.counter_examples), ("outdated_translations", translations):
-        if name in carried:
-            carried[name] = [text for text in verbatim(carried[name]) if text in among]
     try:
         entry = Entry(
             id=entry_id,
@@ -200,7 +194,7 @@ def _entry(entry_id: str, record: Record, limits: Limits) -> Entry:
             prompts=tuple([Prompt(link.text, link.id) for link in record.prompts]),
             context_only=record.context_only,
             translations={code: Translation(listed(asked), answer) for code, (asked, answer) in translations.items()},
-            **carried,
+            **record.carried,
         )
         limits.check_entry(entry)
     except (ValidationError, InvalidInputError) as error:

@@ -21,7 +21,7 @@ def id_key(question: str) -> str:
     return kept or "".join(folded.split())
 
 
-def question_id(question: str, _key: str = "") -> str:
+def question_id(question: str) -> str:
     """The question's words joined by hyphens.
 
     Without its hyphens the id is the `id_key`, so two keys never share one. Where the words cannot spell the key (the

@@ -1,47 +1,71 @@
-"""The parser of each text format. A parser's library is imported only when a file needs it."""
+"""The parser of each format. A parser's library is imported only when a file needs it."""
 
 import re
 from collections.abc import Iterable
 from itertools import chain
 
+from faqmatch.documents import Kind
 from faqmatch.errors import InvalidInputError
-from faqmatch.formats.detection import Kind
 from faqmatch.formats.documents import schema_org
 from faqmatch.formats.documents.json_text import parse_json
 from faqmatch.formats.documents.objects import read_objects
-from faqmatch.formats.problems import Problem, no_entries
+from faqmatch.formats.problems import Problem
 from faqmatch.formats.records import Parsed, ReadOptions
 from faqmatch.formats.tables.delimited import read_delimited
-from faqmatch.formats.tables.sheets import read_sheets
-from faqmatch.formats.vendors import qna, rasa
+from faqmatch.formats.tables.grid import Grid
+from faqmatch.formats.unpacking import decode, opened_zip
+from faqmatch.formats.vendors import dialogflow, qna, rasa
+
+# A table or a file of a Rasa project is not yet records, because its meaning depends on the others beside it.
+Parts = Iterable[Parsed | Grid | rasa.RasaFile]
 
 
-def parse_text(kind: Kind, text: str, options: ReadOptions, *, is_faq: bool = True) -> tuple[str, Iterable[Parsed]]:
-    """Return the format's name and what the text holds. Unless `is_faq`, the text has to show that it is one."""
+def parse_file(kind: Kind, data: bytes, options: ReadOptions) -> tuple[str, Parts]:
+    """Return the format's name and what the file holds."""
+    match kind:
+        case "xlsx":
+            from faqmatch.formats.tables.workbook import read_workbook
+
+            with opened_zip(data, options.limits) as archive:
+                return kind, read_workbook(data, archive, options)
+        case "docx":
+            from faqmatch.formats.documents.converted import read_word
+
+            return kind, read_word(data, options)
+        case "pdf":
+            from faqmatch.formats.documents.pdf import read_pdf
+
+            return kind, read_pdf(data, options)
+        case _:
+            return parse_text(kind, decode(data), options)
+
+
+def parse_text(kind: Kind, text: str, options: ReadOptions) -> tuple[str, Parts]:
     match kind:
         case "json" | "yaml":
-            document, problems = parse_document(kind, text, options)
-            name, parsed = read_document(document, options, is_faq=is_faq)
-            return name or kind, chain(problems, parsed)
+            document, problems = _parse_data(kind, text, options)
+            name, parts = _read_data(document, options)
+            return name or kind, chain(problems, parts)
         case "qna":
             return kind, qna.read_qna(text, options)
         case "html":
-            from faqmatch.formats.documents.web_page import read_page
+            from faqmatch.formats.documents.web_page import read_web_page
 
-            return kind, read_page(text, options)
+            return kind, read_web_page(text, options)
+        case "rst":
+            from faqmatch.formats.documents.converted import read_rst
+
+            return kind, read_rst(text, options)
         case "markdown" | "text":
             from faqmatch.formats.documents.markdown import read_markdown
 
-            if found := read_markdown(text, options, must_ask=not is_faq, plain_text=kind == "text"):
-                return "markdown", found
-            remedy = "Make each question a heading, such as `## How do I pay?`, with its answer below it."
-            raise no_entries("No questions were found in the text.", remedy)
+            return "markdown", read_markdown(text, options, is_plain=kind == "text")
         case _:
             grid = read_delimited(text, options)
-            return "tsv" if grid.separator == "\t" else "csv", read_sheets([grid], options)
+            return "tsv" if grid.separator == "\t" else "csv", [grid]
 
 
-def parse_document(kind: Kind, text: str, options: ReadOptions) -> tuple[object, list[Problem]]:
+def _parse_data(kind: Kind, text: str, options: ReadOptions) -> tuple[object, list[Problem]]:
     try:
         if kind == "json":
             return parse_json(text, options)
@@ -56,10 +80,11 @@ def parse_document(kind: Kind, text: str, options: ReadOptions) -> tuple[object,
         raise InvalidInputError(cause, "Delete the fences and any text round them.", code=error.code) from error
 
 
-def read_document(document: object, options: ReadOptions, *, is_faq: bool) -> tuple[str | None, Iterable[Parsed]]:
+def _read_data(document: object, options: ReadOptions) -> tuple[str | None, Parts]:
     """The format has a name here only if that says more than JSON or YAML."""
+    dialogflow.refuse_part(document)
     if rasa.is_rasa(document):
-        return "rasa", rasa.read_rasa([(options.file, document)])
+        return "rasa", [rasa.RasaFile(options.file, document)]
     if schema_org.is_linked_data(document) and (records := schema_org.question_records(document, options)):
         return "json-ld", records
-    return None, read_objects(document, options, is_faq=is_faq)
+    return None, read_objects(document, options)

@@ -8,6 +8,8 @@ from faqmatch.errors import InvalidInputError, TooLargeError, invalid
 from faqmatch.limits import Limits
 
 MAX_DEPTH = 64
+MAX_COLUMNS = 2_000
+MAX_CELL_CHARS = 1_000_000
 
 WARNING_TITLES = {
     "guessed_layout": "Questions and answers that were found by a guess",
@@ -54,6 +56,12 @@ class Problem(BaseModel):
     sheet: str | None = Field(default=None, description="The sheet of a workbook, or the file within a zip.")
     row: int | None = Field(default=None, description="From 1: a table's row, a text's line or a list's item.")
     column: str | None = None
+
+
+class StandInPageError(InvalidInputError):
+    """A web page asks to sign in or reports an error, where the wanted page should be."""
+
+    code = "no_entries"
 
 
 class Place(NamedTuple):
@@ -110,6 +118,13 @@ def check_unpacked(size: int, limits: Limits) -> None:
             f"The file unpacks to more than {limits.unpacked_bytes:,} bytes.",
             "Split it, or raise FAQMATCH_MAX_UNPACKED_BYTES.",
         )
+
+
+def check_cell(length: int, place: Place, limits: Limits) -> None:
+    """Refuse an enormous text before any work is done on it. The limits on an entry's texts come later."""
+    if length > (allowed := max(MAX_CELL_CHARS, limits.answer_chars, limits.phrasing_chars)):
+        remedy = "Shorten it. If a quote opens it, see that one closes it."
+        raise place.error("text_too_long", f"A cell or a paragraph has more than {allowed:,} characters.", remedy)
 
 
 def too_deep() -> TooLargeError:

@@ -1,25 +1,39 @@
-"""A file's bytes to entries: choose the format, parse it, and group the records."""
+"""Files to entries: choose the format, parse it within the bound, and group the records."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 
 from pydantic import ValidationError
 
+from faqmatch.documents import Document, Kind, kind_by_name
 from faqmatch.entries import Entry
 from faqmatch.errors import invalid
-from faqmatch.formats.archive import read_archive
+from faqmatch.formats.archive import join_parts, read_archive, read_together
+from faqmatch.formats.bounded import CheckCancelled, not_cancelled, run_bounded
 from faqmatch.formats.checks import check_entries
 from faqmatch.formats.columns import AmbiguousColumnsError, ColumnsError, Table, check_mapping
-from faqmatch.formats.detection import Kind, detect, kind_by_name, unfenced
+from faqmatch.formats.detection import detect, packed_kind, unfenced
+from faqmatch.formats.documents.markup import without_embedded_pictures
 from faqmatch.formats.grouping import group_records
-from faqmatch.formats.parsers import parse_text
-from faqmatch.formats.problems import Place, Problem, check_rows, check_unpacked, quoted, too_deep
-from faqmatch.formats.records import DEFAULT_LIMITS, Parsed, ReadOptions, Record, SkippedRow, SynonymGroup
-from faqmatch.formats.tables.sheets import read_sheets
-from faqmatch.formats.unpacking import check_upload, decode, is_workbook, is_zip, opened_zip
+from faqmatch.formats.parsers import parse_file, parse_text
+from faqmatch.formats.problems import Place, Problem, check_cell, check_rows, check_unpacked, quoted
+from faqmatch.formats.records import (
+    DEFAULT_LIMITS,
+    Fields,
+    Parsed,
+    ReadOptions,
+    Record,
+    SkippedRow,
+    SynonymGroup,
+    Unread,
+)
+from faqmatch.formats.unpacking import check_upload, decode, opened_zip
 from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
 
+_FEW_ROWS = 10
 _ABOUT_THE_LAYOUT = ("mislabelled", "guessed_layout", "missing_column", "notes_column", "hidden_column")
 
 
@@ -61,91 +75,149 @@ def read_file(
     limits: Limits = DEFAULT_LIMITS,
     strict: bool = False,
     language: str | None = None,
+    check_cancelled: CheckCancelled = not_cancelled,
 ) -> Reading:
     """Read a FAQ in any supported format, or raise InvalidInputError with the cause and the remedy.
 
     `name` is only a hint. `columns` maps a role, such as question or ignore, to headings or to numbers from 1.
     With `strict`, a guess at the columns is an error. `language` is the main one, where a file has several.
+    `check_cancelled` is called many times a second, and ends the reading by raising an error.
     """
-    options = ReadOptions(limits, columns or {}, language or "en")
+    options = ReadOptions(limits, dict(columns or {}), language or "en", name)
     check_mapping(options.columns)
     check_upload(data, limits)
-    try:
-        reading = _read(data, name, options)
-    except RecursionError as error:
-        raise too_deep() from error
+    reading = run_bounded(partial(_read_file, data, options), [data], limits, check_cancelled)
     if strict and reading.guessed:
         tables = sorted(reading.tables, key=lambda table: not table.guessed)
         raise AmbiguousColumnsError("The question and answer columns could only be guessed.", tables)
     return reading
 
 
-def _read(data: bytes, name: str, options: ReadOptions) -> Reading:
-    if not is_zip(data):
+def read_documents(
+    documents: Sequence[Document],
+    *,
+    columns: Mapping[str, str] | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    language: str | None = None,
+    check_cancelled: CheckCancelled = not_cancelled,
+) -> Reading:
+    """Read the documents of a source as one FAQ. A damaged one is named in `unread`, and the others are still read."""
+    options = ReadOptions(limits, dict(columns or {}), language or "en")
+    check_mapping(options.columns)
+    read = partial(_read_documents, sorted(documents, key=lambda document: document.name), options)
+    return run_bounded(read, [document.data for document in documents], limits, check_cancelled)
+
+
+def _read_file(data: bytes, options: ReadOptions) -> Reading:
+    problems: list[Problem] = []
+    if (kind := packed_kind(data, options.limits)) == "zip":
+        with opened_zip(data, options.limits) as archive:
+            return _reading(kind, read_archive(archive, options), _mislabelled(options.name, kind, kind), options)
+    if kind:
+        format_name, parts = parse_file(kind, data, options)
+    else:
         text, problems = unfenced(decode(data))
-        kind = detect(text, name)
-        format_name, parsed = parse_text(kind, text, options)
-        return _reading(format_name, parsed, [*_mislabelled(name, kind, format_name), *problems], options.limits)
-    with opened_zip(data, options.limits) as archive:
-        if not is_workbook(archive):
-            return _reading("zip", read_archive(archive, options), _mislabelled(name, "zip", "zip"), options.limits)
-        from faqmatch.formats.tables.workbook import read_workbook
-
-        parsed = read_sheets(read_workbook(data, archive, options), options)
-        return _reading("xlsx", parsed, _mislabelled(name, "xlsx", "xlsx"), options.limits)
+        format_name, parts = parse_text(kind := detect(text, options.name), text, options)
+    problems = [*_mislabelled(options.name, kind, format_name), *problems]
+    return _reading(format_name, join_parts(parts, options), problems, options)
 
 
-def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem], limits: Limits) -> Reading:
-    records, hidden, tables, synonyms, fields = [], [], [], [], {"questions", "answer"}
-    characters = 0
+def _read_documents(documents: list[Document], options: ReadOptions) -> Reading:
+    parsed = read_together(documents, [document.name for document in documents], options)
+    # A document that is published again, or whose address goes, must change its entries.
+    return _reading("documents", chain(parsed, [Fields(["enabled", "url"])]), [], options)
+
+
+@dataclass
+class _Found:
+    """What the parsers yielded, sorted by its kind."""
+
+    problems: list[Problem]
+    records: list[Record] = field(default_factory=list)
+    hidden: list[SkippedRow] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    synonyms: list[tuple[str, ...]] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    fields: set[str] = field(default_factory=lambda: {"questions", "answer"})
+    characters: int = 0
+
+    def add(self, item: Parsed, limits: Limits) -> None:
+        match item:
+            case Record():
+                self.records.append(item)
+                self.problems += [*item.problems, *_leave_out_pictures(item)]
+                lengths = _lengths(item)
+                check_cell(max(lengths), item.place, limits)
+                self.characters += sum(lengths)
+                check_rows(len(self.records), limits)
+                # Shared strings and references let a small file repeat a long text without end.
+                check_unpacked(self.characters, limits)
+            case SynonymGroup():
+                self.problems += (faults := list(_check_synonyms(item)))
+                self.synonyms += [] if faults else [item.terms]
+            case Unread(name, error):
+                self.unread.append(name)
+                self.problems.append(
+                    Place(name).problem("file_skipped", f"It was skipped. {error.cause}", error.remedy)
+                )
+            case SkippedRow():
+                self.hidden.append(item)
+            case Table():
+                self.tables.append(item)
+            case Problem():
+                self.problems.append(item)
+            case _:
+                self.fields |= item
+
+
+def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem], options: ReadOptions) -> Reading:
+    found = _Found(problems)
     for item in parsed:
-        if isinstance(item, Record):
-            records.append(item)
-            problems += item.problems
-            check_rows(len(records), limits)
-            # Shared strings and references let a small file repeat a long text without end.
-            check_unpacked(characters := characters + _size(item), limits)
-        elif isinstance(item, SynonymGroup):
-            problems += (faults := list(_check_synonyms(item)))
-            synonyms += [] if faults else [item.terms]
-        elif isinstance(item, SkippedRow):
-            hidden.append(item)
-        elif isinstance(item, Table):
-            tables.append(item)
-        elif isinstance(item, Problem):
-            problems.append(item)
-        else:
-            fields |= item
-    grouped, skipped, faults = group_records(records, limits)
-    problems += [*faults, *check_entries(grouped)]
-    problems.sort(key=lambda problem: (problem.sheet or "", problem.row or 0))
+        found.add(item, options.limits)
+    grouped, skipped, faults = group_records(found.records, options.limits)
+    problems = sorted(
+        [*found.problems, *faults, *check_entries(grouped)], key=lambda one: (one.sheet or "", one.row or 0)
+    )
     if not (entries := [entry for _, entry in grouped]):
-        raise _nothing_usable(problems, tables)
+        raise _nothing_usable(problems, found.tables)
+    if found.tables and not options.columns and len(skipped) > max(_FEW_ROWS, len(found.records) / 2):
+        counts = f"{len(skipped):,} of its {len(found.records):,} rows"
+        cause = f"Most of the file would be skipped: {counts} have no question or no answer."
+        remedy = "Complete or delete those rows. To import the others as they are, choose the columns."
+        raise ColumnsError(cause, remedy, found.tables, code="mostly_skipped")
     keys = {key for entry in entries for key in (*entry.metadata, *entry.private_metadata)}
-    fields |= {f"{kind}.{key}" for key in keys for kind in ("metadata", "private_metadata")}
-    fields |= {"url" for entry in entries if entry.url} | {"enabled" for record in records if record.withheld}
+    fields = found.fields | {f"{kind}.{key}" for key in keys for kind in ("metadata", "private_metadata")}
+    fields |= {"url" for entry in entries if entry.url} | {"enabled" for record, _ in grouped if record.withheld}
     return Reading(
         format_name,
         entries,
         problems,
-        list(dict.fromkeys(synonyms)),
-        tables,
+        list(dict.fromkeys(found.synonyms)),
+        found.tables,
         frozenset(fields),
-        exported=all(record.exact for record in records),
+        exported=all(record.exact for record in found.records),
         given_ids=frozenset(entry.id for record, entry in grouped if record.id),
-        skipped=hidden + skipped,
+        skipped=found.hidden + skipped,
+        unread=found.unread,
     )
 
 
-def _size(record: Record) -> int:
-    texts = [record.answer, *record.questions, *record.counter_examples, *record.other_answers]
+def _leave_out_pictures(record: Record) -> Iterator[Problem]:
+    if not record.exact and (answer := without_embedded_pictures(record.answer)) != record.answer:
+        record.answer = answer
+        message = f"The answer to {quoted(''.join(record.questions[:1]))} has an embedded picture, which was left out."
+        yield record.place.problem("picture_left_out", message, "Put the picture on a web site, and link to it.")
+
+
+def _lengths(record: Record) -> list[int]:
+    texts = [record.id, record.answer, *record.questions, *record.counter_examples, *record.other_answers]
     for values in (*record.metadata.values(), *record.private_metadata.values()):
         texts += values
     for _, questions, answer in record.translations:
         texts += [answer, *questions]
     for link in record.prompts:
         texts.append(link.text)
-    return sum(map(len, texts))
+    return [*map(len, texts)]
 
 
 def _check_synonyms(group: SynonymGroup) -> Iterator[Problem]:
@@ -165,7 +237,8 @@ def _mislabelled(name: str, kind: Kind, format_name: str) -> list[Problem]:
 
 def _nothing_usable(problems: list[Problem], tables: list[Table]) -> ColumnsError:
     problems = [problem for problem in problems if problem.code not in _ABOUT_THE_LAYOUT]
-    cause, remedy = "The file has no entries: nothing follows its header.", "Add a question and its answer."
+    cause = f"The file has no entries{': nothing follows its header' if tables else ''}."
+    remedy = "Add a question and its answer."
     if problems:
         first = next((problem for problem in problems if problem.code.startswith("missing")), problems[0])
         reason = Place(first.sheet, first.row).error(first.code, first.message, first.remedy).cause

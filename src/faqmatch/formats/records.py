@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 from pydantic import TypeAdapter, ValidationError
 
 from faqmatch.entries import Entry, Url
+from faqmatch.errors import InvalidInputError
 from faqmatch.formats.columns import Table
 from faqmatch.formats.ids import question_id
 from faqmatch.formats.problems import Place, Problem
@@ -24,7 +25,14 @@ class ReadOptions(NamedTuple):
     limits: Limits
     columns: Mapping[str, str] = {}
     language: str = "en"
-    file: str | None = None  # The name of the file within a zip.
+    name: str = ""
+    file: str | None = None  # This is the name too, if the file is one of several.
+    url: str | None = None
+
+    @property
+    def is_faq(self) -> bool:
+        """Whether the file was handed over as a FAQ. Otherwise it has to show that it is one."""
+        return not self.file or "faq" in self.file.lower()
 
     def at(self, row: int | None = None) -> Place:
         return Place(self.file, row)
@@ -82,6 +90,13 @@ class SkippedRow(NamedTuple):
         return cls(entry_id, tuple(record.questions), record.answer)
 
 
+class Unread(NamedTuple):
+    """One of several files that is damaged or past a limit, so that nobody knows which entries it holds."""
+
+    name: str
+    error: InvalidInputError
+
+
 class SynonymGroup(NamedTuple):
     place: Place
     terms: tuple[str, ...]
@@ -91,7 +106,7 @@ class Fields(frozenset[str]):
     """The fields of an entry for which a table has a column, an object has a key or a format has a syntax."""
 
 
-Parsed = Record | Problem | SkippedRow | SynonymGroup | Table | Fields
+Parsed = Record | Problem | SkippedRow | SynonymGroup | Table | Fields | Unread
 
 
 def synonym_group(place: Place, terms: Iterable[str], *, exact: bool = False) -> SynonymGroup:

@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from faqmatch.errors import InvalidInputError, TooLargeError
-from faqmatch.formats.problems import check_unpacked, damaged
-from faqmatch.limits import Limits
+from faqmatch.formats.problems import Place, check_cell, check_rows, check_unpacked, damaged
+from faqmatch.limits import MEGABYTE, Limits
 
 _MAX_MEMBERS = 10_000
-_SAVE_AS = "Save it as xlsx, CSV, JSON, YAML or Markdown."
+_SAVE_AS = "Save it as xlsx, docx, PDF, CSV, JSON, YAML or Markdown."
 _FOREIGN = {
-    b"%PDF-": "a PDF",
     b"\xd0\xcf\x11\xe0": "an old Office file (.xls or .doc), or a workbook with a password",
     b"{\\rtf": "an RTF document",
     b"\x1f\x8b": "a gzip archive",
@@ -25,7 +24,6 @@ _FOREIGN = {
     b"version https://git-lfs": "a Git LFS pointer, not the file that it stands for",
 }
 _FOREIGN_ZIPS = {
-    "word/document.xml": "a Word document",
     "ppt/presentation.xml": "a PowerPoint presentation",
     "xl/workbook.bin": "a binary workbook (.xlsb)",
     "content.xml": "an OpenDocument file",
@@ -65,10 +63,6 @@ def is_zip(data: bytes) -> bool:
     return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return "[Content_Types].xml" in archive.namelist()
-
-
 @contextmanager
 def opened_zip(data: bytes, limits: Limits) -> Iterator[zipfile.ZipFile]:
     """The sizes that a zip declares can be trusted, because zipfile never unpacks more than that."""
@@ -78,6 +72,25 @@ def opened_zip(data: bytes, limits: Limits) -> Iterator[zipfile.ZipFile]:
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError) as error:
         raise damaged("The file starts as an xlsx or a zip, but is cut short or damaged.") from error
+
+
+def check_markup(archive: zipfile.ZipFile, limits: Limits) -> None:
+    """Count what the XML of a workbook or a Word document holds, so that too much is refused before it is parsed."""
+    for member in archive.infolist():
+        if not member.filename.endswith(".xml"):
+            continue
+        tags, text, rows = 0, 0, -1  # The header does not count.
+        with archive.open(member) as part:
+            while chunk := part.read(MEGABYTE):
+                # No program writes more than a few tags for each byte that they are packed into.
+                if (tags := tags + chunk.count(b"<")) > 100_000 + 50 * member.compress_size:
+                    cause = "The file unpacks to far more cells or paragraphs than a file of its size can fill."
+                    raise TooLargeError(cause, "Copy its text into a new file, and upload that.")
+                text = 0 if b"<" in chunk else text + len(chunk)
+                check_cell(text // 4, Place(), limits)  # A character takes up to four bytes.
+                if "worksheets/" in member.filename:
+                    rows += sum(b"v>" in row or b"is>" in row for row in chunk.split(b"row>")[:-1])
+                    check_rows(rows, limits)
 
 
 def _check_members(members: list[zipfile.ZipInfo], limits: Limits) -> None:

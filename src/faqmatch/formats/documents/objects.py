@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
 from faqmatch.entries import Entry
+from faqmatch.errors import InvalidInputError
 from faqmatch.formats.audience import why_withheld
 from faqmatch.formats.cells import RowReader, joined_answer
 from faqmatch.formats.columns import (
@@ -17,7 +19,7 @@ from faqmatch.formats.columns import (
     find_columns,
     mapping_for,
 )
-from faqmatch.formats.headings import CERTAIN, meaning
+from faqmatch.formats.headings import CERTAIN, POSSIBLE, meaning
 from faqmatch.formats.problems import Place, empty_export, no_entries, quoted
 from faqmatch.formats.questions import asks
 from faqmatch.formats.records import Parsed, ReadOptions, Record, synonym_group, tidy
@@ -32,11 +34,13 @@ _LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 _NOT_ENTRIES = ("warnings", "synonyms", "wordAlterations")
 _PART_OF_AN_ANSWER = re.compile(r"^(?:[-*•]|\d+[.)]) |[:,]$", re.MULTILINE)
 
+_HTML = re.compile(r"\A\s*<[a-z][a-z1-6]*[\s/>]|</(?:p|div|li|h[1-6])>\s*(?:<|\Z)", re.IGNORECASE)
+
 _Object = dict[str, Any]
 _Context = dict[str, list[str]]  # This is the metadata that an object gets from the groups round it.
 
 
-def read_objects(document: object, options: ReadOptions, *, is_faq: bool) -> Iterator[Parsed]:
+def read_objects(document: object, options: ReadOptions) -> Iterator[Parsed]:
     is_export = isinstance(document, dict) and "entries" in document
     groups = azure.synonym_groups(document)
     yield from (synonym_group(options.at(), group, exact=is_export) for group in groups)
@@ -48,7 +52,7 @@ def read_objects(document: object, options: ReadOptions, *, is_faq: bool) -> Ite
         document = {key: value for key, value in document.items() if key not in others}
     walk = _Walk(options)
     # An object such as {"parking": "In the yard."} could be settings, so it is read only if there is nothing better.
-    walk.keywords_ask = is_faq and not walk.holds_entries(document)
+    walk.keywords_ask = options.is_faq and not walk.holds_entries(document)
     yield from walk.visit(_as_rows(document), {}, depth=0)
     if walk.samples:
         columns = walk.columns_of(walk.samples[0])
@@ -65,6 +69,18 @@ def read_objects(document: object, options: ReadOptions, *, is_faq: bool) -> Ite
     elif not walk.count and not groups:
         remedy = 'Write a list such as [{"question": "...", "answer": "..."}].'
         raise no_entries("The document holds no questions and answers.", remedy)
+
+
+def question_lists(fields: _Object, options: ReadOptions) -> Iterator[Record]:
+    """The entries in those of a page's fields that list questions, rather than links or features."""
+    for value in fields.values():
+        walk = _Walk(options._replace(columns={}))
+        with suppress(InvalidInputError):
+            found = list(walk.visit(value, {}, depth=1)) if _is_nested(value) else []
+            records = [item for item in found if isinstance(item, Record) and item.answer_column]
+            is_named = all(walk.columns_of(one).doubt == CERTAIN for one in walk.samples)
+            if is_named or 2 * sum(any(map(asks, record.questions)) for record in records) >= len(records):
+                yield from records
 
 
 class _Walk:
@@ -185,11 +201,8 @@ class _Walk:
         if qnabot.is_other_item(item):
             yield qnabot.skipped(item, place)
             return
-        if {"id", "questions", "enabled"} <= item.keys() <= _ENTRY_KEYS:  # The API shows an entry with its source.
-            item = {key: value for key, value in item.items() if key != "source"}
-        from_azure = azure.is_object(item)
-        item = azure.as_row(item) if from_azure else kendra.as_row(item) if kendra.is_object(item) else item
-        columns = self.columns_of(item := help_centres.as_row(item))
+        item, from_azure = _as_row(item)
+        columns = self.columns_of(item)
         if from_azure or "qid" in item:
             columns.publish(azure.PUBLIC if from_azure else qnabot.PUBLIC)
         if columns.rivals:
@@ -205,6 +218,8 @@ class _Walk:
             if "qid" in item:
                 yield qnabot.FIELDS
         record = self._readers[shape].record(list(item.values()), place)
+        if columns.doubt == POSSIBLE and not exact:  # An article has a title and a body, and that may be HTML.
+            _convert_html(record)
         if context and not exact:
             record.private_metadata = context | record.private_metadata
         if from_azure:
@@ -235,6 +250,27 @@ class _Walk:
         for item in read_sheets([grid], self._options):
             self.count += isinstance(item, Record)
             yield item
+
+
+def _as_row(item: _Object) -> tuple[_Object, bool]:
+    """The object with a vendor's keys turned into ours, and whether it is Azure's."""
+    if {"id", "questions", "enabled"} <= item.keys() <= _ENTRY_KEYS:  # The API shows an entry with its source.
+        return {key: value for key, value in item.items() if key != "source"}, False
+    if azure.is_object(item):
+        return azure.as_row(item), True
+    return kendra.as_row(item) if kendra.is_object(item) else help_centres.as_row(item), False
+
+
+def _convert_html(record: Record) -> None:
+    def converted(text: str) -> str:
+        if not _HTML.search(text):
+            return text
+        from faqmatch.formats.documents.html_text import html_to_markdown
+
+        return html_to_markdown(text, record.url)
+
+    record.answer = converted(record.answer)
+    record.translations = [(code, questions, converted(answer)) for code, questions, answer in record.translations]
 
 
 def _is_nested(value: object) -> bool:

@@ -28,7 +28,7 @@ def question_records(document: object, options: ReadOptions) -> list[Record]:
         answers = [
             ANSWER_LABEL.sub("", text)
             for answer in as_list(node.get("acceptedanswer")) + as_list(node.get("suggestedanswer"))
-            if (text := _as_markdown(_text_of(answer, by_id, "text", "name", "description")))
+            if (text := _as_markdown(_text_of(answer, by_id, "text", "name", "description"), options.url))
         ]
         question = bare_question(_as_plain(_text_of(node, by_id, "name", "text", "headline")))
         records.append(Record(options.at(number), as_list(question), "".join(answers[:1]), other_answers=answers[1:]))
@@ -73,14 +73,14 @@ def _unescaped(text: str) -> str:
     return re.sub(r"&#?\w{1,10};", lambda entity: html.unescape(entity[0]), text)
 
 
-def _as_markdown(text: str) -> str:
+def _as_markdown(text: str, url: str | None) -> str:
     if not _HTML.search(text):
         text = _unescaped(text)  # Some generators escape the tags too.
         if not _HTML.search(text):
             return tidy(text)
-    from faqmatch.formats.documents.html_text import parse_html, to_markdown
+    from faqmatch.formats.documents.html_text import html_to_markdown
 
-    return to_markdown(parse_html(text))
+    return html_to_markdown(text, url)
 
 
 def _as_plain(text: str) -> str:

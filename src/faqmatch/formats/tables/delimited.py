@@ -9,7 +9,7 @@ from itertools import islice
 
 from faqmatch.formats.columns import find_columns, mapping_for
 from faqmatch.formats.headings import plain
-from faqmatch.formats.problems import Problem, check_parts, check_rows
+from faqmatch.formats.problems import MAX_COLUMNS, Problem, check_parts, check_rows
 from faqmatch.formats.records import ReadOptions
 from faqmatch.formats.tables.grid import Grid, Row
 
@@ -45,7 +45,7 @@ def read_delimited(text: str, options: ReadOptions, headings: Container[str] = (
 
 def sample_rows(text: str, separator: str) -> list[list[str]]:
     rows = csv.reader(_lines(text[:200_000]), delimiter=separator, skipinitialspace=True)
-    return list(islice(filter(any, rows), 60))
+    return [row[:MAX_COLUMNS] for row in islice(filter(any, rows), 60)]
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from faqmatch.formats.problems import Problem
+from faqmatch.errors import TooLargeError
+from faqmatch.formats.problems import MAX_COLUMNS, Problem
 from faqmatch.formats.questions import asks
 
 
@@ -33,6 +34,10 @@ class Grid:
 
     def __post_init__(self) -> None:
         self.rows = [row for row in self.rows if any(map(str.strip, row.cells))]
+        for row in self.rows:
+            if len(row.cells) > MAX_COLUMNS and len(row.filled()) > MAX_COLUMNS:
+                cause = f"Row {row.number:,} has more than {MAX_COLUMNS:,} columns."
+                raise TooLargeError(cause, "Put each question in a row of its own, and delete the unused columns.")
 
     @property
     def head(self) -> list[Row]:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
 from faqmatch.entries import LabelledQuery
 from faqmatch.errors import InvalidInputError
+from faqmatch.formats.bounded import not_cancelled, run_bounded
 from faqmatch.formats.detection import unfenced
 from faqmatch.formats.headings import heading_words, meaning, plain
 from faqmatch.formats.problems import Place, check_rows, no_entries, quoted
@@ -39,6 +41,17 @@ class Pair(NamedTuple):
 
 def read_queries(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> list[LabelledQuery]:
     """Read the columns query and id. An empty id means that no entry fits, and `|` separates ids that are all right."""
+    check_upload(data, limits)
+    return run_bounded(partial(_queries, data, name, limits), [data], limits, not_cancelled)
+
+
+def read_pairs(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> list[Pair]:
+    """Read `label<TAB>text<TAB>text` with no header, or any table with a label and two texts."""
+    check_upload(data, limits)
+    return run_bounded(partial(_pairs, data, name, limits), [data], limits, not_cancelled)
+
+
+def _queries(data: bytes, name: str, limits: Limits) -> list[LabelledQuery]:
     queries = []
     for place, (query, ids) in _rows(data, limits, "queries"):
         try:
@@ -51,8 +64,7 @@ def read_queries(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> 
     return queries
 
 
-def read_pairs(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> list[Pair]:
-    """Read `label<TAB>text<TAB>text` with no header, or any table with a label and two texts."""
+def _pairs(data: bytes, name: str, limits: Limits) -> list[Pair]:
     pairs = []
     for place, (label, *both) in _rows(data, limits, "pairs"):
         if (number := _label(label)) is None:
@@ -99,7 +111,6 @@ def _rows(data: bytes, limits: Limits, kind: Literal["queries", "pairs"]) -> Ite
 
 
 def _grids(data: bytes, options: ReadOptions) -> list[Grid]:
-    check_upload(data, options.limits)
     if not is_zip(data):
         headings = {*_QUERY_HEADERS, *_ID_HEADERS, *_LABEL_HEADERS, *_TEXT_HEADERS}
         return [read_delimited(unfenced(decode(data))[0], options, headings)]

@@ -11,10 +11,11 @@ from openpyxl.worksheet._reader import WorkSheetParser
 
 from faqmatch.errors import FaqmatchError
 from faqmatch.formats.escapes import XLSX_ROWS, from_xlsx
-from faqmatch.formats.problems import Place, check_parts, check_rows, damaged
+from faqmatch.formats.problems import Place, check_parts, damaged
 from faqmatch.formats.records import ReadOptions
 from faqmatch.formats.tables.grid import Grid, Row
 from faqmatch.formats.tables.number_formats import shown
+from faqmatch.formats.unpacking import check_markup
 from faqmatch.limits import Limits
 
 _XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
@@ -34,26 +35,13 @@ class _SheetParser(WorkSheetParser):
 
 def read_workbook(data: bytes, archive: zipfile.ZipFile, options: ReadOptions) -> list[Grid]:
     try:
-        _check_size(archive, options.limits)
+        check_markup(archive, options.limits)
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, keep_links=False, rich_text=True)
         return [_grid(book, sheet, options) for sheet in book.worksheets]
     except (FaqmatchError, MemoryError):
         raise
     except Exception as error:  # openpyxl has no error type of its own for a damaged part.
         raise damaged(f"The workbook is damaged, or is not an xlsx ({type(error).__name__}).") from error
-
-
-def _check_size(archive: zipfile.ZipFile, limits: Limits) -> None:
-    """Count rows and cells in the raw sheets, so that a workbook with too many is refused before it is parsed."""
-    rows = cells = 0
-    for path in archive.namelist():
-        if "worksheets/" in path and path.endswith(".xml"):
-            rows -= 1  # The header does not count.
-            with archive.open(path) as part:
-                while chunk := part.read(1 << 20):
-                    rows += sum(b"v>" in row or b"is>" in row for row in chunk.split(b"row>")[:-1])
-                    check_rows(rows, limits)
-                    check_parts(cells := cells + chunk.count(b"<c "), "cells", limits, per_row=20)
 
 
 def _grid(book: Any, sheet: Any, options: ReadOptions) -> Grid:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from faqmatch.formats.problems import Place, no_entries, quoted
 from faqmatch.formats.records import Fields, Parsed, PromptLink, Record, synonym_group, tidy
@@ -12,7 +12,10 @@ from faqmatch.formats.values import objects_in, text_of, texts
 
 _ENTITY = re.compile(r"\[([^\[\]]+)\](?:\([^()]*\)|\{[^{}]*\}|\[\s*\{[^\[\]]*\}\s*\])")
 
-_Files = Sequence[tuple[str | None, Any]]
+
+class RasaFile(NamedTuple):
+    name: str | None
+    document: Any
 
 
 def is_rasa(document: object) -> bool:
@@ -25,7 +28,7 @@ def is_rasa(document: object) -> bool:
     return has_responses or "nlu" in document or any("steps" in flow for flow in _flows(document))
 
 
-def read_rasa(files: _Files) -> Iterator[Parsed]:
+def read_rasa(files: Sequence[RasaFile]) -> Iterator[Parsed]:
     parts = [(name, part) for name, document in files for part in objects_in(document)]
     responses = {
         name: (file, variants)

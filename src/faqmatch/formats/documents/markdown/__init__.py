@@ -1,122 +1,133 @@
-"""A FAQ.md: `marks` finds where questions may start, `sections` decides which do, and `answers` trims what follows."""
+"""Markdown, which every document of prose is turned into. A page is one article, or a list of questions.
+
+`marks` finds where questions may start, `sections` decides which do, and `lists` reads them.
+"""
 
 import re
-from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from faqmatch.formats.columns import mapping_for
-from faqmatch.formats.documents.markdown.answers import answer_in
-from faqmatch.formats.documents.markdown.marks import LOOSE_STYLES, Mark, Outline
-from faqmatch.formats.documents.markdown.sections import Role, find_sections, is_title
-from faqmatch.formats.problems import check_parts, no_entries, quoted
-from faqmatch.formats.records import Parsed, ReadOptions, Record
-from faqmatch.formats.tables.grid import Grid, Row
-from faqmatch.formats.tables.layout import named_header
-from faqmatch.formats.tables.sheets import read_sheets
+from faqmatch.formats.documents.markdown.articles import article_text
+from faqmatch.formats.documents.markdown.front_matter import FrontMatter, split_front_matter
+from faqmatch.formats.documents.markdown.lists import read_list, read_tables
+from faqmatch.formats.documents.markdown.marks import Mark, Outline, plain_text
+from faqmatch.formats.documents.markdown.sections import Role, find_sections, has_faq_part, is_title
+from faqmatch.formats.problems import Problem, check_parts, no_entries
+from faqmatch.formats.questions import QUESTION_LABEL, asks
+from faqmatch.formats.records import Fields, Parsed, ReadOptions, Record
 
-_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w#]).*?\n\1[ \t]*\n", re.DOTALL)
-_LABEL_ABOVE_ITS_QUESTION = re.compile(r"^(?:#+ |\*\*)[*_]*Question ?\d*[:*_ ]*(\n+)(?=\w)", re.MULTILINE)
-_CONTENTS_LINE = re.compile(r"^\W*(?:\d+\.\W*)?\[.*\]\([^()]*#.*$", re.MULTILINE)
+_NAMES_A_FAQ = re.compile(r"(?<![a-z])(?:faqs?|(?:asked|common) questions|q ?& ?a)(?![a-z])", re.IGNORECASE)
+_MANY_QUESTIONS = 5
+_GREETING_CHARS = 200
 
 
-def read_markdown(text: str, options: ReadOptions, *, must_ask: bool = False, plain_text: bool = False) -> list[Parsed]:
-    """Return nothing if the text is no FAQ. Any text is valid Markdown, so two options ask for more evidence.
+class Page(NamedTuple):
+    text: str
+    title: str = ""  # This is a title from outside the text. Without one, a heading at the top is the title.
+    about: str = ""  # This holds the other names that the page goes by.
 
-    With `must_ask`, two questions have to end in a question mark or have a label. A `plain_text` needs two questions,
-    or one with a label.
-    """
+
+def read_markdown(text: str, options: ReadOptions, *, is_plain: bool = False) -> list[Parsed]:
+    """Any text is valid Markdown, so one that `is_plain` needs two questions, or one with a label."""
     check_parts(text.count("\n"), "lines", options.limits, per_row=1)
     if re.search(r"^## intent:", text, re.MULTILINE):
-        raise no_entries(
-            "The file is Rasa 1 training data.", "Convert it with `rasa data convert nlu`, and upload that."
-        )
-    outline = Outline(_normalised(text))
+        remedy = "Convert it with `rasa data convert nlu`, and upload that."
+        raise no_entries("The file is Rasa 1 training data.", remedy)
+    front, body = split_front_matter(re.sub(r"\r\n?", "\n", text), options)
+    parsed: list[Parsed] = [*front.questions(options)]
+    if not parsed or len(body.strip()) > _GREETING_CHARS or "?" in body:
+        parsed += read_page(Page(body, front.title), options, front, must_ask=not options.is_faq, is_plain=is_plain)
+    if not parsed:
+        raise _no_questions()
+    for record in (item for item in parsed if isinstance(item, Record)):
+        record.withheld, record.url = record.withheld or front.withheld, record.url or front.url or options.url
+    return [*parsed, Fields(["enabled"])] if front.fields else parsed
+
+
+def read_converted(text: str, options: ReadOptions) -> list[Parsed]:
+    """Read the Markdown of a document, whose title is often only its first line, or its file's name."""
+    first, _, rest = text.partition("\n\n")
+    title = plain_text(first) if len(first) < 120 and "\n" not in first and rest else ""
+    if title and not (first.startswith("#") or asks(title) or title.endswith(".") or QUESTION_LABEL.match(title)):
+        pages = [Page(rest, title)]
+    else:
+        pages = [Page(text), Page(text, PurePosixPath(options.name).stem)]
+    # If most of the text answers no question, it is an article under whichever title there is.
+    for page in pages:
+        if parsed := read_page(page, options, must_ask=not options.is_faq):
+            return without_rows(parsed)
+    raise _no_questions()
+
+
+def read_page(
+    page: Page, options: ReadOptions, front: FrontMatter | None = None, *, must_ask: bool, is_plain: bool = False
+) -> list[Parsed]:
+    """Return nothing if the page is neither. With `must_ask`, two questions of a list need a question mark or label."""
+    front, outline = front or FrontMatter({}), Outline(page.text)
     marks = outline.marks()
-    asking = [mark for mark in marks if mark.asks and mark.style not in LOOSE_STYLES]
-    mapping = mapping_for(options.file, options.columns)
-    tables = [grid for grid in _grids(outline, options.file) if named_header(grid, mapping, options.language)]
-    if sum(len(grid.head) - 1 for grid in tables) > len(asking):
-        parsed = list(read_sheets(tables, options))
-        for mark in asking:
-            message = f"{quoted(mark.text)} stands outside the tables of questions, and was skipped."
-            parsed.append(options.at(mark.line).problem("text_skipped", message, "Move it into a table."))
+    if parsed := read_tables(outline, marks, options):
         return parsed
     sections = find_sections(marks)
     questions = [mark for mark, role in sections if role == "question"]
-    if must_ask and sum(mark.asks for mark in questions) < 2:
+    heading = None if is_plain else _top_heading(outline, marks, any_rank=must_ask)
+    if heading and page.title and heading.rank > 1 and heading.text != page.title:
+        heading = None
+    title = page.title or (heading.text if heading else "")
+    has_evidence = sum(mark.asks for mark in questions) > 1 if must_ask else bool(questions)
+    if is_plain and len(questions) == 1:
+        has_evidence = questions[0].labelled
+    is_readme = options.is_faq and has_faq_part(marks)
+    if has_evidence and (is_readme or _is_list(page._replace(text=outline.text), heading, sections, options.name)):
+        parsed = read_list(sections, outline, options)
+        for record in (item for item in parsed if isinstance(item, Record)):
+            record.answer, record.url = front.rendered(record.answer), options.url
+        return parsed
+    answer = article_text(front.rendered(outline.text[heading.end if heading else 0 :]), options.url) if title else ""
+    if not re.search(r"\w", answer):
         return []
-    if not questions or (plain_text and len(questions) < 2 and not questions[0].labelled):
-        return []
-    parsed = list(_read_sections(sections, outline, options))
-    records = [item for item in parsed if isinstance(item, Record)]
-    if len({"".join(record.private_metadata.get("section", ())) for record in records}) == 1:
-        for record in records:
-            record.private_metadata = {}
+    return [Record(options.at(), [title], answer, private_metadata=front.metadata(), url=options.url)]
+
+
+def without_rows(parsed: list[Parsed]) -> list[Parsed]:
+    """The line numbers of a converted text would mean nothing to an admin."""
+    for at, item in enumerate(parsed):
+        if isinstance(item, Record):
+            item.place = item.place._replace(row=None)
+        elif isinstance(item, Problem):
+            parsed[at] = item.model_copy(update={"row": None})
     return parsed
 
 
-def _normalised(text: str) -> str:
-    """Remove the front matter and join labels to their questions. Every line keeps its number, for the warnings."""
-    text = re.sub(r"\r\n?", "\n", text)
-    text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
-    return _LABEL_ABOVE_ITS_QUESTION.sub(r"\1Q: ", text)
+def _is_list(page: Page, heading: Mark | None, sections: list[tuple[Mark, Role]], name: str) -> bool:
+    """A page is a list if it has only a greeting beside its questions. One that is plainly a FAQ may have more."""
+    sections = [(mark, role) for mark, role in sections if mark is not heading]
+    questions = [mark for mark, role in sections if role == "question"]
+    if not questions:
+        return False
+    starts = [mark.start for mark, _ in sections] + [len(page.text)]
+    others = [page.text[heading.end if heading else 0 : starts[0]]]
+    others += [
+        page.text[mark.end : end] for (mark, role), end in zip(sections, starts[1:], strict=True) if role == "group"
+    ]
+    other_text = sum(len(text.strip()) for text in others)
+    title, asking = page.title or (heading.text if heading else ""), sum(mark.asks for mark in questions)
+    names = f"{'' if asks(title) else title} {page.about} {PurePosixPath(name).stem if asking > 1 else ''}"
+    if not title or _NAMES_A_FAQ.search(names) or asking >= _MANY_QUESTIONS or (heading and is_title(heading)):
+        return other_text <= max(5 * _GREETING_CHARS, len(page.text) / 2)
+    if asking > 1 and 2 * asking >= len(questions):
+        return other_text <= _GREETING_CHARS / (10 if asks(title) else 1)  # Text under a title that asks answers it.
+    # Headings that do not ask are questions only on a page that is nothing else.
+    return not (other_text or page.title or asks(title))
 
 
-def _read_sections(sections: list[tuple[Mark, Role]], outline: Outline, options: ReadOptions) -> Iterator[Parsed]:
-    links = outline.link_definitions()
-    definitions = set(links.values())
-    ends = [mark.start for mark, _ in sections[1:]] + [len(outline.text)]
-    groups: list[Mark] = []
-    has_chapters = sum(mark.rank == 1 for mark, _ in sections) > 1
-    in_preamble = True
-    for (mark, role), end in zip(sections, ends, strict=True):
-        if mark.style == "heading":
-            groups = [group for group in groups if group.rank < mark.rank]
-        body, unused = _split_at_closing_tag(outline.text[mark.end : end], mark)
-        answer = answer_in(body, definitions, labelled=mark.labelled)
-        place = options.at(mark.line)
-        if role == "question":
-            in_preamble = False
-            metadata = {"section": [groups[-1].text]} if groups else {}
-            yield Record(place, [mark.text], _with_links(answer, links), private_metadata=metadata)
-        elif not (in_preamble and (mark.rank == 1 or is_title(mark))):
-            groups.append(mark)
-            unused = answer
-        elif has_chapters and not is_title(mark):
-            groups.append(mark)
-        if re.search(r"\w", _CONTENTS_LINE.sub("", answer_in(unused, definitions))):
-            where = "after" if role == "question" else "under"
-            message = f"Text {where} {quoted(mark.text)} answers no question, and was skipped."
-            yield place.problem("text_skipped", message, "If it is an answer, mark its question like the others.")
+def _top_heading(outline: Outline, marks: list[Mark], *, any_rank: bool) -> Mark | None:
+    """The heading that stands first and above all others, if there is one."""
+    if not marks or marks[0].style != "heading" or not (any_rank or marks[0].rank == 1):
+        return None
+    before = re.sub(r"<[^<>]*>|^import .*", "", outline.text[: marks[0].start], flags=re.MULTILINE)
+    return None if before.strip() or any(mark.rank <= marks[0].rank for mark in marks[1:]) else marks[0]
 
 
-def _with_links(answer: str, links: dict[str, str]) -> str:
-    """A `[label]` is a link only beside its definition, which is usually at the foot of the page."""
-    labels = re.findall(r"\[([^\[\]]+)\]", answer.lower())
-    used = dict.fromkeys(links[label] for label in labels if label in links)
-    return "\n\n".join([answer, "\n".join(used)]) if used else answer
-
-
-def _split_at_closing_tag(body: str, mark: Mark) -> tuple[str, str]:
-    depth = 1
-    for tag in re.finditer(r"<(/?)(?:details|dl)\b[^<>]*>", body) if mark.style == "summary" else ():
-        depth += -1 if tag[1] else 1
-        if not depth:
-            return body[: tag.start()], body[tag.end() :]
-    return body, ""
-
-
-def _grids(outline: Outline, sheet: str | None) -> Iterator[Grid]:
-    rows: list[Row] | None = None
-    for token in outline.tokens:
-        if token.type == "table_open":
-            rows = []
-        elif rows is None:
-            continue
-        elif token.type == "tr_open" and token.map:
-            rows.append(Row(token.map[0] + 1, []))
-        elif token.type == "inline":
-            cell = re.sub(r"<br ?/?>", "\n", token.content)
-            rows[-1].cells.append(re.sub(r"^\*\*([^*]+)\*\*$", r"\1", cell))
-        elif token.type == "table_close":
-            yield Grid(rows, sheet)
-            rows = None
+def _no_questions() -> Exception:
+    remedy = "Give an article a title, or make each question a heading with its answer below it."
+    return no_entries("The text has no title, and most of it answers no question.", remedy)

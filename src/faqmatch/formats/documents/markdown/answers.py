@@ -36,7 +36,12 @@ def answer_in(body: str, link_definitions: Container[str], *, labelled: bool = F
     text = _unnested("\n".join([same_line, textwrap.dedent("\n".join(lines))]).strip())
     if "<details" in text:  # Its closing tag was removed above, as if it belonged to the page.
         text += "\n</details>" * (len(re.findall("^ *<details", text, re.MULTILINE)) - text.count("</details>"))
-    return (PAIRED_ANSWER_LABEL if labelled else ANSWER_LABEL).sub("", text)
+    if not (label := (PAIRED_ANSWER_LABEL if labelled else ANSWER_LABEL).match(text)):
+        return text
+    first, gap, rest = text[label.end() :].partition("\n\n")
+    if label["emphasis"] and label[0].count(label["emphasis"]) == 1:  # The emphasis goes on past the label.
+        first = "".join(first.rsplit(label["emphasis"], 1))
+    return first + gap + rest
 
 
 def _unnested(text: str) -> str:

@@ -26,7 +26,8 @@ Style = Literal["label", "summary", "heading", "bold", "item", "quote", "line"]
 LOOSE_STYLES: tuple[Style, ...] = ("item", "quote", "line")  # Answers are full of these too.
 BELOW_HEADINGS = 7
 
-_BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
+# Past its own limit on nesting the parser would skip the rest of the text. Recursion now ends it with an error.
+_BLOCKS = MarkdownIt("commonmark", {"maxNesting": 10_000}).enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark")
 _MAX_MARK_CHARS = 2_500
 _TAGGED = re.compile(r"<(summary|dt|h[1-6])(?:\s[^<>]*)?>((?:(?!<\1).){1,2500}?)</\1>", re.DOTALL | re.IGNORECASE)
@@ -47,7 +48,9 @@ _SET_OFF = re.compile(r"([*_])[^*_]+\1")
 _INLINE_ANSWER = re.compile(r"(?<=[?？])[*_]*\s*(?:<br\s*/?>\s*)?(?=[*_]*(?:A|Answer)[*_]*:)|(?<=[?？])<br\s*/?>")
 _OWN_PAGE_LINK = re.compile(r"[\W\d]*\[.*\]\([^()\s]*#[^()]*\)\W*")
 _HEADING_ATTRIBUTES = re.compile(r"\s*\{[:#/ ][^{}]*\}\s*$|\s*(?:[¶🔗]|\[#[\w-]+\]|<su[bp]>.*#.*</su[bp]>)\s*$")
-_KNOWN_TAG = re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|code|kbd|br|img|font|sup|small|h[1-6])[\s/>]|<!--")
+KNOWN_TAG = re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|code|kbd|br|img|font|sup|small|h[1-6])[\s/>]|<!--")
+CODE = re.compile(r"(?P<code>(?P<ticks>`+|~{3,})(?s:.*?)(?P=ticks))")
+_LABEL_ABOVE_ITS_QUESTION = re.compile(r"^(?:#+ |\*\*)[*_]*Question ?\d*[:*_ ]*(\n+)(?=\w)", re.MULTILINE)
 _NO_TEXT = re.compile(r"(?:\s|</?details[^<>]*>)*+")
 _DECORATION = re.compile(r"^(?:[\u2190-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]|:[a-z_]+:|[>»•]+\s|\s)+")
 
@@ -73,7 +76,7 @@ class Outline:
     """A parsed text. Offsets refer to `text`, whose lines end in a line feed alone."""
 
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.text = text = _LABEL_ABOVE_ITS_QUESTION.sub(r"\1Q: ", text)  # Every line keeps its number.
         self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
         self._env: dict[str, Any] = {}
         self.tokens = _BLOCKS.parse(text, self._env)
@@ -164,7 +167,7 @@ class Outline:
                 yield self._mark(kind, (self._starts[first + at], end), source)
 
     def _mark(self, style: Style, span: tuple[int, int], source: str, rank: int = BELOW_HEADINGS) -> Mark:
-        text = _DECORATION.sub("", _plain(source, self._env))
+        text = _DECORATION.sub("", plain_text(source, self._env))
         line = bisect(self._starts, span[0])
         bullet = "1" if style == "bold" and NUMBERING.match(text) else ""
         return Mark(style, *span, line, bare_question(text), bool(QUESTION_LABEL.match(text)), rank, bullet)
@@ -211,14 +214,14 @@ def _lines_to_question_mark(lines: list[str]) -> int:
     return next((count for count, line in enumerate(lines, 1) if asks(re.sub(r"</?\w+ ?/?>", "", line))), 0)
 
 
-def _plain(source: str, env: dict[str, Any]) -> str:
+def plain_text(source: str, env: dict[str, Any] | None = None) -> str:
     """Without Markdown and tags. An unknown tag stays: in "What is Vec<T>?" it is the question."""
     if not re.search(r"[*_`<\[&\\]", source):
         return source
     words = []
-    for token in _INLINE.parseInline(source, env)[0].children or ():
+    for token in _INLINE.parseInline(source, env or {})[0].children or ():
         if token.type in ("text", "code_inline") or (
-            token.type == "html_inline" and not _KNOWN_TAG.match(token.content)
+            token.type == "html_inline" and not KNOWN_TAG.match(token.content)
         ):
             words.append(token.content)
         elif token.type.endswith("break"):

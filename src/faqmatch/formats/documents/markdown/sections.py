@@ -31,6 +31,10 @@ def find_sections(marks: list[Mark]) -> list[tuple[Mark, Role]]:
     return sorted(roles, key=lambda found: found[0].start)
 
 
+def has_faq_part(marks: list[Mark]) -> bool:
+    return _faq_part(marks) is not marks
+
+
 def is_title(mark: Mark) -> bool:
     return mark.style == "heading" and not mark.asks and bool(_TITLE.fullmatch(mark.text))
 
