@@ -1,7 +1,7 @@
 """Files to entries: choose the format, parse it within the bound, and group the records."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
@@ -125,7 +125,9 @@ def _read_file(data: bytes, options: ReadOptions) -> Reading:
 def _read_documents(documents: list[Document], options: ReadOptions) -> Reading:
     parsed = read_together(documents, [document.name for document in documents], options)
     # A document that is published again, or whose address goes, must change its entries.
-    return _reading("documents", chain(parsed, [Fields(["enabled", "url"])]), [], options)
+    reading = _reading("documents", chain(parsed, [Fields(["enabled", "url"])]), [], options)
+    # Each article of a help centre has a table of its keys, and nobody needs to see those.
+    return replace(reading, tables=[table for table in reading.tables if table.header_row or table.guessed])
 
 
 @dataclass

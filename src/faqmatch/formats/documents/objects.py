@@ -34,7 +34,8 @@ _LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 _NOT_ENTRIES = ("warnings", "synonyms", "wordAlterations")
 _PART_OF_AN_ANSWER = re.compile(r"^(?:[-*•]|\d+[.)]) |[:,]$", re.MULTILINE)
 
-_HTML = re.compile(r"\A\s*<[a-z][a-z1-6]*[\s/>]|</(?:p|div|li|h[1-6])>\s*(?:<|\Z)", re.IGNORECASE)
+# HTML opens with a tag. A text that only has one somewhere is HTML too, unless it has signs of Markdown.
+_HTML = re.compile(r"\s*<[a-z][a-z1-6]*[\s/>]|(?!.*(?:`|\*\*|\]\(|\n[-*#]+ )).*(?:</[a-z]+>|<br ?/?>)", re.DOTALL)
 
 _Object = dict[str, Any]
 _Context = dict[str, list[str]]  # This is the metadata that an object gets from the groups round it.
@@ -263,7 +264,7 @@ def _as_row(item: _Object) -> tuple[_Object, bool]:
 
 def _convert_html(record: Record) -> None:
     def converted(text: str) -> str:
-        if not _HTML.search(text):
+        if not _HTML.match(text):
             return text
         from faqmatch.formats.documents.html_text import html_to_markdown
 

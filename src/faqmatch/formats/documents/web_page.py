@@ -27,7 +27,8 @@ _FURNITURE_NAME = re.compile(
 _NOTE_NAME = re.compile("note|admonition|callout|warning|alert|tip", re.IGNORECASE)
 _STAND_IN = re.compile(
     r"""(?:please\ )?(?:(?:sign|log)[ -]?(?:in|on)|anmelden|access\ denied|just\ a\ moment|(?:[45]\d\d\W+)?
-    (?:(?:page\ )?not\ found|forbidden|unauthori[sz]ed|bad\ gateway|service\ unavailable))
+    (?:(?:page\ )?not\ found|forbidden|unauthori[sz]ed|bad\ gateway|service\ unavailable)
+    |(?:(?:under|down\ for)\ maintenance))
     (?:\W*|\ to\ continue\W*|\ required|\ [-–|·].*)""",
     re.IGNORECASE | re.VERBOSE,
 )
