@@ -196,11 +196,11 @@ def test_the_command_previews_every_change_and_checks_its_queries_first(server, 
 
 def test_the_command_puts_removals_first_and_groups_the_warnings(server, tmp_path):
     upload(server.client, FIRST, kb="grouped")
-    (faq := tmp_path / "faq.csv").write_text(SECOND + "".join(f"Question {number}?,\n" for number in range(30)))
+    (faq := tmp_path / "faq.csv").write_text(SECOND + "".join(f"Question {number}?,\n" for number in range(10)))
     said = command(server, faq, "--kb", "grouped", "--mode", "replace", "--dry-run").output
-    assert said.index("removed [do-you-sell-gold]") < said.index("'answer' as answer") < said.index("skipped (30)")
-    assert "and 25 more" in said and "Question 29?" not in said
-    assert "Question 29?" in command(server, faq, "--kb", "grouped", "--dry-run", "--all").output
+    assert said.index("removed [do-you-sell-gold]") < said.index("'answer' as answer") < said.index("skipped (10)")
+    assert "and 5 more" in said and "Question 9?" not in said
+    assert "Question 9?" in command(server, faq, "--kb", "grouped", "--dry-run", "--all").output
 
     faq.write_text("Alpha,Beta,Gamma\nWhere can I park?,Ask Bob first.,Behind the shop.\n")
     assert command(server, faq, "--kb", "grouped", "--strict").exit_code == 1
