@@ -15,10 +15,10 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 
 from benchmarks.tasks import Task, listed, print_table, with_queries
+from faqmatch.curation.inbox import read_inbox
+from faqmatch.curation.inbox_actions import Actions
 from faqmatch.entries import LabelledQuery
 from faqmatch.evaluation.figures import evaluate
-from faqmatch.feedback.inbox import read_inbox
-from faqmatch.feedback.inbox_actions import Actions
 from faqmatch.kb.state import Edit
 from faqmatch.kb_settings import KbSettings
 from faqmatch.language.masking import masked
@@ -26,6 +26,7 @@ from faqmatch.matching.pipeline import match
 from faqmatch.matching.stages import Runtime
 from faqmatch.results import MatchOptions
 from faqmatch.service.service import Service, ServiceSettings
+from faqmatch.store.kbs import Action
 from faqmatch.text import question_key
 
 ACTIONS = (20, 50, 100)
@@ -52,7 +53,7 @@ def at_random(task: Task, traffic: Sequence[LabelledQuery], count: int) -> str:
 def through_the_inbox(service: Service, task: Task, traffic: Sequence[LabelledQuery]) -> Iterator[tuple[int, Task]]:
     """Use the service's own recorder, inbox and actions. Yield the number of actions done, and the task by then."""
     kbs, entries, snapshot = service.kbs, {entry.id: entry for entry in task.entries}, task.snapshot(SETTINGS)
-    kbs.write("default", lambda _: Edit("Created", entries, SETTINGS), "admin", create=True)
+    kbs.write("default", lambda _: Edit(Action("create", "Created"), entries, SETTINGS), "admin", create=True)
     for number, one in enumerate(traffic):
         result = match(snapshot, one.query, MatchOptions(), Runtime(request_id=str(number)))
         service.recorder.note(one.query, MatchOptions(), result)

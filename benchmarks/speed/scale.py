@@ -24,6 +24,7 @@ from faqmatch.kb.state import Edit
 from faqmatch.kb_settings import KbSettings
 from faqmatch.models.library import ModelLibrary
 from faqmatch.service.service import Service, ServiceSettings
+from faqmatch.store.kbs import Action
 from faqmatch_index.models import StoredVectors
 
 SMALL, LARGE, MILLION = 1_000, 100_000, 1_000_000
@@ -135,7 +136,7 @@ def _store(folder: Path, kbs: dict[str, Iterable[Entry]]) -> None:
     folder.mkdir(exist_ok=True)
     service = Service(ServiceSettings(f"sqlite:///{folder / 'faqmatch.db'}", ADMIN_KEY, cache_dir=folder / "cache"))
     for name, entries in kbs.items():
-        edit = Edit("Imported", {entry.id: entry for entry in entries})
+        edit = Edit(Action("create", "Created"), {entry.id: entry for entry in entries})
         if service.kbs.version(name):
             service.kbs.latest(name)
         else:

@@ -7,8 +7,8 @@ import pytest
 from sqlalchemy import func, select, update
 from tests.servers import wait_until
 
+from faqmatch.curation import recorder
 from faqmatch.errors import UnavailableError
-from faqmatch.feedback import recorder
 from faqmatch.language.masking import masked
 from faqmatch.store import customer_queries as kept
 from faqmatch.store import tables

@@ -176,7 +176,7 @@ def test_search_ignores_how_a_word_is_punctuated(client, stored, search):
     assert [one["id"] for one in client.get(f"{KB}/entries", params={"search": search}).json()["entries"]] == ["it"]
 
 
-def test_a_translation_is_out_of_date_from_a_change_of_the_original_until_it_is_rewritten(client):
+def test_a_translation_is_out_of_date_from_a_change_of_the_answer_until_it_is_rewritten(client):
     def outdated(german="Anrufen.", **fields):
         translations = {"de": {"questions": ["Karte gestohlen"], "answer": german}}
         client.put(f"{KB}/entries/stolen", json={**STOLEN, "translations": translations, **fields}).raise_for_status()
@@ -187,13 +187,13 @@ def test_a_translation_is_out_of_date_from_a_change_of_the_original_until_it_is_
     assert outdated(answer="Use the app.") == ["de"]
     assert outdated(answer="Use the app.", enabled=False) == ["de"]
     assert outdated("In der App.", answer="Use the app.") == []
-    assert outdated("In der App.", answer="Use the app.", questions=["Stolen credit card"]) == ["de"]
+    assert outdated("In der App.", answer="Use the app.", questions=["Stolen credit card"]) == []
 
 
 def test_most_asked_counts_the_same_hours_as_the_outcomes(client, monkeypatch):
     earlier = time.time() - 24 * HOUR
     with monkeypatch.context() as patched:
-        patched.setattr("faqmatch.feedback.recorder.time.time", lambda: earlier)
+        patched.setattr("faqmatch.curation.recorder.time.time", lambda: earlier)
         client.post("/match", json={"query": "I lost my card"})
     client.post("/match", json={"query": "My card was stolen"})
     for days, ids in {1: ["stolen"], 7: ["lost", "stolen"]}.items():

@@ -5,8 +5,8 @@ from unittest.mock import patch
 
 import pytest
 
-from faqmatch.kb.answer_sections import sections_of
-from faqmatch.kb.similar_entries import similar_entries
+from faqmatch.curation.answer_sections import sections_of
+from faqmatch.curation.similar_entries import similar_entries
 
 KB = "/kbs/default"
 
@@ -76,7 +76,7 @@ def test_an_unfilled_placeholder_is_found_but_not_one_in_code(client):
 def test_entries_are_compared_once_for_each_revision(client):
     add(client, "close", "How do I close my account?")
     add(client, "shut", "How can I close my account?")
-    with patch("faqmatch.kb.state.similar_entries", wraps=similar_entries) as compare:
+    with patch("faqmatch.curation.health.similar_entries", wraps=similar_entries) as compare:
         assert findings(client) == findings(client) == [("conflict", "close", "shut")]
         client.delete(f"{KB}/entries/shut").raise_for_status()
         assert findings(client) == []
@@ -87,14 +87,13 @@ def test_one_kbs_comparison_does_not_hold_up_anothers(client):
     add(client, "close", "How do I close my account?")
     client.put("/kbs/other").raise_for_status()
     client.put("/kbs/other/entries/a", json={"questions": ["Where can I park?"], "answer": "Here."}).raise_for_status()
-    other = client.app.state.service.kbs.served("other")
 
     def compare_the_other_meanwhile(snapshot):
         if snapshot.kb == "default":
-            assert pool.submit(other.similar_entries).result(30) == ([], 0)
+            assert pool.submit(client.get, "/kbs/other/health").result(30).json()["total"] == 0
         return similar_entries(snapshot)
 
-    with ThreadPoolExecutor(1) as pool, patch("faqmatch.kb.state.similar_entries", compare_the_other_meanwhile):
+    with ThreadPoolExecutor(1) as pool, patch("faqmatch.curation.health.similar_entries", compare_the_other_meanwhile):
         assert findings(client) == []
 
 

@@ -59,7 +59,7 @@ def test_edits_that_the_file_overwrites_are_shown_and_can_be_kept(shop):
     edit(shop, 2, answer="Coins and bars.")
     shop.delete("/kbs/default/entries/3")
     shop.put("/kbs/default/entries/own", json={"questions": ["Is there wifi?"], "answer": "It is free."})
-    preview = upload(shop, SHEET, mode="replace", dry_run=True).json()
+    preview = upload(shop, SHEET, mode="replace", dry_run=True, keep_edits=False).json()
     assert list(overwrites(preview).items()) == [
         ("own", ["answer", "questions"]),
         ("1", ["questions"]),
@@ -69,7 +69,8 @@ def test_edits_that_the_file_overwrites_are_shown_and_can_be_kept(shop):
     assert preview["warning_groups"][0] | {"title": ""} == {"code": "overwritten_edit", "title": "", "count": 4}
     assert counts(upload(shop, SHEET, keep_edits=True).json()) == [0, 0, 0, 3, 5]
 
-    upload(shop, SHEET)
+    assert upload(shop, SHEET).json()["kept_edits"] == 3
+    upload(shop, SHEET, keep_edits=False)
     assert entry(shop, 2)["answer"] == "Only coins."
     report = upload(shop, SHEET.replace("Only coins.", "No.").replace("Is there a car park?", "Parking?")).json()
     assert (report["changed"], overwrites(report)) == (2, {})
@@ -105,9 +106,9 @@ def test_an_export_restores_what_it_holds_and_later_lessons_stay(shop, kind):
     edit(shop, 3, prompts=[{"text": "Parking", "id": "1"}])
     upload(shop, shop.get("/kbs/default/export", params={"format": kind}).content, f"faq.{kind}")
     before, exported = entry(shop, 2), shop.get("/kbs/default/export", params={"format": kind}).content
-    edit(shop, 2, answer="No.", enabled=False, metadata={"a": ["b"]}, prompts=[{"text": "Dogs", "id": "3"}])
+    edit(shop, 2, answer="No.", enabled=False, metadata={"a": ["b"]})
     teach(shop)
-    upload(shop, exported, f"faq.{kind}")
+    upload(shop, exported, f"faq.{kind}", keep_edits=False)
     assert entry(shop, 2) == before
     assert (entry(shop, 1)["questions"], entry(shop, 1)["learned"]) == (TAUGHT, TAUGHT[3:])
 
@@ -118,14 +119,8 @@ def test_a_customers_message_in_a_sheet_keeps_its_mark(shop):
     assert entry(shop, 1)["learned"] == TAUGHT[3:]
 
 
-def test_a_second_file_numbered_from_one_is_caught(shop):
+def test_rows_that_are_matched_by_question_take_no_unrelated_entrys_id(shop):
     teach(shop)
-    preview = upload(shop, OTHER, dry_run=True, strict=True).json()
-    assert (preview["warning_groups"][0]["code"], preview["warning_groups"][0]["count"]) == ("id_clash", 2)
-    assert "How do I reset my password?" in preview["warnings"][0]["message"]
-    refused = upload(shop, OTHER, strict=True)
-    assert (refused.status_code, refused.json()["code"]) == (409, "id_clash")
-
     assert counts(upload(shop, OTHER, match_by="question", strict=True).json()) == [3, 0, 0, 0, 3]
     assert counts(upload(shop, OTHER.replace("three", "two"), match_by="question").json()) == [0, 1, 0, 2, 4]
     assert entry(shop, 1)["questions"] == TAUGHT
@@ -133,23 +128,15 @@ def test_a_second_file_numbered_from_one_is_caught(shop):
 
 def test_what_was_taught_does_not_pass_to_an_unrelated_entry(shop):
     teach(shop)
-    assert overwrites(upload(shop, OTHER, keep_edits=True, dry_run=True).json()) == {}
-    assert overwrites(upload(shop, OTHER).json()) == {"1": ["counter_examples", "questions"]}
+    assert overwrites(upload(shop, OTHER, match_by="id").json()) == {"1": ["counter_examples", "questions"]}
     assert entry(shop, 1)["questions"] == ["How do I reset my password?"]
-
-
-def test_rows_that_were_numbered_again_find_their_entries(shop):
-    teach(shop)
-    shifted = SHEET.replace("\n3,", "\n4,").replace("\n2,", "\n3,").replace("\n1,", "\n2,") + "1,Is there wifi?,Yes.\n"
-    assert codes(upload(shop, shifted, dry_run=True).json()).count("id_clash") == 3
-    assert counts(upload(shop, shifted, match_by="question", mode="replace").json()) == [1, 0, 0, 3, 3]
 
 
 @pytest.mark.parametrize("others", ["", "1,How do I reset my password?,Use the link.\n3,Is there wifi?,It is free.\n"])
 def test_a_short_answer_in_common_does_not_hide_a_clash(shop, others):
     edit(shop, 2, answer="Yes.")
     sheet = f"id,question,answer\n2,When my parcel is late do I get a refund?,Yes.\n{others}"
-    assert codes(upload(shop, sheet, dry_run=True).json()).count("id_clash") == 1 + others.count("\n")
+    assert upload(shop, sheet).json()["code"] == "id_clash"
     upload(shop, sheet, match_by="question")
     assert entry(shop, 2)["questions"] == ["Do you sell gold?"]
 

@@ -6,9 +6,11 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from tests.http.uploads import codes, entry, upload
 from tests.release.databases import FOLDER
 
 from faqmatch.entries import Prompt
+from faqmatch.kb_settings import SMALL_ENCODER
 from faqmatch.store.database import Database
 from faqmatch.store.kbs import KbStore
 
@@ -98,3 +100,29 @@ def test_metadata_from_a_file_becomes_private_and_that_from_the_api_stays_public
     )
     divided = {name: (entry.metadata, entry.private_metadata) for name, entry in entries.items()}
     assert divided == {"a": (region, notes), "c": ({}, notes), "7": (azure, {})}
+
+
+def test_entries_get_their_source_and_their_edits_from_the_history(history, start):
+    german = {"translations": {"de": {"questions": ["Und d?"], "answer": "Also."}}}
+    url = history(
+        (UPLOAD, {"a": {"questions": ["About a?", "On a?"]}, "b": {}, "c": {}, "d": {}}),
+        ("Changed a", {"a": {"questions": ["About a?", "On a?", "Mine on a?"], "answer": "Mine."}}),
+        ("Deleted b", {"b": None}),
+        (UPLOAD, {"c": {"answer": "Later."}}),
+        ("Undid change 5", {"c": {}}),
+        (UPLOAD, {"d": german}),
+        ("Changed d", {"d": german | {"answer": "New."}}),
+    )
+    client = start(url)
+    client.patch("/kbs/empty", json={"encoder": SMALL_ENCODER})
+    sheet = "id,question,answer\na,About a?,So.\nb,About b?,So.\nc,About c?,Newest.\nd,About d?,So.\n"
+    report = upload(client, sheet, kb="empty", mode="replace").json()
+    after = {one["id"]: (one["after"]["questions"], one["after"]["answer"]) for one in report["differences"]}
+    assert after == {"a": (["About a?", "Mine on a?"], "Mine."), "c": (["About c?"], "Newest.")}
+    assert "overwritten_edit" not in codes(report)
+    assert entry(client, "d", "empty")["outdated_translations"] == ["de"]
+    listed = client.get("/kbs/empty/revisions", params={"offset": 4, "limit": 2}).json()["revisions"]
+    assert [(one["kind"], one["target"], one["file"]) for one in listed] == [
+        ("undo", 5, None),
+        ("import", None, "faq.csv"),
+    ]

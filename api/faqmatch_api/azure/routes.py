@@ -9,8 +9,8 @@ from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
+from faqmatch.curation import votes
 from faqmatch.errors import InvalidInputError, invalid
-from faqmatch.feedback import votes
 from faqmatch.service.service import Service
 from faqmatch_api.azure import questions, responses
 from faqmatch_api.azure.answering import find_answers

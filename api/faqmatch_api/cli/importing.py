@@ -23,12 +23,13 @@ _NO_LIMIT = 2**31 - 1
 @click.command("import")
 @click.argument("file", type=FILE)
 @kb_option
+@click.option("--source", metavar="NAME", help="The source that owns the file's entries. No other's are changed.")
 @click.option(
     "--mode",
     type=click.Choice(["merge", "replace"]),
     default="merge",
     show_default=True,
-    help="replace also removes the entries that the file lacks.",
+    help="replace also removes the source's entries that the file lacks.",
 )
 @click.option("--dry-run", is_flag=True, help="Change nothing, and show the answers that would change.")
 @click.option("--base-revision", type=click.IntRange(0), help="Refuse unless this is the latest revision.")
@@ -41,9 +42,13 @@ _NO_LIMIT = 2**31 - 1
 @click.option(
     "--match-by",
     type=click.Choice(["id", "question"]),
-    help="question keeps a row from overwriting an unrelated entry that has its id.",
+    help="Pair rows with entries by id alone, or by question and never by id.",
 )
-@click.option("--keep-edits", is_flag=True, help="Keep the edits that the file would overwrite.")
+@click.option(
+    "--keep-edits/--overwrite-edits",
+    default=None,
+    help="By default an edit stays, unless the file changes the same value.",
+)
 @click.option("--all", "shows_all", is_flag=True, help="List every change and warning, not just the first few.")
 @options.as_json
 @with_client
@@ -62,6 +67,7 @@ def import_file(
     \b
     faqmatch import faq.csv --dry-run
     faqmatch import faq.csv --kb cards --mode replace --strict --url https://faq.example.com
+    faqmatch import hats.csv --source hats
     faqmatch import faq.de.csv --language de
     """
     from faqmatch.service.files import read_bytes
@@ -90,8 +96,8 @@ def import_file(
 
 def _check_labels(client: Client, kb: str, labelled: list[dict[str, Any]], preview: dict[str, Any]) -> None:
     """Refuse queries whose entries would be missing. They are stored after the import, which is too late for that."""
+    from faqmatch.curation.labelled import check
     from faqmatch.entries import LabelledQuery
-    from faqmatch.feedback.labelled import check
     from faqmatch.limits import Limits
 
     stored = client.send("GET", kb_path(kb, "/export")).json()["entries"] if preview["revision"] else []
@@ -150,6 +156,11 @@ def _say_report(report: dict[str, Any], *, shows_all: bool) -> None:
     else:
         say(f"{report['kb']} is at revision {report['revision']}: {counts}.")
         _say_lines((_difference(one) for one in report["differences"][:most] if not one["after"]), report["removed"])
+    if report["kept_edits"]:
+        say(f"Entries that keep an edit: {report['kept_edits']:,}.")
+    if report["paired"]:
+        say(f"Rows that found their entries by what they say: {report['paired']:,}.")
+        _say_lines(map(_pair, report["pairs"][:most]), report["paired"])
     options.say_columns(report.get("tables", ()))
     if answers := report["answers"]:
         say(f"Of {answers['replayed']:,} queries replayed, {answers['changed']:,} would get another answer.")
@@ -171,8 +182,15 @@ def _say_lines(lines: Iterable[str], total: int) -> None:
 
 def _difference(difference: dict[str, Any]) -> str:
     question = (difference["before"] or difference["after"])["questions"][0]
-    note = ", overwriting an edit" if difference.get("overwrites") else ""
+    note = ", overwriting an edit" if difference["overwrites"] else ""
+    if "answer" in difference["overwrites"] and difference["after"]:
+        note += f": {difference['before']['answer'][:80]!r} -> {difference['after']['answer'][:80]!r}"
     return f"{difference['change']} [{difference['id']}] {question[:80]!r}{note}"
+
+
+def _pair(pair: dict[str, Any]) -> str:
+    entry, row = pair["entry"], pair["row"]
+    return f"{pair['reason']} [{entry['id']}] {entry['question'][:60]!r} | {row['question'][:60]!r}"
 
 
 def _answer_change(change: dict[str, Any]) -> str:

@@ -153,8 +153,8 @@ def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: 
 
 
 def settings_for(reading: "Reading", settings: dict[str, Any]) -> "KbSettings":
-    from faqmatch.kb.file_language import language_warning, other_language
     from faqmatch.service.files import settings_for_file
+    from faqmatch.sync.file_language import language_warning, other_language
 
     chosen = settings_for_file(reading, options.given(settings))
     if (found := other_language(reading.entries, chosen.language)) and found not in chosen.languages:

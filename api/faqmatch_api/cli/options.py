@@ -87,7 +87,7 @@ def say_columns(tables: Iterable[dict[str, Any]]) -> None:
 def warn(problems: Sequence["Problem"], most: int | None = _WARNINGS_SHOWN) -> None:
     """Print the warnings by kind: each kind's count, its first `most` warnings, and each remedy once."""
     from faqmatch.formats import Place
-    from faqmatch.kb.import_warnings import group_warnings
+    from faqmatch.sync.warnings import group_warnings
 
     for group in group_warnings(problems):
         say(f"Warning: {group.title} ({group.count:,})", err=True)

@@ -93,7 +93,8 @@ def serve(
     """Serve the knowledge bases over HTTP.
 
     FILE is merged into the knowledge base "default", with the options from --column on. That happens only when the
-    file or those options have changed, so a restart never undoes an edit.
+    file or those options have changed. A row that was removed from it goes, and an edit stays unless the file changes
+    the same value.
 
     \b
     faqmatch serve examples/bank.csv
@@ -163,20 +164,18 @@ def _import_nltk_alone() -> None:
 def _start(
     service: "Service", file: Path | None, columns: dict[str, str], settings: dict[str, Any], *, strict: bool
 ) -> None:
-    from faqmatch.kb.importing import seed
-    from faqmatch.kb.uploads import Upload
     from faqmatch.progress import progress_bar, progress_log
     from faqmatch.service.files import read_bytes
+    from faqmatch.sync.planning import Options
+    from faqmatch.sync.uploads import seed
 
     with (progress_bar if sys.stderr.isatty() else progress_log)("Encoding", "texts") as progress:
         if file:
-            upload = Upload(
-                "default", read_bytes(file), file.name, "serve", columns=columns, strict=strict, settings=settings
-            )
-            report = seed(service.kbs, upload, service.limits, progress)
+            how = Options("default", file.name, "serve", strict=strict, settings=settings)
+            report = seed(service.kbs, read_bytes(file), columns, how, service.limits, progress)
         service.warm_up(progress)
     if file and report:
-        counts = report.model_dump(include={"added", "changed", "unchanged", "revision"})
+        counts = report.model_dump(include={"added", "changed", "removed", "unchanged", "revision"})
         _log.info("Merged %s", file.name, extra={"fields": counts})
         if report.warnings:
             first = next((one for one in report.warnings if one.code == "guessed_layout"), report.warnings[0])

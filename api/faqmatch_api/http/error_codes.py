@@ -51,6 +51,7 @@ ERROR_CODES = {
     "unauthorized": "The key is missing or wrong.",
     "unavailable": "Something that the request needs cannot be had right now.",
     "unfit_for_format": "The export's format cannot hold a text.",
+    "unknown_edit": "No such overwritten edit is left to restore.",
     "unknown_entry": "There is no such entry.",
     "unknown_headings": "The file lacks the headings that are needed.",
     "unknown_job": "There is no such job.",

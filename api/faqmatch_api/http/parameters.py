@@ -8,7 +8,7 @@ from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.requests import ClientDisconnect
 
-from faqmatch.feedback.undo import Undo
+from faqmatch.curation.undo import Undo
 from faqmatch.formats import Problem
 from faqmatch.results import KB_PATTERN
 from faqmatch.service.keys import Access

@@ -1,1 +1,1 @@
-"""The life of a knowledge base: revisions, edits, imports, previews and following other replicas."""
+"""The life of a knowledge base: revisions, edits, previews and following other replicas."""

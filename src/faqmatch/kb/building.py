@@ -9,6 +9,7 @@ from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb.memory import release_freed_memory
 from faqmatch.kb.snapshot_cache import Manifest, SnapshotCache, base_name
 from faqmatch.kb.state import REBUILT_UP_TO, KbState, base_settings
+from faqmatch.kb_settings import KbSettings
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
 from faqmatch.snapshot.entry_table import Changes, Entries, EntryTable
@@ -68,6 +69,9 @@ class Builder:
             return None
         vectors = partial(vectors_of, encoder=models.encoder, store=None)
         return _state(head, Snapshot.of(base, head.settings, models).amended(manifest.changes, vectors))
+
+    def vectors(self, settings: KbSettings, progress: Progress) -> VectorSource:
+        return self._vectors(self._library.models(settings), progress)
 
     def _saved(self, head: Head, name: str, base: Base) -> Base:
         base = self.cache.save_base(head.id, name, base)

@@ -1,18 +1,23 @@
 """Reading and changing a knowledge base's entries and settings. A plan raises if its edit may not be made."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Collection, Container, Mapping
+from dataclasses import replace
+from itertools import chain, count
 from typing import Any
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from faqmatch.entries import Entry
 from faqmatch.errors import ConflictError, InvalidInputError, NotFoundError, StaleError, invalid
+from faqmatch.formats import question_id
 from faqmatch.kb.knowledge_bases import Plan
+from faqmatch.kb.parts import revised
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
 from faqmatch.matching.rank import is_calibrated, threshold_of
+from faqmatch.store.kbs import Action
 from faqmatch.text import question_key
 
 _ENTRY = TypeAdapter(Entry)
@@ -58,11 +63,22 @@ def etag(entry: Entry) -> str:
     return f'"{hashlib.blake2b(_ENTRY.dump_json(entry), digest_size=12).hexdigest()}"'
 
 
-def add_entry(entry: Entry) -> Plan:
+def free_id(live: KbState, question: str, reserved: Container[str] = ()) -> str:
+    """An id that is made of the question, with a number after it if that is taken."""
+    wanted = question_id(question)
+    ids = chain([wanted], (f"{wanted}--{number}" for number in count(2)))
+    return next(one for one in ids if one not in live.entries and one not in reserved)
+
+
+def add_entry(fields: Mapping[str, Any], limits: Limits) -> Plan:
     def plan(live: KbState) -> Edit:
+        entry = checked_entry({**fields, "id": fields.get("id") or question_id(fields["questions"][0])}, limits)
+        # The very same entry is a request that was sent twice, and keeps its id so that it is refused.
+        if not fields.get("id") and live.entries.get(entry.id) != entry:
+            entry = replace(entry, id=free_id(live, entry.questions[0]))
         if entry.id in live.entries:
             raise ConflictError(f"The entry {entry.id!r} exists already.", "Change it with PUT, or choose another id.")
-        return Edit(f"Added {entry.id}", {entry.id: entry})
+        return Edit(Action("add", f"Added {entry.id}"), {entry.id: entry})
 
     return plan
 
@@ -90,12 +106,17 @@ def _own_counter_examples(entry: Entry) -> set[str]:
     return {one for one in entry.counter_examples if question_key(one) in own}
 
 
-def put_entry(fields: Mapping[str, Any], limits: Limits, if_match: str | None) -> Plan:
+def put_entry(fields: Mapping[str, Any], limits: Limits, if_match: str | None, confirmed: Collection[str]) -> Plan:
+    """The translations into the `confirmed` languages are right for the answer as it is written."""
+
     def plan(live: KbState) -> Edit:
         old = live.entries.get(fields["id"])
         check_unchanged(fields["id"], old, if_match)
         entry = checked_entry(fields, limits, old)
-        return Edit(f"{'Changed' if old else 'Added'} {entry.id}", {} if entry == old else {entry.id: entry})
+        if old is None:
+            return Edit(Action("add", f"Added {entry.id}"), {entry.id: entry})
+        entry = revised(old, entry, confirmed)
+        return Edit(Action("change", f"Changed {entry.id}"), {} if entry == old else {entry.id: entry})
 
     return plan
 
@@ -103,7 +124,7 @@ def put_entry(fields: Mapping[str, Any], limits: Limits, if_match: str | None) -
 def delete_entry(entry_id: str, if_match: str | None) -> Plan:
     def plan(live: KbState) -> Edit:
         check_unchanged(entry_id, entry_of(live, entry_id), if_match)
-        return Edit(f"Deleted {entry_id}", {entry_id: None})
+        return Edit(Action("delete", f"Deleted {entry_id}"), {entry_id: None})
 
     return plan
 
@@ -150,9 +171,8 @@ def _same_models(old: KbSettings, new: KbSettings) -> bool:
 
 def _settings_edit(live: KbState, settings: KbSettings, *, sets_threshold: bool = False) -> Edit:
     changed = ", ".join(name for name, value in settings if value != getattr(live.head.settings, name))
-    return Edit(
-        f"Set {changed}" if live.head.revision else "Created", settings=settings, confirms_threshold=sets_threshold
-    )
+    action = Action("settings", f"Set {changed}") if live.head.revision else Action("create", "Created")
+    return Edit(action, settings=settings, confirms_threshold=sets_threshold)
 
 
 def check_unchanged(entry_id: str, entry: Entry | None, if_match: str | None) -> None:

@@ -1,23 +1,26 @@
-"""A knowledge base's revisions: listing them, comparing two, and going back to one."""
+"""A knowledge base's revisions: listing them, comparing two, going back to one, and taking one back."""
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import fields, replace
 from datetime import datetime
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from faqmatch.entries import Entry
-from faqmatch.errors import NotFoundError
+from faqmatch.errors import ConflictError, NotFoundError
 from faqmatch.kb.editing import check_revision
 from faqmatch.kb.knowledge_bases import Plan
-from faqmatch.kb.provenance import ROLLED_BACK
+from faqmatch.kb.search import quoted
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings
-from faqmatch.store.history import counts_of
-from faqmatch.store.kbs import Change, KbStore, Logged, StoredKb
+from faqmatch.store.kbs import Action, Change, KbStore, Kind, Logged, StoredKb
+from faqmatch.store.origins import origins_before
 
 LISTED = 500
+_OF_SOURCES = ("import", "rollback", "undo")  # Only these kinds of revision change origins.
 _ORDER = {"removed": 0, "changed": 1, "added": 2}
 
 
@@ -26,10 +29,16 @@ class Revision(BaseModel):
     time: datetime
     key: str = Field(description="The name of the key that made it.")
     summary: str
+    kind: Kind
+    source: str | None = Field(description="With `import`, the source.")
+    file: str | None = Field(description="With `import`, the file's name.")
+    target: int | None = Field(description="The revision that a `rollback` returned to, or that an `undo` reversed.")
+    settings: list[str] = Field(description="The names of the settings that it changed.")
     added: int
     changed: int
     removed: int
     question: str | None = Field(description="If it touched just one entry, that entry's question.")
+    questions: list[str] = Field(description="The same, or with `move` and `merge` those of the source and the target.")
 
 
 class RevisionPage(BaseModel):
@@ -69,8 +78,7 @@ class Diff(BaseModel):
         changes: Mapping[str, Change],
         old: KbSettings,
         new: KbSettings,
-        offset: int = 0,
-        limit: int = LISTED,
+        page: slice,
         overwrites: Mapping[str, list[str]] | None = None,
     ) -> Self:
         lost = overwrites or {}
@@ -84,7 +92,7 @@ class Diff(BaseModel):
             removed=counts["removed"],
             differences=[
                 Difference(id=one, change=kinds[one], overwrites=lost.get(one, []), **changes[one]._asdict())
-                for one in shown[offset : offset + limit]
+                for one in shown[page]
             ],
             settings=[
                 SettingDifference(name=n, before=before[n], after=after[n]) for n in after if before[n] != after[n]
@@ -106,7 +114,7 @@ def diff(store: KbStore, kb: str, start: int, end: int | None, offset: int, limi
         changes = stored.changes(min(start, end), max(start, end))
         if end < start:
             changes = {entry_id: Change(change.after, change.before) for entry_id, change in changes.items()}
-        return Diff.of(changes, stored.settings_at(start), stored.settings_at(end), offset, limit)
+        return Diff.of(changes, stored.settings_at(start), stored.settings_at(end), slice(offset, offset + limit))
 
 
 def roll_back(store: KbStore, revision: int, base_revision: int | None) -> Plan:
@@ -117,24 +125,93 @@ def roll_back(store: KbStore, revision: int, base_revision: int | None) -> Plan:
         with store.reading(live.head.name) as stored:
             _check_exists(stored, revision)
             changes, settings = stored.changes(revision, live.head.revision), stored.settings_at(revision)
+            origins = origins_before(stored, revision, live.head.revision)
         settings = settings.model_copy(update={"keep_queries": live.head.settings.keep_queries})
-        return Edit(f"{ROLLED_BACK}{revision}", {i: one.before for i, one in changes.items()}, settings)
+        action = Action("rollback", f"Rolled back to revision {revision}", target=revision)
+        return Edit(action, {key: change.before for key, change in changes.items()}, settings, origins=origins)
 
     return plan
 
 
+def reverse(store: KbStore, revision: int) -> Plan:
+    """Take one revision back, while the changes made since stay."""
+
+    def plan(live: KbState) -> Edit:
+        with store.reading(live.head.name) as stored:
+            _check_exists(stored, revision)
+            changes = stored.changes(revision - 1, revision)
+            before, after = stored.settings_at(revision - 1), stored.settings_at(revision)
+            (logged,) = stored.log(stored.head.revision - revision, 1)
+            origins = origins_before(stored, revision - 1, revision) if logged.action.kind in _OF_SOURCES else {}
+            later = origins_before(stored, revision, live.head.revision) if origins else {}
+        entries = {key: _reversed_entry(*change, live.entries.get(key)) for key, change in changes.items()}
+        # What a later upload has said of an entry stands, unless the entry itself now comes or goes.
+        origins = {key: one for key, one in origins.items() if key not in later or None in changes.get(key, ())}
+        # The first revision made the knowledge base, so there are no earlier settings to go back to.
+        settings = _reversed_settings(before, after, live.head.settings) if revision > 1 else None
+        return Edit(Action("undo", f"Undid change {revision}", target=revision), entries, settings, origins=origins)
+
+    return plan
+
+
+def _reversed_entry(before: Entry | None, after: Entry | None, now: Entry | None) -> Entry | None:
+    """Later changes to the entry's other fields stay."""
+    if now == after or not (latest := now or after):
+        return before
+    if before and after and now:
+        changed = [one.name for one in fields(now) if getattr(before, one.name) != getattr(after, one.name)]
+        if all(getattr(now, name) == getattr(after, name) for name in changed):
+            with suppress(ValidationError):
+                entry = replace(now, **{name: getattr(before, name) for name in changed})
+                # A translation is right only for the answer that it was last right for.
+                right = [
+                    (one.answer, *pair)
+                    for one in (before, now)
+                    for pair in one.translations.items()
+                    if pair[0] not in one.outdated_translations
+                ]
+                outdated = [code for code, one in entry.translations.items() if (entry.answer, code, one) not in right]
+                return replace(entry, outdated_translations=tuple(outdated))
+    raise _changed_since(f"The entry {quoted(latest)}")
+
+
+def _reversed_settings(before: KbSettings, after: KbSettings, now: KbSettings) -> KbSettings:
+    earlier = {name: value for name, value in before if value != getattr(after, name)}
+    if any(getattr(now, name) != getattr(after, name) for name in earlier):
+        raise _changed_since("That setting")
+    return now.model_copy(update=earlier)
+
+
+def _changed_since(subject: str) -> ConflictError:
+    cause = f"{subject} has been changed again since, so this cannot be undone by itself."
+    return ConflictError(
+        cause, "Change it by hand, or go back to an earlier state under History.", code="changed_since"
+    )
+
+
 def _described(stored: StoredKb, logged: Logged) -> Revision:
-    counts = counts_of(stored, logged.number)
-    changes = stored.changes(logged.number - 1, logged.number).values() if sum(counts) == 1 else ()
-    question = next((entry.title for change in changes if (entry := change.after or change.before)), None)
+    number, (added, changed, removed) = logged.number, stored.counts(logged.number)
+    is_about_two = logged.action.kind in ("move", "merge")
+    changes = stored.changes(number - 1, number).values() if is_about_two or added + changed + removed == 1 else ()
+    titles = [entry.title for change in sorted(changes, key=_gain) if (entry := change.after or change.before)]
+    old, new = stored.settings_at(number - 1), stored.settings_at(number)
     return Revision(
-        revision=logged.number,
+        revision=number,
         time=logged.time,
         key=logged.key_name,
-        summary=logged.summary,
-        question=question,
-        **counts._asdict(),
+        **logged.action._asdict(),
+        added=added,
+        changed=changed,
+        removed=removed,
+        question=titles[0] if len(titles) == 1 else None,
+        questions=titles[:1] + titles[1:][-1:],
+        settings=[name for name, value in new if value != getattr(old, name)],
     )
+
+
+def _gain(change: Change) -> int:
+    before, after = (len(entry.questions) if entry else 0 for entry in change)
+    return after - before
 
 
 def _kind(change: Change) -> Literal["added", "changed", "removed"]:

@@ -15,13 +15,16 @@ from faqmatch.kb.building import Builder
 from faqmatch.kb.compaction import Compactor
 from faqmatch.kb.loaded import LoadedKbs
 from faqmatch.kb.state import Edit, KbState
+from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
 from faqmatch.models.choice import check_choice
 from faqmatch.progress import Progress, no_progress
+from faqmatch.snapshot.segment import VectorSource
 from faqmatch.store.customer_queries import scrub
 from faqmatch.store.jobs import remove_jobs_of
 from faqmatch.store.kbs import Head, KbStore, StoredKb, unknown_kb
 from faqmatch.store.keys import remove_keys_of
+from faqmatch.store.origins import add_overwritten, put_origins
 
 _log = logging.getLogger(__name__)
 
@@ -123,6 +126,10 @@ class KnowledgeBases:
             return self.latest(name)
         return KbState(Head(id="", name=name))
 
+    def vectors(self, encoder: str, progress: Progress) -> VectorSource:
+        """Encodes with any model, through the stored vectors. It must not be used within a write's transaction."""
+        return self._builder.vectors(KbSettings(encoder=encoder, verifier=None), progress)
+
     def preview(
         self, name: str, plan: Plan, *, create: bool = False, progress: Progress = no_progress, any_model: bool = False
     ) -> Written:
@@ -169,7 +176,9 @@ class KnowledgeBases:
                     before = _rebased(before, stored)
                     edit = plan(before)
                     after = KbState(before.head_after(edit), before.entries.changed(edit.changes))
-                head = stored.advance(replace(after.head, id=stored.head.id), edit.changes, key_name, edit.summary)
+                head = stored.advance(replace(after.head, id=stored.head.id), edit.changes, key_name, edit.action)
+                put_origins(stored, head.revision, edit.origins)
+                add_overwritten(stored, head.revision, edit.overwritten)
                 written = Written(before, edit, replace(after, head=head), plan)
                 within(stored, written)
             if before.head.settings.keep_queries and not head.settings.keep_queries:

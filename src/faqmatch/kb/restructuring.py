@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from faqmatch.entries import Entry, Metadata, Prompt, Translation
 from faqmatch.errors import ConflictError, InvalidInputError, NotFoundError
-from faqmatch.kb.editing import check_unchanged, entry_of
+from faqmatch.kb.editing import check_unchanged, entry_of, free_id
 from faqmatch.kb.knowledge_bases import Plan
+from faqmatch.kb.parts import revised
 from faqmatch.kb.search import quoted
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
+from faqmatch.store.kbs import Action
 from faqmatch.text import question_key
 
 _INHERITED = ("metadata", "private_metadata", "url", "enabled")
@@ -54,7 +56,7 @@ def move_phrasing(question: str, source_id: str, target_id: str, limits: Limits)
         target = with_phrasings(target, moved, source.learned)
         limits.check_entry(target)
         summary = f"Moved a question from {quoted(rest)} to {quoted(target)}"
-        return Edit(summary, {source_id: rest, target_id: target})
+        return Edit(Action("move", summary), {source_id: rest, target_id: target})
 
     return plan
 
@@ -74,7 +76,10 @@ def merge_entries(source_id: str, target_id: str, if_match: str | None, limits: 
         limits.check_entry(merged)
         leading = [entry for entry in live.entries.values() if any(one.id == source_id for one in entry.prompts)]
         changes = {entry.id: redirected(entry) for entry in leading}
-        return Edit(f"Merged {quoted(source)} into {quoted(target)}", {**changes, target_id: merged, source_id: None})
+        return Edit(
+            Action("merge", f"Merged {quoted(source)} into {quoted(target)}"),
+            {**changes, target_id: merged, source_id: None},
+        )
 
     return plan
 
@@ -85,14 +90,17 @@ def split_entry(entry_id: str, answer: str, parts: Sequence[Entry], if_match: st
     def plan(live: KbState) -> Edit:
         old = entry_of(live, entry_id)
         check_unchanged(entry_id, old, if_match)
-        changes = {entry_id: replace(old, answer=answer)}
+        changes = {entry_id: revised(old, replace(old, answer=answer))}
         for part in parts:
-            if part.id in live.entries or part.id in changes:
+            if any(live.owners_of(part.questions)) or not without(
+                part.questions, (one.title for one in changes.values())
+            ):
                 raise ConflictError(f"There is an entry for {quoted(part)} already.", "Word that question anew.")
-            changes[part.id] = replace(part, **{name: getattr(old, name) for name in _INHERITED})
+            part_id = free_id(live, part.title, changes)
+            changes[part_id] = replace(part, id=part_id, **{name: getattr(old, name) for name in _INHERITED})
         for entry in changes.values():
             limits.check_entry(entry)
-        return Edit(f"Split {quoted(old)} into {len(changes)} entries", changes)
+        return Edit(Action("split", f"Split {quoted(old)} into {len(changes)} entries"), changes)
 
     return plan
 
@@ -115,6 +123,10 @@ def _merged(source: Entry, target: Entry) -> Entry:
         prompts=target.prompts + source.prompts,
         context_only=target.context_only and source.context_only,
         translations=_merged_translations(source, target),
+        outdated_translations=(
+            *target.outdated_translations,
+            *(code for code in source.outdated_translations if code not in target.translations),
+        ),
     )
 
 

@@ -1,4 +1,4 @@
-"""Finding entries by the words in them, as an admin would."""
+"""Finding entries by their words or their meaning, and naming them for an admin."""
 
 import re
 import unicodedata
@@ -8,6 +8,11 @@ from pydantic import BaseModel, Field
 
 from faqmatch.entries import Entry
 from faqmatch.kb.state import KbState
+from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch_index.models import Vector
+
+ALIKE = 0.92  # This is a cosine.
+NEIGHBOURS = 12
 
 # People write a word with or without these: quotes, apostrophes, hyphens, dashes, accents and invisible marks.
 _OPTIONAL = re.compile("['\"`«»\u00ad\u02bc\u0300-\u036f\u200b-\u201f\u2212-]")
@@ -32,6 +37,13 @@ def named(entry: Entry) -> NamedEntry:
 def quoted(entry: Entry) -> str:
     """Name an entry in a sentence for an admin, who knows it by its question and not by its id."""
     return f"“{entry.title[:80]}”"
+
+
+def close_rows(snapshot: Snapshot, vector: Vector) -> list[tuple[int, float]]:
+    """The stored phrasings that ask nearly the same as the vector's text, with their cosines."""
+    rows = snapshot.nearest(vector, NEIGHBOURS)
+    cosines = snapshot.weights.rescaled(snapshot.vectors(rows) @ vector).round(3).clip(max=1).tolist()
+    return [(row, cosine) for row, cosine in zip(rows.tolist(), cosines, strict=True) if cosine >= ALIKE]
 
 
 def word_search(search: str) -> Callable[[str], bool]:

@@ -1,16 +1,17 @@
 """One revision of a knowledge base in memory, and the head that an edit leads to."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cached_property
+from typing import Any
 
 from faqmatch.entries import Entry
 from faqmatch.errors import FaqmatchError, UnavailableError
-from faqmatch.kb.similar_entries import Pair, similar_entries
 from faqmatch.kb_settings import KbSettings
 from faqmatch.snapshot.entry_table import Changes, Entries
 from faqmatch.snapshot.snapshot import Snapshot
-from faqmatch.store.kbs import Head
+from faqmatch.store.kbs import Action, Head
+from faqmatch.store.origins import Origins, OverwrittenEdit
 from faqmatch.text import question_key
 
 # Up to this many phrasings, every write builds a new base segment, so results depend on the content alone.
@@ -23,11 +24,13 @@ _LARGEST_DELTA = 5_000
 class Edit:
     """What one write changes. An entry of None is removed."""
 
-    summary: str
+    action: Action
     changes: Changes = field(default_factory=dict)
     settings: KbSettings | None = None
     seed: str | None = None
     confirms_threshold: bool = False
+    origins: Origins = field(default_factory=dict)
+    overwritten: list[OverwrittenEdit] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -50,14 +53,10 @@ class KbState:
     def sorted_ids(self) -> list[str]:
         return list(self.entries)
 
-    def similar_entries(self) -> tuple[list[Pair], int]:
-        """Finding them takes seconds in a large KB, and each page of the health check needs them again."""
-        return self._cached_comparison()
-
     @cached_property
-    def _cached_comparison(self) -> Callable[[], tuple[list[Pair], int]]:
-        """On Python 3.11, all KBs share the lock of a cached property, so the slow work must happen outside it."""
-        return cache(partial(similar_entries, self.snapshot))
+    def memo(self) -> dict[str, Any]:
+        """A place for what is slow to work out, and depends on this revision alone."""
+        return {}
 
     def owners_of(self, questions: Iterable[str]) -> Iterator[tuple[str, Entry]]:
         """Each enabled entry that stores one of the questions, with that question.

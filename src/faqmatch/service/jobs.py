@@ -12,13 +12,13 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
+from faqmatch.curation.settings_change import SettingsReport, with_kept_queries
 from faqmatch.errors import ConflictError, FaqmatchError, OverloadedError, UnavailableError
-from faqmatch.feedback.settings_change import SettingsReport, with_kept_queries
 from faqmatch.formats.columns import AmbiguousColumnsError, ColumnsError, Table
-from faqmatch.kb.importing import ImportReport
 from faqmatch.kb.knowledge_bases import Stage, Watcher
 from faqmatch.store.jobs import StoredJob, add_job, fail_job, read_job, update_job
 from faqmatch.store.kbs import KbStore, StoredKb
+from faqmatch.sync.importing import ImportReport
 
 _log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from faqmatch.cache.rows import RowCache
+from faqmatch.curation.recorder import Recorder
 from faqmatch.errors import NotFoundError
-from faqmatch.feedback.recorder import Recorder
 from faqmatch.kb.building import Builder
 from faqmatch.kb.compaction import Compactor
 from faqmatch.kb.follower import Follower

@@ -4,19 +4,23 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import uuid4
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, bindparam, delete, insert, or_, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, or_, select, text, update
 
 from faqmatch.entries import Entry
 from faqmatch.errors import NotFoundError
 from faqmatch.kb_settings import KbSettings
 from faqmatch.store.database import Database
-from faqmatch.store.tables import entry_versions, kbs, kept_queries, revisions
+from faqmatch.store.tables import HAS_PROMPTS, entry_versions, kbs, kept_queries, revisions
 
 Changes = Mapping[str, Entry | None]
+Kind = Literal[
+    "create", "settings", "import", "rollback", "undo", "restore",
+    "add", "change", "delete", "phrasings", "counter_examples", "move", "merge", "split",
+]  # fmt: skip
 
 _ENTRY = TypeAdapter(Entry)
 
@@ -40,15 +44,21 @@ class Change(NamedTuple):
     after: Entry | None
 
 
+class Action(NamedTuple):
+    """What a revision does. The summary is for people, and no code reads it."""
+
+    kind: Kind
+    summary: str
+    source: str | None = None  # An import has a source and a file.
+    file: str | None = None
+    target: int | None = None  # This is the revision that a rollback returns to, or that an undo reverses.
+
+
 class Logged(NamedTuple):
     number: int
     time: float
     key_name: str
-    summary: str
-
-
-def entry_from(row: Row[Any]) -> Entry:
-    return _ENTRY.validate_json(row.entry)
+    action: Action
 
 
 def unknown_kb(name: str) -> NotFoundError:
@@ -88,6 +98,20 @@ class StoredKb:
         changes = ((entry_id, Change(ended.get(entry_id), begun.get(entry_id))) for entry_id in begun | ended)
         return {entry_id: change for entry_id, change in changes if change.before != change.after}
 
+    def counts(self, revision: int) -> tuple[int, int, int]:
+        """How many entries the revision added, changed and removed, found without reading them."""
+        own = select(entry_versions.c.entry_id).where(entry_versions.c.kb_id == self.head.id)
+        begun, ended = own.where(entry_versions.c.since == revision), own.where(entry_versions.c.until == revision)
+        written, replaced, changed = (
+            self.connection.scalar(select(func.count()).select_from(ids.subquery())) or 0
+            for ids in (begun, ended, begun.intersect(ended))
+        )
+        return written - changed, changed, replaced - changed
+
+    def entries_with_prompts(self) -> list[Entry]:
+        """An index holds just these rows, so the cost does not grow with the other entries."""
+        return list(self._versions(entry_versions.c.until.is_(None), text(HAS_PROMPTS)).values())
+
     def settings_at(self, revision: int) -> KbSettings:
         found = self.connection.scalar(
             select(revisions.c.settings)
@@ -99,11 +123,13 @@ class StoredKb:
 
     def log(self, offset: int, limit: int) -> list[Logged]:
         """List the revisions, the newest first."""
-        columns = select(*revisions.c["number", "time", "key_name", "summary"]).where(revisions.c.kb_id == self.head.id)
+        columns = select(*revisions.c[("number", "time", "key_name", *Action._fields)]).where(
+            revisions.c.kb_id == self.head.id
+        )
         rows = self.connection.execute(columns.order_by(revisions.c.number.desc()).offset(offset).limit(limit))
-        return [Logged(*row) for row in rows]
+        return [Logged(row.number, row.time, row.key_name, Action(*row[3:])) for row in rows]
 
-    def advance(self, head: Head, changes: Changes, key_name: str, summary: str) -> Head:
+    def advance(self, head: Head, changes: Changes, key_name: str, action: Action) -> Head:
         """Make `head` the latest, and return it as stored. If its revision is not new, no revision is logged."""
         kb, settings, versions = {"kb_id": head.id}, {"settings": head.settings.model_dump_json()}, entry_versions.c
         moved = {"revision": head.revision, "checkpoint": head.checkpoint, "seed": head.seed, **settings}
@@ -112,7 +138,7 @@ class StoredKb:
         )
         if head.revision == self.head.revision:
             return head
-        logged = Logged(head.revision, time.time(), key_name, summary)._asdict()
+        logged = {"number": head.revision, "time": time.time(), "key_name": key_name, **action._asdict()}
         new_settings = settings if head.settings != self.head.settings or head.revision == 1 else {}
         self.connection.execute(insert(revisions).values(**kb, **logged, **new_settings))
         if self.head.settings.keep_queries and not head.settings.keep_queries:
@@ -136,7 +162,7 @@ class StoredKb:
 
     def _versions(self, *conditions: Any) -> dict[str, Entry]:
         query = select(entry_versions.c.entry).where(entry_versions.c.kb_id == self.head.id, *conditions)
-        return {entry.id: entry for entry in map(entry_from, self.connection.execute(query))}
+        return {entry.id: entry for entry in map(_ENTRY.validate_json, self.connection.scalars(query))}
 
 
 class KbStore:

@@ -46,6 +46,10 @@ revisions = Table(
     Column("key_name", Text, nullable=False),
     Column("summary", Text, nullable=False),
     Column("settings", Text),  # It is null if the revision did not change the settings.
+    Column("kind", Text, nullable=False, server_default="change"),
+    Column("source", Text),
+    Column("file", Text),
+    Column("target", Integer),
 )
 
 # A query must repeat this condition word for word, or the database does not use the index that has it.
@@ -65,6 +69,28 @@ entry_versions = Table(
     Index(
         "entry_versions_prompts", "kb_id", "until", sqlite_where=text(HAS_PROMPTS), postgresql_where=text(HAS_PROMPTS)
     ),
+)
+
+origins = Table(
+    "origins",
+    metadata,
+    kb_column(),
+    Column("entry_id", Text, primary_key=True),
+    Column("since", Integer, primary_key=True),
+    Column("until", Integer),
+    Column("source", Text, nullable=False),
+    Column("origin", Text, nullable=False),
+    Index("origins_since", "kb_id", "since"),
+    Index("origins_until", "kb_id", "until"),
+)
+
+overwritten_edits = Table(
+    "overwritten_edits",
+    metadata,
+    kb_column(),
+    Column("entry_id", Text, primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("edit", Text, nullable=False),
 )
 
 labelled_queries = Table(

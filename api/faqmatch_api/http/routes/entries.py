@@ -6,12 +6,12 @@ from fastapi import Header, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.convertors import PathConvertor, register_url_convertor
 
+from faqmatch.curation import entry_notes
+from faqmatch.curation.look_alikes import LookAlike, look_alikes
 from faqmatch.entries import Entry, EntryId, Language, Metadata, Prompt, Translation, Url
 from faqmatch.errors import InvalidInputError
-from faqmatch.formats.ids import question_id
-from faqmatch.kb import advice, editing, entry_notes
+from faqmatch.kb import editing
 from faqmatch.kb.search import EntryPage, page
-from faqmatch.service.service import Service
 from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
 from faqmatch_api.http.policy import ADMIN, keyed_router
@@ -52,14 +52,12 @@ class NewEntry(Body):
     source: str | None = Field(None, description="It is ignored: only an upload gives an entry its source.")
     learned_counter_examples: list[FilledText] = Field([], description="The counter-examples that customers wrote.")
     outdated_translations: list[Language] = Field([], description="It is ignored: a change of the answer sets it.")
+    confirmed_translations: list[Language] = Field([], description="The translations that are right for this answer.")
 
-    def given(self, entry_id: str) -> dict[str, Any]:
-        """The fields that the request has."""
-        names = self.model_fields_set - {"source", "outdated_translations"}
-        return {name: getattr(self, name) for name in names} | {"id": entry_id}
-
-    def checked(self, entry_id: str, service: Service) -> Entry:
-        return editing.checked_entry(self.given(entry_id), service.limits)
+    def given(self) -> dict[str, Any]:
+        """The fields of an entry that the request has, and may write."""
+        names = self.model_fields_set - {"source", "outdated_translations", "confirmed_translations"}
+        return {name: getattr(self, name) for name in names}
 
 
 class EntryReceipt(BaseModel):
@@ -73,7 +71,7 @@ class Draft(Body):
 
 
 class LookAlikes(BaseModel):
-    look_alikes: list[advice.LookAlike]
+    look_alikes: list[LookAlike]
 
 
 @router.get("/entries")
@@ -91,9 +89,9 @@ def list_entries(
 
 @router.post("/entries", status_code=201)
 def add_entry(kb: Kb, new: NewEntry, service: TheService, caller: Caller, response: Response) -> EntryReceipt:
-    """Add an entry. An id that is taken is a 409."""
-    entry = new.checked(new.id or question_id(new.questions[0]), service)
-    written = service.kbs.write(kb, editing.add_entry(entry), caller.name)
+    """Add an entry. An `id` that is sent and is taken is a 409."""
+    written = service.kbs.write(kb, editing.add_entry(new.given(), service.limits), caller.name)
+    (entry,) = filter(None, written.edit.changes.values())
     response.headers["ETag"] = editing.etag(entry)
     return EntryReceipt(revision=written.after.head.revision, entry=entry)
 
@@ -118,10 +116,11 @@ def put_entry(
     response: Response,
     if_match: _IfMatch = None,
 ) -> EntryReceipt:
-    """Replace an entry, or create it. A field that is omitted keeps its value."""
+    """Change an entry, or create it. A field that is omitted keeps its value."""
     if new.id not in (None, id):
         raise InvalidInputError(f"The body has the id {new.id!r}, and the path {id!r}.", "Make them the same.")
-    written = service.kbs.write(kb, editing.put_entry(new.given(id), service.limits, if_match), caller.name)
+    plan = editing.put_entry(new.given() | {"id": id}, service.limits, if_match, new.confirmed_translations)
+    written = service.kbs.write(kb, plan, caller.name)
     entry = written.edit.changes.get(id) or written.before.entries[id]
     response.status_code = 200 if id in written.before.entries else 201
     response.headers["ETag"] = editing.etag(entry)
@@ -147,4 +146,4 @@ def read_entry_notes(kb: Kb, id: _Id, service: TheService) -> entry_notes.EntryN
 def find_look_alikes(kb: Kb, draft: Draft, service: TheService) -> LookAlikes:
     """Before saving an entry, find the other entries that ask nearly the same."""
     service.limits.check_batch(draft.questions)
-    return LookAlikes(look_alikes=advice.look_alikes(service.kbs.latest(kb), draft.questions, draft.id))
+    return LookAlikes(look_alikes=look_alikes(service.kbs.latest(kb), draft.questions, draft.id))

@@ -7,9 +7,9 @@ from typing import Annotated, Literal, Self
 from fastapi import Request, UploadFile
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from faqmatch.curation import labelled, votes
 from faqmatch.entries import EntryId
 from faqmatch.errors import NotFoundError
-from faqmatch.feedback import labelled, votes
 from faqmatch.formats import read_queries
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText

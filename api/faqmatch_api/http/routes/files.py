@@ -4,15 +4,20 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Query, Request, Response, UploadFile
+from pydantic import BaseModel
 
 from faqmatch.entries import Language
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import ExportFormat, write_file
 from faqmatch.kb.history import LISTED
-from faqmatch.kb.importing import ImportReport, import_file
 from faqmatch.kb.knowledge_bases import Watcher
-from faqmatch.kb.uploads import MatchBy, Mode, Upload
+from faqmatch.results import KB_PATTERN
 from faqmatch.service.jobs import Job
+from faqmatch.store.origins import DEFAULT_SOURCE, count_by_source
+from faqmatch.sync.importing import ImportReport
+from faqmatch.sync.pairing import MatchBy
+from faqmatch.sync.planning import Mode, Options
+from faqmatch.sync.uploads import import_file
 from faqmatch_api.columns import column_mapping
 from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, Offset, TheService, WhileCallerWaits
 from faqmatch_api.http.policy import ADMIN, ADMIN_UPLOAD, declare, keyed_router
@@ -24,6 +29,15 @@ _MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "json": "application/json",
 }
+
+
+class Source(BaseModel):
+    name: str
+    entries: int
+
+
+class Sources(BaseModel):
+    sources: list[Source]
 
 
 async def _refuse_options_in_form(request: Request) -> None:
@@ -48,7 +62,12 @@ def import_into(
     service: TheService,
     caller: Caller,
     check_caller: WhileCallerWaits,
-    mode: Annotated[Mode, Query(description="`replace` also removes the entries that the file lacks.")] = "merge",
+    source: Annotated[
+        str, Query(pattern=KB_PATTERN, description="The source that owns the file's entries. No other's are changed.")
+    ] = DEFAULT_SOURCE,
+    mode: Annotated[
+        Mode, Query(description="`replace` also removes the source's entries that the file lacks.")
+    ] = "merge",
     dry_run: Annotated[bool, Query(description="Change nothing, and add the answers that would change.")] = False,
     column: Annotated[list[str] | None, Query(description="Map a column, as `question=Frage` or `answer=2`.")] = None,
     base_revision: Annotated[
@@ -63,20 +82,24 @@ def import_into(
         Language | None, Query(description="The file's ISO 639 code. In another than the KB's, it holds translations.")
     ] = None,
     match_by: Annotated[
-        MatchBy | None, Query(description="`question` keeps a row from overwriting an unrelated entry with its id.")
+        MatchBy | None, Query(description="Pair rows with entries by `id` alone, or by `question` and never by id.")
     ] = None,
-    keep_edits: Annotated[bool, Query(description="Keep the edits that the file would overwrite.")] = False,
+    keep_edits: Annotated[
+        bool | None,
+        Query(description="Always keep edits, or never. By default, unless the file changes the same value."),
+    ] = None,
     offset: Offset = 0,
-    limit: Annotated[int, Query(ge=1, le=LARGEST_NUMBER, description="How many differences to list.")] = LISTED,
+    limit: Annotated[
+        int, Query(ge=1, le=LARGEST_NUMBER, description="How many differences and pairs to list.")
+    ] = LISTED,
 ) -> ImportReport | Response:
     """Import a file of any supported format, whole or not at all. It creates the knowledge base if need be."""
-    upload = Upload(
+    options = Options(
         kb,
-        file.file.read(),
         file.filename or "",
         caller.name,
+        source=source,
         mode=mode,
-        columns=column_mapping(column or []),
         base_revision=base_revision,
         dry_run=dry_run,
         strict=strict,
@@ -84,11 +107,21 @@ def import_into(
         match_by=match_by,
         keep_edits=keep_edits,
     )
-    work = partial(import_file, service.kbs, upload, service.limits, offset=offset, limit=limit)
+    data, columns = file.file.read(), column_mapping(column or [])
+    work = partial(import_file, service.kbs, data, columns, options, service.limits, offset=offset, limit=limit)
     if not background:
         return work(Watcher(check_caller, check_caller))
     started = service.jobs.start(kb, caller.key_id, work, job)
     return Response(started.model_dump_json(), 202, {"Location": f"/kbs/{kb}/jobs/{started.id}"}, "application/json")
+
+
+@router.get("/sources")
+def list_sources(kb: Kb, service: TheService) -> Sources:
+    """List the sources that own entries. Those that were made by hand count for `default`."""
+    with service.kbs.store.reading(kb) as stored:
+        return Sources(
+            sources=[Source(name=name, entries=count) for name, count in sorted(count_by_source(stored).items())]
+        )
 
 
 @router.get("/jobs/{id}")

@@ -1,18 +1,18 @@
 """The health check, the changes that span entries, and taking a change back."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Header
 from pydantic import Field
 
+from faqmatch.curation import health, labelled, overwritten
+from faqmatch.curation.undo import Receipt, Undo, take_back
 from faqmatch.entries import Entry, EntryId
-from faqmatch.feedback import labelled
-from faqmatch.feedback.undo import Receipt, Undo, take_back
 from faqmatch.formats import question_id
-from faqmatch.kb import health, restructuring
+from faqmatch.kb import restructuring
 from faqmatch.kb.knowledge_bases import Written
 from faqmatch.text import FilledText
-from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
+from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, RevisionNumber, TheService, WriteReceipt
 from faqmatch_api.http.policy import ADMIN, keyed_router
 
 router = keyed_router("entries", ADMIN, prefix="/kbs/{kb}")
@@ -43,10 +43,24 @@ class SplitRequest(Body):
     parts: Annotated[list[NewPart], Field(min_length=1, max_length=100, description="Each becomes a new entry.")]
 
 
+class EditDecision(Body):
+    id: EntryId = Field(examples=["card-lost"])
+    revision: RevisionNumber = Field(examples=[2], description="That of the finding's `edit`.")
+    action: Literal["restore", "dismiss"]
+
+
 @router.get("/health")
 def check_health(kb: Kb, service: TheService, offset: Offset = 0, limit: Limit = 100) -> health.Health:
-    """Find duplicates, conflicts, confused pairs, answers to several questions, dead prompts and old translations."""
+    """Find overwritten edits, conflicts, duplicates, placeholders, dead prompts, old translations and more."""
     return health.check_health(service.kbs.store, service.kbs.latest(kb), offset, limit)
+
+
+@router.post("/overwritten-edits")
+def settle_overwritten_edit(kb: Kb, asked: EditDecision, service: TheService, caller: Caller) -> Receipt:
+    """Restore an edit that an upload overwrote, or take it off the health check's list."""
+    if asked.action == "restore":
+        return overwritten.restore(service.kbs, kb, asked.id, asked.revision, caller.name)
+    return overwritten.dismiss(service.kbs, kb, asked.id, asked.revision)
 
 
 @router.post("/move")

@@ -5,11 +5,9 @@ from typing import Annotated, Literal, Self
 from fastapi import Depends, Query
 from pydantic import ConfigDict, Field, model_validator
 
+from faqmatch.curation import inbox, inbox_actions, traffic
+from faqmatch.curation.undo import Receipt
 from faqmatch.entries import EntryId
-from faqmatch.feedback import inbox, inbox_actions, traffic
-from faqmatch.feedback.undo import Receipt
-from faqmatch.formats.ids import question_id
-from faqmatch.service.service import Service
 from faqmatch.store.counts import COUNTED_DAYS
 from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
@@ -62,14 +60,14 @@ def act_on_queries(kb: Kb, asked: InboxAction, service: TheService, caller: Call
     actions = inbox_actions.Actions(
         service.kbs, service.limits, kb, caller.name, asked.queries, asked.learned, asked.take
     )
-    receipt = _applied(asked, actions, service)
+    receipt = _applied(asked, actions)
     return WriteReceipt(**dict(receipt)) if asked.undoable else WriteReceipt(revision=receipt.revision)
 
 
-def _applied(asked: InboxAction, actions: inbox_actions.Actions, service: Service) -> Receipt:
+def _applied(asked: InboxAction, actions: inbox_actions.Actions) -> Receipt:
     match asked:
-        case InboxAction(entry=NewEntry(questions=[first, *_]) as new):
-            return actions.add_entry(new.checked(new.id or question_id(first), service))
+        case InboxAction(entry=NewEntry() as new):
+            return actions.add_entry(new.given())
         case InboxAction(action="phrasings", id=str(entry_id)):
             return actions.add_phrasings(entry_id)
         case InboxAction(action="counter_examples", id=str(entry_id)):

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
-from faqmatch.feedback.settings_change import SettingsChange
+from faqmatch.curation.settings_change import SettingsChange
 from faqmatch.kb import editing, history
 from faqmatch.kb.editing import KbInfo, describe
 from faqmatch.kb_settings import KbSettings

@@ -5,12 +5,12 @@ from typing import Annotated, Self
 from fastapi import Query
 from pydantic import BaseModel, Field, model_validator
 
+from faqmatch.curation import labelled
+from faqmatch.curation.undo import Receipt, Undo
 from faqmatch.entries import EntryId, LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.evaluation.calibration import Calibration, calibrate
 from faqmatch.evaluation.figures import Evaluation, Figures, Point, evaluate_stored
-from faqmatch.feedback import labelled
-from faqmatch.feedback.undo import Receipt, Undo
 from faqmatch.kb import editing
 from faqmatch.kb.state import KbState
 from faqmatch.progress import Progress

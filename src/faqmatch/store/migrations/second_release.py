@@ -7,12 +7,14 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, text
 
 Json = dict[str, Any]
 
+_LISTS = ("questions", "counter_examples", "prompts")
 _KINDS = {
     "import": r"Imported .(?P<file>.*).: [^:]*$",
     "rollback": r"Rolled back to revision (?P<target>\d+)$",
@@ -36,6 +38,8 @@ _FOR_BOTS = re.compile(
 
 
 class _Revision(NamedTuple):
+    number: int
+    key_name: str
     kind: str
     file: str | None = None
     target: int | None = None
@@ -65,17 +69,34 @@ def convert(connection: Connection, kb: Row[Any]) -> None:
         [{"digest": row.digest, "mapping": json.dumps(_mapping(row.mapping))} for row in rows("file_layouts", "time")],
     )
 
-    begun = defaultdict(list)
+    begun, ended = defaultdict(list), defaultdict(list)
     for row in rows("entry_versions", "since"):
         begun[row.since].append(row)
+        ended[row.until].append(row.entry_id)
     history = _History()
-    for revision in logged:
-        entries = [json.loads(row.entry) | json.loads(row.extension or "{}") for row in begun[revision.number]]
-        history.replay(_described(revision.summary), entries)
+    for row in logged:
+        revision = _described(row)
+        entries = [json.loads(one.entry) | json.loads(one.extension or "{}") for one in begun[row.number]]
+        history.replay(revision, entries, ended[row.number])
         run(
             "UPDATE entry_versions SET entry = :entry WHERE kb_id = :kb AND entry_id = :id AND since = :since",
-            [{"id": entry["id"], "since": revision.number, "entry": json.dumps(entry)} for entry in entries],
+            [{"id": entry["id"], "since": row.number, "entry": json.dumps(entry)} for entry in entries],
         )
+        run(
+            "UPDATE revisions SET kind = :kind, source = :source, file = :file, target = :target"
+            " WHERE kb_id = :kb AND number = :number",
+            [revision._asdict() | {"source": "default" if revision.kind == "import" else None}],
+        )
+    run(
+        "INSERT INTO origins (kb_id, entry_id, since, until, source, origin)"
+        " VALUES (:kb, :id, :since, :until, 'default', :origin)",
+        [
+            {"id": entry_id, "since": since, "until": until, "origin": json.dumps(origin)}
+            for entry_id, versions in history.origins.items()
+            for (since, origin), (until, _) in pairwise([*versions, (None, None)])
+            if origin
+        ],
+    )
 
 
 def _settings(row: Row[Any]) -> Json:
@@ -97,10 +118,43 @@ def _mapping(stored: str | Json) -> Json:
     return mapping
 
 
-def _described(summary: str) -> _Revision:
-    matches = ((kind, re.match(pattern, summary, re.DOTALL)) for kind, pattern in _KINDS.items())
+def _described(row: Row[Any]) -> _Revision:
+    matches = ((kind, re.match(pattern, row.summary, re.DOTALL)) for kind, pattern in _KINDS.items())
     kind, parts = next((kind, found.groupdict()) for kind, found in matches if found)
-    return _Revision(kind, parts.get("file"), int(parts["target"]) if "target" in parts else None)
+    return _Revision(
+        row.number, row.key_name, kind, parts.get("file"), int(parts["target"]) if "target" in parts else None
+    )
+
+
+def _parts(entry: Json) -> Json:
+    parts = {name: entry[name] for name in (*_LISTS, "answer", "context_only") if entry.get(name)}
+    parts |= {} if entry.get("enabled", True) else {"enabled": False}
+    for field in ("metadata", "private_metadata"):
+        parts |= {f"{field}.{key}": values for key, values in entry.get(field, {}).items()}
+    for language, translation in entry.get("translations", {}).items():
+        parts |= {f"{half}.{language}": value for half, value in translation.items()}
+    return parts
+
+
+def _uploaded(origin: Json, before: Json, entry: Json) -> Json:
+    """What the upload changed is the file's. A value of a list that was there before stays whose it was."""
+    old, new, parts = _parts(before), _parts(entry), dict(origin.get("parts", {}))
+    changed = [part for part in old | new if old.get(part) != new.get(part)]
+    for part in changed:
+        value = new.get(part)
+        if value and part.partition(".")[0] in _LISTS:
+            added = {*map(str, old.get(part, ()))}.difference(map(str, parts.get(part, ())))
+            value = [one for one in value if str(one) not in added]
+        parts[part] = value
+    origin = origin | {
+        "row": entry["id"],
+        "parts": {part: value for part, value in parts.items() if value not in (None, [])},
+    }
+    if all(part.startswith(("questions.", "answer.")) for part in changed):
+        origin["translated_by"] = origin.get("translated_by", {}) | {
+            part.partition(".")[2]: "default" for part in changed
+        }
+    return origin
 
 
 def _is_from_azure(revision: _Revision, entries: list[Json]) -> bool:
@@ -115,21 +169,46 @@ class _History:
     """One knowledge base's entries, replayed in the order of their revisions and converted in place."""
 
     def __init__(self) -> None:
+        self.origins: dict[str, list[tuple[int, Json]]] = defaultdict(list)  # Each has the revision that began it.
+        self._originals: dict[tuple[str, str, str], str] = {}  # The answer that each translation was written for.
         self._latest: dict[str, Json] = {}
         self._private: dict[tuple[str, str], set[str]] = defaultdict(set)  # These are ids, by a key and its value.
         self._customers_examples: set[str] = set()
 
-    def replay(self, revision: _Revision, entries: list[Json]) -> None:
+    def replay(self, revision: _Revision, entries: list[Json], ended: list[str]) -> None:
         is_for_bots = revision.kind == "import" and _is_from_azure(revision, entries)
+        earlier = {entry_id: self._latest.pop(entry_id, {}) for entry_id in ended}
         for entry in entries:
-            before = self._latest.get(entry["id"], {})
+            before = earlier.get(entry["id"], {})
             self._divide_metadata(entry, before, revision, is_for_bots=is_for_bots)
-            examples = entry.get("counter_examples", [])
-            if revision.kind == "counter_examples":
-                self._customers_examples |= set(examples).difference(before.get("counter_examples", ()))
-            if learned := [one for one in examples if one in self._customers_examples]:
-                entry["learned_counter_examples"] = learned
+            self._mark(entry, before, revision)
             self._latest[entry["id"]] = entry
+        for entry_id in {*ended, *(entry["id"] for entry in entries)}:
+            self._note_origin(entry_id, earlier.get(entry_id, {}), revision)
+
+    def _note_origin(self, entry_id: str, before: Json, revision: _Revision) -> None:
+        versions, entry = self.origins[entry_id], self._latest.get(entry_id)
+        if revision.target is not None:
+            restored = revision.target - (revision.kind == "undo")
+            versions.append((revision.number, next((one for since, one in versions[::-1] if since <= restored), {})))
+        elif revision.kind == "import":
+            origin = _uploaded(versions[-1][1] if versions and before else {}, before, entry) if entry else {}
+            served = {"served_from": revision.file} if entry and revision.key_name == "serve" else {}
+            versions.append((revision.number, origin | served))
+
+    def _mark(self, entry: Json, before: Json, revision: _Revision) -> None:
+        examples = entry.get("counter_examples", [])
+        if revision.kind == "counter_examples":
+            self._customers_examples |= set(examples).difference(before.get("counter_examples", ()))
+        if learned := [one for one in examples if one in self._customers_examples]:
+            entry["learned_counter_examples"] = learned
+        for language, translation in entry.get("translations", {}).items():
+            key = entry["id"], language, translation["answer"]
+            is_kept = before.get("translations", {}).get(language, {}).get("answer") == translation["answer"]
+            if key not in self._originals or not (is_kept or revision.target is not None):
+                self._originals[key] = entry["answer"]
+            if self._originals[key] != entry["answer"]:
+                entry.setdefault("outdated_translations", []).append(language)
 
     def _divide_metadata(self, entry: Json, before: Json, revision: _Revision, *, is_for_bots: bool) -> None:
         """Nothing says which column a value came from, so one from a file is private unless it was made for bots."""

@@ -1,10 +1,12 @@
-"""Entries and settings in one column each, private metadata, and jobs whose end is final.
+"""Entries and settings in one column each, private metadata, sources and edits, and jobs whose end is final.
 
 Earlier releases cannot read the result.
 """
 
+from typing import Any
+
 from alembic import op
-from sqlalchemy import Boolean, Column, Double, Integer, Text, false, text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, Text, false, text
 
 from faqmatch.store.migrations.first_release import complete_extensions
 from faqmatch.store.migrations.second_release import convert
@@ -13,9 +15,32 @@ revision = "0003"
 down_revision = "0002"
 
 
+def _of_an_entry(number: str) -> list[Column[Any]]:
+    return [
+        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        Column("entry_id", Text, primary_key=True),
+        Column(number, Integer, primary_key=True),
+    ]
+
+
 def upgrade() -> None:
     op.drop_index("entry_versions_prompts")
     op.add_column("kbs", Column("has_old_threshold", Boolean, nullable=False, server_default=false()))
+    op.add_column("revisions", Column("kind", Text, nullable=False, server_default="change"))
+    for column in (Column("source", Text), Column("file", Text)):
+        op.add_column("revisions", column)
+    op.add_column("revisions", Column("target", Integer))
+    op.create_table(
+        "origins",
+        *_of_an_entry("since"),
+        Column("until", Integer),
+        Column("source", Text, nullable=False),
+        Column("origin", Text, nullable=False),
+    )
+    op.create_index("origins_since", "origins", ["kb_id", "since"])
+    op.create_index("origins_until", "origins", ["kb_id", "until"])
+    op.create_table("overwritten_edits", *_of_an_entry("revision"), Column("edit", Text, nullable=False))
+
     connection = op.get_bind()
     for kb in connection.execute(text("SELECT * FROM kbs")).all():
         if kb.extended != kb.revision:

@@ -6,18 +6,19 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field
 
+from faqmatch.curation.answer_sections import Section, sections_of
+from faqmatch.curation.overwritten import Restorable, restorable_edits
+from faqmatch.curation.similar_entries import Pair, similar_entries
 from faqmatch.entries import Entry, Prompt
 from faqmatch.formats import placeholder_in
-from faqmatch.kb.answer_sections import Section, sections_of
-from faqmatch.kb.entry_notes import outdated_translations
 from faqmatch.kb.search import NamedEntry, named
-from faqmatch.kb.similar_entries import Pair
 from faqmatch.kb.state import KbState
 from faqmatch.store.kbs import KbStore
 
 # The gravest kind comes first.
 Kind = Literal[
     "old_threshold",
+    "overwritten_edit",
     "conflict",
     "placeholder",
     "dead_prompt",
@@ -41,6 +42,7 @@ class Finding(BaseModel):
     languages: list[str] = Field([], description="With `outdated_translation`, those of the translations.")
     parts: list[Section] = Field([], description="With `several_questions`, the sections of the answer.")
     placeholder: str | None = Field(None, description="With `placeholder`, the first one in the answer.")
+    edit: Restorable | None = Field(None, description="With `overwritten_edit`, what can be restored.")
 
 
 class Health(BaseModel):
@@ -53,12 +55,14 @@ class Health(BaseModel):
 
 def check_health(store: KbStore, live: KbState, offset: int, limit: int) -> Health:
     entries = dict(live.entries)
-    pairs, unchecked = live.similar_entries()
+    # Finding the pairs takes seconds in a large KB, and each page of the findings needs them again.
+    if "similar_entries" not in live.memo:
+        live.memo["similar_entries"] = similar_entries(live.snapshot)
+    pairs, unchecked = live.memo["similar_entries"]
     findings = [*(_of_pair(pair, entries) for pair in pairs), *_of_prompts(entries), *_of_answers(entries)]
-    findings += [
-        Finding(kind="outdated_translation", entries=[named(entry)], languages=languages)
-        for entry, languages in outdated_translations(store, live)
-    ]
+    for edit in restorable_edits(store, live):
+        entry = edit.restored if edit.restored and edit.fields == ["removed"] else entries[edit.id]
+        findings.append(Finding(kind="overwritten_edit", entries=[named(entry)], edit=edit))
     if live.head.has_old_threshold:
         findings.append(Finding(kind="old_threshold", entries=[]))
     findings.sort(key=lambda finding: get_args(Kind).index(finding.kind))
@@ -99,5 +103,7 @@ def _of_answers(entries: Mapping[str, Entry]) -> Iterator[Finding]:
     for entry in (entry for entry in entries.values() if entry.enabled):
         if found := placeholder_in("\n".join([entry.answer, *(one.answer for one in entry.translations.values())])):
             yield Finding(kind="placeholder", entries=[named(entry)], placeholder=found)
+        if languages := list(entry.outdated_translations):
+            yield Finding(kind="outdated_translation", entries=[named(entry)], languages=languages)
         if parts := sections_of(entry.title, entry.answer):
             yield Finding(kind="several_questions", entries=[named(entry)], parts=parts)

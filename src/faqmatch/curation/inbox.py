@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 from pydantic import BaseModel, Field
 
-from faqmatch.feedback.grouping import grouped
+from faqmatch.curation.grouping import grouped
 from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import KbState

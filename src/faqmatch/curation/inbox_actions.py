@@ -1,13 +1,14 @@
 """What an admin can do with queries. Each action is at most one revision, and takes its queries out of the inbox."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
+from faqmatch.curation import labelled
+from faqmatch.curation.inbox import OPEN, Vote, votes, wordings
+from faqmatch.curation.undo import Receipt, Undo
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import ConflictError
-from faqmatch.feedback import labelled
-from faqmatch.feedback.inbox import OPEN, Vote, votes, wordings
-from faqmatch.feedback.undo import Receipt, Undo
 from faqmatch.kb import editing
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Plan
 from faqmatch.kb.restructuring import with_phrasings, without, without_phrasings
@@ -22,6 +23,7 @@ from faqmatch.store.customer_queries import (
     read_customer_queries,
     scrub,
 )
+from faqmatch.store.kbs import Action
 from faqmatch.store.queries import set_labels
 from faqmatch.text import question_key
 
@@ -46,26 +48,32 @@ class Actions:
             old = editing.entry_of(live, entry_id)
             new = without(self.queries, old.questions)
             entry = with_phrasings(old, new, learned=new if self.are_customers else ())
-            edit = self._edit(f"Added {_several(len(new), 'phrasing')} to {entry_id}", entry if new else None, old)
+            edit = self._edit(
+                Action("phrasings", f"Added {_several(len(new), 'phrasing')} to {entry_id}"),
+                entry if new else None,
+                old,
+            )
             return self._claimed(live, edit, new, entry_id)
 
         return self._applied(plan, lambda feedback: (entry_id,) if feedback else None)
 
-    def add_entry(self, entry: Entry) -> Receipt:
+    def add_entry(self, fields: Mapping[str, Any]) -> Receipt:
         """An entry that says which questions are learned is stored as it is.
 
         Otherwise the question that repeats each customer's query is marked, but one must stay to be shown.
         """
-        if self.are_customers and not entry.learned:
-            retyped = set(map(question_key, set(self.queries).difference(entry.questions)))
-            learned = tuple(one for one in entry.questions if one in self.queries or question_key(one) in retyped)
-            kept_back = entry.title if learned == entry.questions else None
-            entry = replace(entry, learned=tuple(one for one in learned if one != kept_back))
+        questions, added = fields["questions"], list[str]()
+        if self.are_customers and not fields.get("learned"):
+            retyped = set(map(question_key, set(self.queries).difference(questions)))
+            learned = [one for one in questions if one in self.queries or question_key(one) in retyped]
+            fields = {**fields, "learned": [one for one in learned if learned != questions or one != questions[0]]}
 
         def plan(live: KbState) -> Edit:
-            return self._claimed(live, editing.add_entry(entry)(live), entry.questions, entry.id)
+            edit = editing.add_entry(fields, self.limits)(live)
+            added[:] = edit.changes
+            return self._claimed(live, edit, questions, added[0])
 
-        return self._applied(plan, lambda feedback: (entry.id,) if feedback else None)
+        return self._applied(plan, lambda feedback: (added[0],) if feedback else None)
 
     def add_counter_examples(self, entry_id: str) -> Receipt:
         def plan(live: KbState) -> Edit:
@@ -80,7 +88,9 @@ class Actions:
                 learned_counter_examples=old.learned_counter_examples + (new if self.are_customers else ()),
             )
             return self._edit(
-                f"Added {_several(len(new), 'counter-example')} to {entry_id}", entry if entry != old else None, old
+                Action("counter_examples", f"Added {_several(len(new), 'counter-example')} to {entry_id}"),
+                entry if entry != old else None,
+                old,
             )
 
         def label_from(feedback: list[Vote]) -> tuple[str, ...] | None:
@@ -106,10 +116,10 @@ class Actions:
         erased = erase(self.kbs, self.kb, self.queries)
         return Receipt(revision=self.kbs.latest(self.kb).head.revision, changed=erased, undo=Undo())
 
-    def _edit(self, summary: str, entry: Entry | None, old: Entry | None = None) -> Edit:
+    def _edit(self, action: Action, entry: Entry | None, old: Entry | None = None) -> Edit:
         if entry:
             self.limits.check_entry(entry, old)
-        return Edit(summary, {entry.id: entry} if entry else {})
+        return Edit(action, {entry.id: entry} if entry else {})
 
     def _claimed(self, live: KbState, edit: Edit, questions: Sequence[str], entry_id: str) -> Edit:
         """Two entries that store one question would tie on it, and neither would answer."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from faqmatch.feedback.labelled import scorable
+from faqmatch.curation.labelled import scorable
 from faqmatch.kb.editing import patch_settings
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Watcher, Written
 from faqmatch.kb.preview import Replay, replay

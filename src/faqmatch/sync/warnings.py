@@ -6,15 +6,17 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pydantic import BaseModel, Field
 
 from faqmatch.entries import Entry
+from faqmatch.errors import ConflictError
 from faqmatch.formats import WARNING_TITLES, Problem
 from faqmatch.text import question_key
 
 # The groups are listed in this order, which puts what can do the most harm first.
 _TITLES = {
-    "id_clash": "Rows that would overwrite an unrelated entry",
+    "id_clash": "Rows that overwrite an unrelated entry",
     "overwritten_edit": "Edits that the file overwrites",
     "unsuitable_encoder": "A file in another language",
     "no_original": "Translations that have no entry",
+    "outdated_translation": "Translations that stop being served",
     "stays_off": "Entries that stay switched off",
     **WARNING_TITLES,
     "look_alike": "Questions that look alike",
@@ -52,21 +54,33 @@ def group_warnings(warnings: Sequence[Problem]) -> list[WarningGroup]:
 def clash(stored: Entry, uploaded: Entry) -> Problem:
     return Problem(
         code="id_clash",
-        message=f"{_title(uploaded)} overwrites {_title(stored)}, because both are numbered {_quoted(stored.id)}.",
-        remedy="Give the file's rows numbers of their own, or match them by question "
-        "(`--match-by question`, `?match_by=question`).",
+        message=f"{_title(uploaded)} takes the place of {_title(stored)}, as both are numbered {_quoted(uploaded.id)}.",
+        remedy="If both should stay, give the row a number of its own.",
+    )
+
+
+def clash_refusal(stored: Entry, uploaded: Entry, count: int) -> ConflictError:
+    others = f" So would {count - 1:,} more of the file's rows." if count > 1 else ""
+    return ConflictError(
+        f"{_title(uploaded)} would overwrite {_title(stored)}, as both are numbered {_quoted(uploaded.id)}.{others}",
+        "To add the file beside the earlier one, name a source for it: `--source NAME`, or `?source=NAME` over HTTP. "
+        "To overwrite those entries, give `--match-by id` or `?match_by=id`.",
+        code="id_clash",
     )
 
 
 def overwritten_edit(entry: Entry, fields: Sequence[str], *, is_removed: bool) -> Problem:
     if is_removed:
         message = f"{_title(entry)} was written or edited outside the file, and is removed because the file lacks it."
-        return Problem(code="overwritten_edit", message=message, remedy="Add it to the file if it should stay.")
+        return Problem(
+            code="overwritten_edit", message=message, remedy="Add it to the file, or restore it from the health check."
+        )
     if "deleted" in fields:
         message = f"{_title(entry)} was deleted, and the file brings it back."
     else:
-        message = f"The file overwrites an edit to {_title(entry)}: {', '.join(map(_FIELD_NAMES.__getitem__, fields))}."
-    remedy = "Make the same edit in the file, or keep the edits (`--keep-edits`, `?keep_edits=true`)."
+        names = ", ".join(_FIELD_NAMES.get(one, f"its {one}") for one in fields)
+        message = f"The file overwrites an edit to {_title(entry)}: {names}."
+    remedy = "Make the same edit in the file, keep all edits (`--keep-edits`), or restore it from the health check."
     return Problem(code="overwritten_edit", message=message, remedy=remedy)
 
 
@@ -76,11 +90,19 @@ def stays_off(entry: Entry) -> Problem:
 
 
 def no_original(entry: Entry, *, is_skipped: bool) -> Problem:
-    fate = "was skipped" if is_skipped else "is taken as an entry of its own"
+    fate = "was left out" if is_skipped else "is taken as an entry of its own"
     return Problem(
         code="no_original",
-        message=f"{_title(entry)} {fate}, because no entry is numbered {_quoted(entry.id)}.",
-        remedy="To make it a translation, give the row the number of the entry that it translates.",
+        message=f"{_title(entry)} {fate}, because it is not clear which entry it translates.",
+        remedy="Add the translation in its entry, or number the rows as their entries and give `--match-by id`.",
+    )
+
+
+def outdated_translation(entry: Entry, languages: Sequence[str]) -> Problem:
+    return Problem(
+        code="outdated_translation",
+        message=f"The answer to {_title(entry)} changes, so these translations are not served: {', '.join(languages)}.",
+        remedy="Upload new translations, or confirm the old ones in the entry.",
     )
 
 

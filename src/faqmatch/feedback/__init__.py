@@ -1,1 +1,0 @@
-"""What customers ask and say: traffic, masking, the inbox and labelled queries."""
