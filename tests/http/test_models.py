@@ -1,6 +1,7 @@
 """A real cross-encoder, pushed to one replica and served by another."""
 
 import shutil
+import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -69,6 +70,15 @@ def test_anything_but_a_model_that_runs_is_refused(start, folder, replaced):
     client = start()
     assert push(client, folder, **replaced).status_code == 422
     assert client.get("/models").json() == {"models": []}
+
+
+def test_a_model_that_is_damaged_in_the_database_is_refused(start, folder, tmp_path):
+    client = start()
+    name = push(client, folder).json()["name"]
+    with sqlite3.connect(tmp_path / "faq.db") as database:
+        database.execute("UPDATE model_chunks SET data = zeroblob(length(data)) WHERE number = 1")
+    refusal = client.put("/kbs/default", json={"cross_encoder": name}).json()
+    assert refusal["code"] == "invalid_model" and "damaged" in refusal["cause"]
 
 
 def test_a_model_has_its_own_limit(start, folder):
