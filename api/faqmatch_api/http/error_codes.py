@@ -28,7 +28,6 @@ ERROR_CODES = {
     "no_entries": "The file holds nothing that can be used.",
     "not_found": "There is no such route or thing.",
     "not_ready": "The replica is starting or stopping.",
-    "not_the_page": "The address gave another page, such as a login.",
     "only_question": "The entry would be left with no question.",
     "overloaded": "Too much work is waiting.",
     "own_counter_example": "An entry's question is also its counter-example.",
