@@ -109,8 +109,13 @@ class Admin:
 
 
 @pytest.fixture(scope="package")
-def server():
-    with Faqmatch() as running:
+def database_file(tmp_path_factory):
+    return tmp_path_factory.mktemp("admin") / "faq.db"
+
+
+@pytest.fixture(scope="package")
+def server(database_file):
+    with Faqmatch(database_url=f"sqlite:///{database_file}") as running:
         yield running
 
 

@@ -152,7 +152,7 @@ def test_prompts_and_translations_are_edited_and_an_outdated_translation_is_flag
 
     admin.open("Health")
     admin.sees("The original has changed since it was translated into Spanish.")
-    admin.press("Update the translation…")
+    admin.press("Check the translation…")
     flagged = admin.page.locator(".translation").filter(has_text="The original has changed")
     expect(flagged.get_by_role("heading")).to_have_text(["Spanish"])
     admin.type("Answer in Spanish", "Ya no.")
@@ -215,3 +215,20 @@ def test_private_tags_stay_private_and_a_link_can_be_removed(admin):
     saved = admin.entry("loan")
     assert (saved["private_metadata"], saved["url"]) == ({"notes": ["Push it."], "margin": ["high"]}, None)
     assert admin.customers_ask(*LOAN["questions"])[0]["match"]["metadata"] == {"topic": ["loans"]}
+
+
+def test_a_translation_waits_for_confirmation_after_its_answer_has_changed(admin):
+    def in_spanish():
+        body = {"kb": admin.kb, "query": LOAN["questions"][0], "language": "es"}
+        return admin.client.post("/match", json=body).json()["match"]["answer"]
+
+    admin.create({**LOAN, "translations": SPANISH})
+    admin.api("PUT", "/entries/loan", json={**LOAN, "answer": "Certainly."})
+    admin.visit("Entries")
+    admin.sees("Spanish awaits confirmation")
+    assert in_spanish() == "Certainly."
+    admin.press(EDIT_LOAN)
+    admin.page.get_by_label("The Spanish answer is still right").check()
+    admin.press("Save")
+    admin.sees("Saved “")
+    assert in_spanish() == "Sí."

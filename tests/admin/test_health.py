@@ -1,5 +1,8 @@
 """The fix that comes with each finding of the health check, and the test questions."""
 
+import sqlite3
+from contextlib import closing
+
 from playwright.sync_api import expect
 from tests.admin.conftest import CARD, HOURS, LOAN
 from tests.servers import EXAMPLES
@@ -77,3 +80,14 @@ def test_entries_with_one_answer_and_reworded_questions_are_duplicates(admin):
     admin.create(*({"questions": [one], "answer": "Send it back within 30 days."} for one in questions))
     admin.visit("Health")
     expect(admin.page.locator("article h2")).to_have_text(["Duplicate"])
+
+
+def test_a_confidence_from_before_an_upgrade_is_listed_until_it_is_kept(admin, database_file):
+    admin.create(LOAN, threshold=0.8)
+    with closing(sqlite3.connect(database_file)) as database, database:
+        database.execute("UPDATE kbs SET has_old_threshold = 1 WHERE name = ?", [admin.kb])
+    admin.visit("Health")
+    admin.sees("chosen for the matching of an earlier release")
+    admin.press("Keep it")
+    admin.sees("No problems found")
+    assert admin.api("GET")["threshold"] == 0.8

@@ -12,7 +12,7 @@ Do you sell gold?,Never mention the margin on coins to anyone.,Only coins.
 """
 SHEET = "id,question,answer\n1,Where can I park?,Behind the shop.\n2,Do you sell gold?,Only coins.\n"
 OTHER = "id,question,answer\n1,How do I reset my password?,Use the link.\n2,When will my parcel arrive?,In a week.\n"
-GERMAN = "id,question,answer\n1,Wo kann ich mein Auto parken?,Hinter dem Geschäft gibt es einen großen Parkplatz.\n"
+GERMAN = "id,question,answer\n1,Wo kann ich mein Auto parken?,Hinter dem Geschäft.\n"
 
 
 def open_upload(admin, text=None):
@@ -78,7 +78,7 @@ def test_the_preview_puts_removals_first_groups_warnings_and_marks_edits(admin):
     admin.api("PUT", "/entries/1", json={"questions": ["Where can I park?"], "answer": "In front of the shop."})
     admin.page.get_by_label("Also remove").check()
     unanswered = "".join(f"{number},<b>Question {number}?,\n" for number in range(10, 40))
-    admin.upload("faq.csv", SHEET.replace("2,Do you sell gold?,Only coins.\n", unanswered))
+    admin.upload("faq.csv", SHEET.replace("2,Do you sell gold?,Only coins.\n", unanswered).replace("Behind", "Near"))
     titles = ["Preview of faq.csv", "Entries that will be removed", "Columns", "31 warnings"]
     expect(admin.page.locator("main h2")).to_contain_text(titles)
     admin.sees("Overwrites an edit")
@@ -88,28 +88,53 @@ def test_the_preview_puts_removals_first_groups_warnings_and_marks_edits(admin):
     admin.is_accessible()
     assert not re.search(r"\b(merge|revision|JSON)\b", admin.page.locator("main").inner_text())
 
-    admin.page.get_by_label("Keep the edits").click()
+    admin.page.get_by_label("Edits that were made here").select_option("Always stay")
     expect(admin.page.get_by_text("Overwrites an edit")).to_have_count(0)
     confirm(admin)
     admin.sees("1 entry removed.")
     assert answers(admin) == ["In front of the shop."]
 
 
-def test_rows_that_would_overwrite_other_entries_need_a_decision(admin):
+def test_a_second_file_with_the_same_numbers_is_added_as_its_own_and_its_next_version_finds_it(admin):
     open_upload(admin, SHEET)
-    admin.upload("second.csv", OTHER)
-    admin.sees("2 rows would overwrite an unrelated entry.")
-    expect(admin.page.get_by_role("button", name="Confirm and import")).to_be_disabled()
-    admin.press("Match rows by their question")
+    admin.upload("Help Desk.csv", OTHER)
+    admin.sees("This file uses the numbers of other entries.")
+    assert "source" not in admin.page.locator("main").inner_text()
+    admin.press("Add it as a file of its own…")
+    admin.press("Use this name")
     confirm(admin)
-    assert len(answers(admin)) == 4
+    admin.page.get_by_label("Also remove").check()
+    admin.upload("Help Desk.csv", OTHER.replace("In a week.", "Tomorrow."))
+    confirm(admin)
+    assert answers(admin) == ["Behind the shop.", "Only coins.", "Tomorrow.", "Use the link."]
+    admin.open("History")
+    admin.sees("Uploaded “Help Desk.csv” as “help-desk”: 1 entry changed")
 
 
-def test_a_file_in_another_language_is_offered_as_translations(admin):
+def test_a_reworded_row_is_shown_beside_its_entry_and_an_overwritten_edit_is_restored(admin):
+    sheet = "question,answer\nWhere can I park?,Behind the shop.\nDo you sell gold?,Only coins.\n"
+    open_upload(admin, sheet)
+    [gold] = admin.api("GET", "/entries", params={"search": "gold"})["entries"]
+    admin.api("PUT", "/entry", params={"id": gold["id"]}, json={**gold, "answer": "Coins and bars."})
+    admin.upload("faq.csv", sheet.replace("can I park", "do I leave my car").replace("Only coins.", "No."))
+    expect(admin.page.locator(".quoted-entry h3")).to_have_text(["Where can I park?", "Where do I leave my car?"])
+    expect(admin.page.locator("details", has_text="Overwrites an edit").locator("del, ins")).to_have_text(
+        ["Coins and bars.", "No."]
+    )
+    confirm(admin)
+    admin.open("Health")
+    expect(admin.page.locator("del, ins")).to_have_text(["No.", "Coins and bars."])
+    admin.is_accessible()
+    admin.press("Restore the edit")
+    admin.sees("No problems found")
+    assert answers(admin) == ["Behind the shop.", "Coins and bars."]
+
+
+def test_a_file_in_another_language_is_shown_beside_the_entries_that_it_translates(admin):
     open_upload(admin, SHEET)
     admin.upload("faq.de.csv", GERMAN)
-    admin.press("Import it as German")
     admin.sees("The rows become German translations")
+    expect(admin.page.locator(".quoted-entry h3")).to_have_text(["Where can I park?", "Wo kann ich mein Auto parken?"])
     confirm(admin)
     assert admin.api("GET", "/entries/1")["translations"]["de"]["answer"].startswith("Hinter")
 
@@ -138,7 +163,7 @@ def test_a_preview_that_has_gone_stale_is_not_applied(admin):
     admin.sees("Someone has made a change since the preview.")
     assert answers(admin) == ["Behind the shop."]
     admin.press("Check again")
-    admin.sees("Deleted here")
+    admin.sees("Edits to 1 entry stay.")
     confirm(admin)
 
 
@@ -227,8 +252,8 @@ def test_the_options_of_one_file_are_not_those_of_the_next(admin):
     removes, language = (admin.page.get_by_label(label) for label in ("Also remove", "Language of the file"))
     for leave in lambda: admin.press("Cancel"), lambda: admin.upload("other.csv", SHEET):
         removes.check()
+        language.select_option("German")
         admin.upload("faq.de.csv", GERMAN)
-        admin.press("Import it as German")
         admin.sees("German translations")
         leave()
         expect(removes).not_to_be_checked()
@@ -237,11 +262,16 @@ def test_the_options_of_one_file_are_not_those_of_the_next(admin):
 
 def test_a_draft_is_imported_switched_off_and_a_placeholder_is_a_finding(admin):
     open_upload(admin)
-    admin.upload(
-        "faq.csv", "question,answer,Status\nIs there wifi?,Soon.,Draft\nWho do I ring?,Ring {phone}.,Published\n"
-    )
+    admin.upload("faq.csv", "question,answer,Status,Topic\nWifi?,Soon.,Draft,a\nYour number?,Ring {phone}.,Live,b\n")
     admin.sees("Drafts and restricted entries are imported switched off.")
+    admin.page.get_by_label("Use of “Topic”").select_option("metadata")
+    admin.press("Use these columns")
     confirm(admin)
+    entries = admin.api("GET", "/entries")["entries"]
+    assert [(one["enabled"], one["metadata"]) for one in entries] == [
+        (False, {"topic": ["a"]}),
+        (True, {"topic": ["b"]}),
+    ]
     admin.open("Health")
     admin.sees("The answer holds “{phone}”")
     admin.press("Fill it in…")

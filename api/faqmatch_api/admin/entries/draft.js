@@ -18,6 +18,7 @@ export const BLANK = {
   prompts: [],
   context_only: false,
   translations: {},
+  outdated_translations: [],
 };
 
 export const mapValues = (object, change) =>

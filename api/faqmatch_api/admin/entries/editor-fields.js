@@ -36,7 +36,7 @@ export function EntryFields({ kb, base, notes, settings, form, set }) {
         <//>
       <//>
       <${Section} title="Translations" startsOpen=${Object.keys(base.translations).length > 0}>
-        <${Translations} ...${{ base, notes, settings }} original=${form.answer} ...${bound("translations")} />
+        <${Translations} ...${{ base, settings, form, set }} />
       <//>
       <${Section} title="Counter-examples" startsOpen=${base.counter_examples.length > 0}>
         <${TextArea} label="Counter-examples" hideLabel rows=${rowsFor(form.counter_examples, 2)} ...${bound("counter_examples")}
@@ -151,12 +151,24 @@ export const ChooseTarget = ({ kb, except, close }) => html`
   <//>
 `;
 
-function Translations({ base, notes, settings, original, value: all, onChange }) {
+function Translations({ base, settings, form, set }) {
+  const { translations: all, confirmed_translations: confirmed = [] } = form;
+  const onChange = (translations) => set({ translations });
   const put = (language, fields) => onChange({ ...all, [language]: { ...all[language], ...fields } });
+
+  function confirmation(language) {
+    const others = confirmed.filter((one) => one !== language);
+    const confirm = (isRight) => set({ confirmed_translations: isRight ? [...others, language] : others });
+    return html`
+      <${Check} checked=${confirmed.includes(language)} onChange=${confirm} help="Customers get it again once you rewrite it or tick this.">
+        The ${languageName(language)} answer is still right
+      <//>
+    `;
+  }
 
   function translation([language, { questions, answer }]) {
     const name = languageName(language);
-    const wasOvertaken = notes.outdated_translations.includes(language) || original !== base.answer;
+    const wasOvertaken = base.outdated_translations.includes(language) || form.answer !== base.answer;
     const isOutdated = wasOvertaken && answer === base.translations[language]?.answer;
     const remove = () => onChange(Object.fromEntries(Object.entries(all).filter(([code]) => code !== language)));
     return html`
@@ -172,6 +184,7 @@ function Translations({ base, notes, settings, original, value: all, onChange })
           value=${questions} onChange=${(questions) => put(language, { questions })} />
         <${AnswerField} label="Answer in ${name}" lang=${language}
           value=${answer} onChange=${(answer) => put(language, { answer })} />
+        ${isOutdated && confirmation(language)}
       </div>
     `;
   }

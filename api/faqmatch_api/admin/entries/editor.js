@@ -15,7 +15,7 @@ import { EntryFields } from "./editor-fields.js";
 import { describeEdit, mergeEdits } from "./merge.js";
 
 const MOST_COMPARED = 50;
-const NO_NOTES = { outdated_translations: [], prompted_by: [], prompt_targets: [] };
+const NO_NOTES = { prompted_by: [], prompt_targets: [] };
 
 async function readStored(kb, id) {
   const [stored, notes] = await Promise.all([kb.readEntry(id), kb.get("/entry-notes", { id })]);

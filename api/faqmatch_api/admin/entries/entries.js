@@ -6,6 +6,7 @@ import { useDialogs } from "../ui/dialogs.js";
 import { Input } from "../ui/fields.js";
 import { languageName, several } from "../ui/format.js";
 import { Badge, Empty, Heading, Hint, Text } from "../ui/layout.js";
+import { without } from "../ui/lists.js";
 import { Loaded, useDebounced, usePages } from "../ui/loading.js";
 import { Clipped } from "../ui/markdown.js";
 import { html, useState } from "../ui/view.js";
@@ -51,7 +52,8 @@ function EntryLine({ kb, entry }) {
     entry.learned.length && `${entry.learned.length} learned`,
     entry.context_only && "Only as a follow-up",
     entry.prompts.length && several(entry.prompts.length, "prompt"),
-    ...Object.keys(entry.translations).map(languageName),
+    entry.source && `From ${entry.source}`,
+    ...without(Object.keys(entry.translations), entry.outdated_translations).map(languageName),
     ...Object.entries(entry.metadata).slice(0, 3).map(showTag),
     ...Object.entries(entry.private_metadata).slice(0, 3).map((tag) => `${showTag(tag)} (private)`),
   ];
@@ -68,6 +70,7 @@ function EntryLine({ kb, entry }) {
         <small class="row">
           <${Text}>${entry.id}<//>
           ${!entry.enabled && html`<${Badge} tone="warn">Switched off<//>`}
+          ${entry.outdated_translations.map((code) => html`<${Badge} tone="warn">${languageName(code)} awaits confirmation<//>`)}
           ${facts.filter(Boolean).map((fact) => html`<${Badge}>${fact}<//>`)}
         </small>
       </div>

@@ -2,7 +2,9 @@
 
 import { useEditor } from "../entries/editor.js";
 import { MergeEntries, SplitEntry, moveQuestion } from "../entries/restructuring.js";
+import { EntryDifferences } from "../history/differences.js";
 import { Problem } from "../service/problems.js";
+import { saveSettings } from "../settings/change.js";
 import { Actions, Button } from "../ui/actions.js";
 import { useDialogs } from "../ui/dialogs.js";
 import { languageName, number, quoted, several } from "../ui/format.js";
@@ -11,6 +13,8 @@ import { Loaded, reloadAll, usePages } from "../ui/loading.js";
 import { Clipped } from "../ui/markdown.js";
 import { changed, toast } from "../ui/toasts.js";
 import { html } from "../ui/view.js";
+
+const OVERWRITTEN = { removed: "removed an entry that was written or edited here", deleted: "brought back a deleted entry" };
 
 // Each kind of finding, with its name, its tone, and a sentence that explains one.
 const KINDS = {
@@ -35,11 +39,17 @@ const KINDS = {
     "bad",
     ({ prompt, entries }) => `The prompt ${quoted(prompt.text)} leads to an entry that is ${entries[1] ? "switched off" : "deleted"}.`,
   ],
+  overwritten_edit: [
+    "Edit that a file overwrote",
+    "warn",
+    ({ edit: { revision, fields } }) =>
+      `The upload in change ${revision} ${OVERWRITTEN[fields[0]] ?? "replaced what someone had changed here"}. Restoring would do this:`,
+  ],
   unreachable: ["Entry that never answers", "bad", () => "It answers only as a follow-up, but no prompt leads to it."],
   outdated_translation: [
     "Translation that is out of date",
     "warn",
-    ({ languages }) => `The original has changed since it was translated into ${languages.map(languageName).join(" and ")}. Customers still get the old translation.`,
+    ({ languages }) => `The original has changed since it was translated into ${languages.map(languageName).join(" and ")}. Until you confirm or replace the translation, customers get the original.`,
   ],
   duplicate: ["Duplicate", "warn", () => "These entries give the same answer. Merge them, so that there is one to keep up to date."],
   confused: [
@@ -96,19 +106,28 @@ function Finding({ kb, finding }) {
       <${Clipped} text=${entry.answer} />
     </div>
   `;
+  const entries = html`<div class="columns">${finding.entries.map(shown)}</div>`;
   return html`
     <${Actions} as="article" class="card">
       <h2>${name}</h2>
       <${Hint}>${explain(finding)}<//>
       ${finding.separating_tag && html`<${Hint}>Their tag ${quoted(finding.separating_tag)} differs. If your chatbots always filter by it, you can leave this.<//>`}
-      ${finding.entries.length > 0 && html`<div class="columns">${finding.entries.map(shown)}</div>`}
+      ${finding.edit ? html`<${Restoration} kb=${kb} edit=${finding.edit} />` : finding.entries.length > 0 && entries}
       <${Row}>${fixes.map(([label, fix], place) => html`<${Button} look="small ${place ? "" : "action"}" onClick=${fix}>${label}<//>`)}<//>
     <//>
   `;
 }
 
+function Restoration({ kb, edit: { id, fields, restored } }) {
+  async function load() {
+    const before = fields[0] === "removed" ? null : (await kb.readEntry(id)).entry;
+    return [{ id, change: !before ? "added" : restored ? "changed" : "removed", before, after: restored, overwrites: [] }];
+  }
+  return html`<${EntryDifferences} total=${1} load=${load} />`;
+}
+
 /** Pairs of a label and a function, the likeliest fix first. */
-function useFixesFor(kb, { kind, entries, questions, movable, prompt, parts }) {
+function useFixesFor(kb, { kind, entries, questions, movable, prompt, parts, edit }) {
   const open = useDialogs();
   const editor = useEditor(kb);
   const [first, second] = entries;
@@ -139,11 +158,14 @@ function useFixesFor(kb, { kind, entries, questions, movable, prompt, parts }) {
     await open(SplitEntry, { kb, entry: first, etag, parts });
   }
 
-  async function setThreshold(choose, confirmation) {
-    const { revision } = await kb.call("PATCH", "", { body: { threshold: choose((await kb.get()).settings) } });
-    changed(kb, confirmation, { revision });
+  async function keepThreshold() {
+    await kb.call("PATCH", "", { body: { threshold: (await kb.get()).settings.threshold } });
+    toast("The confidence needed stays.");
+    await reloadAll();
   }
 
+  const settleEdit = (action) => kb.call("POST", "/overwritten-edits", { body: { id: edit.id, revision: edit.revision, action } });
+  const restore = async () => changed(kb, `Restored the edit to ${quoted(first.question)}.`, (await settleEdit("restore")).undo);
   const withoutPrompt = (entry) => ({ prompts: entry.prompts.filter((one) => one.id !== prompt.id) });
   const removePrompt = () => change(first, withoutPrompt, `Removed the prompt ${quoted(prompt.text)}.`);
   const switchOn = () => change(second, () => ({ enabled: true }), `Switched ${quoted(second.question)} on.`);
@@ -153,12 +175,13 @@ function useFixesFor(kb, { kind, entries, questions, movable, prompt, parts }) {
   const fixes = {
     old_threshold: [
       ["Check it under Quality", () => (location.hash = kb.link("quality"))],
-      ["Use the default", () => setThreshold(() => null, "An answer now needs the default confidence.")],
-      ["Keep it", () => setThreshold(({ threshold }) => threshold, "The confidence needed stays.")],
+      ["Use the default", () => saveSettings(kb, { threshold: null }, "An answer now needs the default confidence.")],
+      ["Keep it", keepThreshold],
     ],
     conflict: [merge, move],
     placeholder: [["Fill it in…", () => editor.edit(first.id)]],
-    outdated_translation: [["Update the translation…", () => editor.edit(first.id)]],
+    outdated_translation: [["Check the translation…", () => editor.edit(first.id)]],
+    overwritten_edit: [["Restore the edit", restore], ["Keep the file's version", () => settleEdit("dismiss").then(reloadAll)]],
     duplicate: [merge],
     confused: [move, merge],
     several_questions: [["Split…", split]],

@@ -28,6 +28,8 @@ const FIELDS = {
   prompts: ["Follow-up prompts", (entry) => entry.prompts.map(({ text, id }) => `${text} → ${id}`)],
   context_only: ["Use", (entry) => (entry.context_only ? ["Only as a follow-up"] : [])],
   translations: ["Translations", (entry) => Object.entries(entry.translations).flatMap(translated)],
+  outdated_translations: ["Not given to customers", (entry) => entry.outdated_translations.map(languageName)],
+  source: ["File", (entry) => (entry.source ? [entry.source] : [])],
   enabled: ["State", (entry) => (entry.enabled ? [] : ["Switched off"])],
 };
 

@@ -72,19 +72,29 @@ export function HistoryView({ kb }) {
   `;
 }
 
-/** The service's summaries name entries by id and settings by key, so they are put in an admin's words here. */
+// Each kind of change in an admin's words. The service's own summary names entries by id and settings by key.
+const WORDINGS = {
+  create: () => "Created the knowledge base",
+  settings: ({ settings }) => (settings.length ? `Changed the settings: ${settings.map(settingName).join(", ")}` : "Confirmed the settings"),
+  import: ({ file, source }) => `Uploaded ${quoted(file ?? "a file")}${source && source !== "default" ? ` as ${quoted(source)}` : ""}`,
+  rollback: ({ target }) => `Went back to change ${target}`,
+  undo: ({ target }) => `Undid change ${target}`,
+  add: (_, entry) => `Added ${entry}`,
+  change: (_, entry) => `Changed ${entry}`,
+  delete: (_, entry) => `Deleted ${entry}`,
+  phrasings: (_, entry) => `Taught questions to ${entry}`,
+  counter_examples: (_, entry) => `Added counter-examples to ${entry}`,
+  move: (_, from, to) => `Moved a question from ${from} to ${to}`,
+  merge: (_, from, to) => `Merged ${from} into ${to}`,
+  restore: (_, entry) => `Restored an edit to ${entry}`,
+};
+const WITH_COUNTS = ["import", "rollback", "undo"];
+
 function described(change) {
-  const { summary, question } = change;
-  const withCounts = (text) => [text, changeSummary(change)].filter(Boolean).join(": ");
-  const wordings = [
-    [/^Imported .(.*).: [^:]*$/s, (name) => withCounts(`Uploaded ${quoted(name)}`)],
-    [/^Rolled back to revision (\d+)$/, (revision) => withCounts(`Went back to change ${revision}`)],
-    [/^Undid change (\d+)$/, () => withCounts(summary)],
-    [/^Set (.*)$/, (names) => `Changed the settings: ${names.split(", ").map(settingName).join(", ")}`],
-    [/^(Added [\d,]+ \S+ to|Added|Changed|Deleted) /, (verb) => question && `${verb.replace("phrasing", "question")} ${quoted(question)}`],
-  ];
-  const [pattern, word] = wordings.find(([pattern]) => pattern.test(summary)) ?? [];
-  return word?.(summary.match(pattern)[1]) ?? summary;
+  const [first = "an entry", second = "another"] = change.questions.map(quoted);
+  const text = WORDINGS[change.kind]?.(change, first, second) ?? change.summary;
+  const counts = WITH_COUNTS.includes(change.kind) && changeSummary({ ...change, settings: [] });
+  return counts ? `${text}: ${counts}` : text;
 }
 
 function Differences({ kb, range, diff }) {

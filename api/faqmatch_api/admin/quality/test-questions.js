@@ -6,7 +6,7 @@ import { Button, Form, Submit } from "../ui/actions.js";
 import { Cancel, Confirm, Dialog, Footer, useDialogs } from "../ui/dialogs.js";
 import { Input } from "../ui/fields.js";
 import { number, quoted, same, several } from "../ui/format.js";
-import { Badge, Empty, Heading, Hint, Row, Text } from "../ui/layout.js";
+import { Badge, Empty, Heading, Row, Text } from "../ui/layout.js";
 import { Loaded, reloadAll, useDebounced, usePages } from "../ui/loading.js";
 import { changed, toast } from "../ui/toasts.js";
 import { html, useRef, useState } from "../ui/view.js";

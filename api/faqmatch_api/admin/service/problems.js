@@ -35,6 +35,7 @@ const BY_CODE = {
   too_large: ({ cause }) => ({ cause: inMegabytes(cause), remedy: "Split it, or ask whoever runs the service to allow more." }),
   too_many_values: { remedy: "Use fewer." },
   unauthorized: { cause: "The key that started this work has been revoked.", remedy: "Nothing was changed." },
+  unknown_edit: { cause: "Someone has dealt with that edit already.", remedy: LOOK_AGAIN },
   unknown_entry: ({ status }) =>
     status === 404
       ? { cause: "That entry no longer exists.", remedy: `${SOMEONE_DELETED} History shows who.` }

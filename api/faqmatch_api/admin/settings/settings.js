@@ -4,7 +4,7 @@ import { Kb, call } from "../service/api.js";
 import { Problem } from "../service/problems.js";
 import { Actions, Button, Form, SharedLock, Submit } from "../ui/actions.js";
 import { Cancel, Confirm, Dialog, Footer, useDialogs } from "../ui/dialogs.js";
-import { Check, Input, Select } from "../ui/fields.js";
+import { Check, Input, NAME_PATTERN, Select } from "../ui/fields.js";
 import { languageName, percent, quoted, same, several } from "../ui/format.js";
 import { AddLanguage, languageOptions } from "../ui/languages.js";
 import { Card, Heading, Hint, Notice, Row } from "../ui/layout.js";
@@ -56,7 +56,7 @@ function NewKb({ close }) {
   return html`
     <${Dialog} title="New knowledge base" close=${close}>
       <${Form} onSubmit=${() => createKb(name)}>
-        <${Input} label="Name" required pattern="[A-Za-z0-9][A-Za-z0-9_.\\-]{0,63}" value=${name} onChange=${setName}
+        <${Input} label="Name" required pattern=${NAME_PATTERN} value=${name} onChange=${setName}
           help="Letters, digits, dots, dashes and underscores." />
         <${Footer}><${Submit}>Create<//><${Cancel} /><//>
       <//>

@@ -3,6 +3,9 @@
 import { SharedLock } from "./actions.js";
 import { html, useContext, useId } from "./view.js";
 
+// This is what the service takes as the name of a knowledge base or a source.
+export const NAME_PATTERN = "[A-Za-z0-9][A-Za-z0-9_.\\-]{0,63}";
+
 const useBusy = () => Boolean(useContext(SharedLock)?.busy);
 
 function Field({ control, label, hideLabel, help, onChange, children, ...attributes }) {

@@ -4,15 +4,27 @@ import { AnswerChanges } from "../history/answer-changes.js";
 import { EntryDifferences, PAGE, SettingDifferences, entryCount } from "../history/differences.js";
 import { withoutApiWords } from "../service/problems.js";
 import { Button } from "../ui/actions.js";
-import { Check } from "../ui/fields.js";
+import { Check, Select } from "../ui/fields.js";
 import { languageName, number, several } from "../ui/format.js";
 import { Badge, Card, Hint, Notice, Row, Tiles } from "../ui/layout.js";
 import { Paged } from "../ui/loading.js";
 import { html, useState } from "../ui/view.js";
+import { Pairs } from "./pairs.js";
 
 // The service's remedies for these name its options, for which the page has controls.
 const HANDLED_HERE = ["id_clash", "overwritten_edit", "unsuitable_encoder", "guessed_layout", "look_alikes_cut"];
 const CLASHES_SHOWN = 3;
+// These warnings say that customers will not get a part of the file, so the preview's summary names them too.
+const NOTICES = {
+  switched_off: "Drafts and restricted entries are imported switched off.",
+  no_original: "For some rows it is not clear which entry they translate.",
+  outdated_translation: "Where the answer changes, its translations wait for your confirmation.",
+};
+const EDITS = [
+  ["null", "Stay, unless the file changes too"],
+  ["true", "Always stay"],
+  ["false", "Give way to the file"],
+];
 
 const entries = (count) => several(count, "entry", "entries");
 const warningsOf = (report, code) => report.warnings.filter((warning) => warning.code === code);
@@ -22,16 +34,17 @@ export const Counts = ({ report }) => html`
 `;
 
 /** `choose` changes some of the `options` and previews again. `columns` is the card that shows the columns. */
-export function Preview({ name, report, options, choose, columns, isEditing, loadDifferences, onConfirm, onCancel }) {
+export function Preview({ name, report, options, choose, columns, isEditing, listOf, onConfirm, onCancel }) {
   const { removed, settings, answers } = report;
   const others = entryCount(report) - removed;
   const isSame = !removed && !others && !settings.length;
-  const mustDecide = !options.match_by && warningsOf(report, "id_clash").length > 0;
   const section = (start, total) => {
-    const load = ({ offset, limit }) => loadDifferences(start + offset, start + Math.min(offset + limit, total));
+    const load = ({ offset, limit }) => listOf("differences")(start + offset, start + Math.min(offset + limit, total));
     return total > 0 && html`<${EntryDifferences} total=${total} load=${load} />`;
   };
-  const waitsFor = isEditing ? "Apply your change of the columns first." : mustDecide && "Choose one of the two first.";
+  const notice = ([code, title]) =>
+    warningsOf(report, code).length > 0 && html`<${Notice} tone="warn" title=${title}>The warnings below name them.<//>`;
+  const waitsFor = isEditing && "Apply your change of the columns first.";
   // Columns that were chosen are remembered only by an import, even one that changes no entry.
   const canImport = !isSame || options.column.length > 0;
   return html`
@@ -40,8 +53,7 @@ export function Preview({ name, report, options, choose, columns, isEditing, loa
       ${removed > 0 && html`<${Notice} tone="bad" title="${entries(removed)} that the file lacks will be removed." />`}
       <${Language} report=${report} choose=${choose} />
       <${Clashes} report=${report} options=${options} choose=${choose} />
-      ${warningsOf(report, "switched_off").length > 0 &&
-      html`<${Notice} tone="warn" title="Drafts and restricted entries are imported switched off.">The warnings below name them.<//>`}
+      ${Object.entries(NOTICES).map(notice)}
       <${Edits} report=${report} options=${options} choose=${choose} />
       ${answers.changes.some(({ effect }) => effect === "worse") &&
       html`<${Notice} tone="warn" title="Some test questions would fare worse.">They are listed below.<//>`}
@@ -51,7 +63,8 @@ export function Preview({ name, report, options, choose, columns, isEditing, loa
         <${Button} onClick=${onCancel}>Cancel<//>
       <//>
     <//>
-    ${removed > 0 && html`<${Card} title="Entries that will be removed">${section(0, removed)}<//>`} ${columns}
+    ${removed > 0 && html`<${Card} title="Entries that will be removed">${section(0, removed)}<//>`}
+    ${report.paired > 0 && html`<${Pairs} total=${report.paired} load=${listOf("pairs")} />`} ${columns}
     <${Warnings} report=${report} />
     ${others + settings.length > 0 &&
     html`<${Card} title="What would change"><${SettingDifferences} settings=${settings} />${section(removed, others)}<//>`}
@@ -60,50 +73,50 @@ export function Preview({ name, report, options, choose, columns, isEditing, loa
 }
 
 function Language({ report: { file_language: found, translated_into: target }, choose }) {
-  if (found) {
-    return html`
-      <${Notice} tone="warn" title="This file seems to be in ${languageName(found)}.">
-        Questions are matched better when their language is set.
-        <${Row}><${Button} onClick=${() => choose({ language: found })}>Import it as ${languageName(found)}<//><//>
-      <//>
-    `;
-  }
-  return target && html`<${Notice} tone="good" title="The rows become ${languageName(target)} translations of the entries." />`;
+  if (target) return html`<${Notice} tone="good" title="The rows become ${languageName(target)} translations of the entries." />`;
+  if (!found) return null;
+  return html`
+    <${Notice} tone="warn" title="This file seems to be in ${languageName(found)}.">
+      Questions are matched better when their language is set.
+      <${Row}><${Button} onClick=${() => choose({ language: found })}>Import it as ${languageName(found)}<//><//>
+    <//>
+  `;
 }
 
 function Clashes({ report, options, choose }) {
   const clashes = warningsOf(report, "id_clash");
-  if (options.match_by) {
-    const toggle = (isOn) => choose({ match_by: isOn ? "question" : "id" });
-    const help = "Otherwise a row overwrites the entry that has its number.";
-    return html`
-      <${Check} checked=${options.match_by === "question"} onChange=${toggle} help=${help}>Match rows by their question<//>
-    `;
-  }
-  if (!clashes.length) return null;
-  return html`
+  const isByQuestion = options.match_by === "question";
+  const toggle = (isOn) => choose({ match_by: isOn ? "question" : null });
+  const notice = html`
     <${Notice} tone="bad" title="${several(clashes.length, "row")} would overwrite an unrelated entry.">
       <ul>${clashes.slice(0, CLASHES_SHOWN).map(({ message }) => html`<li>${message}</li>`)}</ul>
-      <${Row}>
-        <${Button} onClick=${() => choose({ match_by: "question" })}>Match rows by their question<//>
-        <${Button} onClick=${() => choose({ match_by: "id" })}>Overwrite those entries<//>
-      <//>
     <//>
+  `;
+  return html`
+    ${clashes.length > 0 && notice}
+    ${(clashes.length > 0 || isByQuestion) &&
+    html`<${Check} checked=${isByQuestion} onChange=${toggle} help="No row then overwrites an entry for having its number.">
+      Match rows by their question
+    <//>`}
   `;
 }
 
 function Edits({ report, options, choose }) {
   const count = warningsOf(report, "overwritten_edit").length;
-  const toggle = (isOn) => choose({ keep_edits: isOn || null });
-  const help = "The rest of the file is imported. An entry that is removed loses its edits either way.";
-  return html`
-    ${count > 0 &&
-    html`<${Notice} tone="warn" title="The file would overwrite edits to ${entries(count)}.">They are marked below.<//>`}
-    ${(count > 0 || options.keep_edits) &&
-    html`<${Check} checked=${options.keep_edits} onChange=${toggle} help=${help}>Keep the edits made here<//>`}
-    ${report.kept_questions > 0 &&
-    html`<p>The entries keep ${several(report.kept_questions, "question")} that did not come from a file.</p>`}
+  const kept = [
+    report.kept_edits > 0 && `Edits to ${entries(report.kept_edits)} stay.`,
+    report.kept_questions > 0 && `The entries keep ${several(report.kept_questions, "question")} that did not come from a file.`,
+  ].filter(Boolean);
+  const notice = html`
+    <${Notice} tone="warn" title="The file would overwrite edits to ${entries(count)}.">
+      Both versions are shown below. You can restore an edit later, under Health.
+    <//>
   `;
+  const choice = html`
+    <${Select} label="Edits that were made here" options=${EDITS} help=${kept.join(" ")} value=${String(options.keep_edits)}
+      onChange=${(value) => choose({ keep_edits: JSON.parse(value) })} />
+  `;
+  return html`${count > 0 && notice}${(count > 0 || kept.length > 0 || options.keep_edits !== null) && choice}`;
 }
 
 function Warnings({ report }) {

@@ -2,20 +2,18 @@
 
 import { changeSummary, undoChange } from "../history/differences.js";
 import { Button } from "../ui/actions.js";
-import { Check, Select } from "../ui/fields.js";
 import { quoted } from "../ui/format.js";
-import { languageOptions } from "../ui/languages.js";
 import { Card, Failure, Heading, Notice, Row } from "../ui/layout.js";
+import { useLoad } from "../ui/loading.js";
 import { toast } from "../ui/toasts.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../ui/view.js";
 import { Columns } from "./columns.js";
 import { contentOf, resumeJob, runJob, tablesOf, unfinishedJob } from "./job.js";
+import { DEFAULTS, Options, sourceNameOf, useNewSource } from "./options.js";
 import { Counts, Preview } from "./preview.js";
 import { Working } from "./progress.js";
 
-// The choices for one file, named as the import's parameters are.
-const DEFAULTS = { column: [], match_by: null, keep_edits: null, mode: "merge", language: null };
-const DIFFERENCES_A_REQUEST = 500;
+const LISTED_A_REQUEST = 500;
 
 export function UploadView({ kb, info, refresh }) {
   const [options, setOptions] = useState(DEFAULTS);
@@ -25,6 +23,9 @@ export function UploadView({ kb, info, refresh }) {
   // After a reload only the file's name is known.
   const current = useRef({ name: null, file: null, tables: [], job: null }).current;
   const [picker, stage] = [useRef(), useRef()];
+  const listSources = async () => (info ? (await kb.get("/sources")).sources : []);
+  const sources = useLoad(listSources, [info?.revision]).data ?? [];
+  const newSource = useNewSource(sources, current.name, choose);
 
   // An import goes on when the admin leaves the view, but a preview is of no more use.
   useEffect(() => () => current.job?.isPreview && current.job.abort(), []);
@@ -46,7 +47,7 @@ export function UploadView({ kb, info, refresh }) {
     follow(query, async (watching) => {
       const content = await contentOf(current.file);
       const report = await runJob(kb, content, query, watching);
-      return { report, loadDifferences: differencesOf(kb, content, query, report) };
+      return { report, listOf: listsOf(kb, content, query, report) };
     });
 
   /** Shows the progress of `work`, and then what it resolves to. */
@@ -89,12 +90,14 @@ export function UploadView({ kb, info, refresh }) {
     if (current.file) run({ ...chosen, dry_run: true });
   }
 
-  function take(file) {
+  async function take(file) {
     if (!file) return;
     // The columns of a mended file may have moved, so only its other choices stay. So do choices made before any file.
     const isAnother = current.name !== null && current.name !== file.name;
+    const kept = isAnother ? DEFAULTS : { ...options, column: [] };
+    const own = (await listSources().catch(() => sources)).find(({ name }) => name === sourceNameOf(file.name));
     Object.assign(current, { name: file.name, file, tables: [] });
-    choose(isAnother ? DEFAULTS : { column: [] });
+    choose({ ...kept, source: kept.source ?? own?.name });
   }
 
   function clear() {
@@ -117,7 +120,7 @@ export function UploadView({ kb, info, refresh }) {
       onEditing=${setEditing}
     />`;
 
-  function shown({ job, query, progress, report, error, loadDifferences }) {
+  function shown({ job, query, progress, report, error, listOf }) {
     const { name } = current;
     if (progress) {
       const title = `${query.dry_run ? "Checking" : "Importing"} ${name}`;
@@ -125,6 +128,7 @@ export function UploadView({ kb, info, refresh }) {
     }
     if (!current.file && query.dry_run) return html`<${ChooseAgain} name=${name} onChoose=${() => picker.current.click()} />`;
     if (error) {
+      if (error.code === "id_clash") return html`<${Clash} ...${{ error, choose }} onNewSource=${newSource} onCancel=${clear} />`;
       const isUnclear = error.code === "ambiguous_columns" && current.tables.length > 0;
       if (isUnclear && !query.column.length) return columns(true);
       const isGone = error.code === "file_changed" || !current.file;
@@ -135,7 +139,7 @@ export function UploadView({ kb, info, refresh }) {
     if (!report.dry_run) return html`<${Finished} kb=${kb} report=${report} />`;
     if (report.tables.some((table) => table.guessed) && !query.column.length) return columns(true);
     const onConfirm = () => void run({ ...options, base_revision: report.revision });
-    const props = { name, report, options, choose, isEditing, loadDifferences, onConfirm };
+    const props = { name, report, options, choose, isEditing, listOf, onConfirm };
     return html`<${Preview} ...${props} columns=${columns(false)} onCancel=${clear} />`;
   }
 
@@ -146,21 +150,22 @@ export function UploadView({ kb, info, refresh }) {
     <${Heading} title="Upload" subtitle=${subtitle} />
     <section class="card" inert=${isImporting}>
       <${DropZone} input=${picker} onFile=${take} />
-      <${Options} info=${info} options=${options} choose=${choose} />
+      <${Options} ...${{ info, sources, options, choose }} onNewSource=${newSource} />
     </section>
     <div class="stack" tabindex="-1" ref=${stage} key=${step?.job}>${step && shown(step)}</div>
   `;
 }
 
-/** Returns a function that resolves to the preview's differences from `start` up to `end`. */
-function differencesOf(kb, file, query, report) {
-  const loaded = [...report.differences];
-  return async (start, end) => {
+/** `listOf("pairs")` is a function that resolves to the preview's pairs from `start` up to `end`. So for `differences`. */
+function listsOf(kb, file, query, report) {
+  const lists = { differences: [...report.differences], pairs: [...report.pairs] };
+  return (name) => async (start, end) => {
+    const loaded = lists[name];
     while (loaded.length < end) {
-      const page = { offset: loaded.length, limit: Math.max(DIFFERENCES_A_REQUEST, end - loaded.length) };
-      const more = await kb.call("POST", "/import", { file, query: { ...query, ...page, base_revision: report.revision } });
-      if (!more.differences.length) break;
-      loaded.splice(page.offset, more.differences.length, ...more.differences);
+      const page = { offset: loaded.length, limit: Math.max(LISTED_A_REQUEST, end - loaded.length) };
+      const more = (await kb.call("POST", "/import", { file, query: { ...query, ...page, base_revision: report.revision } }))[name];
+      if (!more.length) break;
+      loaded.splice(page.offset, more.length, ...more);
     }
     return loaded.slice(start, end);
   };
@@ -183,31 +188,21 @@ function DropZone({ input, onFile }) {
     <label class="drop ${isOver ? "over" : ""}" onDragOver=${() => setOver(true)} onDragLeave=${() => setOver(false)} onDrop=${drop}>
       <input class="unseen" type="file" ref=${input} onChange=${change} />
       <strong>Drop a file here, or choose one</strong>
-      <small>Excel, CSV, a text file, a saved web page, or an export from another chatbot</small>
+      <small>Excel, CSV, Word, PDF, a text file, a saved web page, or an export from another chatbot</small>
     </label>
   `;
 }
 
-function Options({ info, options, choose }) {
-  const own = info?.settings.language ?? "en";
-  const hasEntries = info?.entries > 0;
-  const setMode = (isOn) => choose({ mode: isOn ? "replace" : "merge" });
-  return html`
-    <div class="columns">
-      <${Select}
-        label="Language of the file"
-        help=${hasEntries && "A file in another language translates the entries that have its row numbers."}
-        options=${languageOptions([own, options.language ?? own, ...(info?.settings.languages ?? [])])}
-        value=${options.language ?? own}
-        onChange=${(language) => choose({ language })}
-      />
-      ${hasEntries &&
-      html`<${Check} checked=${options.mode === "replace"} onChange=${setMode} help="Otherwise none is removed.">
-        Also remove the entries that the file lacks
-      <//>`}
-    </div>
-  `;
-}
+const Clash = ({ error, choose, onNewSource, onCancel }) => html`
+  <${Card}>
+    <${Notice} tone="warn" title="This file uses the numbers of other entries.">${error.message}<//>
+    <${Row}>
+      <${Button} look="primary" onClick=${onNewSource}>Add it as a file of its own…<//>
+      <${Button} onClick=${() => choose({ match_by: "id" })}>Overwrite those entries<//>
+      <${Button} onClick=${onCancel}>Cancel<//>
+    <//>
+  <//>
+`;
 
 const ChooseAgain = ({ name, onChoose }) => html`
   <${Card}>
