@@ -1,4 +1,8 @@
+import re
+
 from tests.servers import wait_until
+
+from faqmatch_api.http.policy import policy_of
 
 QUERY = {"query": "i lost my card"}
 
@@ -20,6 +24,17 @@ def test_a_scoped_key_opens_one_kb_and_is_named_in_its_history(bank):
     ] == [200, 403]
     bank.patch("/kbs/other", json={"threshold": 0.5}, headers=headers)
     assert bank.get("/kbs/other/revisions").json()["revisions"][0]["key"] == "admin of other"
+
+
+def test_a_viewer_is_refused_by_every_route_but_those_that_only_read_for_it(bank):
+    headers = bearer(make_key(bank, "viewer", "default")["key"])
+    assert bank.get("/kbs", headers=headers).json()["read_only"]
+    for route in bank.app.routes:
+        url = "http://testserver" + re.sub(r"{[\w:]+}", "abc", route.path.replace("{kb}", "default"))
+        if policy_of(route).role == "viewer":
+            assert route.methods == {"GET"}, route.path
+        elif policy_of(route).role:
+            assert bank.request(min(route.methods or ["POST"]), url, headers=headers).status_code == 403, route.path
 
 
 def test_a_key_is_stored_hashed_and_reaches_every_replica_until_revoked(start, tmp_path):

@@ -23,7 +23,7 @@ def bearer_key(headers: Mapping[str, str]) -> str | None:
 @dataclass(frozen=True)
 class Policy:
     role: Role | None
-    """The key that a caller needs. None lets anyone in."""
+    """The key that a caller needs. An admin key serves for every role, and None lets anyone in."""
 
     kb_scope: Literal["path", "route"] = "path"
     """Where a key that opens one knowledge base is checked.
@@ -47,6 +47,7 @@ class Policy:
 PUBLIC = Policy(None)
 PROBE = Policy(None, is_logged=False)
 MATCH = Policy("match", kb_scope="route")
+VIEWER = Policy("viewer")
 ADMIN = Policy("admin")
 ADMIN_UPLOAD = Policy("admin", body_limit="upload_bytes")
 

@@ -5,14 +5,16 @@ import secrets
 import threading
 import time
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
 from faqmatch.errors import ForbiddenError, NotFoundError, UnauthorizedError
-from faqmatch.store.keys import PLACEHOLDER, KeyStore, StoredKey
+from faqmatch.store.keys import PLACEHOLDER, KeyStore, Role, StoredKey
 
-Role = Literal["admin", "match"]
+__all__ = ["Access", "KeyInfo", "Keyring", "NewKey", "Role", "new_secret"]
+
+_ONLY = {"viewer": "read reports", "match": "match"}
 
 
 class KeyInfo(BaseModel):
@@ -29,7 +31,7 @@ class NewKey(KeyInfo):
 
 class Access(NamedTuple):
     name: str
-    role: str
+    role: Role
     kb: str | None = None
     key_id: str | None = None  # A key from the configuration has none.
 
@@ -85,8 +87,8 @@ class Keyring:
         if key is None or (access := self._access.get(_hashed(key))) is None:
             cause = "This route needs a key." if key is None else "The key is wrong, or has been revoked."
             raise UnauthorizedError(cause, f"Send the {role} key in the header `Authorization: Bearer KEY`.")
-        if role == "admin" and access.role != "admin":
-            raise ForbiddenError("This key may only match.", "Use an admin key.")
+        if access.role not in (role, "admin"):
+            raise ForbiddenError(f"This key may only {_ONLY[access.role]}.", f"Use a key with the role {role}.")
         return access
 
     def listed(self) -> list[KeyInfo]:

@@ -1,18 +1,20 @@
 """Keys that were made through the API. Only their hashes are stored."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
 from faqmatch.store.database import Database
 from faqmatch.store.tables import api_keys
 
+Role = Literal["admin", "viewer", "match"]
+
 
 class StoredKey(NamedTuple):
     id: str
     hash: str
     name: str
-    role: str
+    role: Role
     kb: str | None
     time: float
 

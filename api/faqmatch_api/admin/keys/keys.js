@@ -11,7 +11,7 @@ import { Loaded, useLoad } from "../ui/loading.js";
 import { toast } from "../ui/toasts.js";
 import { html, useState } from "../ui/view.js";
 
-const ROLES = { match: "Chatbot", admin: "Admin" };
+const ROLES = { match: "Chatbot", viewer: "Viewer", admin: "Admin" };
 
 export function KeysView({ kbs }) {
   const open = useDialogs();
@@ -66,7 +66,7 @@ function NewKey({ kbs, isOpen, close }) {
       <${Form} onSubmit=${create}>
         <${Input} label="Name" required maxlength="100" ...${bound("name")} help="The person or the chatbot that will use it." />
         <${Select} label="Role" options=${Object.entries(ROLES)} ...${bound("role")}
-          help="A chatbot's key asks questions and gives feedback. An admin's key can also change everything." />
+          help="A chatbot's key asks questions and gives feedback. A viewer's reads the report. An admin's can do everything." />
         <${Select} label="Opens" options=${[["", "All knowledge bases"], ...kbs.map((one) => [one.name, one.name])]} ...${bound("kb")} />
         ${isOpen && form.role === "match" && html`<${Hint}>Chatbots need no key now. The first chatbot key may shut out those that have none.<//>`}
         <${Footer}><${Submit}>Create<//><${Cancel} /><//>

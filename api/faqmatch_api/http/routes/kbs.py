@@ -1,5 +1,6 @@
 """Knowledge bases, their settings and their history."""
 
+import operator
 from typing import Annotated
 
 from fastapi import Query, Response
@@ -29,6 +30,7 @@ router = keyed_router("knowledge bases", ADMIN, prefix="/kbs")
 
 class KbList(BaseModel):
     kbs: list[KbInfo]
+    read_only: bool = Field(False, exclude_if=operator.not_, description="Present only for a viewer's key.")
 
 
 class SettingsJob(Body):
@@ -42,10 +44,11 @@ class Rollback(Body):
 
 
 @router.get("")
-@declare(Policy("admin", kb_scope="route"))
+@declare(Policy("viewer", kb_scope="route"))
 def list_kbs(service: TheService, caller: Caller) -> KbList:
     """List the knowledge bases that the key opens."""
-    return KbList(kbs=service.summaries.of(name for name in service.kbs.names() if caller.kb in (None, name)))
+    names = (name for name in service.kbs.names() if caller.kb in (None, name))
+    return KbList(kbs=service.summaries.of(names), read_only=caller.role == "viewer")
 
 
 @router.get("/{kb}")

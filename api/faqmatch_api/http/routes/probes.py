@@ -6,7 +6,7 @@ from fastapi import Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
-from faqmatch.errors import UnauthorizedError, UnavailableError
+from faqmatch.errors import ForbiddenError, UnauthorizedError, UnavailableError
 from faqmatch_api.http.metrics import VisibleMetrics
 from faqmatch_api.http.policy import PROBE, bearer_key, keyed_router
 from faqmatch_api.http.problems import RESPONSES
@@ -42,7 +42,7 @@ async def readiness(request: Request) -> Status:
 async def metrics(request: Request) -> Response:
     """Metrics for Prometheus. They name only the knowledge bases that the caller's key opens."""
     app, access = request.app.state, None
-    with suppress(UnauthorizedError):
+    with suppress(UnauthorizedError, ForbiddenError):
         if key := bearer_key(request.headers):
             access = app.service.keys.admit(key, "match")
     visible = VisibleMetrics(app.metrics.registry, access)

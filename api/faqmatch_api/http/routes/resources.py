@@ -16,7 +16,7 @@ router = keyed_router("service", ADMIN)
 
 class KeyRequest(Body):
     name: Annotated[FilledText, Field(max_length=100, examples=["web chat"], description="What the history shows.")]
-    role: Role
+    role: Role = Field(description="A `viewer` reads reports. An `admin` may do everything.")
     kb: KbName | None = Field(None, description="The one knowledge base that it opens. Null opens all.")
 
 
