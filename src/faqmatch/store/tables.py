@@ -100,6 +100,8 @@ labelled_queries = Table(
     Column("digest", LargeBinary, primary_key=True),
     Column("query", Text, nullable=False),
     Column("ids", JSON, nullable=False),
+    Column("wrong_ids", JSON, nullable=False, server_default="[]"),
+    Column("options", JSON, nullable=False, server_default="{}"),  # These are the filters and the previous turn.
 )
 
 vectors = Table(
@@ -177,7 +179,30 @@ kept_queries = Table(
     Column("right_id", Text),
     Column("encoder", Text),
     Column("vector", LargeBinary),  # It is stored as little-endian float16.
+    Column("options", JSON, nullable=False, server_default="{}"),  # These are the filters and the previous turn.
+    Column("confidence", Double),
+    Column("helpful", Boolean),
     Index("kept_queries_age", "kb_id", "kind", "time"),
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    kb_column(),
+    Column("request_id", Text, primary_key=True),
+    Column("time", Double, nullable=False),  # It is the time of the answer, and not that of the verdict.
+    Column("confidence", Double, nullable=False),
+    Column("is_right", Boolean, nullable=False),
+)
+
+vote_counts = Table(
+    "vote_counts",
+    metadata,
+    kb_column(),
+    Column("hour", Integer, primary_key=True),  # Hours are counted from the start of 1970.
+    Column("entry_id", Text, primary_key=True),  # It is empty for a reply that was no answer.
+    Column("helpful", Boolean, primary_key=True),
+    Column("queries", Integer, nullable=False),
 )
 
 outcome_counts = Table(

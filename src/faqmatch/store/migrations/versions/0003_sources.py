@@ -6,7 +6,7 @@ Earlier releases cannot read the result.
 from typing import Any
 
 from alembic import op
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, Text, false, text
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, Text, false, text
 
 from faqmatch.store.migrations.first_release import complete_extensions
 from faqmatch.store.migrations.second_release import convert
@@ -23,7 +23,34 @@ def _of_an_entry(number: str) -> list[Column[Any]]:
     ]
 
 
+def _add_reviews_and_votes() -> None:
+    op.add_column("labelled_queries", Column("wrong_ids", JSON, nullable=False, server_default="[]"))
+    for table in ("labelled_queries", "kept_queries"):
+        op.add_column(table, Column("options", JSON, nullable=False, server_default="{}"))
+    op.add_column("kept_queries", Column("confidence", Double))
+    op.add_column("kept_queries", Column("helpful", Boolean))
+    # This mark stood in place of a follow-up's text. A row without text now has an empty one.
+    op.execute("UPDATE kept_queries SET query = '' WHERE query = '[follow-up]'")
+    op.create_table(
+        "reviews",
+        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        Column("request_id", Text, primary_key=True),
+        Column("time", Double, nullable=False),
+        Column("confidence", Double, nullable=False),
+        Column("is_right", Boolean, nullable=False),
+    )
+    op.create_table(
+        "vote_counts",
+        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        Column("hour", Integer, primary_key=True),
+        Column("entry_id", Text, primary_key=True),
+        Column("helpful", Boolean, primary_key=True),
+        Column("queries", Integer, nullable=False),
+    )
+
+
 def upgrade() -> None:
+    _add_reviews_and_votes()
     op.drop_index("entry_versions_prompts")
     op.add_column("kbs", Column("has_old_threshold", Boolean, nullable=False, server_default=false()))
     op.add_column("revisions", Column("kind", Text, nullable=False, server_default="change"))
