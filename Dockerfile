@@ -16,9 +16,9 @@ RUN pip install --quiet --no-deps . && pip uninstall --quiet --yes pip setuptool
 ARG ENCODERS=""
 ARG CROSS_ENCODERS=""
 RUN python -c "from faqmatch_index.hub import locate; \
-from faqmatch.kb_settings import ENGLISH_ENCODER, ENGLISH_VERIFIER, MULTILINGUAL_ENCODER, SMALL_ENCODER; \
+from faqmatch.kb_settings import ENGLISH_ENCODER, ENGLISH_VERIFIER, MULTILINGUAL_ENCODER, MULTILINGUAL_VERIFIER, SMALL_ENCODER; \
 [locate(name, 'encoder') for name in [ENGLISH_ENCODER, MULTILINGUAL_ENCODER, SMALL_ENCODER, *'$ENCODERS'.split()]]; \
-[locate(name, 'cross-encoder') for name in [ENGLISH_VERIFIER, *'$CROSS_ENCODERS'.split()]]"
+[locate(name, 'cross-encoder') for name in [ENGLISH_VERIFIER, MULTILINGUAL_VERIFIER, *'$CROSS_ENCODERS'.split()]]"
 
 FROM ${BASE}
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp faqmatch \

@@ -7,6 +7,8 @@ BIN := $(VENV)/bin
 SEED := "$(FILE)" $(if $(filter examples/bank.csv,$(FILE)),--keep-queries)
 # Another file gets a database of its own, or it would be merged with the example.
 DATA_DIR ?= faqmatch-data$(if $(filter examples/bank.csv,$(FILE)),,/$(notdir $(FILE)))
+# Training keeps its checkpoints and its evidence here.
+WORK ?= faqmatch-data/training
 
 .PHONY: run test lint docs lock wheels bench bench-speed weights
 
@@ -40,14 +42,14 @@ wheels: $(VENV)/.testing
 # DATA is the folder of evaluation data that docs/contribute.md describes.
 bench: $(VENV)/.testing
 	$(BIN)/python -m studies.sts "$(DATA)"
-	$(BIN)/python -m benchmarks.quality "$(DATA)"
+	$(BIN)/python -m benchmarks.quality "$(DATA)" "$(WORK)"
 	$(BIN)/python -m benchmarks.conversation "$(DATA)"
 
 bench-speed: $(VENV)/.testing .venv-peers/.installed
 	$(BIN)/python -m benchmarks.speed "$(DATA)" faqmatch-data/bench
 
 weights: $(VENV)/.testing
-	$(BIN)/python -m benchmarks.refit "$(DATA)"
+	$(BIN)/python -m faqmatch.training.defaults "$(DATA)" "$(WORK)" $(STEPS)
 
 $(VENV)/.serving: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

@@ -8,10 +8,11 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.tasks import listed, print_table
+from benchmarks.tasks import print_table
 from faqmatch.matching.pipeline import match
 from faqmatch.results import Candidate, Context, MatchOptions
 from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch.training.defaults.tasks import listed
 
 _HALVES = {"tuned": 0, "held-out": 1}
 _CONTEXTS = {

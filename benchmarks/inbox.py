@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
-from benchmarks.tasks import Task, listed, print_table, with_queries
+from benchmarks.tasks import print_table
 from faqmatch.curation.inbox import read_inbox
 from faqmatch.curation.inbox_actions import Actions
 from faqmatch.entries import LabelledQuery
@@ -23,11 +23,12 @@ from faqmatch.kb.state import Edit
 from faqmatch.kb_settings import KbSettings
 from faqmatch.language.masking import masked
 from faqmatch.matching.pipeline import match
-from faqmatch.matching.stages import Runtime
+from faqmatch.matching.ranking import Runtime
 from faqmatch.results import MatchOptions
 from faqmatch.service.service import Service, ServiceSettings
 from faqmatch.store.kbs import Action
 from faqmatch.text import question_key
+from faqmatch.training.defaults.tasks import Task, listed
 
 ACTIONS = (20, 50, 100)
 HALVED = (10, 25, 50)
@@ -36,7 +37,7 @@ SETTINGS = KbSettings(verifier=None, keep_queries=True)
 
 
 def coverage(task: Task) -> float:
-    return 100 * evaluate(task.snapshot(SETTINGS), task.queries).figures().coverage_at_90_precision
+    return 100 * evaluate(task.snapshot(**SETTINGS.model_dump()), task.queries).figures().coverage_at_90_precision
 
 
 def with_phrasings(task: Task, added: Sequence[LabelledQuery]) -> Task:
@@ -52,7 +53,11 @@ def at_random(task: Task, traffic: Sequence[LabelledQuery], count: int) -> str:
 
 def through_the_inbox(service: Service, task: Task, traffic: Sequence[LabelledQuery]) -> Iterator[tuple[int, Task]]:
     """Use the service's own recorder, inbox and actions. Yield the number of actions done, and the task by then."""
-    kbs, entries, snapshot = service.kbs, {entry.id: entry for entry in task.entries}, task.snapshot(SETTINGS)
+    kbs, entries, snapshot = (
+        service.kbs,
+        {entry.id: entry for entry in task.entries},
+        task.snapshot(**SETTINGS.model_dump()),
+    )
     kbs.write("default", lambda _: Edit(Action("create", "Created"), entries, SETTINGS), "admin", create=True)
     for number, one in enumerate(traffic):
         result = match(snapshot, one.query, MatchOptions(), Runtime(request_id=str(number)))
@@ -95,7 +100,7 @@ def main() -> None:
     task, dev = (
         next(one for one in listed(given.data, "suite", split) if one.name == given.task) for split in ("test", "dev")
     )
-    report(with_queries(task, given.queries), dev.queries)
+    report(task.with_queries(given.queries), dev.queries)
 
 
 if __name__ == "__main__":

@@ -8,10 +8,10 @@ the suite, which slightly favours the untrained row.
 import sys
 from pathlib import Path
 
-from benchmarks.tasks import Task, listed
 from faqmatch.evaluation.figures import Evaluation, evaluate
 from faqmatch.kb_settings import KbSettings
 from faqmatch.service.matcher import snapshot_of
+from faqmatch.training.defaults.tasks import Task, listed
 from faqmatch.training.from_kb import train_on_kb
 from faqmatch.training.kb_evaluation import change_in_top_1
 from faqmatch.training.metrics import percent_table

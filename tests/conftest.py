@@ -62,7 +62,7 @@ def run_once():
         key = (network.fingerprint, *texts, *options.items())
         if key not in outputs:
             outputs[key] = run(network, *texts, **options)
-        return [output.copy() for output in outputs[key]]
+        return outputs[key].copy()
 
     return run_once
 

@@ -30,7 +30,7 @@ def approximation(data: Path, out: Path) -> None:
     settings, queries = KbSettings(verifier=None), banking_queries(data)[:QUERIES]
     models, entries = ModelLibrary().models(settings), large_kb.of_size(data, LARGE)
     store = VectorStore(Database(f"sqlite:///{out / 'large/faqmatch.db'}"), models.encoder.fingerprint)
-    approximate = Snapshot.build(entries, settings, models, partial(vectors_of, encoder=models.encoder, store=store))
+    approximate = Snapshot.build(entries, settings, models, partial(vectors_of, store=store))
     shards = {entry.id: entry.metadata for entry in entries}
 
     def top_1(snapshot: Snapshot, is_filtered: bool) -> str:

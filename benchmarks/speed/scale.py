@@ -96,7 +96,7 @@ def million(data: Path, out: Path) -> None:
     print_table(_HEADER, rows)
 
 
-def _mixtures(real: StoredVectors, texts: Sequence[str], **_: object) -> StoredVectors:
+def _mixtures(real: StoredVectors, _encoder: object, texts: Sequence[str], *_: object) -> StoredVectors:
     chance, vectors = np.random.default_rng(0), np.empty((len(texts), real.shape[1]), dtype=np.float16)
     for part in np.array_split(vectors, 100):
         mixed = np.einsum("k,nkd->nd", np.float32([2, 1, 1]), real[chance.integers(len(real), size=(len(part), 3))])

@@ -12,8 +12,17 @@ from pathlib import Path
 from filelock import FileLock
 
 from faqmatch_index.downloads import shown_download
-from faqmatch_index.known_models import KNOWN_MODELS
-from faqmatch_index.model_folder import SPEC, Kind, ModelError, ModelSpec, cached_folder, checked_spec, staged
+from faqmatch_index.known_models import ADAPTERS, KNOWN_MODELS
+from faqmatch_index.model_folder import (
+    SPEC,
+    Kind,
+    ModelError,
+    ModelSpec,
+    cached_folder,
+    checked_spec,
+    file_digest,
+    staged,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -27,7 +36,9 @@ def locate(name: str, kind: Kind) -> Path:
     try:
         if kind == "encoder" and len(parts_of(name)) > 1:
             return _locate_joined(name)
-        if not Path(name).is_dir():
+        if name in ADAPTERS:
+            folder = cached_folder(f"{name}-{file_digest(ADAPTERS[name].file)[:16]}")
+        elif not Path(name).is_dir():
             folder = cached_folder(name)
         elif is_checkpoint(Path(name)):
             folder = cached_folder(f"folder-{_state_of(Path(name))}")

@@ -1,6 +1,7 @@
 """The models that faqmatch knows by their contents, with the revision at which each is downloaded."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,27 @@ KNOWN_MODELS = {
     "cross-encoder/nli-deberta-v3-xsmall": KnownModel(
         "a150876415327c80daeff35ca6f68f5ed8cf5c24", ("699892c730bc0a14",)
     ),
+    "cross-encoder/nli-deberta-v3-base": KnownModel("6c749ce3425cd33b46d187e45b92bbf96ee12ec7", ()),
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": KnownModel(
         "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c", ("b9163baaa2e31458",)
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """Weights that ship in this package. They are merged into those of `base` when it is converted."""
+
+    base: str
+    file: Path
+    max_tokens: int = 160
+
+
+_FOLDER = Path(__file__).with_name("adapters")
+ADAPTERS = {
+    "faqmatch/verifier-english": Adapter("cross-encoder/nli-deberta-v3-base", _FOLDER / "english.safetensors"),
+    "faqmatch/verifier-multilingual": Adapter(
+        "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", _FOLDER / "multilingual.safetensors"
     ),
 }
 

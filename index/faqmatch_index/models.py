@@ -72,21 +72,22 @@ class _Network:
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
         self._inputs = [node.name for node in self._session.get_inputs()]
-        self._outputs = [node.name for node in self._session.get_outputs()]
+        self._outputs = [self._session.get_outputs()[0].name]
         self.tokenizer = load_tokenizer(folder, self.spec.max_tokens)
 
-    def run(self, text: str, other: str | None = None, outputs: int = 1) -> list[Vector]:
+    def run(self, text: str, other: str | None = None) -> Vector:
         # The weights are mapped from their file, so a write to it would give wrong results or a crash.
         if self._weights and self._weights.has_changed():
             raise ModelError(f"The weights of the model {self.spec.name!r} changed while in use.", "Restart faqmatch.")
         ids, type_ids = self.tokenizer.encode(text, other)
         rows = np.array([[ids], [[1] * len(ids)], [type_ids]], dtype=np.int64)
         feed = {"input_ids": rows[0], "attention_mask": rows[1], "token_type_ids": rows[2]}
-        batches = self._session.run(self._outputs[:outputs], {name: feed[name] for name in self._inputs})
-        return [batch[0] for batch in batches]
+        (batch,) = self._session.run(self._outputs, {name: feed[name] for name in self._inputs})
+        output: Vector = batch[0]
+        return output
 
     def embed(self, text: str, is_query: bool) -> Vector:
-        (vector,) = self.run((self.spec.query_prompt if is_query else self.spec.document_prompt) + text)
+        vector = self.run((self.spec.query_prompt if is_query else self.spec.document_prompt) + text)
         if vector.ndim == 2:
             vector = vector[0] if self.spec.pooling == "cls" else vector.sum(axis=0)
         unit: Vector = vector / np.sqrt(vector @ vector)
@@ -102,13 +103,13 @@ class Encoder:
         self.spec = ModelSpec.read(folder)
         with _failures_explained(self.spec):
             folders = [locate(name, self.kind) for name in self.spec.parts] or [folder]
-            self._parts = [_Network(folder, self.kind) for folder in folders]
-            self.part_dimensions = [len(part.embed("warm up", is_query=True)) for part in self._parts]
+            self.parts = [_Network(folder, self.kind) for folder in folders]
+            self.part_dimensions = [len(part.embed("warm up", is_query=True)) for part in self.parts]
             if min(self.part_dimensions) <= 2:
                 raise ValueError("it gives a score, as a cross-encoder does, and not a vector")
         self.dimensions = sum(self.part_dimensions)
-        self.identity = "+".join(part.identity for part in self._parts)
-        fingerprints = [part.fingerprint for part in self._parts]
+        self.identity = "+".join(part.identity for part in self.parts)
+        fingerprints = [part.fingerprint for part in self.parts]
         self.fingerprint = fingerprint_of(fingerprints) if self.spec.parts else fingerprints[0]
 
     def encode(self, text: str) -> Vector:
@@ -142,11 +143,11 @@ class Encoder:
 
     def pieces(self, text: str) -> list[str]:
         """The text's tokens. A word that the encoder knows well is one piece."""
-        return self._parts[0].tokenizer.pieces(text)
+        return self.parts[0].tokenizer.pieces(text)
 
     def _embed(self, text: str, is_query: bool) -> Vector:
-        joined: Vector = np.concatenate([part.embed(text, is_query) for part in self._parts])
-        joined /= len(self._parts) ** 0.5
+        joined: Vector = np.concatenate([part.embed(text, is_query) for part in self.parts])
+        joined /= len(self.parts) ** 0.5
         return joined
 
 
@@ -157,18 +158,14 @@ class CrossEncoder:
         self.spec = ModelSpec.read(folder)
         with _failures_explained(self.spec):
             self._network = _Network(folder, self.kind)
-            outputs = self._network.run("warm", "up")[0].size
+            outputs = self._network.run("warm", "up").size
             if outputs > 2 and outputs != len(self.spec.labels):
                 raise ValueError(f"it gives {outputs} numbers for a pair, but has {len(self.spec.labels)} labels")
         self.identity, self.fingerprint = self._network.identity, self._network.fingerprint
 
     def logits(self, text: str, other: str) -> Vector:
         """One logit for each of `spec.labels`."""
-        return self._network.run(text, other)[0].reshape(-1)
-
-    def logits_and_state(self, text: str, other: str) -> Vector:
-        """The logits, followed by the hidden state that the classifier computed them from. Converted models give it."""
-        return np.concatenate(self._network.run(text, other, outputs=2))
+        return self._network.run(text, other).reshape(-1)
 
     def logit(self, text: str, other: str) -> float:
         """The log odds that the two texts mean the same: those of entailment, or else of the last label."""

@@ -44,6 +44,14 @@ class Translation:
 
 
 @dataclass(frozen=True, slots=True, config=ConfigDict(extra="forbid"))
+class Generated:
+    """What an LLM wrote for an entry. It helps to match, but is never shown and is never an exact match."""
+
+    questions: tuple[FilledText, ...] = ()
+    near_misses: tuple[FilledText, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, config=ConfigDict(extra="forbid"))
 class Entry:
     """One answer and the ways of asking for it.
 
@@ -71,6 +79,7 @@ class Entry:
     source: str | None = None
     learned_counter_examples: tuple[FilledText, ...] = ()
     outdated_translations: tuple[Language, ...] = ()
+    generated: Generated = Generated()
 
     @model_validator(mode="after")
     def _check_learned(self) -> Self:

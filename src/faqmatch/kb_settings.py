@@ -12,8 +12,9 @@ from faqmatch.text import FilledText
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 ENGLISH_ENCODER = f"{SMALL_ENCODER}+ibm-granite/granite-embedding-30m-english"
 MULTILINGUAL_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
-ENGLISH_VERIFIER = "cross-encoder/nli-deberta-v3-xsmall"
-MULTILINGUAL_VERIFIER = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+ENGLISH_VERIFIER = "faqmatch/verifier-english"
+MULTILINGUAL_VERIFIER = "faqmatch/verifier-multilingual"
+_DEFAULT_THRESHOLDS = {"blend": 0.7, "soft_cardinality": 0.65}
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Synonyms = tuple[Annotated[tuple[Annotated[FilledText, Field(max_length=100)], ...], Field(min_length=2)], ...]
@@ -77,13 +78,12 @@ class KbSettings(_Frozen):
     soft_cardinality: SoftParameters = Field(SoftParameters(), description="What `faqmatch tune` prints.")
     keep_queries: bool = Field(False, description="Keep masked query text, for the inbox and feedback by request id.")
     languages: Annotated[tuple[Language, ...], Field(max_length=200)] = Field(
-        (), description="Other languages that customers write in. Any picks the multilingual default encoder."
+        (), description="Other languages that customers write in. Their queries get the multilingual models."
     )
     verifier: Literal["local", "multilingual", "llm"] | None = Field(
-        default_factory=lambda given: "local" if _is_english(given.get("language"), given.get("languages")) else None,
-        description="Checks that the best entry asks the same as the query. Null turns it off. `local` is the default "
-        "for English, and does nothing in other languages or with `languages`. `multilingual` looks only for "
-        "contradictions.",
+        "local",
+        description="Checks that the best entry answers the query. Null turns it off. `local` takes the model for the "
+        "query's language, `multilingual` takes the multilingual one for English too, and `llm` also asks an LLM.",
     )
 
     def with_synonyms(self, groups: Iterable[tuple[str, ...]]) -> Self:
@@ -91,8 +91,12 @@ class KbSettings(_Frozen):
         return self.model_copy(update={"synonyms": tuple(dict.fromkeys([*self.synonyms, *groups]))})
 
     @property
+    def threshold_in_use(self) -> float:
+        return _DEFAULT_THRESHOLDS[self.ranker] if self.threshold is None else self.threshold
+
+    @property
     def is_english(self) -> bool:
-        return _is_english(self.language, self.languages)
+        return {self.language, *self.languages} == {"en"}
 
     @property
     def encoder_name(self) -> str:
@@ -103,13 +107,12 @@ class KbSettings(_Frozen):
         """The local verifier, which also decides when an LLM fails. The paper's ranker has no use for it."""
         if self.verifier is None or self.ranker != "blend":
             return None
-        if self.verifier == "multilingual":
-            return MULTILINGUAL_VERIFIER
-        return ENGLISH_VERIFIER if self.is_english else None
+        return ENGLISH_VERIFIER if self.is_english and self.verifier != "multilingual" else MULTILINGUAL_VERIFIER
 
-
-def _is_english(language: str | None, others: Iterable[str] | None) -> bool:
-    return {language, *(others or ())} == {"en"}
+    @property
+    def english(self) -> Self | None:
+        """Those for English queries to an English KB with other `languages`, which must lose nothing by them."""
+        return self.model_copy(update={"languages": ()}) if self.language == "en" and not self.is_english else None
 
 
 def settings_of(given: Mapping[str, object]) -> KbSettings:

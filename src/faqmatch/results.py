@@ -14,7 +14,8 @@ KB_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 KbName = Annotated[str, Field(pattern=KB_PATTERN)]
 Outcome = Literal["answer", "suggest", "none"]
 
-SMALL_TALK_REASONS = ("greeting", "thanks", "goodbye", "wants_person")
+SMALL_TALK_REASONS = ("greeting", "thanks", "goodbye", "wants_person", "not_helpful")
+BELOW_THRESHOLD_REASONS = ("below_threshold", "several_fit", "not_verified", "unclear_follow_up")
 CONTEXT_REASONS = ("follow_up", "prompt", "unclear_follow_up")
 
 
@@ -67,6 +68,7 @@ class Candidate(BaseModel):
     question: str
     answer: str
     metadata: dict[str, list[str]]
+    url: str | None = Field(None, description="The address of the article that the answer comes from.")
     confidence: float
     scores: Scores
     prompts: list[Prompt] = Field(
@@ -93,6 +95,7 @@ class MatchResult(BaseModel):
     match: Candidate | None
     candidates: list[Candidate]
     parts: list[Part] = Field([], description="A result for each question, if the message asks several.")
+    wants_person: bool = Field(False, description="The message asks for a person, whatever else it asks.")
     kb: str
     revision: int
     threshold: float

@@ -1,29 +1,22 @@
 """The fitted numbers behind the ranking and the confidence. weights.json has a set for each encoder that is known."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from importlib.resources import files
+from functools import cache
 from itertools import combinations
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from faqmatch.arrays import Floats
 from faqmatch.kb_settings import ENGLISH_ENCODER
-from faqmatch_index.models import Encoder, Vector
+from faqmatch_index.models import Encoder
 
-SIGNALS = (
-    "nearest", "centroid", "vote", "soft_cardinality", "coverage",
-    "summary", "passage", "passage_lead", "passage_coverage", "passage_only",
-)  # fmt: skip
+WEIGHTS_FILE = Path(__file__).with_suffix(".json")
 
-Named = Mapping[str, float]
 _Cosines = TypeVar("_Cosines", float, Floats)
-
-WEIGHTS_FILE = files(__package__) / "weights.json"
-PROBE_FILE = files(__package__) / "verifier_probe.json"
 
 _UNRELATED = (
     "how long should I boil an egg",
@@ -36,45 +29,42 @@ _UNRELATED = (
 _USUAL_FLOOR = 0.05  # This is the mean cosine of those texts under all-MiniLM-L6-v2.
 
 
-@dataclass(frozen=True)
-class Weights:
-    """`rank` weighs the signals. The next three belong to the logistic models of matching/confidence.py.
+class Model(NamedTuple):
+    """`rank` weighs a candidate's columns into its score. `fit` has a column for each way in which a leader can fit.
 
-    The verifier was trained on entailment. `probe` is a linear model, with its bias last, that reads from the
-    verifier's hidden state whether two questions are duplicates.
+    A query may ask an entry's question, or ask for a detail of its answer, and the odds of such ways add up.
     """
 
-    rank: Named
-    question: Named
-    detail: Named
-    verifier: Named
-    probe: Sequence[float]
+    rank: Floats
+    fit: Floats
+    bias: Floats
+
+    @classmethod
+    def of(cls, saved: Mapping[str, Any]) -> Self:
+        rank, fit = (np.array(list(saved[name].values())) for name in ("rank", "fit"))
+        return cls(rank, fit, np.array(saved["bias"]))
+
+    def log_odds(self, inputs: Floats) -> Floats:
+        found: Floats = np.logaddexp.reduce(inputs @ self.fit + self.bias, axis=-1)
+        return found
+
+
+@dataclass(frozen=True)
+class Weights:
+    prior: Model
+    verified: Model
     cosine_floor: float = 0
     fitted: bool = True
-
-    @cached_property
-    def of_signals(self) -> Floats:
-        return np.array([self.rank.get(name, 0.0) for name in SIGNALS])
-
-    def duplicate_log_odds(self, state: Vector) -> float:
-        return float(state @ self.probe[:-1]) + self.probe[-1]
 
     def rescaled(self, cosines: _Cosines) -> _Cosines:
         """On a scale where unrelated texts have about 0. Some encoders give them 0.7."""
         return (cosines - self.cosine_floor) / (1 - self.cosine_floor) if self.cosine_floor else cosines
 
 
-def weighted_sum(weights: Named, features: Named) -> float:
-    return sum(weight * features[name] for name, weight in weights.items())
-
-
 def weights_for(encoder: Encoder) -> Weights:
     """The encoder's own weights, or else those of the English default, marked as not fitted."""
-    encoders, shared = _shipped()["encoders"], {name: _shipped()[name] for name in ("verifier", "probe")}
-    if encoder.identity in encoders:
-        return Weights(**encoders[encoder.identity], **shared)
-    borrowed = Weights(**encoders[ENGLISH_ENCODER], **shared)
-    return replace(borrowed, cosine_floor=cosine_floor(encoder), fitted=False)
+    own = shipped_weights().get(encoder.identity)
+    return own or replace(shipped_weights()[ENGLISH_ENCODER], cosine_floor=cosine_floor(encoder), fitted=False)
 
 
 def cosine_floor(encoder: Encoder) -> float:
@@ -84,5 +74,8 @@ def cosine_floor(encoder: Encoder) -> float:
 
 
 @cache
-def _shipped() -> dict[str, Any]:
-    return {**json.loads(WEIGHTS_FILE.read_bytes()), "probe": json.loads(PROBE_FILE.read_bytes())}
+def shipped_weights() -> dict[str, Weights]:
+    return {
+        encoder: Weights(Model.of(saved["prior"]), Model.of(saved["verified"]), saved["cosine_floor"])
+        for encoder, saved in json.loads(WEIGHTS_FILE.read_bytes()).items()
+    }

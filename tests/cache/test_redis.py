@@ -16,9 +16,9 @@ from faqmatch.cache.rows import RowCache
 from faqmatch.cache.shared import SharedCache
 from faqmatch.entries import Entry
 from faqmatch.errors import InvalidInputError
-from faqmatch.kb_settings import KbSettings
+from faqmatch.kb_settings import ENGLISH_VERIFIER, KbSettings
 from faqmatch.matching.pipeline import match
-from faqmatch.matching.stages import Runtime
+from faqmatch.matching.ranking import Runtime
 from faqmatch.models.cached import CachedCrossEncoder, CachedEncoder
 from faqmatch.results import MatchOptions
 from faqmatch.service.files import read_faq
@@ -127,22 +127,21 @@ def test_a_url_that_asks_for_decoded_responses_works(snapshot, server, shared):
 
 def test_a_second_replica_runs_no_model_and_redis_holds_nothing_readable(server, shared, monkeypatch):
     encoder = CachedEncoder(locate("sentence-transformers/all-MiniLM-L6-v2", "encoder"), shared)
-    verifier = CachedCrossEncoder(locate("cross-encoder/nli-deberta-v3-xsmall", "cross-encoder"), shared)
+    verifier = CachedCrossEncoder(locate(ENGLISH_VERIFIER, "cross-encoder"), shared)
     pair = (QUERIES[0], "My card was stolen")
 
     def outputs():
-        return [encoder.encode(pair[0]), verifier.logits(*pair), verifier.logits_and_state(*pair)]
+        return [encoder.encode(pair[0]), verifier.logits(*pair)]
 
     computed = outputs()
     shared.flush()
     monkeypatch.setattr(Encoder, "encode", None)
     monkeypatch.setattr(CrossEncoder, "logits", None)
-    monkeypatch.setattr(CrossEncoder, "logits_and_state", None)
     assert [values.tolist() for values in outputs()] == [values.tolist() for values in computed]
 
     client = redis.from_url(server.url)
     stored = b"".join([*client.keys(), *client.mget(client.keys())])
-    assert len(client.keys()) == 3 and b"stolen" not in stored
+    assert len(client.keys()) == 2 and b"stolen" not in stored
     assert not any(values.tobytes()[:8] in stored for values in computed)
 
 
@@ -208,6 +207,5 @@ def test_a_second_replica_takes_its_verdicts_from_redis_and_answers_the_same(sta
     first.app.state.service.redis.flush()
     second = start(redis_url=server.url)
     monkeypatch.setattr(CrossEncoder, "logits", None)
-    monkeypatch.setattr(CrossEncoder, "logits_and_state", None)
     assert matched(second) == expected
     assert re.search(r'lookups_total{kind="verdict",result="hit"} [1-9]', second.get("/metrics").text)

@@ -1,4 +1,4 @@
-"""Near misses, with the verifier and with the guards that a KB without one has in its place."""
+"""Queries that resemble an entry. The verifier is a model, so each kind has a floor and no single case is pinned."""
 
 import csv
 from pathlib import Path
@@ -6,69 +6,100 @@ from pathlib import Path
 import pytest
 
 from faqmatch import Entry, Matcher
-from faqmatch.kb_settings import SMALL_ENCODER
 
 with Path(__file__).with_name("shop_queries.csv").open(newline="") as file:
-    CASES = [tuple(row.values()) for row in csv.DictReader(file)]
+    SHOP = [(row["query"], row["id"]) for row in csv.DictReader(file)]
 
-
-NEAR_MISSES = [(query, kind) for query, right, kind in CASES if not right]
-GUARDED = {"encoder": SMALL_ENCODER, "verifier": None}
-BOTH = pytest.mark.parametrize("settings", [{}, GUARDED], ids=["verifier", "guards"])
+GYM = {
+    "alerts": ("How do I set up text alerts?", "Choose Alerts in the Brightside Gym app, and enter your number."),
+    "opens": ("What time does the pool open?", "The pool opens at six on weekdays."),
+    "upgrade": ("Can I change from Basic to Premium?", "Yes, you can upgrade at the desk on any day."),
+    "premium": ("How much is the Premium pass?", "The Premium pass costs 49 a month."),
+    "app": ("How do I install the app on an iPhone?", "Get Brightside Gym from the App Store."),
+    "password": ("How do I change my password?", "Open Profile in the Brightside Gym app, and choose Password."),
+    "saturday": ("Is the sauna open on Saturdays?", "Yes, from nine to one."),
+    "hacked": ("What should I do about unauthorised use of my account?", "Change your password, and tell the desk."),
+    "pets": ("Can I bring a pet?", "No animals may come in, except guide dogs."),
+    "run": ("Do outdoor classes run at 5 degrees?", "Yes, that is warm enough."),
+    "locker": ("What does a locker for bags > 10 kg cost?", "It costs three a day."),
+    "join": ("How do I join?", "1. Fill in the form.\n2. Show your passport at the desk.\n3. Collect your pass."),
+}
+NEAR_MISSES = [
+    "how can i get rid of the text alerts",
+    "when does the pool shut",
+    "can i go from premium down to basic",
+    "how much is the Premium Family pass",
+    "how do i get the app on my android phone",
+    "How do I change my Gmail password?",
+    "is the sauna open sundays",
+    "my spotify account was hacked",
+    "can i bring a friend",
+    "how do I cancel my membership",
+]
+REWORDINGS = {
+    "i want to get an sms when something changes": "alerts",
+    "how early can i go for a swim": "opens",
+    "i'm on basic and would like the better plan": "upgrade",
+    "premium price per month": "premium",
+    "where do i download it for ios": "app",
+    "i want a new password": "password",
+    "sauna on saturday?": "saturday",
+    "I think somebody hacked my account": "hacked",
+    "is my poodle allowed inside": "pets",
+    "i'd like to become a member": "join",
+}
 
 
 @pytest.fixture(scope="module")
-def verified():
+def shop():
     return Matcher.from_file(Path(__file__).with_name("shop_kb.csv"))
 
 
 @pytest.fixture(scope="module")
-def guarded():
-    return Matcher.from_file(Path(__file__).with_name("shop_kb.csv"), **GUARDED)
+def gym():
+    return Matcher(Entry(name, (question,), answer) for name, (question, answer) in GYM.items())
 
 
-@pytest.mark.parametrize(("query", "right"), [(query, right) for query, right, _ in CASES if right])
-def test_a_rewording_a_typo_or_a_greeting_is_answered(verified, guarded, query, right):
-    for result in (verified.match(query), guarded.match(query)):
-        assert (result.outcome, result.candidates[0].id) == ("answer", right)
+def answers(matcher, queries):
+    return {
+        query: result.match and result.match.id
+        for query, result in zip(queries, matcher.match_many(queries), strict=True)
+    }
 
 
-def test_the_verifier_lets_at_most_one_near_miss_through(verified):
-    assert len([query for query, _ in NEAR_MISSES if verified.match(query).match]) <= 1
+def test_few_near_misses_are_answered(shop, gym):
+    given = answers(shop, [query for query, right in SHOP if not right]) | answers(gym, NEAR_MISSES)
+    assert len([query for query, answer in given.items() if answer]) <= 0.15 * len(given), given
 
 
-@pytest.mark.parametrize(("query", "reason"), NEAR_MISSES)
-def test_the_guards_hold_a_near_miss_back_at_any_threshold(guarded, query, reason):
-    result = guarded.match(query, threshold=0)
-    assert (result.match, result.reason) == (None, reason)
+def test_most_rewordings_are_answered_and_none_wrongly(shop, gym):
+    wanted = {query: right for query, right in SHOP if right} | REWORDINGS
+    given = answers(shop, [query for query, right in SHOP if right]) | answers(gym, list(REWORDINGS))
+    assert [query for query, answer in given.items() if answer not in (None, wanted[query])] == []
+    assert len([query for query, answer in given.items() if not answer]) <= 0.15 * len(given), given
 
 
 @pytest.mark.parametrize(
-    ("stored", "query"),
-    [
-        ("I authorised this transfer", "I didn't authorize this transfer"),
-        ("I have lost my card", "I have not lost my card"),
-        ("What should I do if my card is lost or stolen?", "I have not lost my card"),
-        ("Is there parking for visitors?", "Is there parking for staff?"),
-        ("Do I need a visa for China?", "Do I need a visa for Japan?"),
-    ],
+    "query",
+    ["Do outdoor classes run at -5 degrees?", "What does a locker for bags < 10 kg cost?", "number 2", "step 3"],
 )
-def test_a_contradiction_is_not_answered_at_any_threshold(matcher_of, stored, query):
-    result = matcher_of({"stored": stored, "eat": "Where can I eat?"}).match(query, threshold=0)
-    assert (result.match, result.reason) == (None, "contradiction")
+def test_another_sign_or_a_bare_number_gets_no_answer(gym, query):
+    assert gym.match(query).match is None
 
 
-@pytest.mark.parametrize("query", ["close my savings account", "How do I close my savings account?"])
-def test_a_swapped_key_word_is_another_subject_unless_the_answer_tells_of_it(matcher_of, query):
-    def result(answer):
-        close = Entry("close", ("How do I close my current account?",), answer)
-        return matcher_of({"eat": "Where can I eat?"}, close).match(query)
-
-    assert result("Visit a branch with your passport.").reason == "other_subject"
-    assert result("Visit a branch with your passport. The same goes for savings.").match.id == "close"
+def test_a_name_that_is_one_letter_from_another_gets_no_answer(matcher_of):
+    backup = Entry("backup", ("How do I back up a MySQL database?",), "Run mysqldump every night, and keep its files.")
+    matcher = matcher_of({"eat": "Where can I eat?"}, backup)
+    assert matcher.match("How do I back up a MSSQL database?").match is None
+    assert matcher.match("how do i back up a myqsl database").match.id == "backup"
 
 
-@BOTH
+@pytest.mark.parametrize("verifier", ["local", None])
+def test_another_code_gets_no_answer(matcher_of, verifier):
+    matcher = matcher_of({"fault": "What does fault E104 mean?", "eat": "Where can I eat?"}, verifier=verifier)
+    assert (matcher.match("What does fault E105 mean?").match, matcher.match("fault 104").match.id) == (None, "fault")
+
+
 @pytest.mark.parametrize(
     ("one", "other", "query"),
     [
@@ -78,23 +109,9 @@ def test_a_swapped_key_word_is_another_subject_unless_the_answer_tells_of_it(mat
         ("I did not get the letter", "I got the letter", "I never got the letter"),
     ],
 )
-def test_of_two_twins_the_one_that_agrees_is_answered(matcher_of, settings, one, other, query):
-    result = matcher_of({"one": one, "other": other, "third": "Where can I park?"}, **settings).match(query)
+def test_of_two_twins_the_one_that_agrees_is_answered(matcher_of, one, other, query):
+    result = matcher_of({"one": one, "other": other, "third": "Where can I park?"}).match(query)
     assert (result.outcome, result.candidates[0].id) == ("answer", "one")
-
-
-@pytest.mark.parametrize(
-    ("stored", "query", "reason"),
-    [
-        ("Which tickets are refundable?", "Which tickets are non-refundable?", "negation"),
-        ("Can a child under 12 fly alone?", "Can a child over 12 fly alone?", "opposite_word"),
-        ("Where is Terminal 2?", "where is terminal one", "other_number"),
-    ],
-)
-def test_a_small_word_can_make_another_question(matcher_of, stored, query, reason):
-    questions = {"stored": stored, "park": "Where can I park?"}
-    assert matcher_of(questions).match(query).reason == "contradiction"
-    assert matcher_of(questions, **GUARDED).match(query).reason == reason
 
 
 def test_a_tie_is_the_reason_also_where_nothing_fits(matcher_of):
@@ -102,20 +119,15 @@ def test_a_tie_is_the_reason_also_where_nothing_fits(matcher_of):
     assert (result.outcome, result.reason) == ("none", "tie")
 
 
-@BOTH
-def test_asking_to_buy_is_not_the_opposite_of_asking_whether_they_sell(matcher_of, settings):
-    gold = Entry("gold", ("Do you sell gold?",), "We have coins and bars at every branch.")
-    assert matcher_of({}, gold, **settings).match("can I buy gold from you").outcome == "answer"
+def test_several_fit_only_where_several_are_shown(shop):
+    for query, _ in SHOP:
+        result = shop.match(query, threshold=1)
+        assert result.reason != "several_fit" or len(result.candidates) > 1, query
 
 
-def test_a_number_is_a_detail_where_an_entrys_own_phrasings_vary(matcher_of):
-    table = Entry("table", ("Book a table for 2 people", "Book a table for 6 people"), "Call us.")
-    assert matcher_of({}, table, **GUARDED).match("book a table for 4 people").outcome == "answer"
-
-
-def test_two_questions_give_both_entries(verified):
+def test_two_questions_give_both_entries(shop):
     for message in ("Where can I track my parcel? Do you take PayPal?", "where is my parcel and can I pay by paypal"):
-        result = verified.match(message)
+        result = shop.match(message)
         assert (result.outcome, result.reason) == ("suggest", "several_questions")
         assert {candidate.id for candidate in result.candidates[:2]} == {"track", "paypal"}
         assert sum(candidate.confidence for candidate in result.candidates) <= 1

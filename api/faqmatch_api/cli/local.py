@@ -153,10 +153,10 @@ def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: 
 
 
 def settings_for(reading: "Reading", settings: dict[str, Any]) -> "KbSettings":
-    from faqmatch.service.files import settings_for_file
+    from faqmatch.service.files import settings_for
     from faqmatch.sync.file_language import language_warning, other_language
 
-    chosen = settings_for_file(reading, options.given(settings))
+    chosen = settings_for(reading.entries, options.given(settings)).with_synonyms(reading.synonyms)
     if (found := other_language(reading.entries, chosen.language)) and found not in chosen.languages:
         options.warn([language_warning(found, chosen.language)])
     return chosen

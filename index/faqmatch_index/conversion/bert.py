@@ -55,12 +55,12 @@ class Bert(Transformer):
         projected = graph.linear(activated, *self.weights.linear(prefix + names.projection), per_token=True)
         return self.norm(graph.node("Add", projected, states), prefix + names.output_norm)
 
-    def classify(self) -> tuple[str, str]:
+    def classify(self) -> str:
         graph, (pooler, activation) = self.graph, self.pooler
         first = graph.node("Flatten", self.states(first_token_only=True))
         pooled = graph.float_linear(first, *self.weights.linear(pooler))
         activated = graph.activation(pooled, self.config.get("pooler_hidden_act", activation))
-        return graph.float_linear(activated, *self.weights.linear(self.classifier)), first
+        return graph.float_linear(activated, *self.weights.linear(self.classifier))
 
     @property
     def attention_scale(self) -> float:

@@ -8,6 +8,7 @@ import ml_dtypes  # noqa: F401  # Importing it teaches NumPy the bfloat16 type.
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
+from safetensors.numpy import load_file
 
 from faqmatch_index.conversion.sources import Source
 
@@ -19,9 +20,13 @@ _BASE_MODELS = ("bert.", "roberta.", "distilbert.", "mpnet.", "deberta.", "model
 
 
 class Weights:
-    """Tensors by name, as float32. `digest` covers the values of all that were read, whatever their file format."""
+    """Tensors by name, as float32. `digest` covers the values of all that were read, whatever their file format.
 
-    def __init__(self, source: Source, folder: str = "") -> None:
+    An `adapter` is a file of tensors that replace those of their names, and of low-rank updates: NAME.up @ NAME.down.
+    """
+
+    def __init__(self, source: Source, folder: str = "", adapter: Path | None = None) -> None:
+        self._adapter = {name: one.astype(np.float32) for name, one in load_file(adapter).items()} if adapter else {}
         shards = (
             source.json(f"{folder}model.safetensors.index.json")
             if not source.find(f"{folder}model.safetensors")
@@ -37,8 +42,15 @@ class Weights:
     def __contains__(self, name: str) -> bool:
         return name in self._places
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
     def __getitem__(self, name: str) -> Floats:
-        return np.concatenate(list(self.in_parts(name)))
+        tensor: Floats = self._adapter[name] if name in self._adapter else np.concatenate(list(self.in_parts(name)))
+        if f"{name}.up" in self._adapter:
+            tensor += self._adapter[f"{name}.up"] @ self._adapter[f"{name}.down"]
+            self.digest.update(tensor.data)
+        return tensor
 
     def in_parts(self, name: str) -> Iterator[Floats]:
         """The tensor, some rows at a time. The file is mapped anew for each part, so its pages do not add up."""

@@ -20,6 +20,7 @@ from faqmatch_index.conversion.sources import Source, UnsupportedModelError, ope
 from faqmatch_index.conversion.tokenizer_files import write_tokenizer
 from faqmatch_index.conversion.transformer import Transformer
 from faqmatch_index.downloads import DownloadProgress
+from faqmatch_index.known_models import ADAPTERS, Adapter
 from faqmatch_index.model_folder import (
     ENTAILMENT,
     GRAPH,
@@ -50,13 +51,16 @@ _PUBLISHED_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx",
 
 def convert(name: str, kind: Kind, folder: Path, progress: DownloadProgress | None = None) -> None:
     """Fill an empty folder with the model of this Hugging Face name or path."""
-    convert_source(open_source(name, progress), kind, folder)
+    adapter = ADAPTERS.get(name)
+    convert_source(open_source(adapter.base if adapter else name, progress), kind, folder, adapter)
+    if adapter:
+        replace(ModelSpec.read(folder), name=name).write(folder)
 
 
-def convert_source(source: Source, kind: Kind, folder: Path) -> None:
+def convert_source(source: Source, kind: Kind, folder: Path, adapter: Adapter | None = None) -> None:
     """Write the model's files, and check that it runs."""
     try:
-        _write_model(source, kind, folder)
+        _write_model(source, kind, folder, adapter)
     except NotImplementedError as error:
         raise UnsupportedModelError(source.name, f"it has {error}, which is not supported") from error
     except (KeyError, TypeError, ValueError, SafetensorError, DecodeError) as error:
@@ -73,16 +77,18 @@ def inline_weights(folder: Path) -> None:
         (folder / WEIGHTS).unlink()
 
 
-def _write_model(source: Source, kind: Kind, folder: Path) -> None:
+def _write_model(source: Source, kind: Kind, folder: Path, adapter: Adapter | None) -> None:
     config, modules = source.json("config.json"), SentenceModules.read(source)
     spec = _spec(source.name, kind, config, modules)
+    if adapter:
+        spec = replace(spec, max_tokens=adapter.max_tokens, labels=())
     write_tokenizer(source.require(TOKENIZER), folder, modules.lowercase)
     has_safetensors = config.get("model_type") in ARCHITECTURES and (
         source.find("model.safetensors") or source.find("model.safetensors.index.json")
     )
     with (folder / WEIGHTS).open("wb") as weights_file:
         if has_safetensors:
-            model, digest = _build(source, config, modules, spec, weights_file)
+            model, digest = _build(source, config, modules, spec, weights_file, adapter.file if adapter else None)
         else:
             model, digest = _adopt(source, config, modules, spec, weights_file)
     (folder / GRAPH).write_bytes(model.SerializeToString())
@@ -122,17 +128,22 @@ def _wrong_kind(name: str, is_classifier: bool) -> ModelError:
 
 
 def _build(
-    source: Source, config: dict[str, Any], modules: SentenceModules, spec: ModelSpec, weights_file: IO[bytes]
+    source: Source,
+    config: dict[str, Any],
+    modules: SentenceModules,
+    spec: ModelSpec,
+    weights_file: IO[bytes],
+    adapter: Path | None,
 ) -> tuple[onnx.ModelProto, str]:
     """Build the graph from safetensors. Returns it with the digest of the checkpoint."""
-    graph, weights = Graph(weights_file), Weights(source)
+    graph, weights = Graph(weights_file), Weights(source, adapter=adapter)
     transformer = ARCHITECTURES[config["model_type"]](graph, weights, config, spec.max_tokens)
     if spec.kind == "encoder":
-        outputs = [modules.add_to(graph, transformer.states(first_token_only=modules.poolings == ["cls"]), source)]
+        output = modules.add_to(graph, transformer.states(first_token_only=modules.poolings == ["cls"]), source)
     else:
-        outputs = list(transformer.classify())
+        output = transformer.classify()
     weights.digest.update(repr((modules.poolings, modules.has_dense, spec.query_prompt, spec.document_prompt)).encode())
-    return graph.finish(*outputs), weights.digest.hexdigest()
+    return graph.finish(output), weights.digest.hexdigest()
 
 
 def _adopt(

@@ -41,7 +41,7 @@ class Deberta(Bert):
         """The keys or queries of relative positions. They do not depend on the text, so they are made here, once."""
         weight, bias = self.weights.linear(layer)
         span = len(self._relative_embeddings) // 2
-        rows = self._relative_embeddings[np.clip(self._buckets(offsets) + span, 0, 2 * span - 1)]
+        rows = self._relative_embeddings[np.clip(relative_buckets(offsets, self.config) + span, 0, 2 * span - 1)]
         projected: NDArray[Any] = (rows @ weight.T + bias) * self.attention_scale
         return projected.reshape(len(offsets), self.heads, -1).transpose(1, 2, 0)
 
@@ -72,12 +72,13 @@ class Deberta(Bert):
             table = centred / np.sqrt(centred.var(axis=1, keepdims=True) + self.epsilon) * scale + bias
         return table
 
-    def _buckets(self, offsets: NDArray[Any]) -> NDArray[Any]:
-        """Near offsets have a bucket each, and far ones share buckets on a logarithmic scale."""
-        near = self.config.get("position_buckets", -1) // 2
-        if near <= 0:
-            return offsets
-        farthest = max(self.config.get("max_relative_positions", 0), 0) or self.config["max_position_embeddings"]
-        distances = np.maximum(np.abs(offsets), near)
-        far = near + np.ceil(np.log(distances / near) / np.log((farthest - 1) / near) * (near - 1))
-        return np.where(np.abs(offsets) <= near, offsets, np.sign(offsets) * far).astype(int)
+
+def relative_buckets(offsets: NDArray[Any], config: dict[str, Any]) -> NDArray[Any]:
+    """Near offsets have a bucket each, and far ones share buckets on a logarithmic scale."""
+    near = config.get("position_buckets", -1) // 2
+    if near <= 0:
+        return offsets
+    farthest = max(config.get("max_relative_positions", 0), 0) or config["max_position_embeddings"]
+    distances = np.maximum(np.abs(offsets), near)
+    far = near + np.ceil(np.log(distances / near) / np.log((farthest - 1) / near) * (near - 1))
+    return np.where(np.abs(offsets) <= near, offsets, np.sign(offsets) * far).astype(int)

@@ -34,11 +34,9 @@ class Graph:
         self.model.graph.input.append(helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]))
         return name
 
-    def finish(self, *outputs: str) -> onnx.ModelProto:
+    def finish(self, output: str) -> onnx.ModelProto:
         del self.model.graph.output[:]
-        self.model.graph.output.extend(
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, None]) for name in outputs
-        )
+        self.model.graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, None]))
         return self.model
 
     def node(self, operator: str, *inputs: str | ArrayLike | None, **attributes: Any) -> str:

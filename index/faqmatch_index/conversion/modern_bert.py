@@ -34,12 +34,12 @@ class ModernBert(Transformer):
         gated = graph.node("Mul", graph.activation(hidden, self.config["hidden_activation"]), gate)
         return graph.node("Add", states, graph.linear(gated, *linear(prefix + "mlp.Wo"), per_token=True))
 
-    def classify(self) -> tuple[str, str]:
+    def classify(self) -> str:
         graph, pooling = self.graph, self.config.get("classifier_pooling", "cls")
         pooled = pool(graph, self.states(first_token_only=pooling == "cls"), [pooling])
         dense = graph.float_linear(pooled, *self.weights.linear("head.dense"))
         head = self.norm(graph.activation(dense, self.config.get("classifier_activation", "gelu")), "head.norm")
-        return graph.float_linear(head, *self.weights.linear("classifier")), pooled
+        return graph.float_linear(head, *self.weights.linear("classifier"))
 
     def _scope(self, layer: int) -> str:
         if scopes := self.config.get("layer_types"):

@@ -35,8 +35,8 @@ class Transformer:
     def layer(self, states: str, layer: int, first_token_only: bool) -> str:
         raise NotImplementedError
 
-    def classify(self) -> tuple[str, str]:
-        """The logits of a sequence classifier, and the hidden state from which its head computes them."""
+    def classify(self) -> str:
+        """The logits of a sequence classifier."""
         raise NotImplementedError
 
     def norm(self, states: str, name: str) -> str:

@@ -112,7 +112,7 @@ def _vectors(store: KbStore, live: KbState, asked: Sequence[Wording]) -> StoredV
     with store.reading(live.head.name) as stored:
         known = read_vectors(stored, _GROUPED, encoder.fingerprint)
     if missing := [row for row in firsts if row.query not in known]:
-        made = vectors_of([row.query for row in missing], encoder, None).astype("<f2")
+        made = vectors_of(encoder, [row.query for row in missing]).astype("<f2")
         known |= {row.query: vector.tobytes() for row, vector in zip(missing, made, strict=True)}
         with store.writing(live.head.name) as stored:
             put_vectors(stored, encoder.fingerprint, {row.id: known[row.query] for row in missing})

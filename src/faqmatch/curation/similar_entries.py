@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from faqmatch.matching.decide import decide
-from faqmatch.matching.rank import threshold_of
-from faqmatch.matching.stages import Runtime, rank_question
+from faqmatch.matching.query import message_of
+from faqmatch.matching.ranking import Runtime
+from faqmatch.matching.stages import rank_question
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import question_key
 
@@ -48,10 +47,8 @@ def similar_entries(snapshot: Snapshot) -> tuple[list[Pair], int]:
 
     Entries that answer only as follow-ups are left out, because the context tells them apart.
     """
-    # An LLM would be asked about every suspect pair, which is slow and may cost money.
-    snapshot = replace(snapshot, models=snapshot.models._replace(judge=None))
     slots = np.flatnonzero(snapshot.standalone.slots).tolist()
-    rows = [row for slot in slots for row in snapshot.rows_of(snapshot.entry_id(slot))]
+    rows = [row for slot in slots for row in snapshot.rows_at(slot) if not snapshot.phrasing(row).is_generated]
     checked, found, suspects = rows[:_MOST_PHRASINGS], dict[frozenset[str], Pair](), 0
     close = [*_neighbours(snapshot, checked, _RELATED), *_with_the_same_answer(snapshot, checked)]
     for near in sorted(close, key=lambda one: (-one.cosine, one.row)):
@@ -101,9 +98,9 @@ def _neighbours(snapshot: Snapshot, row_list: list[int], least: float) -> Iterat
 def _is_mistaken(snapshot: Snapshot, near: _Neighbours) -> bool:
     """Whether the phrasing gets the other entry's answer when its own entry is left out."""
     own, other = snapshot.owners(np.array([near.row, near.other])).tolist()
-    _, ranking = rank_question(snapshot, snapshot.question(near.row), snapshot.standalone.without([own]), Runtime())
-    outcome, _ = decide(snapshot, ranking, threshold_of(snapshot.settings))
-    return outcome == "answer" and ranking.entries[0].slot == other
+    message = message_of(snapshot, snapshot.question(near.row))
+    ranking = rank_question(snapshot, message, None, snapshot.standalone.without([own]), Runtime())
+    return bool(ranking.answer_slot(snapshot.settings.threshold_in_use) == other)
 
 
 def _are_same(one: str, other: str) -> bool:

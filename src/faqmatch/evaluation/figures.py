@@ -12,9 +12,8 @@ from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.kb.state import KbState
 from faqmatch.kb_settings import KbSettings
 from faqmatch.matching.pipeline import match
-from faqmatch.matching.rank import threshold_of
 from faqmatch.progress import Progress, no_progress
-from faqmatch.results import MatchOptions, MatchResult
+from faqmatch.results import BELOW_THRESHOLD_REASONS, MatchOptions, MatchResult
 from faqmatch.service.matcher import snapshot_of
 from faqmatch.snapshot.snapshot import Snapshot
 
@@ -37,8 +36,8 @@ class Trial(NamedTuple):
 
     @property
     def can_answer(self) -> bool:
-        """Whether some threshold gives an answer. None does after a tie or an objection."""
-        return self.result.outcome == "answer" or self.result.reason in ("below_threshold", "several_fit")
+        """Whether some threshold gives an answer. None does after a tie or a counter-example."""
+        return self.result.outcome == "answer" or self.result.reason in BELOW_THRESHOLD_REASONS
 
 
 class Point(BaseModel):
@@ -128,7 +127,7 @@ def evaluate(snapshot: Snapshot, queries: Sequence[LabelledQuery], progress: Pro
     for query in queries:
         trials.append(Trial(query, match(snapshot, query.query, _OPTIONS)))
         progress(len(trials), len(queries))
-    return Evaluation(trials, threshold_of(snapshot.settings))
+    return Evaluation(trials, snapshot.settings.threshold_in_use)
 
 
 def _share(part: int, whole: int) -> float | None:

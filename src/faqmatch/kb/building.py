@@ -1,6 +1,6 @@
 """Making the snapshot of a revision, from the cache where it can and from the database where it must."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,10 +13,12 @@ from faqmatch.kb_settings import KbSettings
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
 from faqmatch.snapshot.entry_table import Changes, Entries, EntryTable
+from faqmatch.snapshot.models import Models
 from faqmatch.snapshot.segment import Base, VectorSource
-from faqmatch.snapshot.snapshot import Models, Snapshot
+from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.store.kbs import Head, KbStore, unknown_kb
 from faqmatch.store.vectors import VectorStore
+from faqmatch_index.models import Encoder, StoredVectors
 
 
 class Builder:
@@ -30,19 +32,19 @@ class Builder:
     def built(self, head: Head, entries: Iterable[Entry], progress: Progress) -> KbState:
         """A revision that is its own checkpoint. It may not be stored yet, so the cache is left alone."""
         models = self._library.models(head.settings)
-        return _state(head, Snapshot.build(entries, head.settings, models, self._vectors(models, progress)))
+        return _state(head, Snapshot.build(entries, head.settings, models, self._vectors(progress)))
 
     def amended(self, snapshot: Snapshot, head: Head, changes: Changes, progress: Progress) -> KbState:
         """A later revision of the same checkpoint."""
         models = self._library.models(head.settings)
-        return _state(head, replace(snapshot, models=models).amended(changes, self._vectors(models, progress)))
+        return _state(head, replace(snapshot, models=models).amended(changes, self._vectors(progress)))
 
     def checkpoint(self, head: Head, progress: Progress = no_progress) -> Snapshot:
         """The stored revision `head.checkpoint`, under the head's settings."""
         models = self._library.models(head.settings)
         name = _base_name(head, models)
         if (base := self.cache.load_base(head.id, name)) is None:
-            base = Base.of(self._entries_at(head, head.checkpoint), head.settings, self._vectors(models, progress))
+            base = Base.of(self._entries_at(head, head.checkpoint), head.settings, models, self._vectors(progress))
             base = self._saved(head, name, base)
         return Snapshot.of(base, head.settings, models)
 
@@ -67,11 +69,10 @@ class Builder:
         head, models = manifest.head, self._library.models(manifest.head.settings)
         if (base := self.cache.load_base(kb_id, _base_name(head, models))) is None:
             return None
-        vectors = partial(vectors_of, encoder=models.encoder, store=None)
-        return _state(head, Snapshot.of(base, head.settings, models).amended(manifest.changes, vectors))
+        return _state(head, Snapshot.of(base, head.settings, models).amended(manifest.changes, vectors_of))
 
-    def vectors(self, settings: KbSettings, progress: Progress) -> VectorSource:
-        return self._vectors(self._library.models(settings), progress)
+    def vectors(self, settings: KbSettings, progress: Progress) -> Callable[[Sequence[str]], StoredVectors]:
+        return partial(self._vectors(progress), self._library.models(settings).encoder)
 
     def _saved(self, head: Head, name: str, base: Base) -> Base:
         base = self.cache.save_base(head.id, name, base)
@@ -85,9 +86,11 @@ class Builder:
                 raise unknown_kb(head.name)
             return [entry for entry in stored.entries_after(0, revision).values() if entry]
 
-    def _vectors(self, models: Models, progress: Progress) -> VectorSource:
-        store = VectorStore(self._store.database, models.encoder.fingerprint)
-        return partial(vectors_of, encoder=models.encoder, store=store, progress=progress)
+    def _vectors(self, progress: Progress) -> VectorSource:
+        def vectors(encoder: Encoder, texts: Sequence[str]) -> StoredVectors:
+            return vectors_of(encoder, texts, VectorStore(self._store.database, encoder.fingerprint), progress)
+
+        return vectors
 
 
 def _state(head: Head, snapshot: Snapshot) -> KbState:
@@ -96,5 +99,6 @@ def _state(head: Head, snapshot: Snapshot) -> KbState:
 
 
 def _base_name(head: Head, models: Models) -> str:
+    encoders = [one.encoder.fingerprint for one in (models, models.english) if one]
     # The time tells two revisions with one number apart, which a restored backup can lead to.
-    return base_name(head.checkpoint, head.checkpoint_time, base_settings(head.settings), models.encoder.fingerprint)
+    return base_name(head.checkpoint, head.checkpoint_time, base_settings(head.settings), *encoders)

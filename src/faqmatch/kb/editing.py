@@ -16,13 +16,12 @@ from faqmatch.kb.parts import revised
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
-from faqmatch.matching.rank import is_calibrated, threshold_of
 from faqmatch.store.kbs import Action
 from faqmatch.text import question_key
 
 _ENTRY = TypeAdapter(Entry)
 _KEPT_SETTINGS = {"languages", "verifier"}
-_DECIDING_SETTINGS = ("encoder_name", "cross_encoder", "ranker", "verifier", "languages")
+_DECIDING_SETTINGS = ("encoder_name", "cross_encoder", "ranker", "verifier")
 
 
 class KbInfo(BaseModel):
@@ -43,8 +42,8 @@ def describe(live: KbState) -> KbInfo:
         entries=len(live.entries),
         phrasings=live.entries.question_count,
         settings=live.head.settings,
-        threshold=threshold_of(live.head.settings) if live.built else None,
-        calibrated=bool(live.built and is_calibrated(live.built)),
+        threshold=live.head.settings.threshold_in_use if live.built else None,
+        calibrated=bool(live.built and live.built.is_calibrated),
         problem=live.failure and str(live.failure),
     )
 
@@ -166,6 +165,8 @@ def check_revision(live: KbState, base_revision: int | None) -> None:
 
 
 def _same_models(old: KbSettings, new: KbSettings) -> bool:
+    """A further language does not change the models that read English."""
+    old, new = old.english or old, new.english or new
     return all(getattr(old, name) == getattr(new, name) for name in _DECIDING_SETTINGS)
 
 

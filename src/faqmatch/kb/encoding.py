@@ -17,7 +17,7 @@ _TEXTS_A_COMMIT = 2_048
 
 
 def vectors_of(
-    texts: Sequence[str], encoder: Encoder, store: "VectorStore | None", progress: Progress = no_progress
+    encoder: Encoder, texts: Sequence[str], store: "VectorStore | None" = None, progress: Progress = no_progress
 ) -> StoredVectors:
     """New vectors are stored as they are made, so an import that is cut short does not start again."""
     places: dict[str, int] = {}

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -19,12 +19,12 @@ from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
 from faqmatch.models.choice import check_choice
 from faqmatch.progress import Progress, no_progress
-from faqmatch.snapshot.segment import VectorSource
 from faqmatch.store.customer_queries import scrub
 from faqmatch.store.jobs import remove_jobs_of
 from faqmatch.store.kbs import Head, KbStore, StoredKb, unknown_kb
 from faqmatch.store.keys import remove_keys_of
 from faqmatch.store.origins import add_overwritten, put_origins
+from faqmatch_index.models import StoredVectors
 
 _log = logging.getLogger(__name__)
 
@@ -126,7 +126,7 @@ class KnowledgeBases:
             return self.latest(name)
         return KbState(Head(id="", name=name))
 
-    def vectors(self, encoder: str, progress: Progress) -> VectorSource:
+    def vectors(self, encoder: str, progress: Progress) -> Callable[[Sequence[str]], StoredVectors]:
         """Encodes with any model, through the stored vectors. It must not be used within a write's transaction."""
         return self._builder.vectors(KbSettings(encoder=encoder, verifier=None), progress)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from faqmatch.kb.state import KbState
 from faqmatch.snapshot.files import size_of
-from faqmatch.snapshot.snapshot import Models
+from faqmatch.snapshot.models import Models
 
 
 class Evicted(NamedTuple):

@@ -101,4 +101,4 @@ class KbState:
 
 def base_settings(settings: KbSettings) -> tuple[object, ...]:
     """The settings that a base segment depends on. The others can change with no rebuild."""
-    return settings.language, settings.encoder_name, settings.soft_cardinality
+    return settings.language, settings.is_english, settings.encoder_name, settings.soft_cardinality

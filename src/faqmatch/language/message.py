@@ -1,70 +1,94 @@
-"""What surrounds a question in a chat message: greetings, thanks and a story."""
+"""A customer's message, sentence by sentence: what it asks, and the greetings, thanks and story around that."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from faqmatch.language.words import Analyser
+from faqmatch.language.dialogue_acts import chances_of
+from faqmatch.language.sentences import sentences_of
+from faqmatch_index.models import Encoder
 
-_PLEASANTRIES = {
-    "en": r"hi|hiya|hello|hey|howdy|greetings|good (?:morning|afternoon|evening|day)|dear (?:sir|madam|team|support)"
-    r"|excuse me|sorry(?: to (?:bother|trouble|disturb) you)?|apologies|(?:many )?thanks|thank you|thx|cheers"
-    r"|(?:i )?hope (?:you|all|this|everything)\S*|(?:just |i have |i've got )?(?:a |one )?quick question"
-    r"|i have a question|how are you(?: doing)?|(?:kind|best) regards",
-    "de": r"hallo|hi|moin|servus|guten (?:morgen|tag|abend)|entschuldigung|danke|vielen dank|kurze frage",
-    "es": r"hola|buen[oa]s (?:días|tardes|noches)|perdón|disculp[ae]|(?:muchas )?gracias|una pregunta|saludos",
-}
-_ADDRESSEE = r"(?:\s+(?:there|all|team|everyone|guys|folks|again|so much|very much|a lot|in advance))*"
-_OPENERS = {
-    language: re.compile(rf"\W*(?:(?:and|but)\s+)?(?:{words})\b{_ADDRESSEE}", re.IGNORECASE)
-    for language, words in _PLEASANTRIES.items()
-}
-_CLAUSE_END = re.compile(r"(?<=[,.!?;:\n])\s+|(?<!\s)\s+[-–—]\s+")
-_LONGEST_ASIDE = 5
-
-_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 QUESTION_MARKS = ("?", "？", "؟")
-ENGLISH_REQUEST = re.compile(
-    r"^(?:(?:so|and|but|anyway|also),? )?(?:how|what|where|why|which|(?:can|could|do|does|is|are|will|would) "
-    r"(?:i|we|you|it|there))\b|\b(?:tell me|let me know|(?:like|want|need) to (?:know|ask)|wonder(?:ing|ed)?)\b",
-    re.IGNORECASE,
-)
+# Of several kinds of small talk in one message, the first of these names it.
+SMALL_TALK = ("wants_person", "not_helpful", "goodbye", "thanks", "greeting", "acknowledgement")
+
+_HAND_OFF, _PLEASANTRIES = SMALL_TALK[:2], SMALL_TALK[2:]
+_OPENING_CLAUSE = re.compile(r"[^,，、،;:]{1,40}?(?:[,，、،;:]|\s[-–—])\s*(?=\w|¿)")
+_OPENING_WORD = re.compile(r"\w+\s+(?=\w)")
+_POSSIBLE, _LIKELY, _SURE, _CERTAIN = 0.02, 0.45, 0.65, 0.95
+_MOST_CLAUSES = 3
+_MOST_ENCODED = 2
 _STORY_CHARS = 80
+_MOST_REQUESTS = 3
+# A message of more sentences than this is read at its beginning and its end, where people put their request.
+_MOST_SENTENCES = 120
 
 
-def question_in_story(message: str, language: str) -> str | None:
-    """The sentences that ask something, if the message also has a long part that does not."""
-    sentences = _SENTENCE.findall(message) if len(message) > _STORY_CHARS else []
-    asking = [one for one in sentences if one.rstrip().endswith(QUESTION_MARKS)]
-    if not asking and language == "en":
-        asking = list(filter(ENGLISH_REQUEST.search, sentences))
-    question = " ".join(asking)
-    return question if asking and len(message) - len(question) > _STORY_CHARS else None
+class Message(NamedTuple):
+    text: str  # This is the message without its pleasantries.
+    excerpts: list[str]  # These are the parts of a long message that may be its request.
+    small_talk: str | None  # It is set if the message is nothing else.
+    wants_person: bool
 
 
-def is_part_of_subject(term: str, question: str, analyser: Analyser) -> bool:
-    """Whether the question is about more than this term.
+def read_message(message: str, names_a_subject: Callable[[str], bool], encoder: Encoder) -> Message:
+    """`names_a_subject` says whether a text has a key word of the knowledge base, and so is no mere pleasantry."""
+    sentences = sentences_of(message)
+    if len(sentences) > _MOST_SENTENCES:
+        del sentences[_MOST_SENTENCES // 2 : -_MOST_SENTENCES // 2]
+    kept, text = [], message
+    for sentence in sentences:
+        rest = _without_pleasantries(sentence, names_a_subject)
+        kept += [rest] if rest else []
+        text = text.replace(sentence, rest, 1) if rest != sentence else text
+    likeliest = sorted(kept or sentences, key=lambda one: -_chance(one, SMALL_TALK))[:_MOST_ENCODED]
+    acts = {one: small_talk_of(one, encoder, _SURE if names_a_subject(one) else _LIKELY) for one in likeliest}
+    is_small_talk = all(acts.get(one) in (_HAND_OFF if names_a_subject(one) else SMALL_TALK) for one in kept)
+    small_talk = next((act for act in SMALL_TALK if is_small_talk and act in acts.values()), None)
+    return Message((text if kept else message).strip(), _excerpts(kept), small_talk, "wants_person" in acts.values())
 
-    That is so for "fees" in "mortgage fees" and in "the fees for a mortgage", but not for "IBAN" in "Where can I
-    find my IBAN?", where the term is the last key word and stands alone.
-    """
-    terms = list(map(analyser.term, analyser.words(question)))
-    places = [place for place, one in enumerate(terms) if one not in analyser.stop_words]
-    return len(places) > 1 and (terms[places[-1]] != term or places[-2] == places[-1] - 1)
+
+def small_talk_of(sentence: str, encoder: Encoder, least_chance: float = _LIKELY) -> str | None:
+    if _chance(sentence, SMALL_TALK) < _POSSIBLE:
+        return None
+    chances = chances_of(sentence, encoder)
+    is_likely = sum(map(chances.__getitem__, SMALL_TALK)) >= least_chance
+    return max(SMALL_TALK, key=chances.__getitem__) if is_likely else None
 
 
-def without_pleasantries(message: str, language: str, names_a_subject: Callable[[str], bool]) -> str:
-    """The message without its greetings and thanks. One that holds nothing else is left as it is."""
-    opener = _OPENERS.get(language)
-    if opener is None:
-        return message
-    clauses = _CLAUSE_END.split(message)
-    kept = []
-    for clause in clauses:
-        rest = clause
-        while found := opener.match(rest):
-            rest = rest[found.end() :]
-        # "Thanks for earlier!" goes whole. "Hi my card is lost" and "thanks what is a gizmo" lose one word.
-        is_aside = len(clauses) > 1 and len(rest.split()) <= _LONGEST_ASIDE and not rest.endswith("?")
-        if rest == clause or (any(map(str.isalnum, rest)) and (not is_aside or names_a_subject(rest))):
-            kept.append(rest.strip())
-    return message if kept == clauses else " ".join(kept) or message
+def chance_of_request(sentence: str) -> float:
+    return _chance(sentence, ("request", "wants_person"))
+
+
+def _chance(sentence: str, acts: Sequence[str]) -> float:
+    return sum(map(chances_of(sentence).__getitem__, acts))
+
+
+def _without_pleasantries(sentence: str, names_a_subject: Callable[[str], bool]) -> str:
+    def is_pleasantry(text: str) -> bool:
+        chance = _chance(text, _PLEASANTRIES)
+        return chance >= _SURE and (not names_a_subject(text) or (chance >= _CERTAIN and len(text.split()) > 1))
+
+    for _ in range(_MOST_CLAUSES):
+        clause, word = _OPENING_CLAUSE.match(sentence), _OPENING_WORD.match(sentence)
+        if clause and is_pleasantry(clause[0]):
+            sentence = sentence[clause.end() :]
+        elif is_pleasantry(sentence):
+            return ""
+        # Without a comma, only a greeting or a word of thanks stands apart. The "no" of "no signal" does not.
+        elif word and _chance(word[0], ("greeting", "thanks")) >= _CERTAIN and not names_a_subject(word[0]):
+            sentence = sentence[word.end() :]
+        else:
+            break
+    return sentence
+
+
+def _excerpts(sentences: list[str]) -> list[str]:
+    """The sentences that ask, alone and with the one before them, which often says what "it" is."""
+    if len(sentences) < 2 or sum(map(len, sentences)) <= _STORY_CHARS:
+        return []
+    chances = list(map(chance_of_request, sentences))
+    likeliest = sorted(range(len(sentences)), key=lambda at: -chances[at])[:_MOST_REQUESTS]
+    asking = sorted(at for at in likeliest if chances[at] >= chances[likeliest[0]] / 2)
+    choices = [asking, likeliest[:1], range(max(likeliest[0] - 1, 0), likeliest[0] + 1)]
+    return list(dict.fromkeys(" ".join(sentences[at] for at in one) for one in choices if len(one) < len(sentences)))

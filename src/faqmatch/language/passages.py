@@ -3,50 +3,117 @@
 import html
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
-_LONGEST_CHARS = 300
-_SHORTEST_CHARS = 25
-_SHORTEST_ANSWER_CHARS = 12
-_HEADING_CHARS = 60
-_OPENING_CHARS = 250
+from markdown_it import MarkdownIt
+from markdownify import markdownify
 
-# A piece is a sentence, a line or a list item. A very long one is cut at a space, or failing that anywhere.
-_PIECE = re.compile(
-    r"\S.{0,600}?(?:(?<!\d)[.!?](?=\s)|\d{3}\.(?=\s)|[。！？]|</(?:p|li|div|tr|h\d)>|<br ?/?>|$)"
-    r"|\S.{0,400}(?=\s)|\S{1,400}",
+from faqmatch.language.sentences import grouped, sentences_of
+
+# These sizes are in bytes.
+PASSAGE_SIZE = 300
+_LONGEST_PARAGRAPH = 600
+_LONGEST_LIST = 2_500
+_SHORTEST_PASSAGE = 25
+_SHORTEST_ANSWER = 12
+_LONGEST_HEADING = 100
+_OPENING = 250
+
+_BLOCKS = MarkdownIt().enable("table").disable(["inline", "code", "html_block"])
+_HTML_BLOCK = re.compile(r"\s*<(?:p|div|h\d|ul|ol|table)\b|.*?</(?:p|div|li|td)>\s*$", re.IGNORECASE | re.DOTALL)
+_ESCAPE = re.compile(r"\\(?=[^\w\s])")
+_MARKUP = re.compile(
+    r"</?[a-zA-Z][^<>]{0,2000}>|\]\([^()\s]{0,2000}\)|https?://\S+|!?\[|^[ |:-]+$|[*`|]+|^[ \t]*[#+>-]+(?=\s)"
+    r"|(?:^[ \t]*|(?<=[.:] ))\d{1,2}[.)](?=\s)",
     re.MULTILINE,
 )
-_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|</(?:p|div|h\d)>\s*$")
-_MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,2000}>|\]\([^()\s]{0,2000}\)|https?://\S+|[*`\[]+")
+
+
+class Passage(NamedTuple):
+    """`text` is matched: a few plain sentences under their heading. `excerpt` is the Markdown around them, to show."""
+
+    text: str
+    excerpt: str
 
 
 def plain(text: str) -> str:
-    """The text without its HTML tags, Markdown marks and addresses, which would only distract the encoder."""
-    return " ".join(html.unescape(_MARKUP.sub(" ", text)).split())
+    """The text without its tags, Markdown marks, step numbers and addresses, which would only distract a model."""
+    return " ".join(html.unescape(_MARKUP.sub(" ", _ESCAPE.sub("", text))).split())
 
 
-def passages_of(answer: str) -> list[str]:
-    """Each is an unchanged part of the answer. An answer such as "Yes." names no subject, so it has none."""
-    passages = [answer[start:end] for start, end in _spans(answer)]
-    shortest = _SHORTEST_CHARS if len(passages) > 1 else _SHORTEST_ANSWER_CHARS
-    return [passage for passage in passages if len(plain(passage).encode()) >= shortest]
+def passages_of(answer: str, size: int = PASSAGE_SIZE) -> list[Passage]:
+    """An answer such as "Yes." names no subject, so it has none."""
+    passages = [
+        Passage(f"{heading}: {text}" if heading else text, excerpt)
+        for heading, excerpt in _excerpts(answer)
+        for text in grouped(filter(None, map(plain, sentences_of(excerpt))), size)
+    ]
+    shortest = _SHORTEST_PASSAGE if len(passages) > 1 else _SHORTEST_ANSWER
+    return [passage for passage in passages if len(passage.text.encode()) >= shortest]
 
 
 def summary_of(question: str, answer: str) -> str:
     """The question with the opening of its answer. Together they say best what an entry is about."""
-    return f"{question} {plain(answer[: 8 * _OPENING_CHARS])[:_OPENING_CHARS]}"
+    return f"{question} {plain(answer[: 8 * _OPENING])[:_OPENING]}"
 
 
-def _spans(answer: str) -> Iterator[tuple[int, int]]:
-    """Whole pieces, up to the end of a paragraph or the longest size. A heading stays with what follows it."""
-    start = end = size = 0
-    last = ""
-    for piece in _PIECE.finditer(answer):
-        length = len(plain(piece[0]).encode())
-        is_heading = size < _HEADING_CHARS and not plain(last).endswith((".", "!", "。"))
-        ends_paragraph = _PARAGRAPH_BREAK.search(last + answer[end : piece.start()]) and not is_heading
-        if size >= _SHORTEST_CHARS and (ends_paragraph or size + length > _LONGEST_CHARS):
-            yield start, end
-            size = 0
-        start, end, size, last = start if size else piece.start(), piece.end(), size + length, piece[0]
-    yield start, end
+def _excerpts(answer: str) -> Iterator[tuple[str, str]]:
+    """Each paragraph, list or table with its heading. A lead-in stays with what it introduces."""
+    if _HTML_BLOCK.match(answer):
+        answer = markdownify(answer, heading_style="atx", escape_misc=True)
+    blocks = list(_blocks(answer))
+    heading = lead_in = ""
+    for (kind, pieces), (following, _) in pairwise([*blocks, ("heading", [])]):
+        if kind == "heading":
+            heading = plain(pieces[0].strip("=\n"))[:_LONGEST_HEADING].rstrip(":")
+            continue
+        header = "\n".join([*pieces[:2], ""]) if kind == "table" and len(pieces) > 2 else ""
+        if kind == "paragraph":
+            parts = list(grouped(_whole_sentences(pieces[0]), _LONGEST_PARAGRAPH)) if pieces[0] else []
+            parts = pieces if len(parts) == 1 else parts
+        else:
+            parts = list(grouped(pieces[2:] if header else pieces, _LONGEST_LIST, "\n"))
+        excerpts = [f"{lead_in}{header}{part}".strip() for part in parts]
+        is_lead_in = kind == "paragraph" and len(lead_in) < _LONGEST_PARAGRAPH and _introduces(parts[-1], following)
+        lead_in = f"{excerpts.pop()}\n\n" if is_lead_in else ""
+        yield from ((heading, excerpt) for excerpt in excerpts)
+    if blocks and all(kind == "heading" for kind, _ in blocks):
+        yield "", answer
+
+
+def _blocks(markdown: str) -> Iterator[tuple[str, list[str]]]:
+    """The kind of each block, and its source in pieces: a list's items, a table's rows, or else the whole."""
+    lines = markdown.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if len(lines) == 1:
+        yield "paragraph", [markdown.strip()]
+        return
+    tokens = [(token.type.removesuffix("_open"), token.level, token.map) for token in _BLOCKS.parse(markdown)]
+    starts = [at for at, (kind, level, span) in enumerate(tokens) if span and not level]
+    for at, end in pairwise([*starts, len(tokens)]):
+        kind, _, span = tokens[at]
+        items = [one for name, level, one in tokens[at:end] if (name, level) == ("list_item", 1)]
+        pieces = ["\n".join(lines[slice(*one)]).rstrip() for one in items or [span] if one]
+        if kind != "hr" and pieces[0].strip():
+            yield kind, pieces[0].split("\n") if kind == "table" else pieces
+
+
+def _introduces(paragraph: str, following: str) -> bool:
+    if following == "heading":
+        return False
+    text = plain(paragraph)
+    is_title = len(text) < _LONGEST_HEADING and not text.endswith((".", "!", "。", "！"))
+    return following != "paragraph" or is_title or text.endswith((":", "："))
+
+
+def _whole_sentences(paragraph: str) -> Iterator[str]:
+    """Sentences are joined while a link, bold text or code runs on through them."""
+    run = ""
+    for sentence in sentences_of(paragraph.replace("\n", " ")):
+        run = f"{run} {sentence}".lstrip()
+        is_open = run.count("[") > run.count("]") or run.count("**") % 2 or run.count("`") % 2
+        if not is_open or len(run) > _LONGEST_LIST:
+            yield run
+            run = ""
+    if run:
+        yield run

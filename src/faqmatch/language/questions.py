@@ -7,7 +7,6 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from faqmatch.language.message import ENGLISH_REQUEST, QUESTION_MARKS
 from faqmatch.language.words import Analyser
 
 
@@ -58,7 +57,6 @@ _JOINTS = {
 _ANY_JOINT = re.compile(_QUESTION_END)
 _LIST_ITEM = re.compile(r"\n|(?<!\S)\d[.)](?=\s)")
 _OPENINGS = {code: re.compile(rf"\W*(?:{one.question_words})\b", re.IGNORECASE) for code, one in _GRAMMARS.items()}
-_ADDITIONS = {code: re.compile(rf"\W*(?:{one.additions})\b", re.IGNORECASE) for code, one in _GRAMMARS.items()}
 _PRONOUNS = {code: re.compile(rf"\b(?:{one.pronouns})(?![\w'’-])", re.IGNORECASE) for code, one in _GRAMMARS.items()}
 _ELLIPSES = {code: re.compile(rf"\W*(?:{one.ellipses})\b\W*", re.IGNORECASE) for code, one in _GRAMMARS.items()}
 
@@ -76,11 +74,15 @@ def questions_in(message: str, language: str) -> list[str]:
     return [part.strip() for part in parts if any(map(str.isalnum, part))]
 
 
-def asks(text: str, language: str) -> bool:
-    """Whether a text has the form of a question or announces one. A signature and "ok" do neither."""
-    if any(mark in text for mark in QUESTION_MARKS) or (language == "en" and ENGLISH_REQUEST.search(text)):
-        return True
-    return any(patterns.get(language, _NEVER).match(text) for patterns in (_OPENINGS, _ADDITIONS))
+def is_part_of_subject(term: str, question: str, analyser: Analyser) -> bool:
+    """Whether the question is about more than this term.
+
+    That is so for "fees" in "mortgage fees" and in "the fees for a mortgage", but not for "IBAN" in "Where can I
+    find my IBAN?", where the term is the last key word and stands alone.
+    """
+    terms = list(map(analyser.term, analyser.words(question)))
+    places = [place for place, one in enumerate(terms) if one not in analyser.stop_words]
+    return len(places) > 1 and (terms[places[-1]] != term or places[-2] == places[-1] - 1)
 
 
 def points_back(message: str, analyser: Analyser) -> bool:

@@ -5,44 +5,37 @@ from typing import Any
 
 from rapidfuzz.distance import OSA
 
+from faqmatch.decision.confidence import logistic
+from faqmatch.evidence import SIGNALS
 from faqmatch.language.words import Analyser
-from faqmatch.matching.confidence import logistic
+from faqmatch.matching.candidates import Shown
 from faqmatch.matching.query import Query
-from faqmatch.matching.ranking import ScoredEntry, Verdict
 from faqmatch.results import Candidate
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.soft_cardinality.measures import MEASURES
-from faqmatch.weights import SIGNALS
 
 # Words that are less alike than this are different words, and not two spellings of one.
 _SAME_WORD = 0.8
 
 
 def explain(
-    snapshot: Snapshot, query: Query, entries: Sequence[ScoredEntry], candidates: Sequence[Candidate]
+    snapshot: Snapshot, query: Query, shown: Sequence[Shown], candidates: Sequence[Candidate]
 ) -> dict[str, Any]:
     """The words come from the question that a candidate shows, so that a learned question stays hidden."""
     explained = [
         {
             "id": candidate.id,
-            "score": round(entry.score, 4),
-            "objection": entry.objection,
-            "verifier": entry.verdict and _chances(entry.verdict),
-            "signals": {name: round(entry.signal(name), 4) for name in SIGNALS},
+            "counter_example": bool(evidence and evidence.is_ruled_out),
+            "verifier": round(logistic(evidence.verdict), 4) if evidence and evidence.verdict is not None else None,
+            "signals": dict(zip(SIGNALS, hit.features.signals[hit.position].round(4).tolist(), strict=True)),
             "soft_cardinality": dict(
-                zip(MEASURES, entry.features.words.scores[entry.phrasing].round(4).tolist(), strict=True)
+                zip(MEASURES, hit.features.words.scores[hit.phrasing].round(4).tolist(), strict=True)
             ),
             "words": _word_pairs(snapshot, query, candidate.question),
         }
-        for entry, candidate in zip(entries, candidates, strict=True)
+        for (hit, evidence, _), candidate in zip(shown, candidates, strict=True)
     ]
     return {"read_as": query.text, "candidates": explained}
-
-
-def _chances(verdict: Verdict) -> dict[str, float]:
-    return {
-        label: round(logistic(log_odds), 4) for label, log_odds in verdict._asdict().items() if log_odds is not None
-    }
 
 
 def _word_pairs(snapshot: Snapshot, query: Query, question: str) -> list[dict[str, Any]]:

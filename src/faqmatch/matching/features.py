@@ -1,20 +1,24 @@
 """Features: what speaks for each entry on the shortlist."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from faqmatch.arrays import Floats, Hashes, Ints, Mask
+from faqmatch.evidence import SIGNALS
+from faqmatch.language.numbers import has_other_number, numbers_in
 from faqmatch.matching.query import Query
 from faqmatch.matching.retrieve import Shortlist
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.soft_cardinality.lexicon import Comparison
 from faqmatch.soft_cardinality.measures import paper_average
-from faqmatch.weights import SIGNALS
 from faqmatch_index.models import Vector
 
 _KERNEL_SHARPNESS = 2
 _RIDGE = 0.1
+# A generated near miss counts against its entry once it is nearly as close to the query as the entry is.
+_NEAR_MISS_MARGIN = 0.1
 # An entry whose answer is too short to encode gets the cosines that answers usually have, relative to their questions.
 _USUAL_PASSAGE_SHARE = 0.75
 _USUAL_SUMMARY_SHARE = 0.9
@@ -25,7 +29,7 @@ class Features(NamedTuple):
 
     query: Query
     shortlist: Shortlist
-    signals: Floats  # It has a row for each of SIGNALS, and a column for each entry.
+    signals: Floats  # It has a row for each entry, and a column for each of SIGNALS.
     answers: Hashes  # By entry. They are equal for entries with the same answer.
     passages: Ints  # By entry, the number of the passage that fits best, or -1.
     words: Comparison  # By phrasing.
@@ -33,8 +37,7 @@ class Features(NamedTuple):
     unknown_words: float  # The share of the query's key words that the knowledge base lacks.
 
     def signal(self, name: str) -> Floats:
-        row: Floats = self.signals[SIGNALS.index(name)]
-        return row
+        return self.signals[:, SIGNALS.index(name)]
 
     def phrasings(self, entry: int) -> range:
         """An entry's positions in the arrays by phrasing, nearest first."""
@@ -52,34 +55,54 @@ class Features(NamedTuple):
         return float(self.shortlist.cosines[self.shortlist.compared[phrasing]])
 
 
-def features_of(snapshot: Snapshot, query: Query, shortlist: Shortlist) -> Features:
+def features_of(
+    snapshot: Snapshot, query: Query, shortlist: Shortlist, expected: Sequence[int] | None = None
+) -> Features:
+    """If the query points back to the turn before, `expected` are the slots that are known to fit that turn."""
     rescaled, starts, slots = snapshot.weights.rescaled, shortlist.starts, shortlist.slots
     rows, answers = shortlist.rows[shortlist.compared], snapshot.answer_hashes(slots)
     dual, centroids = snapshot.statistics.metric.dual(query.vector), snapshot.centroids(slots)
     whitened = (shortlist.vectors @ dual)[shortlist.compared] / snapshot.lengths(rows)
-    votes = _ridge_votes(rescaled(shortlist.vectors @ shortlist.vectors.T), rescaled(shortlist.cosines))
+    between = rescaled(shortlist.vectors @ shortlist.vectors.T)
+    votes = _ridge_votes(between, rescaled(shortlist.cosines))
+    is_same_answer = answers[:, None] == snapshot.answer_hashes(shortlist.owners)
     words = snapshot.compare(query.words, rows)
     soft_cardinality = paper_average(words.scores.T)
     asked = np.maximum.reduceat(words.present, starts) > 0
     to_questions = rescaled((centroids @ query.vector) / np.linalg.norm(centroids, axis=1))
     of_answers, passages, in_answers = _answer_signals(snapshot, query, shortlist, asked, to_questions)
+    cosines = rescaled(shortlist.cosines[shortlist.compared[starts]])
     signals = {
         "nearest": rescaled(np.maximum.reduceat(whitened, starts)),
         "centroid": rescaled(centroids @ dual),
-        "vote": (answers[:, None] == snapshot.answer_hashes(shortlist.owners)) @ votes,
+        "vote": is_same_answer @ votes,
         "soft_cardinality": np.maximum.reduceat(soft_cardinality, starts),
         "coverage": _coverage(query, asked),
+        "cosine": cosines,
+        "generated": snapshot.has_generated(slots),
+        "near_miss": (rescaled(snapshot.near_miss_cosines(slots, query.vector)) - cosines + _NEAR_MISS_MARGIN).clip(
+            min=0
+        ),
+        "question_coverage": np.array([_qc(snapshot, query, row) for row in rows[starts].tolist()]),
+        "missing": ~(asked | in_answers)
+        @ (query.words.weights * query.words.is_stem)
+        / ((query.words.weights * query.words.is_stem).sum() or 1),
+        "other_number": _other_numbers(snapshot, query, shortlist, passages),
+        "few_phrasings": 1 / snapshot.phrasing_counts(slots),
+        "tightness": rescaled(snapshot.tightness(slots)),
+        "overlap": between[shortlist.compared[starts]].max(axis=1, where=~is_same_answer, initial=0),
+        "out_of_context": np.zeros(len(slots)) if expected is None else ~np.isin(slots, expected),
         **of_answers,
     }
-    table = np.array([signals[name] for name in SIGNALS])
-    unknown_words = _unknown_words(query, asked.any(axis=0) | in_answers)
+    table = np.array([signals[name] for name in SIGNALS]).T
+    unknown_words = _unknown_words(query, (asked | in_answers).any(axis=0))
     return Features(query, shortlist, table, answers, passages, words, soft_cardinality, unknown_words)
 
 
 def _answer_signals(
     snapshot: Snapshot, query: Query, shortlist: Shortlist, asked: Mask, to_questions: Floats
 ) -> tuple[dict[str, Floats], Ints, Mask]:
-    """The signals that come from the answers, each entry's best passage, and the query's terms that any passage has.
+    """The signals that come from the answers, each entry's best passage, and the query's terms that its answer has.
 
     `asked` tells, for each entry and each term of the query, whether the entry's questions hold the term.
     """
@@ -90,7 +113,8 @@ def _answer_signals(
         "passage": _USUAL_PASSAGE_SHARE * to_questions,
         **{name: np.zeros(len(counts)) for name in ("passage_lead", "passage_coverage", "passage_only")},
     }
-    passages = np.full(len(counts), -1)
+    signals["has_passages"], signals["passage_count"] = counts > 0, np.log(counts.clip(min=1))
+    passages, in_answers = np.full(len(counts), -1), np.zeros_like(asked)
     if len(cosines):
         owners, cosines = np.arange(len(counts)).repeat(counts), rescaled(cosines)
         indexed, starts = counts.nonzero()[0], (counts.cumsum() - counts)[counts > 0]
@@ -103,7 +127,24 @@ def _answer_signals(
             signals[name][indexed] = np.maximum.reduceat(values, starts)
         signals["summary"][indexed] = rescaled(summaries[indexed])
         passages[indexed] = np.lexsort((-(cosines + coverage), owners))[starts] - starts
-    return signals, passages, np.logical_or.reduce(present)
+        in_answers[indexed] = np.logical_or.reduceat(present, starts)
+    return signals, passages, in_answers
+
+
+def _qc(snapshot: Snapshot, query: Query, row: int) -> float:
+    stems = snapshot.analyser.stems(snapshot.question(row))
+    return sum(one in query.words.terms for one in stems) / (len(stems) or 1)
+
+
+def _other_numbers(snapshot: Snapshot, query: Query, shortlist: Shortlist, passages: Ints) -> Floats:
+    """An encoder blurs numbers and their signs, so it cannot tell fault E104 from fault E105."""
+    found = np.zeros(len(passages))
+    if asked := numbers_in(query.typed):
+        for position, rows in enumerate(np.split(shortlist.rows[shortlist.compared], shortlist.starts[1:])):
+            slot, number = shortlist.slots.item(position), passages.item(position)
+            passage = snapshot.passage(slot, number).text if number >= 0 else ""
+            found[position] = has_other_number(asked, map(snapshot.question, rows.tolist()), passage)
+    return found
 
 
 def _unknown_words(query: Query, on_shortlist: Mask) -> float:

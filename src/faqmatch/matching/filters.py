@@ -1,6 +1,6 @@
 """The entries that a request may be answered with."""
 
-from faqmatch.matching.follow_ups import Previous, prompts_after
+from faqmatch.matching.readings import Previous, prompts_after
 from faqmatch.results import MatchOptions
 from faqmatch.snapshot.snapshot import Selection, Snapshot
 

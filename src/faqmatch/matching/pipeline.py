@@ -1,68 +1,95 @@
 """A match, from a customer's message to its result. `stages.py` ranks each question in it."""
 
-from faqmatch.matching.candidates import candidate_of, first_entries
-from faqmatch.matching.decide import decide, suggestions
+from faqmatch.language.message import small_talk_of
+from faqmatch.matching.candidates import candidate_of, shown_hits
 from faqmatch.matching.explanation import explain
 from faqmatch.matching.filters import filter_hint, selection_of
-from faqmatch.matching.follow_ups import Ranked, previous_turn, rank_in_context
+from faqmatch.matching.judge import judged
+from faqmatch.matching.languages import for_language
 from faqmatch.matching.masked_phrasings import as_stored
-from faqmatch.matching.parts import combined, rank_parts
-from faqmatch.matching.rank import is_calibrated, ranker_of, threshold_of
-from faqmatch.matching.small_talk import small_talk_in, without_greeting
-from faqmatch.matching.stages import Runtime
-from faqmatch.results import MatchOptions, MatchResult, Outcome, Part
+from faqmatch.matching.parts import Question, combined, rank_parts
+from faqmatch.matching.query import message_of
+from faqmatch.matching.ranking import Ranking, Runtime
+from faqmatch.matching.readings import Previous
+from faqmatch.matching.stages import rank_question
+from faqmatch.results import SMALL_TALK_REASONS, Context, MatchOptions, MatchResult, Outcome, Part
 from faqmatch.snapshot.snapshot import Snapshot
 
 _PLAIN = Runtime()
 
 
-def match(snapshot: Snapshot, message: str, options: MatchOptions, runtime: Runtime = _PLAIN) -> MatchResult:
-    settings = snapshot.settings
-    threshold = threshold_of(settings) if options.threshold is None else options.threshold
-    # A request's threshold must not change the ranking, so the conversation is read with the knowledge base's.
-    needed = threshold_of(settings)
-    previous = previous_turn(snapshot, options.context, needed, runtime)
+def match(snapshot: Snapshot, text: str, options: MatchOptions, runtime: Runtime = _PLAIN) -> MatchResult:
+    snapshot = for_language(snapshot, text, options.context)
+    threshold = snapshot.settings.threshold_in_use if options.threshold is None else options.threshold
+    previous = previous_turn(snapshot, options.context, runtime)
     selection = selection_of(snapshot, options, previous)
-    message = as_stored(snapshot, message, selection)
-    if not settings.is_english and not snapshot.rows_asking(message, selection):
-        message = without_greeting(snapshot, message)
+    message = message_of(snapshot, as_stored(snapshot, text, selection), selection)
 
-    whole = rank_in_context(snapshot, message, previous, selection, needed, runtime)
-    parts = [] if whole.ranking.is_exact else rank_parts(snapshot, message, previous, options, needed, runtime)
-    if parts and ranker_of(settings).gives_probabilities:
-        whole = whole._replace(ranking=combined(snapshot, whole.ranking, [part.ranking for _, part in parts], needed))
+    ranking = rank_question(snapshot, message, previous, selection, runtime)
+    parts = [] if ranking.is_exact else rank_parts(snapshot, message, previous, options, runtime)
+    parts = [part._replace(ranking=judged(snapshot, part.ranking)) for part in parts]
+    ranking = combined(snapshot, ranking, [part.ranking for part in parts]) if parts else judged(snapshot, ranking)
 
-    outcome, reason = _decision(snapshot, message, whole, threshold)
-    if outcome == "suggest":
-        shown = suggestions(whole.ranking.entries)[: options.top_k]
-    else:
-        shown = first_entries(snapshot, whole.query, whole.ranking.entries, selection, options.top_k)
-    candidates = [candidate_of(snapshot, entry, options.language) for entry in shown]
+    outcome, reason = _outcome(snapshot, Question(message, ranking), threshold)
+    shown = shown_hits(snapshot, ranking, selection, options.top_k, suggested=outcome == "suggest")
+    candidates = [candidate_of(snapshot, one, options, ranking.reading) for one in shown]
     return MatchResult(
         outcome=outcome,
         reason=reason,
         match=candidates[0] if outcome == "answer" else None,
         candidates=candidates,
-        parts=[_part(snapshot, text, part, threshold, options.language) for text, part in parts],
+        parts=[_part(snapshot, part, threshold, options) for part in parts],
+        wants_person=message.wants_person,
         kb=snapshot.kb,
         revision=snapshot.revision,
         threshold=threshold,
-        calibrated=is_calibrated(snapshot),
+        calibrated=snapshot.is_calibrated,
         request_id=runtime.request_id,
         hint=filter_hint(snapshot, options, selection),
-        explain=explain(snapshot, whole.query, shown, candidates) if options.explain else None,
+        explain=explain(snapshot, ranking.query, shown, candidates) if options.explain else None,
     )
 
 
-def _decision(snapshot: Snapshot, text: str, ranked: Ranked, threshold: float) -> tuple[Outcome, str]:
-    outcome, reason = decide(snapshot, ranked.ranking, threshold)
-    if outcome == "answer":
-        return outcome, ranked.by_context or reason
-    small_talk = small_talk_in(snapshot, text, ranked.query, ranked.ranking)
-    return ("none", small_talk) if small_talk else (outcome, reason)
+def previous_turn(snapshot: Snapshot, context: Context | None, runtime: Runtime) -> Previous | None:
+    if context is None:
+        return None
+    slot = snapshot.slot_of(context.previous_id) if context.previous_id else None
+    text = (context.previous_query or "").strip()
+    if text and slot is None:
+        ranking = rank_question(snapshot, message_of(snapshot, text), None, snapshot.standalone, runtime)
+        slot = ranking.answer_slot(snapshot.settings.threshold_in_use)
+    return Previous(text, slot) if text or slot is not None else None
 
 
-def _part(snapshot: Snapshot, text: str, ranked: Ranked, threshold: float, language: str | None) -> Part:
-    outcome, reason = _decision(snapshot, text, ranked, threshold)
-    best = candidate_of(snapshot, ranked.ranking.entries[0], language) if outcome == "answer" else None
-    return Part(query=text, outcome=outcome, reason=reason, match=best)
+def _outcome(snapshot: Snapshot, question: Question, threshold: float) -> tuple[Outcome, str]:
+    message, ranking = question
+    outcome, reason = ranking.decision.outcome(threshold)
+    if message.small_talk in SMALL_TALK_REASONS and not (
+        outcome == "answer" and _answers_small_talk(snapshot, question)
+    ):
+        return "none", message.small_talk
+    return outcome, _by_context(snapshot, ranking) or reason if outcome == "answer" else reason
+
+
+def _answers_small_talk(snapshot: Snapshot, question: Question) -> bool:
+    """An entry may be written for it, as "How can I talk to a human?" is, or be about the subject that it names."""
+    message, ranking = question
+    leader = ranking.evidence.candidates[ranking.decision.order[0]]
+    if ranking.is_exact or small_talk_of(leader.question, snapshot.models.encoder) == message.small_talk:
+        return True
+    return leader.verdict is not None and leader.verdict > 0
+
+
+def _by_context(snapshot: Snapshot, ranking: Ranking) -> str | None:
+    """The reason for an answer that rests on the turn before."""
+    if ranking.reading.kind == "prompt":
+        return "prompt"
+    needs_context = ranking.leader and snapshot.shown(ranking.leader.slot).context_only
+    return "follow_up" if needs_context or ranking.reading.kind in ("follow_up", "detail") else None
+
+
+def _part(snapshot: Snapshot, part: Question, threshold: float, options: MatchOptions) -> Part:
+    outcome, reason = _outcome(snapshot, part, threshold)
+    shown = shown_hits(snapshot, part.ranking, part.ranking.reading.selection, 1) if outcome == "answer" else []
+    best = next((candidate_of(snapshot, one, options, part.ranking.reading) for one in shown), None)
+    return Part(query=part.message.text, outcome=outcome, reason=reason, match=best)

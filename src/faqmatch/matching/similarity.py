@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from faqmatch.matching.confidence import logistic
+from faqmatch.decision.confidence import logistic
 from faqmatch.results import Similarity
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.soft_cardinality.lexicon import Lexicon, QueryTerms

@@ -1,72 +1,53 @@
-"""One question through the stages, a line each. Nothing here does I/O: the models and the cache are passed in."""
+"""One question through the stages: read, retrieve, verify and decide. Models and caches are passed in."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from faqmatch.matching.decide import fits_as_a_whole, with_doubt, with_exact_matches
-from faqmatch.matching.features import features_of
-from faqmatch.matching.query import Query, question_of, read_query, wordings_of
-from faqmatch.matching.rank import ranker_of, threshold_of
-from faqmatch.matching.ranking import Ranking
-from faqmatch.matching.retrieve import retrieve
-from faqmatch.matching.verify import with_counter_examples
-from faqmatch.results import MAX_TOP_K
+from faqmatch.decision.decide import CLOSE_COSINE
+from faqmatch.language.message import Message
+from faqmatch.matching.ranking import Ranking, Runtime, rank
+from faqmatch.matching.readings import Previous, Reading, readings_of
+from faqmatch.matching.verify import verified
 from faqmatch.snapshot.snapshot import Selection, Snapshot
-from faqmatch.soft_cardinality.corpus import RowSource, computed_rows
+
+_MOST_VERIFIED = 3
 
 
-class Runtime(NamedTuple):
-    """What a server adds to a match. `lap` is told the name of each stage as it ends."""
-
-    rows: RowSource = computed_rows
-    lap: Callable[[str], object] = str
-    request_id: str = ""
-
-
-def rank_question(snapshot: Snapshot, message: str, selection: Selection, runtime: Runtime) -> tuple[Query, Ranking]:
-    """The question in a long message goes first, as the story around it may be about something else."""
-    question = None if snapshot.rows_asking(message, selection) else question_of(snapshot, message)
-    whole = _in_best_wording(snapshot, message, selection, runtime)
-    if not question or not whole[1].entries:
-        return whole
-    alone = _in_best_wording(snapshot, question, selection, runtime)
-    if fits_as_a_whole(snapshot, whole[1], [alone[1]]):
-        return whole
-    is_answered = _strength(alone[1]) >= threshold_of(snapshot.settings)
-    return alone if is_answered or _strength(alone[1]) >= _strength(whole[1]) else whole
+def rank_question(
+    snapshot: Snapshot, message: Message, previous: Previous | None, selection: Selection, runtime: Runtime
+) -> Ranking:
+    """The first reading that gets an answer, trying the likeliest first, or else the one that comes closest."""
+    tried = []
+    for readings in readings_of(snapshot, message, previous, selection):
+        for ranking in likeliest_first(snapshot, readings, runtime):
+            tried.append(verified(snapshot, ranking, runtime))
+            # A request's threshold must not change the ranking, so this is the knowledge base's.
+            if tried[-1].answer_slot(snapshot.settings.threshold_in_use) is not None:
+                return tried[-1]
+    return max(tried, key=lambda ranking: ranking.decision.confidence)
 
 
-def _in_best_wording(snapshot: Snapshot, text: str, selection: Selection, runtime: Runtime) -> tuple[Query, Ranking]:
-    """The customer's own wording always takes part, so adding a synonym never loses an answer."""
-    own, *others = (_through_stages(snapshot, one, selection, runtime) for one in wordings_of(snapshot, text))
-    ruled_out = {entry.slot for entry in own[1].entries if entry.objection == "counter_example"}
-    allowed = [one for one in others if one[1].entries and one[1].entries[0].slot not in ruled_out]
-    return max([own, *allowed], key=lambda one: _strength(one[1]))
+def likeliest_first(snapshot: Snapshot, readings: Iterable[Reading], runtime: Runtime) -> list[Ranking]:
+    """Readings that lead to the same entry would be verified alike, so only the likeliest of them is kept."""
+    rankings = [rank(snapshot, reading, runtime) for reading in readings]
+    excerpts = [one for one in rankings if one.reading.kind == "excerpt"]
+    if excerpts and fits_as_a_whole(snapshot, rankings[0], excerpts):
+        rankings = [one for one in rankings if one.reading.kind != "excerpt"]
+    # No other wording may get an answer that a counter-example forbids to the customer's own.
+    ruled_out = {
+        hit.slot
+        for ranking in rankings[:1]
+        for hit, candidate in zip(ranking.hits, ranking.evidence.candidates, strict=True)
+        if candidate.is_ruled_out
+    }
+    by_leader: dict[tuple[int | None, str], Ranking] = {}
+    for ranking in sorted(rankings, key=lambda one: -one.decision.confidence):
+        slot = ranking.leader and ranking.leader.slot
+        if slot not in ruled_out or ranking is rankings[0]:
+            by_leader.setdefault((slot, ranking.evidence.query if ranking.reading.kind == "whole" else ""), ranking)
+    return list(by_leader.values())[:_MOST_VERIFIED]
 
 
-def _strength(ranking: Ranking) -> float:
-    """The leader's confidence, which counts as negative where a doubt forbids an answer."""
-    return ranking.entries[0].confidence - bool(ranking.doubt) if ranking.entries else -1
-
-
-def _through_stages(snapshot: Snapshot, question: str, selection: Selection, runtime: Runtime) -> tuple[Query, Ranking]:
-    ranker = ranker_of(snapshot.settings)
-    exact = snapshot.rows_asking(question, selection)
-    # Of several stored questions that differ only in case or punctuation, the one that is typed the same wins.
-    exact = [row for row in exact[:MAX_TOP_K] if snapshot.question(row) == question.strip()] or exact
-    query = read_query(snapshot, question, runtime.rows)
-    runtime.lap("encode")
-    shortlist = retrieve(snapshot, query, selection, exact[:MAX_TOP_K])
-    runtime.lap("search")
-    if shortlist is None:
-        return query, Ranking([])
-    entries = ranker.rank(snapshot, features_of(snapshot, query, shortlist))
-    entries = with_counter_examples(snapshot, query, entries)
-    runtime.lap("rerank")
-    if exact:
-        return query, with_exact_matches(snapshot, ranker.with_confidence(snapshot, entries), exact)
-    entries = ranker.rescore(snapshot, query, entries)
-    runtime.lap("cross_encoder")
-    entries = ranker.verify(snapshot, query, entries)
-    runtime.lap("verify")
-    return query, with_doubt(snapshot, query, ranker.with_confidence(snapshot, entries))
+def fits_as_a_whole(snapshot: Snapshot, whole: Ranking, parts: Iterable[Ranking]) -> bool:
+    """Whether a message is close to an entry, and closer than any of its parts is. It then asks that one thing."""
+    cosine, *of_parts = (ranking.leader.cosine if ranking.leader else 0 for ranking in (whole, *parts))
+    return snapshot.weights.rescaled(cosine) >= CLOSE_COSINE and cosine > max(of_parts)

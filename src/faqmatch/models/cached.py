@@ -33,9 +33,6 @@ class CachedCrossEncoder(CrossEncoder):
     def logits(self, text: str, other: str) -> Vector:
         return _cached(self._cache, VERDICTS, self.fingerprint, super().logits, text, other)
 
-    def logits_and_state(self, text: str, other: str) -> Vector:
-        return _cached(self._cache, VERDICTS, f"{self.fingerprint} state", super().logits_and_state, text, other)
-
 
 def _cached(cache: "SharedCache", kind: Kind, fingerprint: str, compute: Callable[..., Vector], *texts: str) -> Vector:
     key = json.dumps([fingerprint, *texts])

@@ -20,7 +20,7 @@ from faqmatch.models.cached import CachedCrossEncoder, CachedEncoder
 from faqmatch.models.choice import PUSHED
 from faqmatch.models.llm import NO_LLM, Llm, LlmSettings
 from faqmatch.models.llm_tasks import LlmJudge
-from faqmatch.snapshot.snapshot import Models
+from faqmatch.snapshot.models import Models
 from faqmatch.text import Text
 from faqmatch_index.hub import locate
 from faqmatch_index.model_folder import MODEL_FILES, SPEC, Kind, ModelError, ModelSpec, content_hash
@@ -64,7 +64,10 @@ class ModelLibrary:
         encoder = self._model(Encoder, settings.encoder_name)
         names = settings.cross_encoder, settings.verifier_name
         cross_encoder, verifier = (self._model(CrossEncoder, name) if name else None for name in names)
-        return Models(encoder, cross_encoder, verifier, self._judge if settings.verifier == "llm" else None)
+        judge = self._judge if settings.verifier == "llm" else None
+        return Models(
+            encoder, cross_encoder, verifier, judge, self.models(settings.english) if settings.english else None
+        )
 
     def _model(self, kind: type[_Model], name: str) -> _Model:
         model: _Model | None = self._loaded.get((kind.kind, name))

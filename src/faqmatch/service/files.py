@@ -1,14 +1,15 @@
 """Files on this machine, read under the limits in force."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from faqmatch.entries import LabelledQuery
+from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import Reading, read_file, read_queries
 from faqmatch.formats.unpacking import check_upload
 from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
+from faqmatch.sync.file_language import other_language
 
 
 def read_bytes(path: Path) -> bytes:
@@ -29,11 +30,11 @@ def read_faq(
     return read_file(read_bytes(path), path.name, columns=columns, limits=limits, strict=strict, language=language)
 
 
-def settings_for_file(reading: Reading, given: Mapping[str, object]) -> KbSettings:
-    """The settings that an import into a new knowledge base gives: with the file's languages and synonyms."""
-    translated = {language for entry in reading.entries for language in entry.translations}
-    languages = sorted(translated - {settings_of(given).language})
-    return settings_of({"languages": languages, **given}).with_synonyms(reading.synonyms)
+def settings_for(entries: Sequence[Entry], given: Mapping[str, object]) -> KbSettings:
+    """The settings that an import into a new knowledge base gives: with the entries' languages, unless given."""
+    language = given.get("language") or other_language(entries, "en") or "en"
+    languages = sorted({code for entry in entries for code in entry.translations} - {language})
+    return settings_of({"language": language, "languages": languages, **given})
 
 
 def read_labelled_queries(path: Path) -> list[LabelledQuery]:

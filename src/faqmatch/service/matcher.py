@@ -13,13 +13,13 @@ from faqmatch.cache.rows import RowCache
 from faqmatch.entries import Entry
 from faqmatch.errors import InvalidInputError, invalid
 from faqmatch.kb.encoding import vectors_of
-from faqmatch.kb_settings import KbSettings, settings_of
+from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
 from faqmatch.models.choice import check_choice
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchOptions, MatchRequest, MatchResult
-from faqmatch.service.files import read_faq, settings_for_file
+from faqmatch.service.files import read_faq, settings_for
 from faqmatch.service.matching import MatchService
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import FilledText
@@ -41,7 +41,8 @@ class Matcher:
     """
 
     def __init__(self, entries: Iterable[Entry], **settings: Any) -> None:
-        self._service = local_service(entries, settings_of(settings))
+        listed = list(entries)
+        self._service = local_service(listed, settings_for(listed, settings))
 
     @classmethod
     def from_file(cls, path: str | PathLike[str], *, columns: Mapping[str, str] | None = None, **settings: Any) -> Self:
@@ -49,7 +50,9 @@ class Matcher:
         reading = read_faq(Path(path), columns, language=settings.get("language"))
         for guess in reading.guesses:
             logging.getLogger(__name__).warning("%s: %s %s", path, guess.message, guess.remedy)
-        return cls(reading.entries, **settings_for_file(reading, settings).model_dump())
+        return cls(
+            reading.entries, **settings_for(reading.entries, settings).with_synonyms(reading.synonyms).model_dump()
+        )
 
     def match(
         self,
@@ -96,9 +99,7 @@ def local_service(entries: Iterable[Entry], settings: KbSettings, progress: Prog
 
 def snapshot_of(entries: Iterable[Entry], settings: KbSettings, progress: Progress = no_progress) -> Snapshot:
     check_choice(KbSettings(), settings, any_model=True)
-    models = _LIBRARY.models(settings)
-    vectors = partial(vectors_of, encoder=models.encoder, store=None, progress=progress)
-    return Snapshot.build(entries, settings, models, vectors)
+    return Snapshot.build(entries, settings, _LIBRARY.models(settings), partial(vectors_of, progress=progress))
 
 
 def checked(kind: type[_Request], **fields: Any) -> _Request:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from faqmatch.limits import Limits
 from faqmatch.matching.pipeline import match
-from faqmatch.matching.stages import Runtime
+from faqmatch.matching.ranking import Runtime
 from faqmatch.results import MatchOptions, MatchRequest, MatchResult
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.soft_cardinality.corpus import RowSource

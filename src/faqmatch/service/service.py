@@ -11,6 +11,7 @@ from faqmatch.curation.recorder import Recorder
 from faqmatch.errors import NotFoundError
 from faqmatch.kb.building import Builder
 from faqmatch.kb.compaction import Compactor
+from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb.follower import Follower
 from faqmatch.kb.knowledge_bases import KnowledgeBases
 from faqmatch.kb.snapshot_cache import SnapshotCache
@@ -86,7 +87,7 @@ class Service:
     @cached_property
     def _blank(self) -> Snapshot:
         models = self._library.models(KbSettings())
-        return Snapshot.build([], KbSettings(), models, models.encoder.encode_many)
+        return Snapshot.build([], KbSettings(), models, vectors_of)
 
     def warm_up(self, progress: Progress = no_progress) -> None:
         """Load the first few knowledge bases and match once in each. Any others load when they are first asked."""

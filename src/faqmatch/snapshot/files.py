@@ -10,7 +10,7 @@ from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, TypeVar, get_origin, get_type_hints
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from uuid import uuid4
 
 import numpy as np
@@ -95,8 +95,8 @@ def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, NDArray[Any]
         part = getattr(value, name)
         if _is_array(kind):
             yield prefix + name, part
-        elif _is_nested(kind):
-            yield from _flattened(part, f"{prefix}{name}.")
+        elif _nested(kind):
+            yield from _flattened(part, f"{prefix}{name}.") if part else ()
         else:
             yield prefix + name, np.frombuffer(_adapter(kind).dump_json(part), dtype=np.uint8)
 
@@ -104,14 +104,17 @@ def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, NDArray[Any]
 def _rebuilt(kind: Any, arrays: Mapping[str, NDArray[Any]], path: str = "") -> Any:
     if _is_array(kind):
         return arrays[path]
-    if not _is_nested(kind):
+    if not (nested := _nested(kind)):
         return _adapter(kind).validate_json(arrays[path].tobytes())
-    parts = {name: _rebuilt(part, arrays, f"{path}.{name}".lstrip(".")) for name, part in _fields(kind).items()}
-    return kind(**parts)
+    if nested is not kind and not any(name.startswith(f"{path}.") for name in arrays):
+        return None
+    parts = {name: _rebuilt(part, arrays, f"{path}.{name}".lstrip(".")) for name, part in _fields(nested).items()}
+    return nested(**parts)
 
 
-def _is_nested(kind: Any) -> bool:
-    return is_dataclass(kind)
+def _nested(kind: Any) -> Any:
+    """The dataclass that a field holds, perhaps optionally, or None if it holds something else."""
+    return next(filter(is_dataclass, (kind, *get_args(kind))), None)
 
 
 def _is_array(kind: Any) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from faqmatch.arrays import Floats, Hashes, HashIndex, Ints, Mask, StringArray, bounds_of, positions_in
 from faqmatch.entries import Entry
-from faqmatch.language.passages import passages_of, plain, summary_of
+from faqmatch.language.passages import Passage, passages_of, summary_of
 from faqmatch.language.words import Analyser
 from faqmatch_index.models import StoredVectors, Vector
 from faqmatch_index.neighbours import VectorIndex
@@ -18,7 +18,7 @@ from faqmatch_index.neighbours import VectorIndex
 class AnswerTexts(NamedTuple):
     """An entry has a summary exactly if it has passages."""
 
-    passages: list[str]
+    passages: list[Passage]
     counts: list[int]
     summaries: list[str]
 
@@ -34,7 +34,7 @@ class AnswerTexts(NamedTuple):
         return cls([one for own in passages for one in own], list(map(len, passages)), summaries)
 
     def to_encode(self) -> list[str]:
-        return [*map(plain, self.passages), *self.summaries]
+        return [*(passage.text for passage in self.passages), *self.summaries]
 
 
 class PassageComparison(NamedTuple):
@@ -50,6 +50,8 @@ class PassageComparison(NamedTuple):
 class Passages:
     bounds: Ints
     texts: StringArray
+    excerpts: StringArray
+    excerpt_numbers: Ints  # Neighbouring passages often share an excerpt.
     index: VectorIndex
     stems: HashIndex
     summary_bounds: Ints
@@ -58,11 +60,15 @@ class Passages:
     @classmethod
     def of(cls, texts: AnswerTexts, vectors: StoredVectors, analyser: Analyser) -> Self:
         """`vectors` are those of `texts.to_encode()`."""
-        stems = [analyser.stems(plain(passage)) for passage in texts.passages]
+        stems = [analyser.stems(passage.text) for passage in texts.passages]
         numbers = [number for number, own in enumerate(stems) for _ in own]
+        excerpts: dict[str, int] = {}
+        excerpt_numbers = [excerpts.setdefault(passage.excerpt, len(excerpts)) for passage in texts.passages]
         return cls(
             bounds_of(texts.counts),
-            StringArray.of(texts.passages),
+            StringArray.of(passage.text for passage in texts.passages),
+            StringArray.of(excerpts),
+            np.array(excerpt_numbers, dtype=np.int32),
             VectorIndex.of(vectors[: len(stems)]),
             HashIndex.of((stem for own in stems for stem in own), numbers),
             bounds_of(map(bool, texts.counts)),
@@ -72,6 +78,9 @@ class Passages:
     @cached_property
     def owners(self) -> Ints:
         return np.arange(len(self.bounds) - 1, dtype=np.int32).repeat(np.diff(self.bounds))
+
+    def at(self, number: int) -> Passage:
+        return Passage(self.texts[number], self.excerpts[self.excerpt_numbers.item(number)])
 
     def holding(self, terms: Hashes) -> list[Ints]:
         """For each term, the passages that hold it, in order."""

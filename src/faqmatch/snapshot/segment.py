@@ -10,21 +10,22 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from faqmatch.arrays import Hashes, HashIndex, Ints, Mask, StringArray, bounds_of, hashes
-from faqmatch.entries import Entry, Translation
+from faqmatch.arrays import Floats, Hashes, HashIndex, Ints, Mask, StringArray, bounds_of, hashes, positions_in
+from faqmatch.entries import Entry, Generated, Translation
 from faqmatch.kb_settings import KbSettings
 from faqmatch.language.spelling import Dictionary
 from faqmatch.language.words import Analyser, analyser_for
 from faqmatch.snapshot.entry_table import EntryTable
 from faqmatch.snapshot.geometry import Geometry, Metric
+from faqmatch.snapshot.models import Models
 from faqmatch.snapshot.passages import AnswerTexts, Passages
 from faqmatch.soft_cardinality.corpus import Corpus
 from faqmatch.soft_cardinality.lexicon import Lexicon
 from faqmatch.text import question_key
-from faqmatch_index.models import StoredVectors, Vector
+from faqmatch_index.models import Encoder, StoredVectors, Vector
 from faqmatch_index.neighbours import VectorIndex
 
-VectorSource = Callable[[Sequence[str]], StoredVectors]
+VectorSource = Callable[[Encoder, Sequence[str]], StoredVectors]
 
 # The rest of a long answer would cost much of an import's time and add little to the word statistics.
 _ANSWER_CHARS_COUNTED = 2_000
@@ -33,7 +34,13 @@ _ANSWER_CHARS_COUNTED = 2_000
 class Phrasing(NamedTuple):
     text: str
     language: str  # It is empty for the knowledge base's own language.
-    is_learned: bool
+    is_learned: bool = False
+    is_generated: bool = False
+
+    @property
+    def is_hidden(self) -> bool:
+        """Customers see only what the knowledge base's owners wrote."""
+        return self.is_learned or self.is_generated
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,8 @@ class Segment:
     questions: StringArray
     languages: StringArray
     is_learned: Mask
+    is_generated: Mask
+    has_generated: Mask  # By slot.
     question_keys: HashIndex
     index: VectorIndex
     geometry: Geometry
@@ -65,13 +74,17 @@ class Segment:
     passages: Passages
     counter_bounds: Ints
     counter_examples: StoredVectors
+    near_miss_bounds: Ints
+    near_misses: StoredVectors
 
     @cached_property
     def slot_count(self) -> int:
         return len(self.answer_hashes)
 
     def phrasing(self, row: int) -> Phrasing:
-        return Phrasing(self.questions[row], self.languages[row], self.is_learned.item(row))
+        return Phrasing(
+            self.questions[row], self.languages[row], self.is_learned.item(row), self.is_generated.item(row)
+        )
 
     def centroids(self, slots: Ints) -> Vector:
         numbers = self.geometry.centroid_numbers[slots]
@@ -81,6 +94,16 @@ class Segment:
         centroids: Vector = self.index.take(rows) / self.geometry.lengths[rows, None]
         centroids[is_stored] = self.geometry.centroids[numbers[is_stored]]
         return centroids
+
+    def near_miss_cosines(self, slots: Ints, vector: Vector) -> Floats:
+        """For each slot, the cosine of its nearest near miss, or -1 if it has none."""
+        cosines = np.full(len(slots), -1.0)
+        if len(self.near_misses):
+            numbers, counts = positions_in(self.near_miss_bounds, slots)
+            np.maximum.at(
+                cosines, np.arange(len(slots)).repeat(counts), self.near_misses[numbers].astype(np.float32) @ vector
+            )
+        return cosines
 
     def passing(self, filters: Mapping[str, Sequence[str]], include_untagged: bool) -> Mask:
         """Which slots have, for every key, one of its values."""
@@ -108,53 +131,72 @@ class Base:
 
     statistics: Statistics
     segment: Segment
+    is_translated: bool  # Whether the questions of translations are among the phrasings.
+    english: "Base | None"  # This holds the same entries for `KbSettings.english`.
 
     @classmethod
-    def of(cls, entries: Iterable[Entry], settings: KbSettings, vectors: VectorSource) -> Self:
-        analyser, draft = analyser_for(settings.language), _Draft(entries)
-        encoded = draft.encode(vectors)
+    def of(
+        cls,
+        entries: Iterable[Entry],
+        settings: KbSettings,
+        models: Models,
+        vectors: VectorSource,
+        *,
+        is_translated: bool = True,
+    ) -> Self:
+        analyser, draft = analyser_for(settings.language), _Draft(entries, is_translated)
+        encoded = draft.encode(models.encoder, vectors)
         answers = dict.fromkeys(entry.answer[:_ANSWER_CHARS_COUNTED] for entry in draft.enabled)
         corpus = Corpus.of(draft.questions, answers, analyser, settings.soft_cardinality)
         statistics = Statistics(corpus, Metric.of(encoded.phrasings, draft.row_bounds))
-        return cls(statistics, draft.segment(encoded, analyser, statistics))
+        english = None
+        if settings.english and models.english:
+            english = cls.of(draft.entries, settings.english, models.english, vectors, is_translated=False)
+        return cls(statistics, draft.segment(encoded, analyser, statistics), is_translated, english)
 
-
-def delta_of(entries: Iterable[Entry], analyser: Analyser, statistics: Statistics, vectors: VectorSource) -> Segment:
-    """A segment under the statistics of a base."""
-    draft = _Draft(entries)
-    return draft.segment(draft.encode(vectors), analyser, statistics)
+    def delta(self, entries: Iterable[Entry], settings: KbSettings, encoder: Encoder, vectors: VectorSource) -> Segment:
+        """A segment under this base's statistics."""
+        draft = _Draft(entries, self.is_translated)
+        return draft.segment(draft.encode(encoder, vectors), analyser_for(settings.language), self.statistics)
 
 
 class _Encoded(NamedTuple):
     phrasings: StoredVectors
     answers: StoredVectors
     counter_examples: StoredVectors
+    near_misses: StoredVectors
 
 
 class _Draft:
     """The texts of some entries, in the order that their segment will have."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Iterable[Entry], is_translated: bool) -> None:
         self.entries = sorted(entries, key=lambda entry: entry.id)
         self.enabled = [entry for entry in self.entries if entry.enabled]
-        phrasings = [_phrasings_of(entry) for entry in self.enabled]
+        phrasings = [_phrasings_of(entry, is_translated) for entry in self.enabled]
         self.phrasings = [one for own in phrasings for one in own]
         self.questions = [one.text for one in self.phrasings]
         self.row_bounds = bounds_of(map(len, phrasings))
         self.answers = AnswerTexts.of(self.enabled)
 
-    def encode(self, vectors: VectorSource) -> _Encoded:
-        texts = self.answers.to_encode()
-        encoded = vectors(self.questions + texts + [text for entry in self.enabled for text in entry.counter_examples])
-        phrasings, answers, counter_examples = np.split(encoded, np.cumsum([len(self.questions), len(texts)]))
+    def encode(self, encoder: Encoder, vectors: VectorSource) -> _Encoded:
+        groups = [
+            self.questions,
+            self.answers.to_encode(),
+            [text for entry in self.enabled for text in entry.counter_examples],
+            [text for entry in self.enabled for text in entry.generated.near_misses],
+        ]
+        encoded = vectors(encoder, [text for group in groups for text in group])
+        phrasings, answers, counter_examples, near_misses = np.split(encoded, bounds_of(map(len, groups))[1:-1])
         # A view would keep all the vectors in memory, so the few that the segment keeps as they are get a copy.
-        return _Encoded(phrasings, answers, counter_examples.copy())
+        return _Encoded(phrasings, answers, counter_examples.copy(), near_misses.copy())
 
     def segment(self, encoded: _Encoded, analyser: Analyser, statistics: Statistics) -> Segment:
         entries, phrasings = self.enabled, self.phrasings
         tags = [(tag, slot) for slot, entry in enumerate(entries) for tag in _tags_of(entry)]
         # A correction can be seen in `explain`, so it must never be a word that only a customer wrote.
-        spelt = (one.text for one in phrasings if not one.is_learned)
+        spelt = (one.text for one in phrasings if not one.is_hidden)
+        written = [row for row, one in enumerate(phrasings) if not one.is_generated]
         return Segment(
             stored=EntryTable.of(self.entries),
             shown=EntryTable.of(map(_shown, entries)),
@@ -167,7 +209,9 @@ class _Draft:
             questions=StringArray.of(one.text for one in phrasings),
             languages=StringArray.of(one.language for one in phrasings),
             is_learned=np.array([one.is_learned for one in phrasings], dtype=bool),
-            question_keys=HashIndex.of(question_key(one.text) for one in phrasings),
+            is_generated=np.array([one.is_generated for one in phrasings], dtype=bool),
+            has_generated=np.array([bool(entry.generated.questions) for entry in entries], dtype=bool),
+            question_keys=HashIndex.of((question_key(phrasings[row].text) for row in written), written),
             index=VectorIndex.of(encoded.phrasings),
             geometry=Geometry.of(encoded.phrasings, self.row_bounds, statistics.metric),
             lexicon=Lexicon.of(self.questions, analyser, statistics.corpus),
@@ -175,15 +219,20 @@ class _Draft:
             passages=Passages.of(self.answers, encoded.answers, analyser),
             counter_bounds=bounds_of(len(entry.counter_examples) for entry in entries),
             counter_examples=encoded.counter_examples,
+            near_miss_bounds=bounds_of(len(entry.generated.near_misses) for entry in entries),
+            near_misses=encoded.near_misses,
         )
 
 
-def _phrasings_of(entry: Entry) -> list[Phrasing]:
+def _phrasings_of(entry: Entry, is_translated: bool) -> list[Phrasing]:
     """In sorted order, so that the order of an entry's questions changes no result."""
-    learned = set(entry.learned)
-    translated = {text: code for code, one in sorted(entry.translations.items()) for text in one.questions}
-    languages = translated | dict.fromkeys(entry.questions, "")
-    return [Phrasing(text, code, text in learned) for text, code in sorted(languages.items())]
+    learned, translations = set(entry.learned), entry.translations if is_translated else {}
+    phrasings = [
+        *(Phrasing(text, "", is_generated=True) for text in entry.generated.questions),
+        *(Phrasing(text, code) for code, one in sorted(translations.items()) for text in one.questions),
+        *(Phrasing(text, "", text in learned) for text in entry.questions),
+    ]
+    return sorted({phrasing.text: phrasing for phrasing in phrasings}.values())
 
 
 def _shown(entry: Entry) -> Entry:
@@ -194,7 +243,13 @@ def _shown(entry: Entry) -> Entry:
         if code not in entry.outdated_translations
     }
     return replace(
-        entry, questions=(entry.title,), learned=(), counter_examples=(), translations=translations, private_metadata={}
+        entry,
+        questions=(entry.title,),
+        learned=(),
+        counter_examples=(),
+        translations=translations,
+        private_metadata={},
+        generated=Generated(),
     )
 
 

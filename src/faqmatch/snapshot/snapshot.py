@@ -7,7 +7,7 @@ since. The delta's slots and rows are numbered after the base's, and the methods
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,30 +15,20 @@ from numpy.typing import NDArray
 from faqmatch.arrays import Floats, Hashes, Ints, Mask, hashes
 from faqmatch.entries import Entry
 from faqmatch.kb_settings import KbSettings
+from faqmatch.language.passages import Passage
 from faqmatch.language.synonyms import Thesaurus
 from faqmatch.language.words import Analyser, analyser_for
 from faqmatch.snapshot.entry_table import Changes, Entries
+from faqmatch.snapshot.models import Models
 from faqmatch.snapshot.passages import PassageComparison
-from faqmatch.snapshot.segment import Base, Phrasing, Segment, Statistics, VectorSource, delta_of
+from faqmatch.snapshot.segment import Base, Phrasing, Segment, Statistics, VectorSource
 from faqmatch.soft_cardinality.lexicon import Comparison, QueryTerms
 from faqmatch.soft_cardinality.measures import MEASURES
 from faqmatch.text import question_key
 from faqmatch.weights import Weights, weights_for
-from faqmatch_index.models import CrossEncoder, Encoder, Vector
+from faqmatch_index.models import Vector
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
-
-
-class Judge(Protocol):
-    def choose(self, query: str, options: Sequence[tuple[str, str]]) -> int | Literal["none"] | None:
-        """The index of the (question, answer) that answers the query, "none" if none does, or None on a failure."""
-
-
-class Models(NamedTuple):
-    encoder: Encoder
-    cross_encoder: CrossEncoder | None = None
-    verifier: CrossEncoder | None = None
-    judge: Judge | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +55,9 @@ class Selection:
         changed[slots] = allowed
         return type(self)(self.segments, changed)
 
+    def only(self, slots: Sequence[int]) -> Self:
+        return type(self)(self.segments, np.zeros_like(self.slots)).including(slots)
+
     def without(self, slots: Sequence[int] | Ints) -> Self:
         return self.including(slots, allowed=False)
 
@@ -80,12 +73,13 @@ class Snapshot:
     base: Base
     entries: Entries
     delta: Segment | None = None
+    english_delta: Segment | None = None
     kb: str = "default"
     revision: int = 0
 
     @classmethod
     def build(cls, entries: Iterable[Entry], settings: KbSettings, models: Models, vectors: VectorSource) -> Self:
-        return cls.of(Base.of(entries, settings, vectors), settings, models)
+        return cls.of(Base.of(entries, settings, models, vectors), settings, models)
 
     @classmethod
     def of(cls, base: Base, settings: KbSettings, models: Models) -> Self:
@@ -102,8 +96,20 @@ class Snapshot:
         if not changes:
             return self
         entries = self.entries.changed(changes)
-        delta = delta_of(entries.added, self.analyser, self.statistics, vectors)
-        return replace(self, entries=entries, delta=delta if entries.added else None)
+        delta, english_delta = (
+            one.base.delta(entries.added, one.settings, one.models.encoder, vectors) if one and entries.added else None
+            for one in (self, self.english)
+        )
+        return replace(self, entries=entries, delta=delta, english_delta=english_delta)
+
+    @cached_property
+    def english(self) -> Self | None:
+        """The knowledge base as it would be without its other languages. Its entries have the same slots."""
+        settings, models, base = self.settings.english, self.models.english, self.base.english
+        if not (settings and models and base):
+            return None
+        weights = weights_for(models.encoder)
+        return replace(self, settings=settings, models=models, weights=weights, base=base, delta=self.english_delta)
 
     @property
     def analyser(self) -> Analyser:
@@ -112,6 +118,18 @@ class Snapshot:
     @property
     def statistics(self) -> Statistics:
         return self.base.statistics
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.settings.ranker == "blend" and self.weights.fitted
+
+    @cached_property
+    def overlap(self) -> tuple[float, float]:
+        rows = np.unique(np.linspace(0, self._base_rows - 1, 48).astype(int))
+        mean = self.vectors(rows).mean(axis=0)
+        return float(self.weights.rescaled(self.rival_cosines(rows, 16).clip(min=0).mean())), float(
+            self.weights.rescaled(mean @ mean)
+        )
 
     @cached_property
     def segments(self) -> list[Segment]:
@@ -229,28 +247,24 @@ class Snapshot:
         segment, own = self._at_slot(slot)
         return segment.shown.cached_at(own)
 
-    def phrasing_count(self, slot: int) -> int:
-        segment, own = self._at_slot(slot)
-        return int(segment.row_bounds[own + 1] - segment.row_bounds[own])
-
-    def tightness(self, slot: int) -> float:
-        segment, own = self._at_slot(slot)
-        return float(segment.geometry.tightness[own])
-
     def counter_examples(self, slot: int) -> Floats:
         segment, own = self._at_slot(slot)
         return segment.counter_examples[segment.counter_bounds.item(own) : segment.counter_bounds.item(own + 1)]
 
-    def passages(self, slot: int) -> list[str]:
+    def passage_count(self, slot: int) -> int:
         segment, own = self._at_slot(slot)
-        return [segment.passages.texts[number] for number in range(*segment.passages.bounds[own : own + 2])]
+        return int(segment.passages.bounds[own + 1] - segment.passages.bounds[own])
+
+    def passage(self, slot: int, number: int) -> Passage:
+        segment, own = self._at_slot(slot)
+        return segment.passages.at(segment.passages.bounds.item(own) + number)
 
     def phrasing(self, row: int) -> Phrasing:
         segment, own = self._at_row(row)
         return segment.phrasing(own)
 
     def question(self, row: int) -> str:
-        """A phrasing's text. It may be a learned one, which customers must not see."""
+        """A phrasing's text. It may be a learned or generated one, which customers must not see."""
         segment, own = self._at_row(row)
         return segment.questions[own]
 
@@ -273,6 +287,18 @@ class Snapshot:
     def answer_hashes(self, slots: Ints) -> Hashes:
         """They are equal for entries with the same answer."""
         return self._by_slot(slots, lambda segment, own: segment.answer_hashes[own])
+
+    def phrasing_counts(self, slots: Ints) -> Ints:
+        return self._by_slot(slots, lambda segment, own: segment.row_bounds[own + 1] - segment.row_bounds[own])
+
+    def tightness(self, slots: Ints) -> Vector:
+        return self._by_slot(slots, lambda segment, own: segment.geometry.tightness[own])
+
+    def has_generated(self, slots: Ints) -> Mask:
+        return self._by_slot(slots, lambda segment, own: segment.has_generated[own])
+
+    def near_miss_cosines(self, slots: Ints, vector: Vector) -> Floats:
+        return self._by_slot(slots, lambda segment, own: segment.near_miss_cosines(own, vector))
 
     def centroids(self, slots: Ints) -> Vector:
         return self._by_slot(slots, Segment.centroids)

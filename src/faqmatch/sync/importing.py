@@ -106,6 +106,8 @@ class _Planner:
         self._stated = None if f"translations.{options.language}" in reading.fields else options.language
         self._expected = self._stated or str(options.settings.get("language", begun.head.settings.language))
         self._detected = other_language(reading.entries, self._expected)
+        if not (self._stated or begun.entries or "language" in options.settings) and self._expected == "en":
+            self._stated, self._detected = self._detected, None
         self._plan = ImportPlan(begun, {}, options, reading)
 
     def plan(self, live: KbState) -> Edit:

@@ -1,6 +1,6 @@
 """Evaluates a model on a knowledge base, by matching its held-out questions as the service would."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -9,13 +9,12 @@ import numpy as np
 
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.evaluation.figures import Evaluation, Trial, evaluate
+from faqmatch.kb.encoding import vectors_of
 from faqmatch.kb_settings import KbSettings
-from faqmatch.matching.rank import threshold_of
-from faqmatch.snapshot.segment import VectorSource
-from faqmatch.snapshot.snapshot import Models, Snapshot
+from faqmatch.snapshot.models import Models
+from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.training.card import Change
 from faqmatch.training.metrics import bootstrap
-from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.hub import locate
 from faqmatch_index.models import CrossEncoder, Encoder, StoredVectors
 
@@ -26,13 +25,13 @@ _NEGLIGIBLE_LOSS = 0.001
 _SHOWN = ("top_1", "precision", "coverage", "no_entry_answered", "calibration_error")
 
 
-def vector_source(encoder: Encoder) -> VectorSource:
+def vector_source(encoder: Encoder) -> Callable[[Sequence[str]], StoredVectors]:
     """A source of vectors that uses every core and encodes each text only once."""
     known: dict[str, StoredVectors] = {}
 
     def vectors(texts: Sequence[str]) -> StoredVectors:
         new = [text for text in dict.fromkeys(texts) if text not in known]
-        known.update(zip(new, encoder.encode_many(new, usable_cpus()), strict=True))
+        known.update(zip(new, vectors_of(encoder, new), strict=True))
         return np.array([known[text] for text in texts])
 
     return vectors
@@ -40,7 +39,7 @@ def vector_source(encoder: Encoder) -> VectorSource:
 
 def snapshot_of(entries: Sequence[Entry], settings: KbSettings, encoder: Encoder) -> Snapshot:
     verifier = _remembering_verifier(settings.verifier_name) if settings.verifier_name else None
-    return Snapshot.build(entries, settings, Models(encoder, verifier=verifier), vector_source(encoder))
+    return Snapshot.build(entries, settings, Models(encoder, verifier=verifier), vectors_of)
 
 
 @cache
@@ -68,7 +67,7 @@ def choose_cross_encoder_weight(
     even, odd = slice(0, None, 2), slice(1, None, 2)
     crossed = list(trials[_best_weight(trials, odd)])
     crossed[odd] = trials[_best_weight(trials, even)][odd]
-    return _best_weight(trials, slice(None)), Evaluation(crossed, threshold_of(snapshot.settings))
+    return _best_weight(trials, slice(None)), Evaluation(crossed, snapshot.settings.threshold_in_use)
 
 
 def shown_figures(evaluation: Evaluation) -> dict[str, float]:

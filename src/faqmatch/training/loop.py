@@ -45,9 +45,7 @@ def fit(model: nn.Module, objective: Objective, schedule: Schedule) -> list[floa
     device = next(model.parameters()).device
     steps = schedule.epochs * math.ceil(len(objective.lengths) / schedule.batch_size)
     optimiser = torch.optim.AdamW(model.parameters(), schedule.learning_rate, fused=True)
-    rate = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / math.ceil(_WARM_UP * steps), (1 - step / steps) / (1 - _WARM_UP), 1)
-    )
+    rate = linear_decay(optimiser, steps)
     scores: list[float] = []
     best = model.state_dict()
     # A log file gets a line now and then, not ten a second. Batches differ in length, so the rate is not smoothed.
@@ -56,8 +54,8 @@ def fit(model: nn.Module, objective: Objective, schedule: Schedule) -> list[floa
         for epoch in range(1, schedule.epochs + 1):
             progress.set_description(f"epoch {epoch}/{schedule.epochs}", refresh=False)
             model.train()
-            for batch in _batches(objective.lengths, schedule.batch_size, random):
-                with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            for batch in batches_of(objective.lengths, schedule.batch_size, random):
+                with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
                     loss = objective.loss(batch)
                 torch.autograd.backward(loss)
                 if not nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
@@ -77,12 +75,19 @@ def fit(model: nn.Module, objective: Objective, schedule: Schedule) -> list[floa
     return scores
 
 
+def linear_decay(optimiser: torch.optim.Optimizer, steps: int) -> torch.optim.lr_scheduler.LambdaLR:
+    """The rate rises during a warm-up, and then falls to 0."""
+    return torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / math.ceil(_WARM_UP * steps), (1 - step / steps) / (1 - _WARM_UP), 1)
+    )
+
+
 def best_epoch(scores: Sequence[float]) -> int:
     """Counted from 1. A tie goes to the later epoch, since a small validation set saturates before training ends."""
     return len(scores) - int(np.argmax(scores[::-1]))
 
 
-def _batches(lengths: Sequence[int], size: int, random: np.random.Generator) -> list[list[int]]:
+def batches_of(lengths: Sequence[int], size: int, random: np.random.Generator) -> list[list[int]]:
     """Random batches of examples that are about equally long, so that little work goes into padding."""
     order, span = random.permutation(len(lengths)).tolist(), size * _BATCHES_SORTED_TOGETHER
     for start in range(0, len(order), span):
@@ -91,7 +96,7 @@ def _batches(lengths: Sequence[int], size: int, random: np.random.Generator) -> 
     return [batches[place] for place in random.permutation(len(batches))]
 
 
-def _has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware supports bfloat16. Emulating it is slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))

@@ -16,11 +16,12 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from faqmatch.errors import InvalidInputError, UnavailableError
+from faqmatch_index.conversion.checkpoint import Weights
 from faqmatch_index.conversion.modules import PROMPTS_FILE, SentenceModules, read_dense
 from faqmatch_index.conversion.sources import open_source
 from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.hub import parts_of
-from faqmatch_index.known_models import pinned_revision
+from faqmatch_index.known_models import ADAPTERS, pinned_revision
 from faqmatch_index.model_folder import Kind, ModelSpec
 
 # A trained model keeps its torch weights in this subfolder.
@@ -50,11 +51,13 @@ class Network(nn.Module):
         configure_libraries()
         self.name = name
         self._source = str(Path(name) / CHECKPOINT) if (Path(name) / CHECKPOINT).is_dir() else name
+        if adapter := ADAPTERS.get(name):
+            self._source = adapter.base
         if name.startswith((".", "/")) and not Path(name).is_dir():
             raise self._unloadable("there is no such folder")
         if len(parts := parts_of(name)) > 1:
             raise InvalidInputError(f"{name!r} joins several encoders.", f"Name one of them, such as {parts[0]}.")
-        revision = pinned_revision(name)
+        revision = pinned_revision(self._source)
         try:
             # On texts this short, plain attention trains faster on a CPU than torch's own kernel.
             config = transformers.AutoConfig.from_pretrained(
@@ -73,6 +76,8 @@ class Network(nn.Module):
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise self._unloadable(str(error).splitlines()[0][:200].rstrip(".")) from error
         self.transformer: Any = transformer
+        if adapter:
+            _merge(transformer, adapter.base, adapter.file)
         # Transformers makes up what a checkpoint lacks, and the model would then silently give nonsense.
         if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
             raise self._unloadable("it has no tokenizer")
@@ -125,7 +130,7 @@ class CrossEncoderNetwork(Network):
     def _model_class(self, config: Any) -> Any:
         if not self.was_classifier:
             config.num_labels = 1
-        if config.num_labels > 2:
+        if config.num_labels > 2 and self.name not in ADAPTERS:
             raise InvalidInputError(
                 f"{self.name!r} has {config.num_labels} classes, not one score of how alike two texts are.",
                 "Choose another.",
@@ -189,6 +194,15 @@ class EncoderNetwork(Network):
         if bias is not None:
             linear.bias.data = torch.from_numpy(bias)
         return nn.Sequential(linear, getattr(nn, activation)())
+
+
+def _merge(transformer: Any, base: str, adapter: Path) -> None:
+    """Give a base model the weights of a shipped verifier, whose classifier has one output."""
+    transformer.config.num_labels = transformer.num_labels = 1
+    transformer.classifier = nn.Linear(transformer.classifier.in_features, 1)
+    weights = Weights(open_source(base), adapter=adapter)
+    for name, parameter in transformer.named_parameters():
+        parameter.data = torch.from_numpy(weights[name.removeprefix(f"{transformer.base_model_prefix}.")])
 
 
 class _Normalize(nn.Module):

@@ -1,0 +1,74 @@
+"""What is known about a query and its few candidates, and what is decided from that.
+
+Neither record points into a snapshot, so both can be saved, and training reads the same evidence as serving.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from faqmatch.arrays import Floats
+from faqmatch.results import Outcome
+
+SIGNALS = (
+    "nearest", "centroid", "vote", "soft_cardinality", "coverage",
+    "summary", "passage", "passage_lead", "passage_coverage", "passage_only",
+    "cosine", "question_coverage", "missing", "other_number", "has_passages", "passage_count",
+    "few_phrasings", "tightness", "overlap", "out_of_context", "generated", "near_miss",
+)  # fmt: skip
+FEATURES = (
+    "few_entries", "kb_overlap", "kb_tightness", "unknown_words", "corrected", "length", "vague",
+    "excerpt", "follow_up", "detail",
+)  # fmt: skip
+
+
+class Retrieved(NamedTuple):
+    """An entry on the shortlist. The last four fields are set once a model has read it."""
+
+    question: str  # This is its phrasing that is closest to the query.
+    answer: int  # It is equal for entries with the same answer.
+    is_exact: bool = False
+    is_ruled_out: bool = False  # A counter-example of the entry is closer to the query than the entry is.
+    holds_key_words: bool = False
+    text: str = ""  # This is what the verifier reads of it.
+    verdict: float | None = None  # These are the verifier's log odds that the entry answers the query.
+    cross_encoder: float | None = None  # These are the log odds of the KB's own cross-encoder.
+    llm: float | None = None  # This is the LLM's probability.
+
+
+class Evidence(NamedTuple):
+    """With `parts`, the message asks several questions, and `candidates` are those of its parts, end to end."""
+
+    query: str
+    candidates: Sequence[Retrieved]
+    signals: Floats  # It has a row for each candidate, and a column for each of SIGNALS.
+    features: Mapping[str, float]  # These are FEATURES, which describe the query and the knowledge base.
+    ranker: str = "blend"
+    cross_encoder_weight: float = 0
+    parts: Sequence["Evidence"] = ()
+
+    def signal(self, name: str) -> Floats:
+        return self.signals[:, SIGNALS.index(name)]
+
+    def with_candidate(self, position: int, **fields: str | float) -> "Evidence":
+        candidates = list(self.candidates)
+        candidates[position] = candidates[position]._replace(**fields)  # type: ignore[arg-type]
+        return self._replace(candidates=candidates)
+
+
+class Decision(NamedTuple):
+    """It holds for any threshold, so that a request's own threshold changes no confidence and no order."""
+
+    order: list[int]  # These are the positions of the candidates, best first.
+    confidences: list[float]  # They follow `order`.
+    suggested: list[int]  # These are the positions of those that are worth showing, one for each answer.
+    reason: str  # It is the reason for an answer.
+    otherwise: tuple[Outcome, str]  # This is the outcome and its reason where there is no answer.
+    may_answer: bool = True
+
+    @property
+    def confidence(self) -> float:
+        """The leader's, or 0 where no threshold gives an answer."""
+        return self.confidences[0] if self.may_answer else 0.0
+
+    def outcome(self, threshold: float) -> tuple[Outcome, str]:
+        return ("answer", self.reason) if self.may_answer and self.confidence >= threshold else self.otherwise

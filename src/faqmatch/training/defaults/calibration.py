@@ -1,0 +1,219 @@
+"""Fits the weights of the decision to saved evidence."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, softmax
+
+from faqmatch.arrays import Floats, Mask
+from faqmatch.decision.confidence import (
+    MOST_READ,
+    OF_RIVALS,
+    OF_VERDICTS,
+    Table,
+    shares_and_inputs,
+    table_of,
+    verdicts_of,
+    with_verdicts,
+    worth_reading,
+)
+from faqmatch.evidence import FEATURES, SIGNALS
+from faqmatch.training.defaults.samples import Sample
+from faqmatch.weights import WEIGHTS_FILE, Model, Weights
+
+_CANDIDATES = 10  # Those further down have no chance.
+
+# These are the columns that rank, and those that only show whether the leader fits.
+RANKING = (
+    "nearest", "centroid", "vote", "soft_cardinality", "coverage", "summary", "passage", "passage_lead",
+    "passage_coverage", "passage_only", "question_coverage", "missing", "other_number",
+    "passage_count",
+    "out_of_context", "generated", "near_miss",
+)  # fmt: skip
+VERIFIED_RANKING = OF_VERDICTS
+FITTING = (
+    "vote",
+    "coverage",
+    "summary",
+    "rivals",
+    "tightness",
+    "few_phrasings",
+    "few_entries",
+    "unknown_words",
+    "passage_lead",
+    "passage_coverage",
+    "passage_only",
+    "has_passages",
+    "other_number",
+    "out_of_context",
+    "follow_up",
+    "detail",
+    "excerpt",
+    "vague",
+    "generated",
+    "near_miss",
+)
+VERIFIED_FITTING = (
+    *OF_VERDICTS,
+    *FEATURES,
+    *OF_RIVALS,
+    "few_phrasings",
+    "has_passages",
+    "other_number",
+    "generated",
+    "near_miss",
+    "out_of_context",
+)
+WAYS = 2
+NEAR_MISS_WEIGHT = 0.3
+RANK_SHRINKAGE, FIT_SHRINKAGE = 3e-4, 1e-4
+
+# Queries with no entry get a fixed share in each family, or the features would learn to tell the data sets apart.
+NO_ENTRY_SHARE = 0.25
+# Each family of public tasks weighs 1. The model-written FAQs are many, and so they weigh more.
+FAMILY_WEIGHTS = {"written": 4.0}
+
+
+class Batch(NamedTuple):
+    """Samples as padded arrays."""
+
+    table: Table
+    verdicts: Floats
+    right: Mask
+    weight: Floats
+    is_near_miss: Mask
+    families: list[str]
+
+    def without(self, families: Collection[str]) -> "Batch":
+        return self._replace(weight=self.weight * [family not in families for family in self.families])
+
+
+def batch_of(samples: Sequence[Sample], start: Weights) -> Batch:
+    """`start` only chooses which candidates are kept."""
+    shape = len(samples), _CANDIDATES
+    columns, counts, right = np.zeros((*shape, len(SIGNALS))), np.zeros(shape, bool), np.zeros(shape, bool)
+    features, verdicts = np.zeros((len(samples), len(FEATURES))), np.full(shape, np.nan)
+    for row, sample in enumerate(samples):
+        table, best_of = table_of(sample.evidence, start.prior)
+        kept = [one for one in (-table.columns @ start.prior.rank).argsort() if table.counts[one]][:_CANDIDATES]
+        winners = {best for best, is_right in zip(best_of, sample.right, strict=True) if is_right}
+        at = row, slice(len(kept))
+        columns[at], counts[at], verdicts[at] = table.columns[kept], True, verdicts_of(sample.evidence)[kept]
+        right[at], features[row] = [one in winners for one in kept], table.features
+    table = Table(columns, features, counts, np.zeros(shape))
+    is_near_miss = np.array([sample.kind == "near_miss" for sample in samples])
+    return Batch(table, verdicts, right, _weights_of(samples), is_near_miss, [sample.family for sample in samples])
+
+
+def fit_weights(batch: Batch, start: Weights) -> Weights:
+    prior = fit_prior(batch)
+    return replace(start, prior=prior, verified=fit_verified(batch, prior), fitted=True)
+
+
+def fit_prior(batch: Batch) -> Model:
+    """Retrieval cannot tell a near miss from a rewording, so those that were written to be hard count for little."""
+    batch = batch._replace(weight=batch.weight * np.where(batch.is_near_miss, NEAR_MISS_WEIGHT, 1))
+    return _fit(batch.table, batch, SIGNALS, RANKING, FITTING)
+
+
+def fit_verified(batch: Batch, prior: Model) -> Model:
+    """It is fitted on the verdicts that serving would ask for. Those depend on the model, so the fit is repeated."""
+    verdicts = batch.verdicts
+    for _ in range(2):
+        read = batch._replace(weight=batch.weight * ~np.isnan(verdicts).all(axis=1))
+        table = with_verdicts(batch.table, verdicts, prior)
+        model = _fit(table, read, (*SIGNALS, *OF_VERDICTS), VERIFIED_RANKING, VERIFIED_FITTING)
+        verdicts = verdicts_as_served(batch, Weights(prior, model))
+    return model
+
+
+def verdicts_as_served(batch: Batch, weights: Weights) -> Floats:
+    verdicts, rows = np.full_like(batch.verdicts, np.nan), np.arange(len(batch.verdicts))
+    for _ in range(MOST_READ):
+        positions, is_worth = worth_reading(batch.table, verdicts, weights)
+        at = rows[is_worth], positions[is_worth]
+        verdicts[at] = batch.verdicts[at]
+    return verdicts
+
+
+def write_weights(by_encoder: Mapping[str, Weights]) -> None:
+    def saved(model: Model, columns: Sequence[str]) -> dict[str, Any]:
+        return {
+            "rank": dict(zip(columns, model.rank.round(2).tolist(), strict=True)),
+            "fit": dict(zip((*columns, *FEATURES, *OF_RIVALS), model.fit.round(2).tolist(), strict=True)),
+            "bias": model.bias.round(2).tolist(),
+        }
+
+    shipped = {
+        encoder: {
+            "cosine_floor": weights.cosine_floor,
+            "prior": saved(weights.prior, SIGNALS),
+            "verified": saved(weights.verified, (*SIGNALS, *OF_VERDICTS)),
+        }
+        for encoder, weights in by_encoder.items()
+    }
+    text = re.sub(
+        r"\[\s+(.*?)\s+\]", lambda row: f"[{' '.join(row[1].split())}]", json.dumps(shipped, indent=2), flags=re.S
+    )
+    WEIGHTS_FILE.write_text(f"{text}\n", encoding="utf-8")
+
+
+def _weights_of(samples: Sequence[Sample]) -> Floats:
+    groups = [(one.family, one.is_answerable) for one in samples]
+    sizes = Counter(groups)
+    shares = {True: 1 - NO_ENTRY_SHARE, False: NO_ENTRY_SHARE}
+    return np.array([FAMILY_WEIGHTS.get(one[0], 1) * shares[one[1]] / max(sizes[one], 100) for one in groups])
+
+
+def _fit(table: Table, batch: Batch, names: Sequence[str], ranking: Collection[str], fitting: Collection[str]) -> Model:
+    rank, ranks = np.zeros(len(names)), np.isin(names, list(ranking))
+    used = batch.right.any(axis=1) & (batch.weight > 0)
+    rank[ranks] = _fit_rank(table.columns[used][..., ranks], table.counts[used], batch.right[used], batch.weight[used])
+    shares, inputs = shares_and_inputs(table, rank)
+    fits, used = np.isin([*names, *FEATURES, *OF_RIVALS], list(fitting)), batch.weight > 0
+    is_right = batch.right[np.arange(len(shares)), shares.argmax(axis=1)]
+    fit = np.zeros((len(fits), WAYS))
+    fit[fits], bias = _fit_leader(inputs[used][:, fits], shares.max(axis=1)[used], is_right[used], batch.weight[used])
+    return Model(rank, fit, bias)
+
+
+def _fit_rank(columns: Floats, counts: Mask, right: Mask, weight: Floats) -> Floats:
+    """The softmax loss of the queries that have a right entry."""
+    weight = weight / weight.sum()
+
+    def loss(rank: Floats) -> tuple[float, Floats]:
+        shares = softmax(np.where(counts, columns @ rank, -np.inf), axis=1)
+        won = (shares * right).sum(axis=1, keepdims=True)
+        slope = np.tensordot((shares - shares * right / won) * weight[:, None], columns)
+        return -weight @ np.log(won[:, 0]) + RANK_SHRINKAGE * rank @ rank / 2, slope + RANK_SHRINKAGE * rank
+
+    fitted: Floats = minimize(loss, np.zeros(columns.shape[-1]), jac=True).x
+    return fitted
+
+
+def _fit_leader(inputs: Floats, share: Floats, is_right: Mask, weight: Floats) -> tuple[Floats, Floats]:
+    """The log loss of the leader's confidence."""
+    weight, mean = weight / weight.sum(), inputs.mean(axis=0)
+    table = np.column_stack([inputs - mean, np.ones(len(inputs))])
+    shrinkage = FIT_SHRINKAGE * (np.arange(table.shape[1]) < inputs.shape[1])[:, None]
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        fit = flat.reshape(-1, WAYS)
+        by_way = table @ fit
+        logit = np.logaddexp.reduce(by_way, axis=1)
+        confidence = (expit(logit) * share).clip(1e-9, 1 - 1e-9)
+        by_logit = weight * (confidence - is_right) / (1 - confidence) * expit(-logit)
+        slope = table.T @ (by_logit[:, None] * np.exp(by_way - logit[:, None])) + shrinkage * fit
+        error = -weight @ np.log(np.where(is_right, confidence, 1 - confidence))
+        return error + (shrinkage * fit**2).sum() / 2, slope.ravel()
+
+    # From equal weights, the ways would never part.
+    start = np.random.default_rng(0).normal(0, 0.3, table.shape[1] * WAYS)
+    fit = minimize(loss, start, jac=True, options={"maxiter": 300}).x.reshape(-1, WAYS)
+    return fit[:-1], fit[-1] - mean @ fit[:-1]
