@@ -43,12 +43,20 @@ class Policy:
 
     is_logged: bool = True
 
+    is_audited: bool | None = None
+    """Whether an admin route's requests go to the audit log. By default all do, except those with the method GET."""
+
+    def audits(self, method: str) -> bool:
+        return self.role == "admin" and (method != "GET" if self.is_audited is None else self.is_audited)
+
 
 PUBLIC = Policy(None)
 PROBE = Policy(None, is_logged=False)
 MATCH = Policy("match", kb_scope="route")
 VIEWER = Policy("viewer")
 ADMIN = Policy("admin")
+ADMIN_READ = Policy("admin", is_audited=False)  # This is for a POST that changes nothing.
+ADMIN_EXPORT = Policy("admin", is_audited=True)
 ADMIN_UPLOAD = Policy("admin", body_limit="upload_bytes")
 
 

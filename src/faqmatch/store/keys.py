@@ -1,8 +1,9 @@
 """Keys that were made through the API. Only their hashes are stored."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from faqmatch.store.database import Database
 from faqmatch.store.tables import api_keys
@@ -17,6 +18,9 @@ class StoredKey(NamedTuple):
     role: Role
     kb: str | None
     time: float
+    made_by: str | None = None
+    expires_at: float | None = None
+    last_used_at: float | None = None
 
 
 # Matching is open to anyone until a match key exists. This row stands in for the revoked ones, so that matching stays
@@ -35,6 +39,13 @@ class KeyStore:
     def add(self, key: StoredKey) -> None:
         with self._database.writing() as connection:
             connection.execute(insert(api_keys).values(key._asdict()))
+
+    def put_uses(self, times: Mapping[str, float]) -> None:
+        """`times` are by key id. A later time that another replica has written stays."""
+        with self._database.writing() as connection:
+            for key_id, time in sorted(times.items()):
+                is_older = func.coalesce(api_keys.c.last_used_at, 0) < time
+                connection.execute(update(api_keys).where(api_keys.c.id == key_id, is_older).values(last_used_at=time))
 
     def remove(self, key_id: str) -> bool:
         with self._database.writing() as connection:

@@ -140,6 +140,23 @@ api_keys = Table(
     Column("role", Text, nullable=False),
     Column("kb", Text),
     Column("time", Double, nullable=False),
+    Column("made_by", Text),
+    Column("expires_at", Double),
+    Column("last_used_at", Double),
+)
+
+audit_log = Table(
+    "audit_log",
+    metadata,
+    Column("request_id", Text, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("key_id", Text),
+    Column("kb", Text),
+    Column("action", Text, nullable=False),
+    Column("details", JSON, nullable=False),
+    Column("status", Integer),
+    Index("audit_log_time", "time"),
 )
 
 jobs = Table(

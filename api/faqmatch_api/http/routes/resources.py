@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from faqmatch.models.library import PushedModel, push_model, pushed_models
 from faqmatch.service.keys import KeyInfo, NewKey, Role
 from faqmatch.text import FilledText
-from faqmatch_api.http.parameters import Body, HexId, KbName, TheService
+from faqmatch_api.http.parameters import Body, Caller, HexId, KbName, TheService
 from faqmatch_api.http.policy import ADMIN, Policy, declare, keyed_router
 
 router = keyed_router("service", ADMIN)
@@ -36,9 +36,9 @@ def list_keys(service: TheService) -> KeyList:
 
 
 @router.post("/keys", status_code=201)
-def create_key(asked: KeyRequest, service: TheService) -> NewKey:
+def create_key(asked: KeyRequest, service: TheService, caller: Caller) -> NewKey:
     """Make a key. Only this response shows it, as just its hash is stored."""
-    return service.keys.create(asked.name, asked.role, asked.kb)
+    return service.keys.create(asked.name, asked.role, asked.kb, caller.name)
 
 
 @router.delete("/keys/{id}", status_code=204)

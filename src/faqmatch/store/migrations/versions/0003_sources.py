@@ -67,6 +67,7 @@ def upgrade() -> None:
     op.create_index("origins_since", "origins", ["kb_id", "since"])
     op.create_index("origins_until", "origins", ["kb_id", "until"])
     op.create_table("overwritten_edits", *_of_an_entry("revision"), Column("edit", Text, nullable=False))
+    _add_audit()
 
     connection = op.get_bind()
     for kb in connection.execute(text("SELECT * FROM kbs")).all():
@@ -102,3 +103,21 @@ def upgrade() -> None:
         Column("total", Integer, nullable=False),
         Column("result", Text, nullable=False),
     )
+
+
+def _add_audit() -> None:
+    op.add_column("api_keys", Column("made_by", Text))
+    for name in ("expires_at", "last_used_at"):
+        op.add_column("api_keys", Column(name, Double))
+    op.create_table(
+        "audit_log",
+        Column("request_id", Text, primary_key=True),
+        Column("time", Double, nullable=False),
+        Column("key", Text, nullable=False),
+        Column("key_id", Text),
+        Column("kb", Text),
+        Column("action", Text, nullable=False),
+        Column("details", JSON, nullable=False),
+        Column("status", Integer),
+    )
+    op.create_index("audit_log_time", "audit_log", ["time"])
