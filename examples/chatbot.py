@@ -17,7 +17,7 @@ SMALL_TALK = {
     "greeting": "Hello! How can I help?",
     "thanks": "You are welcome.",
     "goodbye": "Goodbye!",
-    "wants_person": "Of course. I am passing you to a colleague.",
+    "not_helpful": "I am sorry about that. I am passing you to a colleague.",
 }
 
 Json = dict[str, Any]
@@ -45,6 +45,8 @@ class Conversation:
     def reply(self, typed: str) -> None:
         query = self.prompts.get(typed, typed)  # To choose a prompt is to send its text.
         match post("/match", query=query, context=self.context):
+            case {"wants_person": True}:
+                print("Of course. I am passing you to a colleague.")
             case {"reason": reason} if reason in SMALL_TALK:
                 print(SMALL_TALK[reason])
             case {"parts": parts} if any(part["match"] for part in parts):

@@ -29,6 +29,8 @@ def fulfil(call: dict[str, Any], authorization: Annotated[str, Header()]) -> dic
         raise HTTPException(response.status_code, response.text)
     result = response.json()
 
+    if result["wants_person"] or result["reason"] == "not_helpful":
+        return {"followupEventInput": {"name": "HAND_OVER"}}  # Give this event to the intent that fetches a person.
     if best := result["match"]:
         text, choices = best["answer"], [prompt["text"] for prompt in best["prompts"]]
     elif result["outcome"] == "suggest":

@@ -1,7 +1,8 @@
 """A Rasa custom action on faqmatch. Put it in your `actions` folder. It needs: pip install rasa-sdk httpx
 
 In domain.yml, list the action `action_faq`, and a slot `faq_context` of the type `any`. Then run the action for the
-intent `nlu_fallback`. FAQMATCH_URL and FAQMATCH_MATCH_KEY name the service.
+intent `nlu_fallback`. It calls your `action_hand_over` when a person is needed.
+FAQMATCH_URL and FAQMATCH_MATCH_KEY name the service.
 """
 
 import os
@@ -9,7 +10,7 @@ from typing import Any
 
 import httpx
 from rasa_sdk import Action, Tracker
-from rasa_sdk.events import SlotSet
+from rasa_sdk.events import FollowupAction, SlotSet
 from rasa_sdk.executor import CollectingDispatcher
 
 URL = os.environ.get("FAQMATCH_URL", "http://127.0.0.1:8000")
@@ -28,6 +29,8 @@ class ActionFaq(Action):
             )
         result = response.raise_for_status().json()
 
+        if result["wants_person"] or result["reason"] == "not_helpful":
+            return [FollowupAction("action_hand_over")]
         if best := result["match"]:
             dispatcher.utter_message(best["answer"], buttons=buttons([prompt["text"] for prompt in best["prompts"]]))
         elif result["outcome"] == "suggest":

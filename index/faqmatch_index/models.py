@@ -70,7 +70,10 @@ class _Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Parallel requests use the cores better than parallel operators do.
         options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
+        # On a CPU, this fused operator takes five times as long as the two that it replaces.
+        self._session = onnxruntime.InferenceSession(
+            folder / GRAPH, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
         self.tokenizer = load_tokenizer(folder, self.spec.max_tokens)

@@ -14,7 +14,7 @@ MEGABYTE = 1024 * 1024
 
 @dataclass(frozen=True)
 class Limits:
-    query_chars: int = 2_000
+    query_chars: int = 20_000
     phrasing_chars: int = 2_000
     answer_chars: int = 50_000
     batch_queries: int = 256

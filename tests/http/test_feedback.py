@@ -132,7 +132,7 @@ def test_what_is_refused_leaves_the_inbox_as_it_was(client, monkeypatch):
         (client.post("/feedback", json={"request_id": "0" * 32, "id": None}), 404, "unknown_request"),
         (client.post("/feedback", json={"query": "a", "id": "nothing"}), 422, "unknown_entry"),
         (client.post("/feedback", json={"query": "a", "id": None, "kb": "other"}), 404, "unknown_kb"),
-        (client.post("/feedback", json={"query": "a" * 2_001, "id": None}), 422, "text_too_long"),
+        (client.post("/feedback", json={"query": "a" * 20_001, "id": None}), 422, "text_too_long"),
         (client.post("/feedback", json={"query": "a\0", "id": None}), 422, "invalid_input"),
         (client.post("/feedback", json={"query": "a"}), 422, "invalid_input"),
         (client.post("/feedback", json={"id": None}), 422, "invalid_input"),

@@ -79,7 +79,7 @@ def test_similarity_gives_every_score_with_or_without_a_kb(bank):
         ('{"query": ', 422, "invalid_json", "JSON"),
         (b'{"query": "\xff"}', 422, "invalid_json", "JSON"),
         pytest.param('{"query": ' + "[" * 100_000, 422, "invalid_json", "JSON", id="deep"),
-        pytest.param(json.dumps({"query": "a" * 2_001}), 422, "text_too_long", "2,000", id="long"),
+        pytest.param(json.dumps({"query": "a" * 20_001}), 422, "text_too_long", "20,000", id="long"),
         pytest.param(json.dumps({"query": "a" * 2_200_000}), 413, "too_large", "2,097,152", id="large"),
         ('{"query": "a", "kb": "other"}', 404, "unknown_kb", "other"),
     ],

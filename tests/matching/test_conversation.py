@@ -141,6 +141,7 @@ SMALL_TALK = {
     "thanks": ["thanks a lot", "Thank you so much, that's great"],
     "goodbye": ["thanks, bye", "bye bye"],
     "wants_person": ["let me talk to a human", "can I speak with a real person please"],
+    "not_helpful": ["that did not help", "thanks, but that is not what I asked"],
     "below_threshold": ["who won the football?", "how do I become a cashier?"],
 }
 IN_OTHER_LANGUAGES = {
@@ -175,6 +176,34 @@ def test_small_talk_in_other_languages(matcher_of):
 def test_an_entry_that_fits_comes_before_small_talk(matcher_of):
     matcher = matcher_of({**CARDS, "contact": "How can I talk to a human?"})
     assert answer(matcher.match("let me talk to a human")) == "contact"
+
+
+def test_a_wish_for_a_person_stands_beside_any_outcome(matcher_of):
+    matcher = matcher_of({**CARDS, "visit": "Verify in person"})
+    messages = [
+        "get me a real person NOW",
+        "I need to speak to a human about changing my address",
+        "can I verify in person",
+    ]
+    results = matcher.match_many(messages)
+    assert [result.wants_person for result in results] == [True, True, False]
+    assert (results[0].reason, results[1].candidates[0].id, answer(results[2])) == ("wants_person", "address", "visit")
+
+
+def test_a_follow_up_is_looked_up_in_the_last_answer(matcher_of):
+    courier = Entry(
+        "courier", ("Can I get my card by courier?",), "Yes, tick Express. It costs 12 pounds, and comes the next day."
+    )
+    result = matcher_of(CARDS, courier).match("how much does that cost?", context={"previous_id": "courier"})
+    assert (answer(result), result.reason) == ("courier", "follow_up")
+
+
+@pytest.mark.parametrize("repeats", [1, 150])
+@pytest.mark.parametrize("ending", ["", "\n\nKind regards,\nSam"])
+def test_a_request_with_no_question_mark_is_found_after_a_long_story(cards, repeats, ending):
+    story = "We spent the whole summer at my sister's farm. The weather was lovely, and the children learned to ride. "
+    result = cards.match(f"Dear team,\n{story * repeats}Please tell me how to change my address.{ending}")
+    assert (answer(result), result.parts) == ("address", [])
 
 
 def test_a_greeting_before_a_question_changes_nothing(cards):

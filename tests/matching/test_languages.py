@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from tests.servers import EXAMPLES, FIXTURES
@@ -7,14 +8,14 @@ from tests.servers import EXAMPLES, FIXTURES
 from faqmatch import Matcher
 from faqmatch.entries import Entry, Translation
 from faqmatch.kb_settings import SMALL_ENCODER
-from faqmatch.service.files import read_labelled_queries
+from faqmatch.service.files import read_faq, read_labelled_queries
 from faqmatch_index.hub import locate
 from faqmatch_index.model_folder import SPEC
 
 
 @pytest.fixture(scope="module")
 def german():
-    return Matcher.from_file(EXAMPLES / "bank.de.csv", language="de")
+    return Matcher.from_file(EXAMPLES / "bank.de.csv")
 
 
 def test_the_example_works_in_german(german):
@@ -79,21 +80,32 @@ def test_a_script_without_spaces_matches(german, matcher_of):
     assert result.match.id == "password" and result.match.scores.soft_cardinality > 0.3
 
 
-def test_english_guards_are_off_in_other_languages_and_numbers_still_count(german, matcher_of):
-    questions = {"arrived": "My order has arrived", "fault": "Was bedeutet Fehler E104?"}
-    assert matcher_of(questions, verifier=None).match("My order has not arrived").reason == "negation"
-    matcher = matcher_of(questions, language="de")
-    assert matcher.match("My order has not arrived", explain=True).explain["candidates"][0]["objection"] is None
-    assert matcher.match("Was bedeutet Fehler E999?").reason == "other_number"
+def test_every_language_is_checked_for_near_misses_with_no_setting():
+    entries = [
+        Entry("open", ("Wie eröffne ich ein Konto?",), "Laden Sie die App herunter und zeigen Sie Ihren Ausweis."),
+        Entry("on", ("Wie aktiviere ich meine Karte?",), "Tippen Sie in der App auf Karte und dann auf Aktivieren."),
+        Entry("park", ("Wo kann ich parken?",), "Hinter der Filiale gibt es zehn Parkplätze für unsere Kunden."),
+    ]
+    matcher = Matcher(entries)
+    near_misses = ["Wie schließe ich ein Konto?", "Wie deaktiviere ich meine Karte?", "Wo kann ich tanken?"]
+    assert [result.match for result in matcher.match_many(near_misses)] == [None] * 3
+    rewordings = matcher.match_many(["ich möchte ein Konto aufmachen", "Karte freischalten, wie geht das?"])
+    assert [(result.match.id, result.match.language) for result in rewordings] == [("open", "de"), ("on", "de")]
 
 
-def test_the_multilingual_verifier_holds_back_opposites_and_lets_rewordings_through(matcher_of):
-    questions = {"on": "Wie aktiviere ich meine Karte?", "park": "Wo kann ich parken?"}
-    matcher = matcher_of(questions, language="de", verifier="multilingual")
-    opposites = matcher.match_many(["Wie deaktiviere ich meine Karte?", "Wie sperre ich meine Karte?"], explain=True)
-    assert [result.reason for result in opposites] == ["contradiction"] * 2
-    assert list(opposites[0].explain["candidates"][0]["verifier"]) == ["contradiction"]
-    assert matcher.match("Wie kann ich meine Karte aktivieren?").match.id == "on"
+def test_a_translation_changes_nothing_for_english_queries():
+    entries = read_faq(FIXTURES / "bank.csv").entries
+    german = {"de": Translation(("Ich habe meine Karte verloren",), "Wir sperren sie sofort.")}
+    translated = Matcher(replace(one, translations=german) if one.id == "card-lost" else one for one in entries)
+    queries = ["I have found my card", "lost card", "my card got stolen on the bus", "iban", "overdraft fees"]
+    for before, after in zip(Matcher(entries).match_many(queries), translated.match_many(queries), strict=True):
+        assert after == before.model_copy(update={"request_id": after.request_id})
+    assert translated.match("meine Karte ist weg").candidates[0].answer == "Wir sperren sie sofort."
+
+
+def test_in_doubt_the_answer_is_in_the_language_of_the_turn_before(translated):
+    turns = [None, {"previous_query": "Wie lange dauert eine Überweisung ins Ausland?"}]
+    assert [translated.match("iPhone?", context=one).candidates[0].language for one in turns] == ["en", "de"]
 
 
 def test_weights_go_by_what_a_model_is_and_not_by_its_name(tmp_path):

@@ -137,7 +137,7 @@ def test_bad_arguments_name_their_cause():
         (lambda: Matcher(BANK, ranker="best"), "ranker"),
         (lambda: Matcher([BANK[0], Entry(BANK[0].id, ("Other?",), "Other.")]), "Two entries"),
         (lambda: Matcher([]).match("hello", top_k=0), "top_k"),
-        (lambda: Matcher([]).match("a" * 2_001), "2,000"),
+        (lambda: Matcher([]).match("a" * 20_001), "20,000"),
     ):
         with pytest.raises(FaqmatchError, match=cause):
             call()

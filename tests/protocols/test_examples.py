@@ -35,7 +35,9 @@ def test_the_chatbot_holds_a_conversation():
         "pin\n1": "Did you mean",
         NO_FIT: "I have no answer",
         "let me talk to a human": "Of course.",
-        "too long " * 300: "I have no answer",
+        "that did not help": "I am sorry about that.",
+        "I want to speak to a human about my lost card": "Of course.",
+        "too long " * 3_000: "I have no answer",
         "How do I change my PIN? How can I change my PIN?": "Choose PIN services",
         f"How do I get a bank statement? And {NO_FIT}": f'in the app.\nI have no answer to "{NO_FIT}"',
     }
@@ -63,6 +65,7 @@ def test_the_dialogflow_webhook_keeps_context_between_turns(server):
     first = say("i lost my card").json()
     (prompt,) = first["fulfillmentMessages"][1]["quickReplies"]["quickReplies"]
     assert say(prompt, first["outputContexts"]).json()["fulfillmentText"] == "A replacement is free."
+    assert say("get me a real person").json() == {"followupEventInput": {"name": "HAND_OVER"}}
     assert say(NO_FIT).json() == {} and say(prompt, key="wrong").status_code == 401
 
 
@@ -84,9 +87,10 @@ def test_the_rasa_action_keeps_context_in_a_slot():
         tracker = {"sender_id": "a", "slots": {"faq_context": context}, "latest_message": {"text": text}, "events": []}
         call = {"next_action": "action_faq", "tracker": tracker, "domain": {}}
         done = httpx.post(f"http://127.0.0.1:{port}/webhook", json=call, timeout=60).raise_for_status().json()
-        return done["responses"][0], done["events"][0]["value"]
+        return (done["responses"][0], done["events"][0]["value"]) if done["responses"] else done["events"][0]["name"]
 
     with Process(command, port, cwd=EXAMPLES, env=os.environ | {"SANIC_HOST": "127.0.0.1"}):
         first, context = say("i lost my card")
         assert say(first["buttons"][0]["payload"], context)[0]["text"] == "A replacement is free."
         assert "no answer" in say(NO_FIT)[0]["text"]
+        assert say("that did not help") == "action_hand_over"

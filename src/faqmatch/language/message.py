@@ -56,8 +56,9 @@ def small_talk_of(sentence: str, encoder: Encoder, least_chance: float = _LIKELY
     return max(SMALL_TALK, key=chances.__getitem__) if is_likely else None
 
 
-def chance_of_request(sentence: str) -> float:
-    return _chance(sentence, ("request", "wants_person"))
+def chance_of_request(sentence: str, encoder: Encoder | None = None) -> float:
+    chances = chances_of(sentence, encoder)
+    return chances["request"] + chances["wants_person"]
 
 
 def _chance(sentence: str, acts: Sequence[str]) -> float:

@@ -87,7 +87,7 @@ def features_of(
         "missing": ~(asked | in_answers)
         @ (query.words.weights * query.words.is_stem)
         / ((query.words.weights * query.words.is_stem).sum() or 1),
-        "other_number": _other_numbers(snapshot, query, shortlist, passages),
+        "other_number": _other_numbers(snapshot, query, shortlist, passages) * cosines,
         "few_phrasings": 1 / snapshot.phrasing_counts(slots),
         "tightness": rescaled(snapshot.tightness(slots)),
         "overlap": between[shortlist.compared[starts]].max(axis=1, where=~is_same_answer, initial=0),

@@ -17,9 +17,10 @@ from faqmatch.results import MatchOptions
 from faqmatch.snapshot.snapshot import Snapshot
 
 _MOST_PARTS = 5
+_READINGS_PER_PART = 1  # This bounds the verifier's work on a message of many questions.
 # An entry is likely to fit a part if its confidence reaches this share of the threshold.
 _LIKELY = 0.5
-_LEAST_CHANCE_OF_REQUEST = 0.25
+_LEAST_CHANCE_OF_REQUEST = 0.6
 
 
 class Question(NamedTuple):
@@ -43,13 +44,19 @@ def rank_parts(
         if part.small_talk and not part.wants_person:
             continue
         # A remark after a question is no question of its own, unless an entry is likely to fit it as it stands.
-        is_remark = before.endswith(QUESTION_MARKS) and chance_of_request(text) < _LEAST_CHANCE_OF_REQUEST
+        is_remark = before.endswith(QUESTION_MARKS) and not _asks(snapshot, part.text)
         turn = None if is_remark else previous
-        ranking = rank_question(snapshot, part, turn, selection_of(snapshot, options, turn), runtime)
+        ranking = rank_question(
+            snapshot, part, turn, selection_of(snapshot, options, turn), runtime, _READINGS_PER_PART
+        )
         if not is_remark or ranking.decision.confidence >= threshold * _LIKELY:
             parts.append(Question(part, ranking))
             previous = Previous(text, ranking.answer_slot(threshold))
     return parts if len(parts) > 1 else []
+
+
+def _asks(snapshot: Snapshot, text: str) -> bool:
+    return text.endswith(QUESTION_MARKS) or chance_of_request(text, snapshot.models.encoder) >= _LEAST_CHANCE_OF_REQUEST
 
 
 def combined(snapshot: Snapshot, whole: Ranking, parts: Sequence[Ranking]) -> Ranking:

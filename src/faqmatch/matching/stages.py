@@ -13,12 +13,17 @@ _MOST_VERIFIED = 3
 
 
 def rank_question(
-    snapshot: Snapshot, message: Message, previous: Previous | None, selection: Selection, runtime: Runtime
+    snapshot: Snapshot,
+    message: Message,
+    previous: Previous | None,
+    selection: Selection,
+    runtime: Runtime,
+    most: int = _MOST_VERIFIED,
 ) -> Ranking:
     """The first reading that gets an answer, trying the likeliest first, or else the one that comes closest."""
     tried = []
     for readings in readings_of(snapshot, message, previous, selection):
-        for ranking in likeliest_first(snapshot, readings, runtime):
+        for ranking in likeliest_first(snapshot, readings, runtime)[:most]:
             tried.append(verified(snapshot, ranking, runtime))
             # A request's threshold must not change the ranking, so this is the knowledge base's.
             if tried[-1].answer_slot(snapshot.settings.threshold_in_use) is not None:
@@ -44,7 +49,7 @@ def likeliest_first(snapshot: Snapshot, readings: Iterable[Reading], runtime: Ru
         slot = ranking.leader and ranking.leader.slot
         if slot not in ruled_out or ranking is rankings[0]:
             by_leader.setdefault((slot, ranking.evidence.query if ranking.reading.kind == "whole" else ""), ranking)
-    return list(by_leader.values())[:_MOST_VERIFIED]
+    return list(by_leader.values())
 
 
 def fits_as_a_whole(snapshot: Snapshot, whole: Ranking, parts: Iterable[Ranking]) -> bool:

@@ -3,7 +3,6 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -28,7 +27,7 @@ _QUERIES_PER_KB = 100
 
 _SHARE_WITH_RIVAL = 0.5
 _SHARE_WITHOUT_ANSWER = 0.1
-_SHARE_TAUGHT = 0.15
+_SHARE_TAUGHT = 0.05
 # The FAQs with these prefixes were written for the kinds of query that the verifier got wrong, so they count twice.
 _HARD = ("articles-", "reworded-", "dialogue-")
 
@@ -124,12 +123,7 @@ def _searched(task: Task, chance: random.Random) -> Iterator[Group]:
 def _partly_taught(task: Task, chance: random.Random) -> Task:
     """Real entries gain phrasings as they are taught, so some of the queries become phrasings."""
     rewordings = [one for one in task.queries if one.kind == "rewording" and not one.previous]
-    taught = [one for one in rewordings if chance.random() < _SHARE_TAUGHT / 3 and len(one.query) < 120]
-    entries = [
-        replace(entry, questions=(*entry.questions, *(one.query for one in taught if one.near == entry.id)))
-        for entry in task.entries
-    ]
-    return task._replace(entries=entries, queries=[one for one in task.queries if one not in taught])
+    return task.with_taught([one for one in rewordings if chance.random() < _SHARE_TAUGHT and len(one.query) < 120])
 
 
 def _text(snapshot: Snapshot, features: Features, position: int, chance: random.Random, *, hides_answer: bool) -> str:

@@ -1,9 +1,7 @@
 """The evidence of many labelled queries. It is gathered once and saved, so that a fit takes seconds."""
 
 import pickle
-import random
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,12 +18,12 @@ from faqmatch.matching.stages import likeliest_first
 from faqmatch.matching.verify import with_verdict
 from faqmatch.results import Context
 from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch.training.defaults.augmentation import in_emails, reduced, taught, with_other_numbers
 from faqmatch.training.defaults.pairs import is_held_out
 from faqmatch.training.defaults.tasks import Example, Task, asked, generated_for, listed, written
 
 _QUERIES = {"real": 400, "near": 400, "suite": 200, "languages": 200}
-_ASKED_QUERIES = 36
-_SMALL_KBS = (1, 3, 10)
+_ASKED_QUERIES, _EMAILS = 32, 8
 # More candidates get a verdict than serving would read, so that the rule for reading can change without a new run.
 _READ, _LEAST_CHANCE = 3, 0.02
 
@@ -54,7 +52,8 @@ def saved_samples(data: Path, work: Path, encoder: str) -> list[Sample]:
 
 def gather(data: Path, encoder: str, verifier: str | None) -> list[Sample]:
     samples = []
-    for task, is_whole in tqdm(list(_tasks(data, encoder, verifier)), "Gathering evidence", disable=None):
+    tasks = [(task, is_whole) for task, is_whole in _tasks(data, encoder, verifier) if task.queries]
+    for task, is_whole in tqdm(tasks, "Gathering evidence", disable=None):
         snapshot = task.snapshot(encoder=encoder, verifier=verifier)
         for example in task.queries:
             for ranking in _rankings(snapshot, example):
@@ -81,38 +80,18 @@ def _tasks(data: Path, encoder: str, verifier: str | None) -> Iterator[tuple[Tas
         yield task, True
     for task in public.values():
         if not task.name.endswith("_near"):
-            yield from ((one, False) for one in _reduced(task))
-    for task in asked(data)[1::4]:
+            yield from ((one, False) for one in reduced(task))
+    for task in asked(data)[1 :: 4 * step]:
         prepared = task._replace(name=f"{task.name}-generated").with_generated(
             generated_for(task), encoder=encoder, verifier=verifier
         )
         yield prepared.with_queries(_ASKED_QUERIES), True
+    for task in asked(data)[2 :: 3 * step]:
+        yield in_emails(task.with_queries(_EMAILS)), False
+    yield from ((with_other_numbers(task), False) for task in (*own, *asked(data)[::step]))
     # Real knowledge bases have one phrasing for some entries, and several for others.
     for task in own:
-        yield _taught(task).with_queries(40), False
-
-
-def _reduced(task: Task) -> Iterator[Task]:
-    """The task with entries removed, which shows what a query with no right entry looks like, and small KBs."""
-    yield task.with_entries(len(task.entries) * 2 // 3).with_queries(len(task.queries) * 2 // 3)
-    for size in _SMALL_KBS:
-        small = task.with_entries(size, seed=size)
-        answerable = [query for query in small.queries if query.ids][:10]
-        yield small._replace(
-            queries=answerable + [query for query in small.queries if not query.ids][: len(answerable) + 4]
-        )
-
-
-def _taught(task: Task) -> Task:
-    chance = random.Random(0)
-    shares = {entry.id: chance.choice([0, 0.3, 0.6, 0.8]) for entry in task.entries}
-    rewordings = (one for one in task.queries if one.kind == "rewording" and not one.previous)
-    taught = [one for one in rewordings if chance.random() < shares[one.near]]
-    entries = [
-        replace(entry, questions=(*entry.questions, *(one.query for one in taught if one.near == entry.id)))
-        for entry in task.entries
-    ]
-    return task._replace(entries=entries, queries=[one for one in task.queries if one not in taught])
+        yield taught(task).with_queries(40), False
 
 
 def _rankings(snapshot: Snapshot, example: Example) -> Iterator[Ranking]:

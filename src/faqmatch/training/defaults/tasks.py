@@ -5,7 +5,7 @@ import gzip
 import io
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import blake2b
@@ -55,6 +55,14 @@ class Task(NamedTuple):
             for entry in self.entries
         ]
         return self._replace(entries=entries)
+
+    def with_taught(self, examples: Sequence[Example]) -> "Task":
+        """These queries become phrasings of the entries that they were written for."""
+        entries = [
+            replace(entry, questions=(*entry.questions, *(one.query for one in examples if one.near == entry.id)))
+            for entry in self.entries
+        ]
+        return self._replace(entries=entries, queries=[one for one in self.queries if one not in examples])
 
     def with_entries(self, count: int, seed: int = 0) -> "Task":
         """A random few of the entries. The queries of the others now have no right entry."""
