@@ -1,4 +1,4 @@
-"""Reading files, against an earlier release: the entries of real files, then CPU time and memory for many rows.
+"""Reading files: the entries of real files against an earlier release, then CPU time and memory as files grow.
 
 python -m benchmarks.reading DATA_FOLDER
 """
@@ -7,22 +7,31 @@ import argparse
 import io
 import json
 import multiprocessing
-import re
+import os
+import resource
 import subprocess
 import sys
 import tarfile
-import time
+import textwrap
 import zipfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import psutil
+
 ROOT = Path(__file__).parent.parent
-FIRST_RELEASE = "a0be986"
-RUNS = 2  # The two releases take turns, and the faster run of each is shown.
-FORMATS = ("csv", "xlsx", "json", "yaml", "md")
+EARLIER_RELEASE = "b979c28"
+FORMATS = ("csv", "xlsx", "json", "yaml", "md", "html", "rst", "docx", "pdf", "zip")
 RASA_FILES = ("rasa_faq_nlu.yml", "rasa_responses.yml")
+TEXTS = {
+    "csv": ("question,answer\n", '{q},"{a}"\n'),
+    "yaml": ("", "- question: {q}\n  answer: {a}\n"),
+    "md": ("", "## {q}\n\n{a}\n\n"),
+    "html": ("<ol>", "<li><b>{q}</b><p>{a}"),
+    "rst": ("", "{q}\n" + "-" * 50 + "\n\n{a}\n\n"),
+}
 
 
 def in_fresh_process(source: Path, function: Any, *arguments: Any) -> Any:
@@ -32,6 +41,7 @@ def in_fresh_process(source: Path, function: Any, *arguments: Any) -> Any:
 
 
 def use_source(source: Path) -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # An earlier release does not turn it off itself.
     sys.path.insert(0, str(source))
     import faqmatch
 
@@ -39,7 +49,7 @@ def use_source(source: Path) -> None:
 
 
 def read_all(files: dict[str, bytes]) -> dict[str, Any]:
-    """For each file, the fields that the first release had, or the code of its refusal."""
+    """For each file, the ids and texts of its entries, or the code of its refusal."""
     from faqmatch.errors import InvalidInputError
     from faqmatch.formats import read_file
 
@@ -47,14 +57,14 @@ def read_all(files: dict[str, bytes]) -> dict[str, Any]:
     for name, data in files.items():
         try:
             entries = read_file(data, name).entries
-            found[name] = [(e.id, e.questions, e.answer, e.metadata, e.enabled, e.counter_examples) for e in entries]
+            found[name] = [(e.id, e.questions, e.answer, e.counter_examples) for e in entries]
         except InvalidInputError as error:
             found[name] = error.code
     return found
 
 
 def show_real_files(folder: Path, earlier: Path) -> None:
-    files = {path.name: path.read_bytes() for path in sorted(folder.iterdir()) if path.name != "MANIFEST.csv"}
+    files = {path.name: path.read_bytes() for path in sorted(folder.rglob("*.*")) if not path.stem.isupper()}
     with zipfile.ZipFile(project := io.BytesIO(), "w") as archive:
         for name in RASA_FILES:
             archive.writestr(name, files[name])
@@ -66,6 +76,8 @@ def show_real_files(folder: Path, earlier: Path) -> None:
 
 
 def made_up_file(format: str, rows: int) -> bytes:
+    from tests.formats.samples import docx, paragraph, pdf, zipped
+
     from faqmatch.entries import Entry
     from faqmatch.formats import write_file
 
@@ -78,54 +90,58 @@ def made_up_file(format: str, rows: int) -> bytes:
             return write_file([Entry(id=str(n), questions=(q,), answer=a) for n, (q, a) in enumerate(pairs)], "xlsx")
         case "json":
             return json.dumps([{"question": q, "answer": a} for q, a in pairs]).encode()
-        case "csv":
-            return "".join(f'{q},"{a}"\n' for q, a in [("question", "answer"), *pairs]).encode()
-        case "yaml":
-            return "".join(f"- question: {q}\n  answer: {a}\n" for q, a in pairs).encode()
+        case "docx":
+            return docx(*(paragraph(q, heading=2) + paragraph(a) for q, a in pairs))
+        case "pdf":
+            lines = [line for q, a in pairs for line in [(q, "B", 11), *textwrap.wrap(a, 80)]]
+            return pdf(*(lines[start : start + 48] for start in range(0, len(lines), 48)))
+        case "zip":
+            return zipped({f"{n}.md": f"---\ntitle: {q}\n---\n{a}" for n, (q, a) in enumerate(pairs)})
         case _:
-            return "".join(f"## {q}\n\n{a}\n\n" for q, a in pairs).encode()
+            start, row = TEXTS[format]
+            return (start + "".join(row.format(q=q, a=a) for q, a in pairs)).encode()
 
 
-def status_megabytes(field: str) -> float:
-    return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+def cpu_seconds() -> float:
+    """Those of this process and of its children, whether they have ended or not."""
+    process = psutil.Process()
+    return sum(sum(one.cpu_times()[:4]) for one in [process, *process.children()])
 
 
-def measure(format: str, data: bytes, rows: int) -> tuple[float, float]:
-    """The CPU seconds and added peak memory of one reading, once its parser is imported. This needs Linux."""
+def measure(format: str, rows: int) -> tuple[float, float, float]:
+    """The CPU seconds for a tenth of the rows and for all, and the peak megabytes of the reader. This needs Linux."""
     from faqmatch.formats import read_file
 
-    read_file(made_up_file(format, 5), f"faq.{format}")
-    Path("/proc/self/clear_refs").write_text("5")  # This resets the peak of the process.
-    memory, start = status_megabytes("VmRSS"), time.process_time()
-    reading = read_file(data, f"faq.{format}")
-    seconds = time.process_time() - start
-    assert len(reading.entries) == rows
-    return seconds, status_megabytes("VmHWM") - memory
+    seconds = []
+    for count in 300, rows // 10, rows:  # The first starts the child process, and imports its parser.
+        data, start = made_up_file(format, count), cpu_seconds()
+        assert len(read_file(data, f"faq.{format}").entries) == count
+        seconds.append(cpu_seconds() - start)
+    for child in psutil.Process().children():
+        child.kill()
+        child.wait()
+    return seconds[1], seconds[2], resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
 
 
-def show_costs(earlier: Path, rows: int, formats: list[str]) -> None:
-    print(f"\n| {rows:,} rows of | earlier release | now | ratio of times |\n|---|---|---|---|")
+def show_costs(rows: int, formats: list[str]) -> None:
+    print(f"\n| {rows:,} questions as | CPU time | times that of a tenth | peak memory |\n|---|---|---|---|")
     for format in formats:
-        data = made_up_file(format, rows)
-        sources = (earlier, ROOT / "src")
-        runs = [[in_fresh_process(source, measure, format, data, rows) for source in sources] for _ in range(RUNS)]
-        then, now = map(min, zip(*runs, strict=True))
-        cells = " | ".join(f"{seconds:.1f} s, {megabytes:.0f} MB" for seconds, megabytes in (then, now))
-        print(f"| {format} | {cells} | {now[0] / then[0]:.2f} |", flush=True)
+        tenth, seconds, megabytes = in_fresh_process(ROOT / "src", measure, format, rows)
+        print(f"| {format} | {seconds:.1f} s | {seconds / tenth:.1f} | {megabytes:.0f} MB |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS[:3])
-    parser.add_argument("--against", default=FIRST_RELEASE, help="The commit of the earlier release.")
+    parser.add_argument("--rows", type=int, default=10_000)
+    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=FORMATS)
+    parser.add_argument("--against", default=EARLIER_RELEASE, help="The commit of the earlier release.")
     given = parser.parse_args()
     packed = subprocess.run(["git", "archive", given.against, "src"], cwd=ROOT, capture_output=True, check=True)
     with TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(packed.stdout)) as archive:
         archive.extractall(folder, filter="data")
         show_real_files(given.data / "files", Path(folder) / "src")
-        show_costs(Path(folder) / "src", given.rows, given.formats)
+        show_costs(given.rows, given.formats)
 
 
 if __name__ == "__main__":

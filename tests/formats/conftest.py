@@ -1,8 +1,8 @@
 import io
-import zipfile
 
 import openpyxl
 import pytest
+from tests.formats import samples
 
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import read_file
@@ -52,10 +52,4 @@ def xlsx():
 
 @pytest.fixture
 def zipped():
-    def build(files):
-        with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in files.items():
-                archive.writestr(name, content)
-        return out.getvalue()
-
-    return build
+    return samples.zipped

@@ -160,6 +160,14 @@ def test_an_id_ignores_case_spacing_and_punctuation(read, question):
     assert read(f"q,a\n{question},Because").entries[0].id == "why-cant-i-email"
 
 
+@pytest.mark.parametrize("answers", [("A", "B"), ("Yes", "Yes")])
+@pytest.mark.parametrize("questions", [("Over > 5 kg?", "Over < 5 kg?"), ("What does * mean?", "What does () mean?")])
+def test_rows_that_differ_only_by_a_sign_are_two_entries_with_no_warning(read, questions, answers):
+    reading = read("q,a\n" + "".join(f"{q},{a}\n" for q, a in zip(questions, answers, strict=True)))
+    first = question_id(questions[0])
+    assert ({entry.id for entry in reading.entries}, reading.problems) == ({first, f"{first}--2"}, [])
+
+
 def test_long_questions_that_start_alike_get_short_distinct_ids(read):
     first, second = read("q,a\n" + "".join(f"{'very ' * 40}{end},x\n" for end in "ab")).entries
     assert first.id != second.id
