@@ -175,6 +175,10 @@ def test_yaml_anchors_merges_and_several_documents(read):
     ]
 
 
+def test_front_matter_copied_from_a_web_page_has_no_break_spaces(pairs):
+    assert pairs(TEXTS["front-matter.md"].replace(" ", "\xa0"), "faq.md") == PAIRS
+
+
 def test_numbers_stay_as_typed(pairs):
     assert (
         pairs('[{"q": "Version?", "a": 1.10}]', "") == pairs("- q: Version?\n  a: 1.10", "") == [("Version?", "1.10")]

@@ -20,6 +20,9 @@ def rendered(markdown):
 @pytest.mark.parametrize(
     "layout",
     [
+        f"<table><tr><td><table class=nav><tr><td>{MENU}</table><td>{ARTICLE}<button>Print</button></table>",
+        f"<h1>Acme</h1>{ARTICLE.replace('h1', 'h2')}",
+        f"<h1>Acme</h1><main>{ARTICLE.replace('h1', 'h2')}</main>",
         f"<nav>{MENU}</nav><main>{ARTICLE}</main><p>Call us.",
         f"<header><h1>Acme</h1>{MENU}</header>{ARTICLE}<footer>Acme Ltd</footer><script>track()</script>",
         f'<div class="navbar">{MENU}</div><div class="sidebar">{ARTICLE}<div id="footer">Acme Ltd</div></div>',

@@ -42,6 +42,11 @@ def to_markdown(element: Tag, url: str | None = None) -> str:
         items = numbered.find_all("li", recursive=False)
         for number, item in enumerate(items, int(start) if re.fullmatch("[0-9]{1,6}", start) else 1):
             item["data-marker"] = f"{number}. "
+    # A table that holds tables or headings only lays out the page, and Markdown's cells could not hold those.
+    layouts = {id(table) for table in element.find_all("table") if table.find(["table", "h1", "h2", "h3", "pre"])}
+    parts = element.find_all(["table", "thead", "tbody", "tr", "td", "th"]) if layouts else []
+    for part in [one for one in parts if id(one if one.name == "table" else one.find_parent("table")) in layouts]:
+        part.name = "div"
     name, element.name = element.name, "div"
     text = _Converter(url).process_tag(element, parent_tags=set())
     element.name = name

@@ -9,7 +9,7 @@ _INLINE = re.compile(
     re.VERBOSE,
 )
 _OPENS_A_BLOCK = re.compile(
-    r"^(?=#{1,6}(?:\s|$)|#{2,6}|>|[-+*](?:\s|$)|[-=|:][-=|: \t]*$)|^\d{1,9}(?=[.)](?:\s|$))", re.M
+    r"^(?=#{1,6}(?:\s|$)|#{2,6}|>|[-+*](?:\s|$)|[|: ]*[-=][-=|: \t]*$)|^\d{1,9}(?=[.)](?:\s|$))", re.M
 )
 _EMBEDDED = re.compile(r"""!\[[^\[\]]*\]\(\s*<?data:[^()]*\)|<img\s[^<>]*?src\s*=\s*["']?data:[^<>]*>""", re.I)
 _EMBEDDED_DEFINITION = re.compile(r"^ {0,3}\[([^\[\]\n]+)\]:\s*<?data:.*$", re.IGNORECASE | re.MULTILINE)

@@ -21,7 +21,7 @@ _HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
 _FURNITURE_ROLES = ("navigation", "banner", "contentinfo", "complementary", "search", "dialog")
 _FURNITURE_NAME = re.compile(
     r"""(?:(?:site|page|main|top|article|docs?)[-_]+)?
-    (?:nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|toc|pagination|share|votes|comments)|(?:cookie|skip)-.*""",
+    (?:nav(?:bar|igation|header|footer)?|menu|sidebar|footer|breadcrumbs?|toc|pagination|share|votes|comments)|(?:cookie|skip)-.*""",
     re.IGNORECASE | re.VERBOSE,
 )
 _NOTE_NAME = re.compile("note|admonition|callout|warning|alert|tip", re.IGNORECASE)
@@ -119,8 +119,7 @@ def _content(tag: Tag) -> str:
 
 def _read_main_text(page: BeautifulSoup, options: ReadOptions) -> list[Parsed]:
     content = _main_part(page)
-    headings = content.find_all("h1")
-    heading = headings[0].extract() if len(headings) == 1 else None if headings else page.h1
+    heading = _take_title(content, page)
     names = [_text(tag) for tag in (heading, page.title) if tag and _text(tag)]
     has_password = bool(content.find("input", type="password"))
     for form in content.find_all("form"):
@@ -138,6 +137,18 @@ def _read_main_text(page: BeautifulSoup, options: ReadOptions) -> list[Parsed]:
         message = "The page has no usable FAQPage markup, so its questions were found by their layout."
         parsed.append(options.at().problem("guessed_layout", message, "Check the entries in the preview."))
     return parsed
+
+
+def _take_title(content: Tag, page: BeautifulSoup) -> Tag | None:
+    """Take the page's own heading out of its content. Some sites put their name in the <h1> above it."""
+    parts = re.split(r" [-–—|·] ", _text(page.title).casefold()) if page.title else []
+    first, headings = content.find_all(_HEADINGS, limit=2), content.find_all("h1")
+    if len({_text(tag).casefold() for tag in first}.intersection(parts)) == 2:
+        first[0].extract()
+        return first[1].extract()
+    if not headings and first and _text(first[0]).casefold() in parts:
+        return first[0].extract()
+    return headings[0].extract() if len(headings) == 1 else None if headings else page.h1
 
 
 def _main_part(page: BeautifulSoup) -> Tag:
@@ -166,7 +177,7 @@ def _is_furniture(tag: Tag) -> bool:
     if tag.name in ("script", "nav", "footer", "dialog") or tag.get("role") in _FURNITURE_ROLES:
         return True
     # A section or a heading is often named after its subject, which may be "menu" or "comments".
-    return tag.name in ("div", "ul", "ol", "a") and any(map(_FURNITURE_NAME.fullmatch, names))
+    return tag.name in ("div", "ul", "ol", "table", "a") and any(map(_FURNITURE_NAME.fullmatch, names))
 
 
 def _mark_questions(content: Tag) -> None:
@@ -174,8 +185,12 @@ def _mark_questions(content: Tag) -> None:
     for tag in content.select('summary, dt, button, label, [class*="question" i], [class*="title" i]'):
         text = _text(tag)
         is_question = asks(text) and text.count("?") < 3 and len(text) < 300
-        if (tag.name in ("summary", "dt") or is_question) and not tag.find_parent(_HEADINGS):
+        if tag.find_parent(_HEADINGS):
+            continue
+        if tag.name in ("summary", "dt") or is_question:
             tag.name, tag.string = "h6", text
+        elif tag.name == "button" and not (tag.has_attr("aria-expanded") or tag.find_parent(["p", "li"])):
+            tag.extract()  # This is a control, such as "Copy" beside code.
     for tag in content.find_all("dd"):
         tag.name = "div"
 

@@ -75,11 +75,12 @@ def split_front_matter(text: str, options: ReadOptions) -> tuple[FrontMatter, st
     if not (found := FRONT_MATTER.match(text)):
         return FrontMatter({}), text
     fields: object
+    source = found[2].replace("\xa0", " ")  # Text that was copied from a web page has no-break spaces.
     try:
-        fields = tomllib.loads(found[2]) if found[1] == "+++" else parse_yaml(found[2], options)[0]
+        fields = tomllib.loads(source) if found[1] == "+++" else parse_yaml(source, options)[0]
     except TooLargeError:
         raise
     except (InvalidInputError, tomllib.TOMLDecodeError):
         # A colon in an unquoted title is common, and must not get a draft served.
-        fields = dict(re.findall(r"""^(\w+) *[:=] *["']?(.*?)["']?$""", found[2], re.MULTILINE))
+        fields = dict(re.findall(r"""^(\w+) *[:=] *["']?(.*?)["']?$""", source, re.MULTILINE))
     return FrontMatter(fields if isinstance(fields, dict) else {}), "\n" * found[0].count("\n") + text[found.end() :]
