@@ -56,7 +56,7 @@ def test_front_matter_gives_the_title_the_address_and_private_metadata(read, sav
     "front",
     [
         "---\ntitle: Prices\ndraft: true\n---\n",
-        "---\ntitle: Prices\npublished: false\n---\n",
+        "\n---\ntitle: Prices\npublished: false\n---\n",
         '+++\ntitle = "Prices"\ndraft = true\n+++\n',
         "---\ntitle: Prices: the new ones\ndraft: true\n---\n",
     ],
@@ -65,6 +65,11 @@ def test_a_draft_is_switched_off(read, front, body):
     reading = read(front + body, "a.md")
     assert {entry.enabled for entry in reading.entries} == {False}
     assert {problem.code for problem in reading.problems} == {"switched_off"}
+
+
+def test_a_page_in_a_folder_of_drafts_is_switched_off(read, zipped):
+    files = {"_drafts/prices.md": "# Prices\nForty euros.", "_posts/returns.md": "# Returns\nSend it."}
+    assert [entry.enabled for entry in read(zipped(files), "site.zip").entries] == [False, True]
 
 
 def test_an_article_keeps_no_markup_of_its_site(pairs):

@@ -73,12 +73,18 @@ def _read_one(document: Document, options: ReadOptions) -> Parts:
         for record in (part for part in parts if isinstance(part, Record)):
             options.limits.check_answer(without_embedded_pictures(record.answer))
             record.url = record.url or options.url
-            record.withheld = record.withheld or ("" if document.public else "its source does not publish it")
+            record.withheld = record.withheld or _why_withheld(document)
     except InvalidInputError as error:
         if error.code in _HOLDS_NO_FAQ and not isinstance(error, StandInPageError):
             return [_skipped(name, error.cause, error.remedy)]
         return [Unread(name, error)]
     return parts
+
+
+def _why_withheld(document: Document) -> str:
+    if "_drafts" in PurePosixPath(document.name).parts:  # Jekyll and Hexo keep their drafts there.
+        return "it is in the folder '_drafts'"
+    return "" if document.public else "its source does not publish it"
 
 
 def _is_content(name: str) -> bool:

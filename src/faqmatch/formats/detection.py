@@ -13,7 +13,7 @@ from faqmatch.formats.tables.grid import is_tabular
 from faqmatch.formats.unpacking import is_zip, opened_zip, unsupported
 from faqmatch.limits import Limits
 
-FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\n(?=[\w#]|\n\w+ ?[:=])(.*?)\n\1[ \t]*(?:\n|\Z)", re.DOTALL)
+FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(?=[\w#]|\n\w+ ?[:=])(.*?)\n\1[ \t]*(?:\n|\Z)", re.DOTALL)
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[{\["]|\]\s*$))')
 _PAGE = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
 _PAGE_MARKUP = re.compile(r"""<script[^<>]{0,99}ld\+json|itemtype=["']\S{0,30}/Question""")
