@@ -8,7 +8,7 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from faqmatch.curation import entry_notes
 from faqmatch.curation.look_alikes import LookAlike, look_alikes
-from faqmatch.entries import Entry, EntryId, Language, Metadata, Prompt, Translation, Url
+from faqmatch.entries import Entry, EntryId, Generated, Language, Metadata, Prompt, Translation, Url
 from faqmatch.errors import InvalidInputError
 from faqmatch.kb import editing
 from faqmatch.kb.search import EntryPage, page
@@ -53,6 +53,7 @@ class NewEntry(Body):
     learned_counter_examples: list[FilledText] = Field([], description="The counter-examples that customers wrote.")
     outdated_translations: list[Language] = Field([], description="It is ignored: a change of the answer sets it.")
     confirmed_translations: list[Language] = Field([], description="The translations that are right for this answer.")
+    generated: Generated = Field(Generated(), description="Text that helps to match, and is never shown.")
 
     def given(self) -> dict[str, Any]:
         """The fields of an entry that the request has, and may write."""
