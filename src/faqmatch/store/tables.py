@@ -6,6 +6,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -82,6 +83,34 @@ origins = Table(
     Column("origin", Text, nullable=False),
     Index("origins_since", "kb_id", "since"),
     Index("origins_until", "kb_id", "until"),
+)
+
+# These are the sources that have an address or a folder. `job_id` names the job that last began to sync one.
+sources = Table(
+    "sources",
+    metadata,
+    kb_column(),
+    Column("name", Text, primary_key=True),
+    Column("settings", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("due", Double),
+    Column("job_id", Text),
+)
+
+# These are the documents of each source's last sync. An id can be too long for an index, so its digest is the key.
+source_documents = Table(
+    "source_documents",
+    metadata,
+    Column("kb_id", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("digest", LargeBinary, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("url", Text),
+    Column("public", Boolean, nullable=False),
+    ForeignKeyConstraint(["kb_id", "source"], ["sources.kb_id", "sources.name"], ondelete="CASCADE"),
 )
 
 overwritten_edits = Table(

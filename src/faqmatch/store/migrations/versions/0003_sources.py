@@ -6,7 +6,19 @@ Earlier releases cannot read the result.
 from typing import Any
 
 from alembic import op
-from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, Text, false, text
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Integer,
+    LargeBinary,
+    Text,
+    false,
+    text,
+)
 
 from faqmatch.store.migrations.first_release import complete_extensions
 from faqmatch.store.migrations.second_release import convert
@@ -66,6 +78,28 @@ def upgrade() -> None:
     )
     op.create_index("origins_since", "origins", ["kb_id", "since"])
     op.create_index("origins_until", "origins", ["kb_id", "until"])
+    op.create_table(
+        "sources",
+        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        Column("name", Text, primary_key=True),
+        Column("settings", Text, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("due", Double),
+        Column("job_id", Text),
+    )
+    op.create_table(
+        "source_documents",
+        Column("kb_id", Text, primary_key=True),
+        Column("source", Text, primary_key=True),
+        Column("digest", LargeBinary, primary_key=True),
+        Column("id", Text, nullable=False),
+        Column("name", Text, nullable=False),
+        Column("data", LargeBinary, nullable=False),
+        Column("version", Text, nullable=False),
+        Column("url", Text),
+        Column("public", Boolean, nullable=False),
+        ForeignKeyConstraint(["kb_id", "source"], ["sources.kb_id", "sources.name"], ondelete="CASCADE"),
+    )
     op.create_table("overwritten_edits", *_of_an_entry("revision"), Column("edit", Text, nullable=False))
     _add_audit()
 
