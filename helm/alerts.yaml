@@ -1,6 +1,6 @@
 # Alert rules for Prometheus. List this file under `rule_files`, or set the chart's value `alerts.enabled`.
 # The selector job=~".*faqmatch.*" must match your scrape job. The chart narrows it to the release.
-# The last three rules need that job to send a match key, because the metrics name no knowledge base without one.
+# The last four rules need that job to send a match key, because the metrics name no knowledge base without one.
 groups:
   - name: faqmatch
     rules:
@@ -68,6 +68,14 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of calls to the LLM fail."
           description: Those matches are decided without it. Check the endpoint, its key and FAQMATCH_LLM_TIMEOUT.
+
+      - alert: FaqmatchSourceStale
+        expr: max by (job, kb, source) (faqmatch_source_stale{job=~".*faqmatch.*"}) == 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "The source {{ $labels.source }} of {{ $labels.kb }} has missed three syncs."
+          description: Its last entries are still served. The admin page shows its error, or that it waits for an admin.
 
       - alert: FaqmatchKbNotServed
         expr: faqmatch_kb_revision{job=~".*faqmatch.*"} == 0

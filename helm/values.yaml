@@ -57,6 +57,16 @@ llm:
   existingSecret: ""
   secretKey: key
 
+# The web sites, help centres and folders that knowledge bases follow.
+sources:
+  # What they may read besides public addresses, such as [wiki.corp, 10.0.0.0/8, /srv/help].
+  allow: []
+  # A Secret that holds their credentials, as HOST=Bearer TOKEN with commas between them.
+  existingSecret: ""
+  secretKey: credentials
+  # The ports that the network policy opens to any address. Empty the list if no source has an address.
+  ports: [443, 80]
+
 # The request covers the default models and small knowledge bases. The number of matching threads follows the CPU limit.
 resources:
   requests: { cpu: 500m, memory: 1Gi }
@@ -117,7 +127,7 @@ networkPolicy:
   from: []
   # Where the pods may connect, besides DNS and the release's own Redis, as NetworkPolicy egress rules.
   # By default that is the pods of this namespace and of the one in llm.url, and any address on database.ports,
-  # redis.ports and the port of llm.url, for those that are in use.
+  # redis.ports and the port of llm.url, for those that are in use, and on sources.ports.
   egress: []
 
 serviceMonitor:

@@ -71,6 +71,12 @@ spec:
             {{- end }}
             {{- end }}
             {{- end }}
+            {{- with .Values.sources.allow }}
+            - { name: FAQMATCH_SOURCE_ALLOW, value: {{ join "," . | quote }} }
+            {{- end }}
+            {{- with .Values.sources.existingSecret }}
+            {{- include "faqmatch.fromSecret" (list "FAQMATCH_SOURCE_CREDENTIALS" . $.Values.sources.secretKey) | nindent 12 }}
+            {{- end }}
             - { name: FAQMATCH_CACHE_DIR, value: /cache }
             - { name: FAQMATCH_MEMORY_BUDGET, value: {{ .Values.memoryBudget | int | quote }} }
             - { name: FAQMATCH_OPEN_MATCH, value: {{ .Values.keys.openMatch | quote }} }

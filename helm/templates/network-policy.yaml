@@ -52,6 +52,12 @@ spec:
     {{- $port := regexFind ":[0-9]+$" (urlParse .).host | trimPrefix ":" }}
     - ports: [{ port: {{ $port | default (ternary 443 80 (hasPrefix "https:" .)) }} }]
     {{- end }}
+    {{- with .Values.sources.ports }}
+    - ports:
+        {{- range . }}
+        - port: {{ . }}
+        {{- end }}
+    {{- end }}
     {{- end }}
 {{- if $redis }}
 ---

@@ -31,6 +31,8 @@ tests:
       - { series: 'faqmatch_llm_requests_total{job="faqmatch-well", outcome="ok"}', values: 0+99x1560 }
       - { series: 'faqmatch_llm_requests_total{job="faqmatch-well", outcome="timeout"}', values: 0+1x1560 }
       - { series: 'faqmatch_llm_requests_total{job="faqmatch-ill", outcome="timeout"}', values: 0+9x1560 }
+      - { series: 'faqmatch_source_stale{job="faqmatch-well", kb="shop", source="help"}', values: 0x1560 }
+      - { series: 'faqmatch_source_stale{job="faqmatch-ill", kb="shop", source="help"}', values: 1x1560 }
     promql_expr_test:
       - expr: count by (alertname, job) (ALERTS{alertstate="firing"})
         eval_time: 1500m
@@ -41,6 +43,7 @@ tests:
           - { labels: '{alertname="FaqmatchDatabaseDown", job="faqmatch-ill"}', value: 1 }
           - { labels: '{alertname="FaqmatchRedisDown", job="faqmatch-ill"}', value: 1 }
           - { labels: '{alertname="FaqmatchLlmFailing", job="faqmatch-ill"}', value: 1 }
+          - { labels: '{alertname="FaqmatchSourceStale", job="faqmatch-ill"}', value: 1 }
           - { labels: '{alertname="FaqmatchKbNotServed", job="faqmatch-ill"}', value: 1 }
           - { labels: '{alertname="FaqmatchReplicaBehind", job="faqmatch-ill"}', value: 1 }
           - { labels: '{alertname="FaqmatchFewerAnswers", job="faqmatch-ill"}', value: 1 }

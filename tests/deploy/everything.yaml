@@ -2,6 +2,7 @@
 keys: { existingSecret: own-keys }
 database: { existingSecret: own-database, ports: [6432] }
 llm: { url: "https://llm.example.com/v1", model: small, existingSecret: own-llm }
+sources: { allow: [wiki.corp, /srv/help], existingSecret: own-sources }
 cache: { storageClass: fast }
 imagePullSecrets: [{ name: registry }]
 extraEnv: [{ name: FAQMATCH_MAX_WAITING, value: "128" }]

@@ -121,7 +121,7 @@ def test_values_that_cannot_work_are_refused(setting, message):
 def test_the_network_policy_opens_the_ports_of_what_is_in_use(setting, ports):
     policy = rendered("--set", f"networkPolicy.enabled=true,redis.enabled=false,{setting}")["NetworkPolicy", "faqmatch"]
     opened = [port["port"] for rule in policy["spec"]["egress"] for port in rule.get("ports", ())]
-    assert opened == [53, 53, 5353, 5353, *ports]
+    assert opened == [53, 53, 5353, 5353, *ports, 443, 80]
 
 
 @pytest.mark.parametrize(
@@ -164,6 +164,12 @@ def test_it_can_be_a_subchart_under_a_condition_and_under_several_aliases(tmp_pa
 def test_the_llm_key_comes_from_a_secret():
     variables = {one["name"]: one for one in container_of(rendered(*EVERYTHING)["Deployment", "faqmatch"])["env"]}
     assert variables["FAQMATCH_LLM_KEY"]["valueFrom"] == {"secretKeyRef": {"name": "own-llm", "key": "key"}}
+
+
+def test_sources_get_their_allowed_places_and_their_credentials():
+    variables = {one["name"]: one for one in container_of(rendered(*EVERYTHING)["Deployment", "faqmatch"])["env"]}
+    assert variables["FAQMATCH_SOURCE_ALLOW"]["value"] == "wiki.corp,/srv/help"
+    assert variables["FAQMATCH_SOURCE_CREDENTIALS"]["valueFrom"]["secretKeyRef"]["name"] == "own-sources"
 
 
 def test_each_service_selects_its_own_pods_alone_even_under_the_longest_name():
