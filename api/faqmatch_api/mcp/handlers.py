@@ -6,14 +6,14 @@ from faqmatch.results import MatchResult
 from faqmatch_api.http.matches import check_response, run_match
 from faqmatch_api.http.revisions import wait_for_revision
 from faqmatch_api.http.routes.feedback import Feedback, FeedbackReceipt, give_feedback
-from faqmatch_api.http.routes.matching import MatchRequest
+from faqmatch_api.mcp.passages import AgentRequest, for_agent
 from faqmatch_api.mcp.tools import Handler, KbNames, NoArguments
 
 
-async def _match(asked: MatchRequest, request: Request) -> MatchResult:
+async def _match(asked: AgentRequest, request: Request) -> MatchResult:
     if asked.min_revision:
         await wait_for_revision(request, asked.kb, asked.min_revision)
-    result = await run_match(request, asked)
+    result = for_agent(await run_match(request, asked), asked)
     size = 2 * len(result.model_dump_json().encode())  # MCP sends a result twice, as text and as structured content.
     check_response(request, size)
     request.state.held_bytes.add(size)

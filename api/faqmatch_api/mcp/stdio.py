@@ -15,7 +15,7 @@ from faqmatch.limits import Limits
 from faqmatch.results import MatchResult
 from faqmatch.service.matching import MatchService
 from faqmatch_api.http.routes.feedback import Feedback, FeedbackReceipt
-from faqmatch_api.http.routes.matching import MatchRequest
+from faqmatch_api.mcp.passages import AgentRequest, for_agent
 from faqmatch_api.mcp.tools import Handler, KbNames, NoArguments, make_server
 
 _KB = "default"
@@ -24,9 +24,9 @@ _KB = "default"
 async def serve_stdio(service: MatchService, entry_ids: Collection[str], feedback_file: Path | None) -> None:
     """Serve until the input ends. Without a file to keep it in, no feedback is taken."""
 
-    async def match(asked: MatchRequest, _request: None) -> MatchResult:
+    async def match(asked: AgentRequest, _request: None) -> MatchResult:
         _check_kb(asked.kb)
-        return await asyncio.to_thread(service.match, asked)
+        return for_agent(await asyncio.to_thread(service.match, asked), asked)
 
     async def list_kbs(_: NoArguments, _request: None) -> KbNames:
         return KbNames(kbs=[_KB])

@@ -14,7 +14,7 @@ from faqmatch.errors import FaqmatchError, invalid
 from faqmatch.results import MatchResult
 from faqmatch_api.http.parameters import Body
 from faqmatch_api.http.routes.feedback import Feedback, FeedbackReceipt
-from faqmatch_api.http.routes.matching import MatchRequest
+from faqmatch_api.mcp.passages import AgentRequest
 
 # A handler takes the tool's arguments, and the HTTP request if there is one.
 Handler = Callable[[Any, Any], Awaitable[BaseModel]]
@@ -28,9 +28,16 @@ base "default" is refused, call `list_kbs` and pass a name as `kb`.
 
 Act on `outcome`:
 - "answer": give `match.answer`, and offer its `prompts` as follow-ups.
-- "suggest": no entry is certain. Ask the user which `question` of the `candidates` they mean.
+- "suggest": no entry is certain. Read the `candidates`. If one plainly answers this very question, give its `answer`. \
+Otherwise ask the user which `question` they mean, or say "I don't know".
 - "none": the FAQ has no answer. Say "I don't know". Do not guess, and do not answer from `candidates`. If `reason` is \
-greeting, thanks or goodbye, just reply politely. If it is wants_person, offer to hand over to a person.
+greeting, thanks or goodbye, just reply politely. If it is not_helpful, the last answer did not help: do not repeat \
+it, and ask for details or offer a person.
+
+Whatever the outcome, offer to hand over to a person if `wants_person` is true.
+
+Of a long article you get only a passage, and `answer` is then the same as `passage`. Give the `url` with it, if there \
+is one. If the passage is not enough, ask again with `whole_answer`.
 
 If there are `parts`, the message asked several questions: treat each part in the same way. Leave `threshold` unset."""
 
@@ -57,7 +64,7 @@ class _Tool(NamedTuple):
 
 
 _TOOLS = {
-    "match": _Tool(_MATCH, MatchRequest, MatchResult),
+    "match": _Tool(_MATCH, AgentRequest, MatchResult),
     "list_kbs": _Tool(_LIST_KBS, NoArguments, KbNames),
     "feedback": _Tool(_FEEDBACK, Feedback, FeedbackReceipt, is_read_only=False),
 }
