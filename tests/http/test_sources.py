@@ -79,10 +79,8 @@ def test_a_named_source_has_its_own_entries(start, database_url):
     ]
     assert set(titles(client)) == {"1", "2", "3", "default:7", "hats:1", "hats:2"}
     edit(client, "hats:1", source="shoes", answer="Ask us.")
-    assert client.get("/kbs/default/sources").json()["sources"] == [
-        {"name": "default", "entries": 4},
-        {"name": "hats", "entries": 2},
-    ]
+    listed = client.get("/kbs/default/sources").json()["sources"]
+    assert [(one["name"], one["entries"]) for one in listed] == [("default", 4), ("hats", 2)]
     edited, uploaded = client.get("/kbs/default/revisions", params={"limit": 2}).json()["revisions"]
     assert (edited["kind"], edited["questions"]) == ("change", ["How do I measure my head?"])
     assert (uploaded["kind"], uploaded["source"], uploaded["file"]) == ("import", "hats", "faq.csv")

@@ -10,7 +10,7 @@ from faqmatch_api.cli.local import settings_for
 
 
 @click.command()
-@click.argument("file", type=options.FILE)
+@click.argument("file", type=options.FAQ)
 @click.option(
     "--feedback",
     type=options.NEW_FILE,
@@ -19,8 +19,8 @@ from faqmatch_api.cli.local import settings_for
 )
 @options.columns
 @options.kb_settings
-def mcp(file: Path, feedback: Path | None, columns: dict[str, str], **settings: Any) -> None:
-    """Offer a FAQ file to an agent, as an MCP server on standard input and output.
+def mcp(file: str, feedback: Path | None, columns: dict[str, str], **settings: Any) -> None:
+    """Offer a FAQ file, a folder or an address to an agent, as an MCP server on standard input and output.
 
     \b
     faqmatch mcp examples/bank.csv

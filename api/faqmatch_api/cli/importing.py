@@ -21,7 +21,7 @@ _NO_LIMIT = 2**31 - 1
 
 
 @click.command("import")
-@click.argument("file", type=FILE)
+@click.argument("file", type=options.FAQ)
 @kb_option
 @click.option("--source", metavar="NAME", help="The source that owns the file's entries. No other's are changed.")
 @click.option(
@@ -54,7 +54,7 @@ _NO_LIMIT = 2**31 - 1
 @with_client
 def import_file(
     client: Client,
-    file: Path,
+    file: str,
     kb: str,
     queries: Path | None,
     columns: dict[str, str],
@@ -64,16 +64,15 @@ def import_file(
 ) -> None:
     """Import a FAQ file into a running service, whole or not at all. Ctrl-C cancels the import.
 
+    FILE may also be a folder or an address, which is read once, on this machine.
+
     \b
     faqmatch import faq.csv --dry-run
     faqmatch import faq.csv --kb cards --mode replace --strict --url https://faq.example.com
     faqmatch import hats.csv --source hats
     faqmatch import faq.de.csv --language de
     """
-    from faqmatch.service.files import read_bytes
-
-    parameters = {**options.given(chosen), "column": [f"{role}={name}" for role, name in columns.items()]}
-    upload = {"file": (file.name, read_bytes(file))}
+    upload, parameters = _upload(file, columns, options.given(chosen))
 
     def run(**more: Any) -> dict[str, Any]:
         sent = client.send(
@@ -92,6 +91,22 @@ def import_file(
         _say_report(report, shows_all=shows_all)
     if labelled and not report["dry_run"]:
         client.send("POST", kb_path(kb, "/queries"), json={"queries": labelled})
+
+
+def _upload(file: str, columns: dict[str, str], chosen: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The file to send, and its parameters. The entries of a folder or an address travel as an export."""
+    from faqmatch.formats import write_file
+    from faqmatch.service.files import read_bytes, read_faq, source_location
+
+    if (location := source_location(file)) is None:
+        named = [f"{role}={name}" for role, name in columns.items()]
+        return {"file": (Path(file).name, read_bytes(Path(file)))}, chosen | {"column": named}
+    reading = read_faq(location, columns, strict=chosen["strict"], language=chosen.get("language"))
+    options.warn(reading.problems)
+    if chosen["mode"] == "replace" and (reading.unread or reading.skipped):
+        say("Warning: A part of it could not be read, so no entry is removed.", err=True)
+        chosen = chosen | {"mode": "merge"}
+    return {"file": (f"{Path(location).name}.json", write_file(reading.entries, "json", reading.synonyms))}, chosen
 
 
 def _check_labels(client: Client, kb: str, labelled: list[dict[str, Any]], preview: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from faqmatch_api.cli import options
-from faqmatch_api.cli.options import FILE, NEW_FILE, say
+from faqmatch_api.cli.options import FAQ, FILE, NEW_FILE, say
 
 if TYPE_CHECKING:
     from faqmatch.evaluation.figures import Evaluation
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=FILE)
+@click.argument("file", type=FAQ)
 @click.argument("question")
 @options.as_json
 @click.option("--explain", is_flag=True, help="Print JSON, with why each candidate scored as it did.")
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 @options.columns
 @options.kb_settings
 def ask(
-    file: Path,
+    file: str,
     question: str,
     as_json: bool,
     explain: bool,
@@ -38,7 +38,7 @@ def ask(
     columns: dict[str, str],
     **settings: Any,
 ) -> None:
-    """Match one question against a FAQ file, with no server.
+    """Match one question against a FAQ file, a folder or an address, with no server.
 
     \b
     faqmatch ask examples/bank.csv "i lost my card"
@@ -75,15 +75,16 @@ def _described(match: "Candidate") -> str:
 
 
 @click.command()
-@click.argument("file", type=FILE)
+@click.argument("file", type=FAQ)
 @options.as_json
 @options.columns
 @options.strict
-def check(file: Path, as_json: bool, columns: dict[str, str], strict: bool) -> None:
-    """Read a FAQ file and report its entries and problems. It needs no model.
+def check(file: str, as_json: bool, columns: dict[str, str], strict: bool) -> None:
+    """Read a FAQ file, a folder or an address, and report its entries and problems. It needs no model.
 
     \b
     faqmatch check faq.xlsx
+    faqmatch check https://example.com/help/sitemap.xml
     faqmatch check faq.csv --column question=Frage --column answer=2 --json
     """
     from faqmatch.service.files import read_faq

@@ -19,6 +19,15 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NO_VERIFIER = "none"
 _WARNINGS_SHOWN = 5
 
+
+def _path_or_address(value: str) -> str:
+    from faqmatch.sources import is_address
+
+    return value if is_address(value) else str(click.Path(exists=True)(value))
+
+
+FAQ = click.types.convert_type(_path_or_address)
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 columns = click.option(
     "--column",
@@ -101,12 +110,12 @@ def warn(problems: Sequence["Problem"], most: int | None = _WARNINGS_SHOWN) -> N
             say(f"  {remedy}", err=True)
 
 
-def read_faq(path: Path, columns: dict[str, str], language: str | None = None) -> "Reading":
-    """For a command that uses a FAQ at once. Of the file's warnings it prints only a guess at the columns."""
+def read_faq(place: str | Path, columns: dict[str, str], language: str | None = None) -> "Reading":
+    """For a command that uses a FAQ at once. Of the file's warnings it prints only the urgent ones."""
     from faqmatch.service import files
 
-    reading = files.read_faq(path, columns, language=language)
-    warn(reading.guesses)
+    reading = files.read_faq(place, columns, language=language)
+    warn(files.urgent_warnings(reading))
     return reading
 
 

@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 
 @click.command()
-@click.argument("file", type=options.FILE, required=False)
+@click.argument("file", type=options.FAQ, required=False)
 @setting("host", default="127.0.0.1", help=":: is every address. On any but loopback, /match needs a key.")
 @setting("port", type=click.IntRange(0, 65535), default=8000, help="0 takes a free one.")
 @data_dir
@@ -68,7 +68,7 @@ _log = logging.getLogger(__name__)
 @options.kb_settings
 @click.option("--keep-queries", is_flag=True, default=None, help="Keep masked query text, for the inbox.")
 def serve(
-    file: Path | None,
+    file: str | None,
     host: str,
     port: int,
     data_dir: Path,
@@ -94,18 +94,22 @@ def serve(
 
     FILE is merged into the knowledge base "default", with the options from --column on. That happens only when the
     file or those options have changed. A row that was removed from it goes, and an edit stays unless the file changes
-    the same value.
+    the same value. A folder or an address becomes a source, which is synced now and then every hour.
 
     \b
     faqmatch serve examples/bank.csv
+    faqmatch serve https://example.com/help/sitemap.xml
     faqmatch serve --host 0.0.0.0 --database-url postgresql://faq@db/faq
     """
     gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     _import_nltk_alone()
     from faqmatch.limits import MEGABYTE, Limits
+    from faqmatch.service.files import source_location
     from faqmatch.service.service import Service, ServiceSettings
+    from faqmatch.sources import Access
     from faqmatch.store.database import sqlite_url
+    from faqmatch_api.cli.starting import start
     from faqmatch_api.http.app import create_app
     from faqmatch_api.http.logs import log_as_json
     from faqmatch_api.http.server import Server, reserve
@@ -122,6 +126,8 @@ def serve(
     root_path = f"/{root_path.strip('/')}".rstrip("/")
     # A key that comes from a file often ends in a line break, which no header can carry.
     admin_key, match_key = admin_key and admin_key.strip(), match_key and match_key.strip()
+    location = source_location(file) if file else None
+    access = Access.from_environment().allowing(*filter(None, [location]))
     with reserve(host, port) as listener:
         is_local = ip_address(listener.getsockname()[0]).is_loopback and not root_path
         database_url = database_url or sqlite_url(made(data_dir).resolve() / "faqmatch.db")
@@ -136,10 +142,11 @@ def serve(
                 limits=Limits.from_environment(),
                 cache_dir=cache_dir or data_dir / "cache",
                 memory_budget=memory_budget * MEGABYTE,
+                source_access=access,
             )
         )
         try:
-            _start(service, file, columns, options.given(settings), strict=strict)
+            start(service, file, columns, options.given(settings), strict=strict)
             # A thread that waits for an LLM uses no processor, so more of them are needed to keep one busy.
             threads = threads or usable_cpus() * (16 if service.llm else 1)
             app = create_app(service, Workers(threads, max_waiting), log_queries=log_queries)
@@ -159,28 +166,6 @@ def _import_nltk_alone() -> None:
     import_module("nltk")
     for name in hidden:
         del sys.modules[name]
-
-
-def _start(
-    service: "Service", file: Path | None, columns: dict[str, str], settings: dict[str, Any], *, strict: bool
-) -> None:
-    from faqmatch.progress import progress_bar, progress_log
-    from faqmatch.service.files import read_bytes
-    from faqmatch.sync.planning import Options
-    from faqmatch.sync.uploads import seed
-
-    with (progress_bar if sys.stderr.isatty() else progress_log)("Encoding", "texts") as progress:
-        if file:
-            how = Options("default", file.name, "serve", strict=strict, settings=settings)
-            report = seed(service.kbs, read_bytes(file), columns, how, service.limits, progress)
-        service.warm_up(progress)
-    if file and report:
-        counts = report.model_dump(include={"added", "changed", "removed", "unchanged", "revision"})
-        _log.info("Merged %s", file.name, extra={"fields": counts})
-        if report.warnings:
-            first = next((one for one in report.warnings if one.code == "guessed_layout"), report.warnings[0])
-            message = "Warnings about %s: %d, which `faqmatch check` and a dry run list. The first: %s %s"
-            _log.warning(message, file.name, len(report.warnings), first.message, first.remedy)
 
 
 def _announce(service: "Service", url: str, generated_key: str | None, data_dir: Path) -> None:

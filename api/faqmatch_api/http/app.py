@@ -25,8 +25,10 @@ from faqmatch_api.http.routes import (
     probes,
     quality,
     resources,
+    sources,
     suggestions,
 )
+from faqmatch_api.http.source_metrics import SourceMetrics
 from faqmatch_api.http.workers import Workers
 from faqmatch_api.mcp import http as mcp
 
@@ -62,11 +64,12 @@ def create_app(service: Service, workers: Workers, *, log_queries: bool = False)
     )
     app.state.service, app.state.workers, app.state.log_queries = service, workers, log_queries
     app.state.metrics = Metrics(service)
+    app.state.metrics.registry.register(SourceMetrics(service.sources))
     app.state.batch_workers = workers.for_batches()
     app.state.loading_workers = Workers(4, 256)
     app.state.feedback_workers = Workers(2, 256)  # Separate threads, so that no match waits behind the database.
     # One flat list, where `include_router` would nest them, so that the gate sees each route and its policy.
-    managing = kbs, suggestions, entries, fixes, files, quality, feedback, inbox, resources
+    managing = kbs, suggestions, entries, fixes, files, sources, quality, feedback, inbox, resources
     for module in (matching, *managing, probes, admin, docs):
         app.routes.extend(module.router.routes)
     app.routes.extend([*azure.router.routes, mcp.route])

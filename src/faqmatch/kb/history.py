@@ -20,7 +20,7 @@ from faqmatch.store.kbs import Action, Change, KbStore, Kind, Logged, StoredKb
 from faqmatch.store.origins import origins_before
 
 LISTED = 500
-_OF_SOURCES = ("import", "rollback", "undo")  # Only these kinds of revision change origins.
+_OF_SOURCES = ("import", "sync", "delete_source", "rollback", "undo")  # Only these kinds of revision change origins.
 _ORDER = {"removed": 0, "changed": 1, "added": 2}
 
 
@@ -30,7 +30,7 @@ class Revision(BaseModel):
     key: str = Field(description="The name of the key that made it.")
     summary: str
     kind: Kind
-    source: str | None = Field(description="With `import`, the source.")
+    source: str | None = Field(description="With `import`, `sync` and `delete_source`, the source.")
     file: str | None = Field(description="With `import`, the file's name.")
     target: int | None = Field(description="The revision that a `rollback` returned to, or that an `undo` reversed.")
     settings: list[str] = Field(description="The names of the settings that it changed.")

@@ -1,15 +1,21 @@
-"""Files on this machine, read under the limits in force."""
+"""The files, folders and addresses that the operator names, read under the limits in force."""
 
+import threading
 from collections.abc import Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import InvalidInputError
-from faqmatch.formats import Reading, read_file, read_queries
+from faqmatch.formats import AmbiguousColumnsError, Problem, Reading, read_documents, read_file, read_queries
 from faqmatch.formats.unpacking import check_upload
 from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
+from faqmatch.sources import Access, Listing, fetch_source, is_address
 from faqmatch.sync.file_language import other_language
+from faqmatch.sync.listings import read_listing
 
 
 def read_bytes(path: Path) -> bytes:
@@ -23,11 +29,45 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
+def source_location(place: str | Path) -> str | None:
+    """The address, or the folder's real path. A file has none."""
+    if is_address(str(place)):
+        return str(place).strip()
+    return str(Path(place).resolve()) if Path(place).is_dir() else None
+
+
 def read_faq(
-    path: Path, columns: Mapping[str, str] | None = None, *, strict: bool = False, language: str | None = None
+    place: str | Path, columns: Mapping[str, str] | None = None, *, strict: bool = False, language: str | None = None
 ) -> Reading:
-    limits = Limits.from_environment()
-    return read_file(read_bytes(path), path.name, columns=columns, limits=limits, strict=strict, language=language)
+    """Read a file, a folder or an address. `unread` also names what could not be fetched."""
+    limits, path = Limits.from_environment(), Path(place)
+    if (location := source_location(place)) is None:
+        return read_file(read_bytes(path), path.name, columns=columns, limits=limits, strict=strict, language=language)
+    read = partial(read_documents, columns=columns, limits=limits, language=language)
+    listing, reading = read_listing(_fetch(location, limits), (), read)
+    if strict and reading.guessed:
+        raise AmbiguousColumnsError("The question and answer columns could only be guessed.", reading.tables)
+    return replace(reading, unread=[*reading.unread, *(one.location for one in listing.failures)])
+
+
+def _fetch(location: str, limits: Limits) -> Listing:
+    """It has a thread of its own, because the caller's may be running an event loop, as a notebook's does."""
+    access, has_left = Access.from_environment().allowing(location), threading.Event()
+
+    def check_cancelled() -> None:
+        if has_left.is_set():
+            raise CancelledError
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(fetch_source, location, access, limits, (), check_cancelled).result()
+        finally:
+            has_left.set()
+
+
+def urgent_warnings(reading: Reading) -> list[Problem]:
+    """What even someone who uses a FAQ at once must be told: guessed columns, and whole documents that are missing."""
+    return [one for one in reading.problems if one.code in ("guessed_layout", "file_skipped")]
 
 
 def settings_for(entries: Sequence[Entry], given: Mapping[str, object]) -> KbSettings:

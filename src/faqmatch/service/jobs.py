@@ -16,7 +16,7 @@ from faqmatch.curation.settings_change import SettingsReport, with_kept_queries
 from faqmatch.errors import ConflictError, FaqmatchError, OverloadedError, UnavailableError
 from faqmatch.formats.columns import AmbiguousColumnsError, ColumnsError, Table
 from faqmatch.kb.knowledge_bases import Stage, Watcher
-from faqmatch.store.jobs import StoredJob, add_job, fail_job, read_job, update_job
+from faqmatch.store.jobs import PRESUMED_DEAD_SECONDS, StoredJob, add_job, fail_job, read_job, update_job
 from faqmatch.store.kbs import KbStore, StoredKb
 from faqmatch.sync.importing import ImportReport
 
@@ -24,7 +24,6 @@ _log = logging.getLogger(__name__)
 
 _MOST_JOBS = 4
 _HEARTBEAT_SECONDS = 0.5
-_PRESUMED_DEAD_SECONDS = 30
 _REPORT_FIELDS: dict[type, str] = {ImportReport: "report", SettingsReport: "settings_report"}
 
 Work = Callable[[Watcher], BaseModel]
@@ -63,9 +62,7 @@ class Jobs:
     def start(self, kb: str, key_id: str | None, work: Work, job_id: str | None = None) -> Job:
         """If a job has this id already, it is returned and nothing starts, so a caller can safely ask again."""
         if not self._room.acquire(blocking=False):
-            raise OverloadedError(
-                f"{_MOST_JOBS} imports or changes of settings are running.", "Try again when one has ended."
-            )
+            raise OverloadedError(f"{_MOST_JOBS} jobs are running.", "Try again when one has ended.")
         job, is_new = StoredJob(job_id or uuid4().hex, kb, key_id, time.time()), False
         try:
             is_new = add_job(self._store.database, job)
@@ -80,7 +77,7 @@ class Jobs:
 
     def read(self, kb: str, job_id: str) -> Job:
         stored = self._stored(kb, job_id)
-        if stored.status == "running" and time.time() - stored.time > _PRESUMED_DEAD_SECONDS:
+        if stored.status == "running" and time.time() - stored.time > PRESUMED_DEAD_SECONDS:
             self._fail(stored, _interrupted())
             stored = self._stored(kb, job_id)
         if stored.status == "done" and (thread := self._threads.get(job_id)):

@@ -3,8 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from os import PathLike
-from pathlib import Path
+from os import PathLike, fspath
 from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -19,7 +18,7 @@ from faqmatch.models.choice import check_choice
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchOptions, MatchRequest, MatchResult
-from faqmatch.service.files import read_faq, settings_for
+from faqmatch.service.files import read_faq, settings_for, urgent_warnings
 from faqmatch.service.matching import MatchService
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import FilledText
@@ -46,10 +45,10 @@ class Matcher:
 
     @classmethod
     def from_file(cls, path: str | PathLike[str], *, columns: Mapping[str, str] | None = None, **settings: Any) -> Self:
-        """Read a file of any supported format. `columns` maps question, answer or id to a header."""
-        reading = read_faq(Path(path), columns, language=settings.get("language"))
-        for guess in reading.guesses:
-            logging.getLogger(__name__).warning("%s: %s %s", path, guess.message, guess.remedy)
+        """Read a file, a folder or an address. `columns` maps question, answer or id to a header."""
+        reading = read_faq(fspath(path), columns, language=settings.get("language"))
+        for problem in urgent_warnings(reading):
+            logging.getLogger(__name__).warning("%s: %s %s", problem.sheet or path, problem.message, problem.remedy)
         return cls(
             reading.entries, **settings_for(reading.entries, settings).with_synonyms(reading.synonyms).model_dump()
         )

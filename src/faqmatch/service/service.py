@@ -22,10 +22,13 @@ from faqmatch.matching.similarity import similarity
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchRequest, Similarity
+from faqmatch.service.audit import AuditLog
 from faqmatch.service.jobs import Jobs
 from faqmatch.service.keys import Access, Keyring
 from faqmatch.service.matching import Caller, MatchService
+from faqmatch.service.sources import Sources
 from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch.sources import Access as SourceAccess
 from faqmatch.store.database import Database
 from faqmatch.store.kbs import KbStore
 from faqmatch.store.keys import KeyStore
@@ -47,6 +50,7 @@ class ServiceSettings:
     limits: Limits = field(default_factory=Limits)
     cache_dir: Path | None = None
     memory_budget: int = 1024 * MEGABYTE
+    source_access: SourceAccess = field(default_factory=SourceAccess)
 
 
 class Service:
@@ -68,7 +72,9 @@ class Service:
         self.kbs = KnowledgeBases(store, builder, self._compactor, settings.memory_budget, self.limits)
         self.summaries = Summaries(self.kbs)
         self.keys = Keyring(KeyStore(self.database), settings.admin_key, settings.match_key, settings.open_match)
+        self.audit = AuditLog(self.database, self.keys)
         self.jobs = Jobs(store)
+        self.sources = Sources(self.kbs, self.jobs, settings.source_access, self.limits)
         self.follower = Follower(self.kbs, self.keys.refresh)
         self.recorder = Recorder(self.kbs)
         matching = MatchService(lambda kb: self.kbs.served(kb).snapshot, self.limits, self.rows, self.recorder.note)
@@ -100,11 +106,15 @@ class Service:
             similarity(self._blank, "warm", "up")  # This loads the default models, which the first import will need.
         self.follower.start()
         self.recorder.start()
+        self.audit.start()
+        self.sources.start()
         self.is_ready = True
 
     def close(self) -> None:
         self.follower.stop()
         self.recorder.stop()
+        self.audit.stop()
+        self.sources.stop()
         self.jobs.close()
         self._compactor.close()
         if self.redis:

@@ -10,6 +10,7 @@ from faqmatch.errors import ConflictError, FaqmatchError, NotFoundError, Unautho
 from faqmatch.store.database import Database
 from faqmatch.store.tables import api_keys, jobs
 
+PRESUMED_DEAD_SECONDS = 30
 _KEPT_SECONDS = 7 * 24 * 3600
 _IS_RUNNING = jobs.c.status == "running"
 

@@ -18,7 +18,7 @@ from faqmatch.store.tables import HAS_PROMPTS, entry_versions, kbs, kept_queries
 
 Changes = Mapping[str, Entry | None]
 Kind = Literal[
-    "create", "settings", "import", "rollback", "undo", "restore",
+    "create", "settings", "import", "sync", "delete_source", "rollback", "undo", "restore",
     "add", "change", "delete", "phrasings", "counter_examples", "move", "merge", "split",
 ]  # fmt: skip
 

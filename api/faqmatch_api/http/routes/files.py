@@ -4,7 +4,6 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import Depends, Query, Request, Response, UploadFile
-from pydantic import BaseModel
 
 from faqmatch.entries import Language
 from faqmatch.errors import InvalidInputError
@@ -13,14 +12,14 @@ from faqmatch.kb.history import LISTED
 from faqmatch.kb.knowledge_bases import Watcher
 from faqmatch.results import KB_PATTERN
 from faqmatch.service.jobs import Job
-from faqmatch.store.origins import DEFAULT_SOURCE, count_by_source
+from faqmatch.store.origins import DEFAULT_SOURCE
 from faqmatch.sync.importing import ImportReport
 from faqmatch.sync.pairing import MatchBy
 from faqmatch.sync.planning import Mode, Options
 from faqmatch.sync.uploads import import_file
 from faqmatch_api.columns import column_mapping
 from faqmatch_api.http.parameters import LARGEST_NUMBER, Caller, HexId, Kb, Offset, TheService, WhileCallerWaits
-from faqmatch_api.http.policy import ADMIN, ADMIN_UPLOAD, declare, keyed_router
+from faqmatch_api.http.policy import ADMIN, ADMIN_EXPORT, ADMIN_UPLOAD, declare, keyed_router
 
 router = keyed_router("files", ADMIN, prefix="/kbs/{kb}")
 
@@ -29,15 +28,6 @@ _MEDIA_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "json": "application/json",
 }
-
-
-class Source(BaseModel):
-    name: str
-    entries: int
-
-
-class Sources(BaseModel):
-    sources: list[Source]
 
 
 async def _refuse_options_in_form(request: Request) -> None:
@@ -115,18 +105,9 @@ def import_into(
     return Response(started.model_dump_json(), 202, {"Location": f"/kbs/{kb}/jobs/{started.id}"}, "application/json")
 
 
-@router.get("/sources")
-def list_sources(kb: Kb, service: TheService) -> Sources:
-    """List the sources that own entries. Those that were made by hand count for `default`."""
-    with service.kbs.store.reading(kb) as stored:
-        return Sources(
-            sources=[Source(name=name, entries=count) for name, count in sorted(count_by_source(stored).items())]
-        )
-
-
 @router.get("/jobs/{id}")
 def read_job(kb: Kb, id: HexId, service: TheService) -> Job:
-    """Follow an import that runs in the background, on any replica."""
+    """Follow an import or a sync that runs in the background, on any replica."""
     return service.jobs.read(kb, id)
 
 
@@ -139,6 +120,7 @@ def cancel_job(kb: Kb, id: HexId, service: TheService) -> Job:
 @router.get(
     "/export", response_class=Response, responses={200: {"content": {one: {} for one in _MEDIA_TYPES.values()}}}
 )
+@declare(ADMIN_EXPORT)
 def export(
     kb: Kb,
     service: TheService,

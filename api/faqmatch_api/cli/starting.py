@@ -1,0 +1,79 @@
+"""What `faqmatch serve` does before it is ready: take in its file, folder or address, and load the knowledge bases."""
+
+import logging
+import re
+import sys
+import time
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import ValidationError
+
+from faqmatch.errors import FaqmatchError, invalid
+from faqmatch.progress import Progress, progress_bar, progress_log
+from faqmatch.service.files import read_bytes, source_location
+from faqmatch.service.service import Service
+from faqmatch.service.sources import Source
+from faqmatch.store.sources import SourceSettings
+from faqmatch.sync.importing import ImportReport
+from faqmatch.sync.planning import Options
+from faqmatch.sync.uploads import seed
+
+_KB = "default"
+_POLL_SECONDS = 0.05
+
+_log = logging.getLogger(__name__)
+
+
+def start(
+    service: Service, file: str | None, columns: dict[str, str], settings: dict[str, Any], *, strict: bool
+) -> None:
+    report, name = None, Path(file or "").name
+    with (progress_bar if sys.stderr.isatty() else progress_log)("Encoding", "texts") as progress:
+        if file and (location := source_location(file)):
+            how = Options(_KB, "", "serve", source=(name := _source_name(location)), strict=strict, settings=settings)
+            report = _sync(service, location, columns, how, progress)
+        elif file:
+            how = Options(_KB, name, "serve", strict=strict, settings=settings)
+            report = seed(service.kbs, read_bytes(Path(file)), columns, how, service.limits, progress)
+        service.warm_up(progress)
+    if report:
+        counts = report.model_dump(include={"added", "changed", "removed", "unchanged", "revision"})
+        _log.info("Merged %s", name, extra={"fields": counts})
+        if report.warnings:
+            first = next((one for one in report.warnings if one.code == "guessed_layout"), report.warnings[0])
+            message = "Warnings about %s: %d, which `faqmatch check` and a dry run list. The first: %s %s"
+            _log.warning(message, name, len(report.warnings), first.message, first.remedy)
+
+
+def _source_name(location: str) -> str:
+    """It is named after its host or its folder."""
+    name = re.sub(r"[^A-Za-z0-9_.-]+", "-", urlsplit(location).hostname or Path(location).name).strip("_.-")[:64]
+    return name if name not in ("", "default") else "served"
+
+
+def _sync(
+    service: Service, location: str, columns: dict[str, str], how: Options, progress: Progress
+) -> ImportReport | None:
+    """A source that fails stops the start only if it has never given entries. An admin's choice of interval stays."""
+
+    def stored() -> Source | None:
+        sources = service.sources.all(_KB) if _KB in service.kbs.store.latest() else []
+        return next((one for one in sources if (one.name, one.location) == (how.source, location)), None)
+
+    kept = known.model_dump(include={"every_minutes", "language"}) if (known := stored()) else {}
+    try:
+        settings = SourceSettings(location=location, columns=columns, **kept)
+    except ValidationError as error:
+        raise invalid("The source", error) from error
+    job = service.sources.sync(how, None, settings)
+    while (job := service.jobs.read(_KB, job.id)).status == "running":
+        progress(job.done, job.total)
+        time.sleep(_POLL_SECONDS)
+    progress(job.done, job.total)
+    if failure := job.error:
+        if not ((known := stored()) and known.entries):
+            raise FaqmatchError(failure.cause, failure.remedy, code=failure.code)
+        _log.warning("The source %r is served as it was last synced. %s %s", how.source, failure.cause, failure.remedy)
+    return job.report
