@@ -19,6 +19,11 @@ FEATURES = (
     "few_entries", "kb_overlap", "kb_tightness", "unknown_words", "corrected", "length", "vague",
     "excerpt", "follow_up", "detail",
 )  # fmt: skip
+# The decision derives these: the first for each candidate, and the second for the leader.
+OF_VERDICTS = (
+    "score", "prior", "is_read", "verdict", "verdict_if_one_phrasing", "verdict_if_passages", "prior_if_read",
+)  # fmt: skip
+OF_RIVALS = ("share", "rivals")
 
 
 class Retrieved(NamedTuple):

@@ -1,7 +1,7 @@
 """The fitted numbers behind the ranking and the confidence. weights.json has a set for each encoder that is known."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from faqmatch.arrays import Floats
+from faqmatch.evidence import FEATURES, OF_RIVALS, OF_VERDICTS, SIGNALS
 from faqmatch.kb_settings import ENGLISH_ENCODER
 from faqmatch_index.models import Encoder
 
@@ -40,9 +41,20 @@ class Model(NamedTuple):
     bias: Floats
 
     @classmethod
-    def of(cls, saved: Mapping[str, Any]) -> Self:
-        rank, fit = (np.array(list(saved[name].values())) for name in ("rank", "fit"))
-        return cls(rank, fit, np.array(saved["bias"]))
+    def of(cls, saved: Mapping[str, Any], columns: Sequence[str]) -> Self:
+        """A weight that is not saved is 0."""
+        rank = [saved["rank"].get(name, 0) for name in columns]
+        fit = [saved["fit"].get(name, [0] * len(saved["bias"])) for name in (*columns, *FEATURES, *OF_RIVALS)]
+        return cls(np.array(rank), np.array(fit), np.array(saved["bias"]))
+
+    def saved(self, columns: Sequence[str]) -> dict[str, Any]:
+        rank = zip(columns, self.rank.round(2).tolist(), strict=True)
+        fit = zip((*columns, *FEATURES, *OF_RIVALS), self.fit.round(2).tolist(), strict=True)
+        return {
+            "rank": {name: weight for name, weight in rank if weight},
+            "fit": {name: weights for name, weights in fit if any(weights)},
+            "bias": self.bias.round(2).tolist(),
+        }
 
     def log_odds(self, inputs: Floats) -> Floats:
         found: Floats = np.logaddexp.reduce(inputs @ self.fit + self.bias, axis=-1)
@@ -76,6 +88,10 @@ def cosine_floor(encoder: Encoder) -> float:
 @cache
 def shipped_weights() -> dict[str, Weights]:
     return {
-        encoder: Weights(Model.of(saved["prior"]), Model.of(saved["verified"]), saved["cosine_floor"])
+        encoder: Weights(
+            Model.of(saved["prior"], SIGNALS),
+            Model.of(saved["verified"], (*SIGNALS, *OF_VERDICTS)),
+            saved["cosine_floor"],
+        )
         for encoder, saved in json.loads(WEIGHTS_FILE.read_bytes()).items()
     }

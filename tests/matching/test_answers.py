@@ -113,3 +113,15 @@ def test_a_batch_gives_what_single_matches_give(matcher_of):
     assert [one.candidates for one in matcher.match_many(queries, top_k=2)] == [
         matcher.match(query, top_k=2).candidates for query in queries
     ]
+
+
+def test_a_counter_example_holds_with_its_greeting(matcher_of):
+    message = "Hello, I want to close an account. Thank you very much, kind regards"
+    entry = Entry("close", ("How do I close an account?",), "close", counter_examples=(message,))
+    assert matcher_of(OTHERS, entry, verifier=None).match(message, threshold=0.2).match is None
+
+
+def test_a_learned_message_that_was_cut_short_is_no_exact_match_for_another(matcher_of):
+    form = "This message was sent through the contact form of our website. " * 9
+    entry = Entry("card", ("I have lost my card", form[:500]), "card", learned=(form[:500],))
+    assert matcher_of(OTHERS, entry, verifier=None).match(f"{form}Where can I eat?").reason != "exact_match"

@@ -7,7 +7,8 @@ from tests.servers import FIXTURES
 
 from faqmatch import Entry, Matcher
 from faqmatch.entries import Prompt
-from faqmatch.language.questions import questions_in
+from faqmatch.language.questions import points_back, questions_in
+from faqmatch.language.words import analyser_for
 
 CARDS = {
     "order": "How do I order a new card?",
@@ -221,3 +222,18 @@ def test_a_filter_that_fits_no_entry_gets_a_hint(matcher_of):
     assert "Did you mean 'region'?" in hints[1]
     assert "'country'" in hints[2]
     assert "values" in hints[3]
+
+
+def test_a_pleasantry_is_cut_from_its_own_place(cards):
+    assert (
+        cards.match("Are you open on Thanksgiving? Thanks", explain=True).explain["read_as"].endswith("Thanksgiving?")
+    )
+
+
+def test_a_complaint_of_several_sentences_is_still_one(cards):
+    assert cards.match("That did not help. That is useless. Wrong answer.").reason == "not_helpful"
+
+
+def test_a_german_article_is_no_pronoun():
+    asked = ["Wo finde ich das Formular?", "Gibt es Parkplätze?", "Was kostet das?", "Wie ändere ich sie?"]
+    assert [points_back(text, analyser_for("de")) for text in asked] == [False, False, True, True]

@@ -36,6 +36,13 @@ def test_a_long_paragraph_is_cut_between_sentences_and_outside_markup(markup):
         assert all(excerpt.endswith((".", markup)) for excerpt in shown)
 
 
+@pytest.mark.parametrize(
+    "answer", ["<p><br></p>", "<p>&nbsp;</p>", "<div>" * 2_000 + "x</div>", "---\n\n---", "# \n\n#"]
+)
+def test_an_answer_with_no_text_has_no_passage(answer):
+    assert passages_of(answer) == []
+
+
 def test_each_piece_of_a_long_table_has_its_header():
     header = "| Country | Days |\n|---|---|\n"
     shown = excerpts(

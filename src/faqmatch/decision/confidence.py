@@ -14,17 +14,6 @@ from faqmatch.arrays import Floats, Ints, Mask
 from faqmatch.evidence import FEATURES, SIGNALS, Decision, Evidence
 from faqmatch.weights import Model, Weights
 
-OF_VERDICTS = (
-    "score",
-    "prior",
-    "is_read",
-    "verdict",
-    "verdict_if_one_phrasing",
-    "verdict_if_passages",
-    "prior_if_read",
-)
-OF_RIVALS = ("share", "rivals")
-
 _ABSENT = -30.0
 _RIVALS = 5
 _USUAL_RIVAL = 0.2  # It stands in for the rivals that a small knowledge base lacks.

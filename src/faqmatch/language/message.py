@@ -25,6 +25,7 @@ _MOST_SENTENCES = 120
 
 
 class Message(NamedTuple):
+    typed: str
     text: str  # This is the message without its pleasantries.
     excerpts: list[str]  # These are the parts of a long message that may be its request.
     small_talk: str | None  # It is set if the message is nothing else.
@@ -36,19 +37,20 @@ def read_message(message: str, names_a_subject: Callable[[str], bool], encoder: 
     sentences = sentences_of(message)
     if len(sentences) > _MOST_SENTENCES:
         del sentences[_MOST_SENTENCES // 2 : -_MOST_SENTENCES // 2]
-    kept, text = [], message
-    for sentence in sentences:
-        rest = _without_pleasantries(sentence, names_a_subject)
-        kept += [rest] if rest else []
-        text = text.replace(sentence, rest, 1) if rest != sentence else text
+    rests = [_without_pleasantries(sentence, names_a_subject) for sentence in sentences]
+    kept = list(filter(None, rests))
     likeliest = sorted(kept or sentences, key=lambda one: -_chance(one, SMALL_TALK))[:_MOST_ENCODED]
-    acts = {one: small_talk_of(one, encoder, _SURE if names_a_subject(one) else _LIKELY) for one in likeliest}
-    is_small_talk = all(acts.get(one) in (_HAND_OFF if names_a_subject(one) else SMALL_TALK) for one in kept)
+    acts = {
+        one: small_talk_of(one, encoder if one in likeliest else None, _SURE if names_a_subject(one) else _LIKELY)
+        for one in kept or sentences
+    }
+    is_small_talk = all(acts[one] in (_HAND_OFF if names_a_subject(one) else SMALL_TALK) for one in kept)
     small_talk = next((act for act in SMALL_TALK if is_small_talk and act in acts.values()), None)
-    return Message((text if kept else message).strip(), _excerpts(kept), small_talk, "wants_person" in acts.values())
+    text = _with_sentences(message, sentences, rests) if kept else message
+    return Message(message, text.strip(), _excerpts(kept), small_talk, "wants_person" in acts.values())
 
 
-def small_talk_of(sentence: str, encoder: Encoder, least_chance: float = _LIKELY) -> str | None:
+def small_talk_of(sentence: str, encoder: Encoder | None, least_chance: float = _LIKELY) -> str | None:
     if _chance(sentence, SMALL_TALK) < _POSSIBLE:
         return None
     chances = chances_of(sentence, encoder)
@@ -82,6 +84,16 @@ def _without_pleasantries(sentence: str, names_a_subject: Callable[[str], bool])
         else:
             break
     return sentence
+
+
+def _with_sentences(message: str, old: Sequence[str], new: Sequence[str]) -> str:
+    """The line breaks between the sentences stay, since they may part one question from the next."""
+    pieces, end = [], 0
+    for sentence, replacement in zip(old, new, strict=True):
+        start = message.index(sentence, end)
+        pieces += [message[end:start], replacement] if replacement else []
+        end = start + len(sentence)
+    return "".join(pieces)
 
 
 def _excerpts(sentences: list[str]) -> list[str]:

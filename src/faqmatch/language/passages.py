@@ -61,7 +61,10 @@ def summary_of(question: str, answer: str) -> str:
 def _excerpts(answer: str) -> Iterator[tuple[str, str]]:
     """Each paragraph, list or table with its heading. A lead-in stays with what it introduces."""
     if _HTML_BLOCK.match(answer):
-        answer = markdownify(answer, heading_style="atx", escape_misc=True)
+        try:
+            answer = markdownify(answer, heading_style="atx", escape_misc=True)
+        except RecursionError:
+            answer = html.escape(plain(answer), quote=False)
     blocks = list(_blocks(answer))
     heading = lead_in = ""
     for (kind, pieces), (following, _) in pairwise([*blocks, ("heading", [])]):
@@ -70,7 +73,7 @@ def _excerpts(answer: str) -> Iterator[tuple[str, str]]:
             continue
         header = "\n".join([*pieces[:2], ""]) if kind == "table" and len(pieces) > 2 else ""
         if kind == "paragraph":
-            parts = list(grouped(_whole_sentences(pieces[0]), _LONGEST_PARAGRAPH)) if pieces[0] else []
+            parts = list(grouped(_whole_sentences(pieces[0]), _LONGEST_PARAGRAPH))
             parts = pieces if len(parts) == 1 else parts
         else:
             parts = list(grouped(pieces[2:] if header else pieces, _LONGEST_LIST, "\n"))
@@ -85,7 +88,7 @@ def _excerpts(answer: str) -> Iterator[tuple[str, str]]:
 def _blocks(markdown: str) -> Iterator[tuple[str, list[str]]]:
     """The kind of each block, and its source in pieces: a list's items, a table's rows, or else the whole."""
     lines = markdown.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    if len(lines) == 1:
+    if len(lines) == 1 and markdown.strip():
         yield "paragraph", [markdown.strip()]
         return
     tokens = [(token.type.removesuffix("_open"), token.level, token.map) for token in _BLOCKS.parse(markdown)]

@@ -56,7 +56,7 @@ def previous_turn(snapshot: Snapshot, context: Context | None, runtime: Runtime)
     slot = snapshot.slot_of(context.previous_id) if context.previous_id else None
     text = (context.previous_query or "").strip()
     if text and slot is None:
-        ranking = rank_question(snapshot, message_of(snapshot, text), None, snapshot.standalone, runtime)
+        ranking = rank_question(snapshot, message_of(snapshot, text), None, snapshot.standalone, runtime, most=1)
         slot = ranking.answer_slot(snapshot.settings.threshold_in_use)
     return Previous(text, slot) if text or slot is not None else None
 
@@ -85,7 +85,8 @@ def _by_context(snapshot: Snapshot, ranking: Ranking) -> str | None:
     if ranking.reading.kind == "prompt":
         return "prompt"
     needs_context = ranking.leader and snapshot.shown(ranking.leader.slot).context_only
-    return "follow_up" if needs_context or ranking.reading.kind in ("follow_up", "detail") else None
+    is_follow_up = ranking.reading.kind in ("follow_up", "detail") or ranking.reading.expected is not None
+    return "follow_up" if needs_context or is_follow_up else None
 
 
 def _part(snapshot: Snapshot, part: Question, threshold: float, options: MatchOptions) -> Part:

@@ -69,10 +69,22 @@ class Ranking(NamedTuple):
     def is_exact(self) -> bool:
         return self.decision.reason == "exact_match"
 
+    @property
+    def ruled_out(self) -> set[int]:
+        return {hit.slot for hit, one in zip(self.hits, self.evidence.candidates, strict=True) if one.is_ruled_out}
+
+    def ruling_out(self, snapshot: Snapshot, slots: set[int]) -> "Ranking":
+        evidence, more = self.evidence, slots - self.ruled_out
+        for position in (position for position, hit in enumerate(self.hits) if more and hit.slot in more):
+            evidence = evidence.with_candidate(position, is_ruled_out=True)
+        return self.with_evidence(snapshot, evidence)
+
     def answer_slot(self, threshold: float) -> int | None:
         return self.leader.slot if self.leader and self.decision.outcome(threshold)[0] == "answer" else None
 
     def with_evidence(self, snapshot: Snapshot, evidence: Evidence) -> "Ranking":
+        if evidence is self.evidence:
+            return self
         return self._replace(evidence=evidence, decision=decide(evidence, snapshot.weights))
 
 
@@ -119,13 +131,12 @@ def _evidence(snapshot: Snapshot, reading: Reading, asked: str, hits: Sequence[H
     words, answers = features.query.words, features.answers.tolist()
     rows = features.shortlist.rows[features.shortlist.compared].tolist()
     holds = (features.words.present @ words.is_stem == max(len(words.grams), 1)).tolist()
-    has_counter_examples = any(len(segment.counter_examples) for segment in snapshot.segments)
     candidates = [
         Retrieved(
             snapshot.question(rows[hit.phrasing]),
             answers[hit.position],
             is_exact=rows[hit.phrasing] in exact,
-            is_ruled_out=has_counter_examples and _is_ruled_out(snapshot, hit),
+            is_ruled_out=snapshot.has_counter_examples and _is_ruled_out(snapshot, hit),
             holds_key_words=holds[hit.phrasing],
         )
         for hit in hits

@@ -79,6 +79,7 @@ def readings_of(
         if has_pronoun(text, analyser.language):
             # Alone, "how long does that take?" fits an entry about how long something else takes.
             expected = [slot for _, slot in prompts_after(snapshot, previous)]
+            expected += [] if previous.slot is None else [previous.slot]
             alone = [one._replace(as_verified=follow_up, expected=expected) for one in alone]
         yield [*_follow_ups(snapshot, text, earlier, previous, selection, analyser), *alone]
         return

@@ -23,7 +23,7 @@ def rank_question(
     """The first reading that gets an answer, trying the likeliest first, or else the one that comes closest."""
     tried = []
     for readings in readings_of(snapshot, message, previous, selection):
-        for ranking in likeliest_first(snapshot, readings, runtime)[:most]:
+        for ranking in likeliest_first(snapshot, message, readings, runtime)[:most]:
             tried.append(verified(snapshot, ranking, runtime))
             # A request's threshold must not change the ranking, so this is the knowledge base's.
             if tried[-1].answer_slot(snapshot.settings.threshold_in_use) is not None:
@@ -31,24 +31,27 @@ def rank_question(
     return max(tried, key=lambda ranking: ranking.decision.confidence)
 
 
-def likeliest_first(snapshot: Snapshot, readings: Iterable[Reading], runtime: Runtime) -> list[Ranking]:
+def likeliest_first(
+    snapshot: Snapshot, message: Message, readings: Iterable[Reading], runtime: Runtime
+) -> list[Ranking]:
     """Readings that lead to the same entry would be verified alike, so only the likeliest of them is kept."""
     rankings = [rank(snapshot, reading, runtime) for reading in readings]
-    excerpts = [one for one in rankings if one.reading.kind == "excerpt"]
-    if excerpts and fits_as_a_whole(snapshot, rankings[0], excerpts):
-        rankings = [one for one in rankings if one.reading.kind != "excerpt"]
-    # No other wording may get an answer that a counter-example forbids to the customer's own.
-    ruled_out = {
-        hit.slot
-        for ranking in rankings[:1]
-        for hit, candidate in zip(ranking.hits, ranking.evidence.candidates, strict=True)
-        if candidate.is_ruled_out
-    }
+    if own := next((one for one in rankings if one.reading.kind == "whole"), None):
+        excerpts = [one for one in rankings if one.reading.kind == "excerpt"]
+        if excerpts and fits_as_a_whole(snapshot, own, excerpts):
+            rankings = [one for one in rankings if one.reading.kind != "excerpt"]
+        if snapshot.has_counter_examples:
+            # No other wording may get an answer that a counter-example forbids to the customer's own.
+            typed = (
+                own
+                if message.typed == message.text
+                else rank(snapshot, own.reading._replace(text=message.typed), runtime)
+            )
+            rankings = [one.ruling_out(snapshot, own.ruled_out | typed.ruled_out) for one in rankings]
     by_leader: dict[tuple[int | None, str], Ranking] = {}
     for ranking in sorted(rankings, key=lambda one: -one.decision.confidence):
-        slot = ranking.leader and ranking.leader.slot
-        if slot not in ruled_out or ranking is rankings[0]:
-            by_leader.setdefault((slot, ranking.evidence.query if ranking.reading.kind == "whole" else ""), ranking)
+        wording = ranking.evidence.query if ranking.reading.kind == "whole" else ""
+        by_leader.setdefault((ranking.leader.slot if ranking.leader else None, wording), ranking)
     return list(by_leader.values())
 
 

@@ -21,7 +21,7 @@ def verified(snapshot: Snapshot, ranking: Ranking, runtime: Runtime) -> Ranking:
     while models.verifier and (unread := next_to_verify(evidence, snapshot.weights)) is not None:
         evidence = with_verdict(snapshot, evidence, unread, ranking.hits[unread])
     runtime.lap("verify")
-    return ranking if evidence is ranking.evidence else ranking.with_evidence(snapshot, evidence)
+    return ranking.with_evidence(snapshot, evidence)
 
 
 def with_verdict(snapshot: Snapshot, evidence: Evidence, position: int, hit: Hit) -> Evidence:

@@ -149,6 +149,10 @@ class Snapshot:
         return Selection(self.segments, self.enabled.slots & ~is_context_only)
 
     @cached_property
+    def has_counter_examples(self) -> bool:
+        return any(len(segment.counter_examples) for segment in self.segments)
+
+    @cached_property
     def entry_count(self) -> int:
         """The number of enabled entries."""
         return int(np.count_nonzero(self.enabled.slots))

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -14,8 +14,6 @@ from scipy.special import expit, softmax
 from faqmatch.arrays import Floats, Mask
 from faqmatch.decision.confidence import (
     MOST_READ,
-    OF_RIVALS,
-    OF_VERDICTS,
     Table,
     shares_and_inputs,
     table_of,
@@ -23,7 +21,7 @@ from faqmatch.decision.confidence import (
     with_verdicts,
     worth_reading,
 )
-from faqmatch.evidence import FEATURES, SIGNALS
+from faqmatch.evidence import FEATURES, OF_RIVALS, OF_VERDICTS, SIGNALS
 from faqmatch.training.defaults.samples import Sample
 from faqmatch.weights import WEIGHTS_FILE, Model, Weights
 
@@ -143,18 +141,11 @@ def verdicts_as_served(batch: Batch, weights: Weights) -> Floats:
 
 
 def write_weights(by_encoder: Mapping[str, Weights]) -> None:
-    def saved(model: Model, columns: Sequence[str]) -> dict[str, Any]:
-        return {
-            "rank": dict(zip(columns, model.rank.round(2).tolist(), strict=True)),
-            "fit": dict(zip((*columns, *FEATURES, *OF_RIVALS), model.fit.round(2).tolist(), strict=True)),
-            "bias": model.bias.round(2).tolist(),
-        }
-
     shipped = {
         encoder: {
             "cosine_floor": weights.cosine_floor,
-            "prior": saved(weights.prior, SIGNALS),
-            "verified": saved(weights.verified, (*SIGNALS, *OF_VERDICTS)),
+            "prior": weights.prior.saved(SIGNALS),
+            "verified": weights.verified.saved((*SIGNALS, *OF_VERDICTS)),
         }
         for encoder, weights in by_encoder.items()
     }

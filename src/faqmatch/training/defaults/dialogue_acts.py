@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from faqmatch.kb_settings import MULTILINGUAL_ENCODER
 from faqmatch.language.dialogue_acts import ACTS, BUCKETS, N_GRAMS, WEIGHTS_FILE, buckets_of
 from faqmatch.language.message import QUESTION_MARKS, SMALL_TALK
 from faqmatch.language.sentences import sentences_of
+from faqmatch.training.defaults.pairs import is_held_out
 from faqmatch.training.defaults.remembering import remembering_encoder
 from faqmatch.training.defaults.tasks import OWN_DATA, rows_of, written
 
@@ -55,7 +57,7 @@ def labelled_acts() -> Iterator[Labelled]:
 def labelled_messages() -> Iterator[Labelled]:
     """What customers send to an FAQ is no small talk. A sentence that tells of a problem may be its request or not."""
     chance = random.Random(0)
-    for task in written():
+    for task in filterfalse(is_held_out, written()):
         for text in (*(example.query for example in task.queries), *(entry.title for entry in task.entries)):
             sentences = [] if "\n" in text else sentences_of(text)
             is_story = len(sentences) > 1 and text.endswith(QUESTION_MARKS)

@@ -102,7 +102,9 @@ def _rankings(snapshot: Snapshot, example: Example) -> Iterator[Ranking]:
     previous = previous_turn(snapshot, context, Runtime())
     message = message_of(snapshot, example.query)
     for readings in readings_of(snapshot, message, previous, snapshot.standalone):
-        yield from (one for one in likeliest_first(snapshot, readings, Runtime()) if one.hits and not one.is_exact)
+        yield from (
+            one for one in likeliest_first(snapshot, message, readings, Runtime()) if one.hits and not one.is_exact
+        )
 
 
 def _read(snapshot: Snapshot, ranking: Ranking) -> Evidence:
