@@ -63,6 +63,12 @@ def test_a_second_file_numbered_from_one_is_refused_with_its_remedy(client, dry_
     assert "source=" in refused.json()["remedy"] and client.get("/kbs/default").json()["revision"] == 2
 
 
+def test_a_second_file_on_a_kindred_subject_is_refused_too(client):
+    sheet = "id,question,answer\n1,How do I return {0}?,Send the {0} back.\n2,How do I clean {0}?,Brush the {0}.\n"
+    upload(client, sheet.format("my shoes"))
+    assert upload(client, sheet.format("my boots")).json()["code"] == "id_clash"
+
+
 def test_a_named_source_has_its_own_entries(start, database_url):
     client = start(database_url)
     upload(client, SHOES)

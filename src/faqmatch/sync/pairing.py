@@ -107,7 +107,7 @@ class Pairing:
         if match_by != "id" and self._live.built and not is_foreign:
             self._pair_by_meaning(is_new_version=is_new_version)
         if match_by != "question":
-            self._settle_by_id(trusts_ids=match_by == "id", is_foreign=is_foreign)
+            self._settle_by_id(trusts_ids=match_by == "id", is_whole=is_whole, is_foreign=is_foreign)
 
     def _pair(self, row: Item, stored: Item) -> None:
         self.pairs[row.id] = stored.id
@@ -159,13 +159,16 @@ class Pairing:
             ):
                 self._pair(row, answering)
 
-    def _settle_by_id(self, *, trusts_ids: bool, is_foreign: bool) -> None:
+    def _settle_by_id(self, *, trusts_ids: bool, is_whole: bool, is_foreign: bool) -> None:
         """Where most shared ids are in doubt, the file has a numbering of its own, and a mere likeness is chance."""
         by_key = {stored.key: stored for stored in self.lacking.values()}
         doubtful = [(row, by_key[row.key]) for row in self._rows.values() if row.key in by_key]
         may_ask = len(doubtful) <= _MOST_ASKED and not is_foreign
         is_answered = cache(lambda row, stored: may_ask and self._answering(row) == stored.id)
-        is_numbered_alike = trusts_ids or len(doubtful) <= len(self.pairs) or all(is_answered(*one) for one in doubtful)
+        is_numbered_alike = trusts_ids or len(doubtful) <= len(self.pairs)
+        # A second file on a kindred subject may well be answered by the first, so a merge takes only one row on trust.
+        if not is_numbered_alike and (is_whole or len(doubtful) == 1):
+            is_numbered_alike = all(is_answered(*one) for one in doubtful)
         for row, stored in doubtful:
             is_corrected = _are_alike(row.texts, stored.texts) or _are_alike(row.telling_answers, stored.answers)
             if is_numbered_alike and (is_corrected or not stored.entry or is_answered(row, stored)):

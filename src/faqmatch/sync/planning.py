@@ -224,6 +224,8 @@ class ImportPlan:
         base = (origin.exported or origin.parts) if is_apart else origin.parts
         if old is None:
             return self._bring_back(new, origin, base)
+        if old == new and given == base and row.id == origin.row:
+            return origin  # Most rows of a file are unchanged and unedited.
         merger = Merger(self._reading.fields, self._options.keep_edits)
         merged = merger.merge(old, base, given, new, origin.translated_by)
         if new.id != old.id:

@@ -41,7 +41,15 @@ def import_file(
     language = str(stated or importing.begun.head.settings.language)
 
     def read(columns: Mapping[str, str], *, strict: bool = options.strict) -> Reading:
-        return read_file(data, options.name, columns=columns, limits=limits, strict=strict, language=language)
+        return read_file(
+            data,
+            options.name,
+            columns=columns,
+            limits=limits,
+            strict=strict,
+            language=language,
+            check_cancelled=lambda: watcher.step("reading", 0, 0),
+        )
 
     reading, is_remembered = (read(columns), False) if columns or not chosen else _recall(read, chosen)
     if options.strict and reading.guessed:
