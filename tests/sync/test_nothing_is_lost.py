@@ -15,9 +15,17 @@ from faqmatch.kb_settings import SMALL_ENCODER
 
 SUBJECTS = {"default": ["parking", "invoices", "dogs", "passwords"], "hats": ["feathers", "ribbons", "sunshine"]}
 ANSWERS = ["Ask at the desk about {}.", "We have a leaflet that explains {}."]
+FIELD = st.sampled_from(["answer", "questions", "counter_examples", "metadata", "learned"])
 PICK = st.integers(0, 20)
 ROWS = st.lists(
     st.tuples(st.integers(0, 3), st.sampled_from([0, 0, 1, None])), min_size=1, unique_by=lambda row: row[0]
+)
+UPLOAD = st.tuples(
+    st.sampled_from(list(SUBJECTS)),
+    ROWS,
+    st.booleans(),
+    st.sampled_from(["replace", "merge"]),
+    st.sampled_from([None, None, True, False]),
 )
 
 
@@ -33,10 +41,11 @@ def facts_in(entry):
 class Editors(RuleBasedStateMachine):
     numbers = count()
 
-    def __init__(self, client):
+    def __init__(self, client, losses):
         super().__init__()
         self.client, self.kb = client, f"kb{next(self.numbers)}"
         self.send("PUT", "", json={"encoder": SMALL_ENCODER, "verifier": None})
+        self.losses = losses
         self.facts, self.history, self.texts = set(), {1: set()}, count()
 
     def teardown(self):
@@ -58,18 +67,22 @@ class Editors(RuleBasedStateMachine):
     def note(self, revision):
         self.history[revision] = set(self.facts)
 
-    @initialize()
-    def fill(self):
+    @initialize(edits=st.lists(st.tuples(PICK, FIELD), min_size=5, max_size=5, unique=True))
+    def fill(self, edits):
         for source, subjects in SUBJECTS.items():
             self.upload(source, [(place, 0) for place in range(len(subjects))], True, "merge", None)
+        for pick, field in edits:
+            self.edit(pick, field)
 
-    @rule(
-        source=st.sampled_from(list(SUBJECTS)),
-        rows=ROWS,
-        has_ids=st.booleans(),
-        mode=st.sampled_from(["merge", "replace"]),
-        keep_edits=st.sampled_from([None, None, True, False]),
-    )
+    @rule(arguments=UPLOAD)
+    def upload_again(self, arguments):
+        self.upload(*arguments)
+
+    @rule(pick=PICK, field=FIELD, arguments=UPLOAD)
+    def edit_and_upload(self, pick, field, arguments):
+        self.edit(pick, field)
+        self.upload(*arguments)
+
     def upload(self, source, rows, has_ids, mode, keep_edits):
         """The rows are numbered from 1 in any order, and one may lack its answer."""
         rows = [(SUBJECTS[source][place], answer) for place, answer in rows if place < len(SUBJECTS[source])]
@@ -89,13 +102,14 @@ class Editors(RuleBasedStateMachine):
         entries, lost = self.entries(), self.facts - self.stored_facts()
         assert all(entry in entries for entry in others)
         if lost:
+            self.losses.append(lost)
             reported = [one["before"] for one in report["differences"] if one["overwrites"] and one["before"]]
             assert lost <= {fact for entry in reported for fact in facts_in(entry)}
             assert lost <= {fact for one in self.restorable() if one["restored"] for fact in facts_in(one["restored"])}
         self.facts -= lost
         self.note(report["revision"])
 
-    @rule(pick=PICK, field=st.sampled_from(["questions", "counter_examples", "answer", "metadata", "learned"]))
+    @rule(pick=PICK, field=FIELD)
     def edit(self, pick, field):
         if entries := self.entries():
             entry, text = entries[pick % len(entries)], f"mine {next(self.texts)}"
@@ -137,6 +151,7 @@ class Editors(RuleBasedStateMachine):
 
 
 def test_nothing_that_a_person_added_is_lost_unreported(start):
-    client = start()
-    chosen = settings(max_examples=20, stateful_step_count=20, suppress_health_check=list(HealthCheck))
-    run_state_machine_as_test(lambda: Editors(client), settings=chosen)
+    client, losses = start(), []
+    chosen = settings(max_examples=25, stateful_step_count=12, suppress_health_check=list(HealthCheck))
+    run_state_machine_as_test(lambda: Editors(client, losses), settings=chosen)
+    assert len(losses) >= 5, "Too few uploads overwrote anything, so the run shows little."
