@@ -32,7 +32,8 @@ _GRAMMARS = {
         conjunctions="und außerdem|und|außerdem",
         additions="außerdem|übrigens|zweitens",
         question_words="wie|was|wann|wo|warum|welche[mnrs]?|wer|kann|können|muss|ist|sind|gibt",
-        pronouns=r"das(?! (?-i:[A-ZÄÖÜ]))|(?<!gibt )es|dies|diese[mnrs]?|ihn|(?-i:sie)|da(?:für|mit|von|zu|bei|rauf)|dort",
+        pronouns=r"das(?! (?-i:[A-ZÄÖÜ]))|(?<!gibt )es|dies|diese[mnrs]?|ihn|(?-i:sie)|"
+        "da(?:für|mit|von|zu|bei|rauf)|dort",
         ellipses="(?:und )?(?:was ist|wie ist es) mit|und|aber|oder",
     ),
     "es": _Grammar(

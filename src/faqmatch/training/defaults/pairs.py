@@ -61,7 +61,7 @@ def training_groups(data: Path, *, multilingual: bool) -> list[Group]:
     if not multilingual:
         return groups
     others = [group for task in own * 2 if task.language != "en" for group in _searched(task, chance)]
-    return others + chance.sample(groups, len(groups) // 3)
+    return others + chance.sample(groups, len(groups) // 4)
 
 
 def _public_pairs(data: Path, reserved: set[str], chance: random.Random) -> Iterator[Group]:

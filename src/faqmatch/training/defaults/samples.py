@@ -22,7 +22,7 @@ from faqmatch.training.defaults.augmentation import in_emails, reduced, taught, 
 from faqmatch.training.defaults.pairs import is_held_out
 from faqmatch.training.defaults.tasks import Example, Task, asked, generated_for, listed, written
 
-_QUERIES = {"real": 400, "near": 400, "suite": 200, "languages": 200}
+_QUERIES = {"real": 400, "near": 400, "suite": 160, "languages": 150}
 _ASKED_QUERIES, _EMAILS = 32, 8
 # More candidates get a verdict than serving would read, so that the rule for reading can change without a new run.
 _READ, _LEAST_CHANCE = 3, 0.02
