@@ -40,11 +40,13 @@ def _withholds(name: str, value: str) -> bool:
     field, flag = _field(name), value.casefold()
     if _lists_readers(name):
         return flag not in ("", "[]", "null", "none", "everyone")
-    if field not in _WORDS:
-        return flag in (YES if field in word_set(_HELD_IF_TRUE) else NO)
+    words = set(heading_words(value[:100]))
+    if field in word_set(_HELD_IF_TRUE):
+        return flag in YES
+    if field in word_set(_HELD_IF_FALSE):
+        return flag in NO or not words.isdisjoint(word_set(f"{_UNPUBLISHED} not"))
     if field == "visibility" and value.isdecimal():
         return value != "1"  # Freshdesk numbers its audiences, and 1 is everyone.
-    words = set(heading_words(value[:100]))
     is_denied = "not" in words and not words.isdisjoint(word_set(f"{_HELD_IF_FALSE} ready final"))
     return is_denied or not words.isdisjoint(word_set(_WORDS[field]))
 
