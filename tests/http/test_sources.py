@@ -130,6 +130,16 @@ def test_ids_that_a_replacing_file_brings_in_are_used(client):
     assert (list(titles(client)), entry(client, 1)["learned"], restorable(client)) == (["1", "2", "3"], [VAN], [])
 
 
+def test_a_labelled_query_follows_an_entry_that_gets_a_new_id(client):
+    upload(client, UNNUMBERED)
+    labelled = {"query": "where can i park", "ids": ["where-can-i-park"]}
+    client.post("/kbs/default/queries", json={"queries": [labelled]}).raise_for_status()
+    changes = upload(client, SHOES, mode="replace", dry_run=True).json()["answers"]["changes"]
+    assert {one["effect"] for one in changes} == {None}
+    upload(client, SHOES, mode="replace")
+    assert [one["ids"] for one in client.get("/kbs/default/queries").json()["queries"]] == [["1"]]
+
+
 def test_one_rewritten_row_does_not_inherit_what_its_entry_was_taught(client):
     upload(client, SHOES)
     teach(client, "1")
@@ -162,6 +172,17 @@ def test_another_question_with_the_same_short_answer_is_another_entry(client):
     upload(client, UNNUMBERED + "Do you sell gold?,Yes.\n")
     report = upload(client, UNNUMBERED + "Is there a toilet?,Yes.\n", mode="replace").json()
     assert (counts(report)[:3], report["pairs"]) == ([1, 0, 1], [])
+
+
+@pytest.mark.parametrize("answer", ["Yes.", "Yes and at no extra cost."])
+def test_a_like_question_on_another_subject_takes_no_entry_with_a_common_answer(start, answer):
+    def sheet(*questions):
+        return UNNUMBERED + "".join(f"{question},{answer}\n" for question in questions)
+
+    client = start()
+    upload(client, sheet("Is breakfast included?", "Can I pay with PayPal?"))
+    report = upload(client, sheet("Is dinner included?", "Is PayPal accepted?"), mode="replace").json()
+    assert pairs(report) == [("reworded", "can-i-pay-with-paypal", "Is PayPal accepted?")]
 
 
 @pytest.mark.parametrize("sheet", [SHOES, UNNUMBERED])
@@ -203,6 +224,18 @@ def test_an_overwritten_edit_leaves_the_list_when_it_is_dismissed_or_rolled_back
     assert (entry(client, 1)["answer"][:6], restorable(client)) == ("Behind", [])
 
 
+def test_what_was_taught_can_be_restored_after_its_row_has_gone_and_come_back(client):
+    upload(client, SHOES)
+    teach(client, "3")
+    upload(client, SHOES.rpartition("3,")[0], mode="replace")
+    upload(client, SHOES.replace("a lead.", "a short lead.") + "3,May I bring a dog?,\n", mode="replace")
+    (found,) = restorable(client)
+    settle(client, found).raise_for_status()
+    dogs = entry(client, 3)
+    assert (dogs["questions"], dogs["learned"]) == (["Are dogs welcome?", "May I bring a dog?", VAN], [VAN])
+    assert "short lead" in dogs["answer"]
+
+
 def test_a_file_that_catches_up_with_an_edit_owns_the_value_again(client):
     upload(client, SHOES)
     edit(client, 2, answer="We resole shoes within a day.")
@@ -217,6 +250,13 @@ def test_a_row_that_leaves_the_served_file_goes_and_nothing_else_does(client, na
     client.put("/kbs/default/entries/own", json={"questions": ["Do you sell gold?"], "answer": "No."})
     serve(client, SHOES.rpartition("3,")[0], name)
     assert list(titles(client)) == ["1", "2", "8", "own"]
+
+
+def test_another_release_reads_the_served_file_again(client, monkeypatch):
+    serve(client, SHOES)
+    assert serve(client, SHOES) is None
+    monkeypatch.setattr("faqmatch.sync.uploads.version", lambda _: "99.0.0")
+    assert serve(client, SHOES).unchanged == 3
 
 
 def test_serving_another_file_that_is_numbered_from_one_overwrites_nothing(client):

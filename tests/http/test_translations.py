@@ -59,6 +59,22 @@ def test_ids_or_the_order_break_a_tie_and_otherwise_the_row_is_left_out(client):
     assert paired(sheet(GERMAN)) == [1, 4, 5, 6]
 
 
+@pytest.mark.parametrize(("source", "expected"), [("default", "1"), ("north", "north:1")])
+def test_ids_name_the_entries_of_the_file_s_own_source(client, source, expected):
+    upload(client, sheet(ENGLISH[:2]))
+    upload(client, sheet(ENGLISH[2:]), source="north")
+    report = upload(client, sheet(GERMAN[:1]), language="de", match_by="id", source=source).json()
+    assert [one["entry"]["id"] for one in report["pairs"]] == [expected]
+
+
+def test_a_translation_is_not_served_while_its_row_is_a_draft(client):
+    upload(client, sheet(ENGLISH))
+    for status, expected in ("Draft", None), ("Published", GERMAN[1]), ("Draft", None):
+        rows = [f"{row},{status if row == GERMAN[1] else 'Published'}" for row in GERMAN]
+        upload(client, sheet(rows).replace("answer", "answer,Status"), language="de")
+        assert translated(client) == {ROWS[0], (ENGLISH[1], expected), *ROWS[2:]}
+
+
 def test_a_file_of_translations_and_the_main_file_leave_each_other_alone(client):
     upload(client, sheet(ENGLISH))
     upload(client, sheet(GERMAN), language="de")

@@ -10,7 +10,7 @@ from faqmatch.entries import Entry
 from faqmatch.errors import NotFoundError
 from faqmatch.kb.editing import free_id
 from faqmatch.kb.knowledge_bases import KnowledgeBases
-from faqmatch.kb.parts import field_of, language_of, parts_of, revised, with_parts
+from faqmatch.kb.parts import field_of, is_list, language_of, parts_of, revised, with_parts
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.store.kbs import Action, KbStore
 from faqmatch.store.origins import OverwrittenEdit, delete_overwritten, read_overwritten
@@ -58,9 +58,7 @@ def dismiss(kbs: KnowledgeBases, kb: str, entry_id: str, revision: int) -> Recei
 
 def _restorable(edit: OverwrittenEdit, live: KbState) -> Restorable | None:
     old, now = edit.entry, live.entries.get(edit.entry_id)
-    if old and not edit.parts:
-        if now and old.title in now.questions:
-            return None
+    if old and edit.is_removed and not (now and old.title in now.questions):
         # The file no longer has the entry, so it comes back as one that was made by hand.
         restored: Entry | None = replace(old, id=free_id(live, old.title) if now else old.id, source=None)
         return Restorable(id=edit.entry_id, revision=edit.revision, fields=["removed"], restored=restored)
@@ -73,6 +71,14 @@ def _restorable(edit: OverwrittenEdit, live: KbState) -> Restorable | None:
     # A translation that has gone needs both its halves back.
     gone = (old.translations.keys() - now.translations.keys()) & set(map(language_of, edit.parts))
     wanted = [part for part in earlier if part in edit.parts or language_of(part) in gone]
-    restored = revised(now, with_parts(now, parts | {part: earlier[part] for part in wanted}, old))
+    parts |= {part: earlier[part] for part in wanted}
+    if edit.is_removed:
+        # The file has brought the entry back, and what its lists hold now stays too.
+        parts |= {
+            part: values + [one for one in earlier[part] if one not in values]
+            for part, values in parts_of(now).items()
+            if part in wanted and is_list(part)
+        }
+    restored = revised(now, with_parts(now, parts, old))
     fields = sorted(set(map(field_of, edit.parts)))
     return None if restored == now else Restorable(id=now.id, revision=edit.revision, fields=fields, restored=restored)

@@ -37,6 +37,11 @@ def field_of(part: str) -> str:
     return "translations" if language_of(part) else part.partition(".")[0]
 
 
+def is_list(part: str) -> bool:
+    """A person and a file can each add their own values to a list. Any other part has one value at a time."""
+    return part.partition(".")[0] in ("questions", "counter_examples", "prompts")
+
+
 def with_parts(entry: Entry, parts: Parts, *others: Entry) -> Entry:
     """The entry with these parts in place of its own. Whatever it or the `others` mark stays marked."""
     fields: dict[str, Any] = {"id": entry.id, "source": entry.source, "translations": {}}

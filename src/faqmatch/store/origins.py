@@ -36,12 +36,13 @@ class Origin:
 
 
 class OverwrittenEdit(NamedTuple):
-    """The entry as it was before an upload overwrote some `parts` of it. With no parts, all of it was lost."""
+    """The entry as it was before an upload overwrote the edited `parts`, or removed it with them."""
 
     entry_id: str
     entry: Entry | None
     parts: list[str]
     revision: int = 0
+    is_removed: bool = False
 
 
 Origins = Mapping[str, Origin | None]

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from pydantic import Field
 
+from faqmatch.entries import LabelledQuery
 from faqmatch.errors import NotFoundError
 from faqmatch.formats import Problem, Reading, Table
 from faqmatch.kb.editing import check_revision
@@ -16,7 +18,7 @@ from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import MULTILINGUAL_ENCODER
 from faqmatch.store.kbs import Action, StoredKb
 from faqmatch.store.origins import DEFAULT_SOURCE, Origin, read_origins
-from faqmatch.store.queries import labelled_queries_of
+from faqmatch.store.queries import add_labelled, labelled_queries_of, read_labelled
 from faqmatch.sync import warnings
 from faqmatch.sync.file_language import language_warning, other_language
 from faqmatch.sync.look_alikes import look_alikes
@@ -81,18 +83,26 @@ class Import:
         )
         if options.dry_run:
             labelled = labelled_queries_of(kbs.store, options.kb) if proposed.before.entries else []
+            # A query is asked before and after the import, so both ids of a renamed entry are right.
+            labelled = [replace(one, ids=one.ids + _renamed(one, planner.renamed).ids) for one in labelled]
             return report_of(proposed, replay(proposed, labelled, watcher))
         reports = [report_of(proposed)]
 
         def finish(stored: StoredKb, written: Written) -> None:
             if written.edit is not proposed.edit:
                 reports.append(report_of(written))
+            if planner.renamed:
+                add_labelled(stored, [_renamed(one, planner.renamed) for one in read_labelled(stored)])
             within(stored)
             watcher.finish(stored, reports[-1])
 
         watcher.step("checking", 0, 0)
         kbs.commit(proposed, options.key_name, finish)
         return reports[-1]
+
+
+def _renamed(labelled: LabelledQuery, new_ids: Mapping[str, str]) -> LabelledQuery:
+    return replace(labelled, ids=tuple(new_ids.get(one, one) for one in labelled.ids))
 
 
 class _Planner:
@@ -109,6 +119,10 @@ class _Planner:
         if not (self._stated or begun.entries or "language" in options.settings) and self._expected == "en":
             self._stated, self._detected = self._detected, None
         self._plan = ImportPlan(begun, {}, options, reading)
+
+    @property
+    def renamed(self) -> Mapping[str, str]:
+        return self._plan.renamed
 
     def plan(self, live: KbState) -> Edit:
         options, foreign = self._options, self._foreign_language
@@ -186,8 +200,13 @@ class _Planner:
         """The entry that each row translates, or None if the file holds entries of its own."""
         options, rows, origins = self._options, self._reading.entries, self._origins(self._begun)
         entries = list(self._begun.entries.values())
-        entries = [entry for entry in entries if entry.source == options.source] or entries
-        ids = {origins[entry.id].row if entry.id in origins else entry.id: entry.id for entry in entries}
+        own = [entry for entry in entries if (entry.source or DEFAULT_SOURCE) == options.source]
+        if own and options.source != DEFAULT_SOURCE:
+            entries = own
+        # Sources may share a numbering, so an id is a row of the file's own source, or else a stored id.
+        keys = {entry.id: origins[entry.id].row for entry in own if entry.id in origins}
+        ids = {entry.id: entry.id for entry in entries if entry.id not in keys}
+        ids |= {key: entry_id for entry_id, key in keys.items()}
         by_id = {row.id: ids[row.id] for row in rows if row.id in ids}
         if self._stated and options.match_by == "id":
             return by_id or None

@@ -5,11 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from faqmatch.entries import Entry
-from faqmatch.kb.parts import TAGS, field_of, language_of, parts_of, revised, with_parts
+from faqmatch.kb.parts import TAGS, field_of, is_list, language_of, parts_of, revised, with_parts
 from faqmatch.store.origins import Parts
-
-# A person and a file can each add their own values to these. Any other part has one value at a time.
-_LISTS = ("questions", "counter_examples", "prompts")
 
 
 class Merged(NamedTuple):
@@ -57,7 +54,7 @@ class Merger:
         if ours in (base, theirs):
             return theirs
         keeps = theirs == base if self.keep_edits is None else self.keep_edits
-        if not _is_list(part):
+        if not is_list(part):
             return ours if keeps else theirs
         if keeps and theirs == base:
             return ours
@@ -92,7 +89,7 @@ def edited_parts(stored: Entry, base: Parts) -> list[str]:
 def _is_lost(part: str, base: Any, ours: Any, merged: Any) -> bool:
     if ours in (base, merged):
         return False
-    if not _is_list(part):
+    if not is_list(part):
         return True
     was, now, kept = _keyed(base).keys(), _keyed(ours).keys(), _keyed(merged).keys()
     return bool(now - was - kept or (was - now) & kept)
@@ -106,10 +103,6 @@ def _without_learned(base: Parts, stored: Entry) -> Parts:
         for part, texts in marked.items()
         if texts and part in base
     }
-
-
-def _is_list(part: str) -> bool:
-    return part.partition(".")[0] in _LISTS
 
 
 def _keyed(values: list[Any] | None) -> dict[Hashable, Any]:

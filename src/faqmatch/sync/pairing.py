@@ -86,6 +86,8 @@ class Pairing:
         self.is_renumbered = False
         self._live, self._reading = live, reading
         self._rows = {one.id: Item(one.id, one.id, one.questions, [one.answer], one) for one in reading.entries}
+        self._answer_counts = Counter(answer for one in self.lacking.values() for answer in one.answers)
+        self._answering = cache(self._ask)
         self._vector = cache(lambda text: live.snapshot.models.encoder.encode(text))
 
     def find(self, match_by: MatchBy | None, *, is_whole: bool, is_foreign: bool) -> None:
@@ -148,8 +150,9 @@ class Pairing:
             for stored in by_answer.get(row.answers[0], [])[:_MOST_WITH_ONE_ANSWER]
             if (cosine := self._cosine(row, stored)) >= _SAME_QUESTION[bool(row.telling_answers) + is_new_version]
         ]
+        may_ask = len({row for _, row, _ in found}) <= _MOST_ASKED
         for _, row, stored in sorted(found, key=lambda one: -one[0]):
-            if row.id in self._rows and stored.id in self.lacking:
+            if row.id in self._rows and stored.id in self.lacking and not (may_ask and self._is_rival(row, stored)):
                 self._pair(row, stored)
         unnumbered = [row for row in self._rows.values() if row.id not in self._reading.given_ids]
         for row in unnumbered[:_MOST_ASKED] if is_new_version else ():
@@ -164,7 +167,10 @@ class Pairing:
         by_key = {stored.key: stored for stored in self.lacking.values()}
         doubtful = [(row, by_key[row.key]) for row in self._rows.values() if row.key in by_key]
         may_ask = len(doubtful) <= _MOST_ASKED and not is_foreign
-        is_answered = cache(lambda row, stored: may_ask and self._answering(row) == stored.id)
+
+        def is_answered(row: Item, stored: Item) -> bool:
+            return may_ask and self._answering(row) == stored.id
+
         is_numbered_alike = trusts_ids or len(doubtful) <= len(self.pairs)
         # A second file on a kindred subject may well be answered by the first, so a merge takes only one row on trust.
         if not is_numbered_alike and (is_whole or len(doubtful) == 1):
@@ -176,11 +182,20 @@ class Pairing:
             elif stored.entry:
                 self.clashes[row.id] = stored.id
 
+    def _is_rival(self, row: Item, stored: Item) -> bool:
+        """Whether the row asks something else, as "Is dinner included?" does beside "Is breakfast included?".
+
+        A cosine cannot tell, and nor can an answer that is short or that several entries have. So the match decides.
+        """
+        is_served = stored.entry and stored.entry.enabled and not stored.entry.context_only
+        is_proven = row.telling_answers and self._answer_counts[row.answers[0]] == 1
+        return bool(is_served and not is_proven and self._answering(row) != stored.id)
+
     def _cosine(self, row: Item, stored: Item) -> float:
         cosine = float(self._vector(row.texts[0]) @ self._vector(stored.texts[0]))
         return self._live.snapshot.weights.rescaled(cosine)
 
-    def _answering(self, row: Item) -> str | None:
+    def _ask(self, row: Item) -> str | None:
         """The entry that answers the row's question now."""
         given = reply_to(self._live.snapshot, row.texts[0]).given if self._live.built else None
         return given and given[0]

@@ -56,6 +56,7 @@ class ImportPlan:
         self.uploaded: dict[str, Entry] = {}  # These are the rows that are used, under the ids that they get.
         self.changes: dict[str, Change] = {}
         self.overwrites: dict[str, list[str]] = {}
+        self.renamed: dict[str, str] = {}  # These are the new ids of entries, by their old ones.
         self.pairs: list[Pair] = []
         self.warnings: list[Problem] = []
         self.kept_questions = self.kept_edits = 0
@@ -98,6 +99,8 @@ class ImportPlan:
                 continue
             # A translation has no mark for learned questions, so it must not take them.
             given = {f"questions.{language}": list(row.without_learned().questions), f"answer.{language}": row.answer}
+            if old.enabled and not row.enabled:
+                given = {}  # The row is a draft, and a translation is served whenever its entry is.
             origin, self.uploaded[old.id] = self._origin_of(old.id), row
             merged = self._write(old, merger.merge(old, origin.parts, given, replace(old, outdated_translations=())))
             translated_by = origin.translated_by | {language: source}
@@ -216,7 +219,8 @@ class ImportPlan:
         if old := self._live.entries.get(entry_id):
             self.changes[entry_id] = Change(old, None)
             if lost := edited_parts(old, self._origin_of(entry_id).parts):
-                self._report(OverwrittenEdit(entry_id, old, []), old, sorted(set(map(field_of, lost))))
+                edit = OverwrittenEdit(entry_id, old, lost, is_removed=True)
+                self._report(edit, old, sorted(set(map(field_of, lost))))
 
     def _update(self, entry_id: str, new: Entry, row: Entry) -> Origin:
         old, origin, given = self._live.entries.get(entry_id), self._origin_of(entry_id), parts_of(new)
@@ -230,6 +234,7 @@ class ImportPlan:
         merged = merger.merge(old, base, given, new, origin.translated_by)
         if new.id != old.id:
             self.changes[old.id], self._new_origins[old.id] = Change(old, None), None
+            self.renamed[old.id] = new.id
             merged = merged._replace(entry=replace(merged.entry, id=new.id))
         self._write(old, merged)
         self.kept_questions += len(set(merged.entry.questions).difference(new.questions))
@@ -272,7 +277,7 @@ class ImportPlan:
     def _report(self, edit: OverwrittenEdit, entry: Entry, fields: list[str]) -> None:
         self._overwritten.append(edit)
         self.overwrites[edit.entry_id] = fields
-        self.warnings.append(warnings.overwritten_edit(entry, fields, is_removed=bool(edit.entry and not edit.parts)))
+        self.warnings.append(warnings.overwritten_edit(entry, fields, is_removed=edit.is_removed))
 
     def _settings(self, language: str | None, *, is_main: bool) -> KbSettings:
         """A language that the import brings in joins `languages`, so that the default encoder can read it."""

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from importlib.metadata import version
 
 from faqmatch.errors import InvalidInputError, NotFoundError
 from faqmatch.formats import Reading, Table, read_file
@@ -75,7 +76,8 @@ def seed(
 ) -> ImportReport | None:
     """Import the file that `faqmatch serve` was started with, unless it is as it was at the last start."""
     digest = hashlib.sha256(data)
-    digest.update(repr((sorted(columns.items()), sorted(options.settings.items()))).encode())
+    # Another release may read the same file better, as by switching its drafts off.
+    digest.update(repr((version("faqmatch"), sorted(columns.items()), sorted(options.settings.items()))).encode())
     with suppress(NotFoundError), kbs.store.reading(options.kb) as stored:
         if stored.head.seed == digest.hexdigest():
             return None
