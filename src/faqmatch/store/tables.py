@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     Double,
@@ -228,7 +229,36 @@ kept_queries = Table(
     Column("options", JSON, nullable=False, server_default="{}"),  # These are the filters and the previous turn.
     Column("confidence", Double),
     Column("helpful", Boolean),
+    Column("verdict", JSON(none_as_null=True)),  # This is an LLM's, for as long as it waits to be accepted.
     Index("kept_queries_age", "kb_id", "kind", "time"),
+)
+
+llm_usage = Table(
+    "llm_usage",
+    metadata,
+    kb_column(),
+    Column("day", Integer, primary_key=True),  # Days are counted from the start of 1970.
+    Column("calls", Integer, nullable=False),
+    Column("input_tokens", BigInteger, nullable=False),
+    Column("output_tokens", BigInteger, nullable=False),
+)
+
+preparations = Table(
+    "preparations",
+    metadata,
+    kb_column(),
+    Column("revision", Integer),  # Text has been generated up to this revision. It is null while generating is off.
+    Column("jobs", Integer, nullable=False),
+)
+
+# This holds what an LLM wrote, before any check, so that no text is paid for twice.
+generated_texts = Table(
+    "generated_texts",
+    metadata,
+    kb_column(),
+    Column("digest", Text, primary_key=True),
+    Column("generated", Text, nullable=False),
+    Column("is_used", Boolean, nullable=False),
 )
 
 reviews = Table(

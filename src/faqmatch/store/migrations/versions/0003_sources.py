@@ -61,7 +61,33 @@ def _add_reviews_and_votes() -> None:
     )
 
 
+def _add_llm() -> None:
+    op.add_column("kept_queries", Column("verdict", JSON))
+    op.create_table(
+        "llm_usage",
+        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        Column("day", Integer, primary_key=True),
+        Column("calls", Integer, nullable=False),
+        Column("input_tokens", BigInteger, nullable=False),
+        Column("output_tokens", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "preparations",
+        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        Column("revision", Integer),
+        Column("jobs", Integer, nullable=False),
+    )
+    op.create_table(
+        "generated_texts",
+        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        Column("digest", Text, primary_key=True),
+        Column("generated", Text, nullable=False),
+        Column("is_used", Boolean, nullable=False),
+    )
+
+
 def upgrade() -> None:
+    _add_llm()
     _add_reviews_and_votes()
     op.drop_index("entry_versions_prompts")
     op.add_column("kbs", Column("has_old_threshold", Boolean, nullable=False, server_default=false()))
