@@ -37,7 +37,7 @@ class Retrieved(NamedTuple):
     text: str = ""  # This is what the verifier reads of it.
     verdict: float | None = None  # These are the verifier's log odds that the entry answers the query.
     cross_encoder: float | None = None  # These are the log odds of the KB's own cross-encoder.
-    llm: float | None = None  # This is the LLM's probability.
+    llm: float | None = None  # This is an LLM's probability, which only the entry that it chose has.
 
 
 class Evidence(NamedTuple):
@@ -50,6 +50,11 @@ class Evidence(NamedTuple):
     ranker: str = "blend"
     cross_encoder_weight: float = 0
     parts: Sequence["Evidence"] = ()
+    is_unconfirmed: bool = False  # An LLM was to settle a doubt, and gave no verdict.
+
+    @property
+    def is_judged(self) -> bool:
+        return any(one.llm is not None for one in self.candidates)
 
     def signal(self, name: str) -> Floats:
         return self.signals[:, SIGNALS.index(name)]

@@ -83,7 +83,10 @@ class KbSettings(_Frozen):
     verifier: Literal["local", "multilingual", "llm"] | None = Field(
         "local",
         description="Checks that the best entry answers the query. Null turns it off. `local` takes the model for the "
-        "query's language, `multilingual` takes the multilingual one for English too, and `llm` also asks an LLM.",
+        "query's language, `multilingual` takes the multilingual one for English too, and `llm` asks an LLM in doubt.",
+    )
+    llm_calls_per_day: Annotated[int, Field(ge=0, le=1_000_000_000)] = Field(
+        5_000, description="The most calls that the verifier `llm` makes in a day in UTC, over all replicas."
     )
 
     def with_synonyms(self, groups: Iterable[tuple[str, ...]]) -> Self:
@@ -104,7 +107,7 @@ class KbSettings(_Frozen):
 
     @property
     def verifier_name(self) -> str | None:
-        """The local verifier, which also decides when an LLM fails. The paper's ranker has no use for it."""
+        """The local verifier, which also runs before an LLM is asked. The paper's ranker has no use for it."""
         if self.verifier is None or self.ranker != "blend":
             return None
         return ENGLISH_VERIFIER if self.is_english and self.verifier != "multilingual" else MULTILINGUAL_VERIFIER

@@ -96,6 +96,7 @@ class MatchResult(BaseModel):
     candidates: list[Candidate]
     parts: list[Part] = Field([], description="A result for each question, if the message asks several.")
     wants_person: bool = Field(False, description="The message asks for a person, whatever else it asks.")
+    decided_by: Literal["local", "llm"] = Field("local", description="`llm` if an LLM's verdict settled a doubt.")
     kb: str
     revision: int
     threshold: float

@@ -47,7 +47,7 @@ class Completions(BaseHTTPRequestHandler):
 def endpoint(monkeypatch):
     """Clearing `may_finish` makes it send spaces without end, which defeats a timeout that holds for each read."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Completions) as server:
-        server.reply, server.requests, server.may_finish = '{"choice": 1}', [], Event()
+        server.reply, server.requests, server.may_finish = '{"choice": 1, "probability": 0.9}', [], Event()
         server.may_finish.set()
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("FAQMATCH_LLM_URL", f"http://127.0.0.1:{server.server_port}/v1")

@@ -19,6 +19,7 @@ _WORTH_SUGGESTING = 0.3
 _LEAST_SUGGESTED = 0.05
 _NEARLY_EQUAL = 0.75
 _TIE = 1e-5
+_MOST_FROM_LLM = 0.99
 
 
 def decide(evidence: Evidence, weights: Weights) -> Decision:
@@ -58,11 +59,21 @@ def _confidences(evidence: Evidence, weights: Weights) -> Floats:
         return _mixture(evidence, weights)
     is_exact = np.array([one.is_exact for one in evidence.candidates])
     if evidence.ranker == "soft_cardinality":
-        return np.where(is_exact, 1, _paper_scores(evidence))
+        return _with_llm(evidence, np.where(is_exact, 1, _paper_scores(evidence)))
     if is_exact.any():
         shared: Floats = is_exact / len({one.answer for one in evidence.candidates if one.is_exact})
         return shared
-    return chances(evidence, weights)
+    return _with_llm(evidence, chances(evidence, weights))
+
+
+def _with_llm(evidence: Evidence, local: Floats) -> Floats:
+    """The entry that an LLM chose leads, with its probability. The others keep their order, and share what is left."""
+    for chosen in evidence.candidates:
+        if chosen.llm is not None:
+            chance = min(max(chosen.llm, 1 - _MOST_FROM_LLM), _MOST_FROM_LLM)
+            is_chosen = [one.answer == chosen.answer and not one.is_ruled_out for one in evidence.candidates]
+            return np.where(is_chosen, chance, local * min(chance, 1 - chance))
+    return local
 
 
 def _mixture(evidence: Evidence, weights: Weights) -> Floats:
@@ -102,6 +113,8 @@ def _doubt(evidence: Evidence, order: Sequence[int], confidences: Sequence[float
         return "tie" if any(one.is_exact and one.answer != best.answer for one in evidence.candidates) else None
     if best.is_ruled_out:
         return "counter_example"
+    if evidence.is_unconfirmed:
+        return "unconfirmed"
     if evidence.features["vague"] and evidence.ranker == "blend":
         return "too_vague"
     return "tie" if len(order) > 1 and _are_tied(evidence, order[0], order[1], confidences) else None
@@ -129,7 +142,7 @@ def _without_answer(
         (cosines[one] >= CLOSE_COSINE or candidates[one].holds_key_words) and not candidates[one].is_ruled_out
         for one in suggested
     )
-    if fitting > 1:
+    if evidence.is_unconfirmed or (fitting > 1 and not evidence.is_judged):
         return "suggest", doubt or "several_fit"
     first = [confidences[one] for one in suggested[: _SUGGESTED if evidence.ranker == "blend" else 1]]
     is_likely = sum(first) >= _WORTH_SUGGESTING or evidence.parts or (doubt == "too_vague" and best.holds_key_words)
@@ -137,6 +150,8 @@ def _without_answer(
 
 
 def _reason_for_low(evidence: Evidence, best: int) -> str:
+    if (llm := evidence.candidates[best].llm) is not None:
+        return "not_verified" if llm < 0.5 else "below_threshold"
     if evidence.signal("out_of_context")[best]:
         return "unclear_follow_up"
     verdict, is_close = evidence.candidates[best].verdict, evidence.signal("cosine")[best] >= CLOSE_COSINE

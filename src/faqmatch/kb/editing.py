@@ -20,7 +20,7 @@ from faqmatch.store.kbs import Action
 from faqmatch.text import question_key
 
 _ENTRY = TypeAdapter(Entry)
-_KEPT_SETTINGS = {"languages", "verifier"}
+_KEPT_SETTINGS = {"languages", "verifier", "llm_calls_per_day"}
 _DECIDING_SETTINGS = ("encoder_name", "cross_encoder", "ranker", "verifier")
 
 

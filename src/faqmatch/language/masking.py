@@ -1,4 +1,4 @@
-"""What is taken out of a customer's text before it is kept."""
+"""What is taken out of a customer's text before it is kept, or sent to an LLM."""
 
 import re
 
@@ -10,9 +10,9 @@ _EMAIL = re.compile(r"(?<![\w.%+'-])[\w.%+'-]++[@＠][\w-]++(?:\.[\w-]++)*")
 _LONG_NUMBER = re.compile(r"\d(?:[\s./()\u2010-\u2015-]{0,3}\d){5,}")
 
 
-def masked(text: str) -> str:
+def masked(text: str, chars: int = KEPT_CHARS) -> str:
     """The text is cut after it is masked, so that no half of an address or a number is left."""
-    return _LONG_NUMBER.sub("[number]", _EMAIL.sub("[email]", text)).strip()[:KEPT_CHARS]
+    return _LONG_NUMBER.sub("[number]", _EMAIL.sub("[email]", text)).strip()[:chars]
 
 
 def is_masked(text: str) -> bool:

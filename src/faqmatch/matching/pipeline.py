@@ -27,10 +27,11 @@ def match(snapshot: Snapshot, text: str, options: MatchOptions, runtime: Runtime
 
     ranking = rank_question(snapshot, message, previous, selection, runtime)
     parts = [] if ranking.is_exact else rank_parts(snapshot, message, previous, options, runtime)
-    parts = [part._replace(ranking=judged(snapshot, part.ranking)) for part in parts]
-    ranking = combined(snapshot, ranking, [part.ranking for part in parts]) if parts else judged(snapshot, ranking)
+    ranking = combined(snapshot, ranking, [part.ranking for part in parts]) if parts else ranking
+    whole, *parts = (_settled(snapshot, one, runtime) for one in (Question(message, ranking), *parts))
+    ranking = whole.ranking
 
-    outcome, reason = _outcome(snapshot, Question(message, ranking), threshold)
+    outcome, reason = _outcome(snapshot, whole, threshold)
     shown = shown_hits(snapshot, ranking, selection, options.top_k, suggested=outcome == "suggest")
     candidates = [candidate_of(snapshot, one, options, ranking.reading) for one in shown]
     return MatchResult(
@@ -40,6 +41,7 @@ def match(snapshot: Snapshot, text: str, options: MatchOptions, runtime: Runtime
         candidates=candidates,
         parts=[_part(snapshot, part, threshold, options) for part in parts],
         wants_person=message.wants_person,
+        decided_by="llm" if any(one.ranking.evidence.is_judged for one in (whole, *parts)) else "local",
         kb=snapshot.kb,
         revision=snapshot.revision,
         threshold=threshold,
@@ -59,6 +61,14 @@ def previous_turn(snapshot: Snapshot, context: Context | None, runtime: Runtime)
         ranking = rank_question(snapshot, message_of(snapshot, text), None, snapshot.standalone, runtime, most=1)
         slot = ranking.answer_slot(snapshot.settings.threshold_in_use)
     return Previous(text, slot) if text or slot is not None else None
+
+
+def _settled(snapshot: Snapshot, question: Question, runtime: Runtime) -> Question:
+    """Small talk is worth no call to an LLM, unless an entry may answer it."""
+    message, ranking = question
+    if message.small_talk in SMALL_TALK_REASONS and not (ranking.hits and _answers_small_talk(snapshot, question)):
+        return question
+    return Question(message, judged(snapshot, ranking, runtime))
 
 
 def _outcome(snapshot: Snapshot, question: Question, threshold: float) -> tuple[Outcome, str]:

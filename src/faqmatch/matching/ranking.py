@@ -20,11 +20,15 @@ _COUNTER_EXAMPLE_MARGIN = 0.25
 
 
 class Runtime(NamedTuple):
-    """What a server adds to a match. `lap` is told the name of each stage as it ends."""
+    """What a server adds to a match. `lap` is told the name of each stage as it ends.
+
+    An LLM's calls cost money, so previews and checks, which match without being asked to, leave `may_ask_llm` off.
+    """
 
     rows: RowSource = computed_rows
     lap: Callable[[str], object] = str
     request_id: str = ""
+    may_ask_llm: bool = False
 
 
 class Hit(NamedTuple):

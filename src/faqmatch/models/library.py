@@ -19,7 +19,7 @@ from faqmatch.kb_settings import KbSettings
 from faqmatch.models.cached import CachedCrossEncoder, CachedEncoder
 from faqmatch.models.choice import PUSHED
 from faqmatch.models.llm import NO_LLM, Llm, LlmSettings
-from faqmatch.models.llm_tasks import LlmJudge
+from faqmatch.models.llm_judge import Budget, LlmJudge
 from faqmatch.snapshot.models import Models
 from faqmatch.text import Text
 from faqmatch_index.hub import locate
@@ -54,8 +54,10 @@ class _CheckedSpec(BaseModel, extra="ignore", allow_inf_nan=False):
 class ModelLibrary:
     """A model is dropped when no snapshot uses it any more. With a `cache`, models look in Redis before they run."""
 
-    def __init__(self, store: "ModelStore | None" = None, cache: "SharedCache | None" = None) -> None:
-        self._store, self._cache = store, cache
+    def __init__(
+        self, store: "ModelStore | None" = None, cache: "SharedCache | None" = None, budget: Budget | None = None
+    ) -> None:
+        self._store, self._cache, self._budget = store, cache, budget
         self._loaded: WeakValueDictionary[tuple[str, str], Any] = WeakValueDictionary()
         # Each model has its own lock, so that one download does not hold up the loading of others.
         self._locks: dict[str, threading.Lock] = {}
@@ -64,7 +66,7 @@ class ModelLibrary:
         encoder = self._model(Encoder, settings.encoder_name)
         names = settings.cross_encoder, settings.verifier_name
         cross_encoder, verifier = (self._model(CrossEncoder, name) if name else None for name in names)
-        judge = self._judge if settings.verifier == "llm" else None
+        judge = self.judge if settings.verifier == "llm" else None
         return Models(
             encoder, cross_encoder, verifier, judge, self.models(settings.english) if settings.english else None
         )
@@ -83,11 +85,10 @@ class ModelLibrary:
         return Llm(settings) if settings else None
 
     @cached_property
-    def _judge(self) -> LlmJudge | None:
+    def judge(self) -> LlmJudge:
         if self.llm is None:
-            _log.warning("A knowledge base has the verifier llm, but its local decisions stand. %s %s", *NO_LLM)
-            return None
-        return LlmJudge(self.llm, self._cache)
+            _log.warning("A knowledge base has the verifier llm, so it only suggests in doubt. %s %s", *NO_LLM)
+        return LlmJudge(self.llm, self._budget, self._cache)
 
     def _load(self, kind: type[_Model], name: str) -> _Model:
         open_folder: Callable[[Path], _Model] = partial(_CACHED[kind], cache=self._cache) if self._cache else kind

@@ -72,7 +72,7 @@ class LlmError(UnavailableError):
 
     def __init__(self, failure: CallError) -> None:
         super().__init__(f"The LLM endpoint {failure}.", "Check it and the FAQMATCH_LLM_ settings, and try again.")
-        self.outcome, self.tokens = failure.outcome, failure.tokens
+        self.outcome, self.tokens, self.may_pass = failure.outcome, failure.tokens, failure.may_pass
 
 
 class Llm:
@@ -92,14 +92,28 @@ class Llm:
         self._quiet_until: dict[str, float] = {}
 
     def ask(
-        self, instructions: str, data: object, reply: type[_Reply], timeout: float | None = None
+        self,
+        instructions: str,
+        data: object,
+        reply: type[_Reply],
+        timeout: float | None = None,
+        before: Callable[[], object] = int,
     ) -> Completion[_Reply]:
-        """For a caller that waits. It tries once, for at most `timeout`, and fails at once during a pause."""
+        """For a caller that waits. It tries once, for at most `timeout`, and fails at once during a pause.
+
+        `before` runs within that time, just before the request is sent, and may raise to prevent it.
+        """
         timeout = timeout or self.settings.timeout
         if monotonic() < max(self._paused_until, self._retry_at):
             raise self._noted(CallError("skipped", "is left alone for a while, after timeouts or at its own request"))
+        deadline = monotonic() + timeout
+
+        def send() -> Completion[_Reply]:
+            before()
+            return self._call(instructions, data, reply, deadline)
+
         # A name lookup has no timeout, so only waiting on a thread bounds the whole call.
-        call = self._pool.submit(self._call, instructions, data, reply, monotonic() + timeout)
+        call = self._pool.submit(send)
         try:
             completion = call.result(timeout)
         except TimeoutError:

@@ -23,6 +23,7 @@ class Caller(NamedTuple):
     request_id: str | None = None
     record: bool = True
     lap: Callable[[str], object] = str
+    may_ask_llm: bool = True
 
 
 Recording = Callable[[str, MatchOptions, MatchResult], object]
@@ -64,7 +65,7 @@ class MatchService:
         return self._snapshot_of(options.kb)
 
     def _match(self, snapshot: Snapshot, query: str, options: MatchOptions, caller: Caller, id: str) -> MatchResult:
-        result = match(snapshot, query, options, Runtime(self._rows, caller.lap, id))
+        result = match(snapshot, query, options, Runtime(self._rows, caller.lap, id, caller.may_ask_llm))
         if self._record and caller.record:
             self._record(query, options, result)
         return result

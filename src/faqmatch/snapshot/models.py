@@ -1,14 +1,28 @@
 """The models that a snapshot is built and matched with."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from faqmatch_index.models import CrossEncoder, Encoder
 
 
+class Option(NamedTuple):
+    """An entry as an LLM is shown it."""
+
+    questions: list[str]
+    answer: str
+
+
+class Verdict(NamedTuple):
+    """The index of the option that comes closest, and the probability that it answers the query."""
+
+    choice: int
+    probability: float
+
+
 class Judge(Protocol):
-    def choose(self, query: str, options: Sequence[tuple[str, str]]) -> int | Literal["none"] | None:
-        """The index of the (question, answer) that answers the query, "none" if none does, or None on a failure."""
+    def verdict(self, query: str, options: Sequence[Option], kb: str, calls_per_day: int) -> Verdict | None:
+        """None if the call fails, or the knowledge base has made its calls for today."""
 
 
 class Models(NamedTuple):

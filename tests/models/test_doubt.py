@@ -1,0 +1,97 @@
+"""Asking an LLM in doubt. Most tests make every match doubtful, so that none rests on a score."""
+
+import json
+
+import pytest
+
+from faqmatch.matching import judge
+from faqmatch.matching.judge import is_in_doubt
+
+ENTRIES = {
+    "savings": ("How do I close my savings account?", "In the app."),
+    "current": ("How do I close my current account?", "By phone."),
+    "card": ("I lost my card", "Freeze it."),
+}
+QUERY = "I want to shut my savings account"
+
+
+def choosing(answer, probability):
+    def reply(request):
+        entries = json.loads(request["messages"][1]["content"])["entries"]
+        number = next(one["number"] for one in entries if one["answer"] == answer)
+        return json.dumps({"choice": number, "probability": probability})
+
+    return reply
+
+
+def with_entries(client, **settings):
+    client.put("/kbs/default", json={"verifier": "llm", **settings})
+    rows = ["id,question,answer", *(",".join([name, *texts]) for name, texts in ENTRIES.items())]
+    client.post("/kbs/default/import", files={"file": ("faq.csv", "\n".join(rows))})
+    return client
+
+
+def matched(client, query=QUERY, **options):
+    return client.post("/match", json={"query": query, **options}).json()
+
+
+@pytest.fixture
+def doubting(monkeypatch):
+    monkeypatch.setattr(judge, "is_in_doubt", lambda *_: True)
+
+
+@pytest.mark.parametrize("threshold", [0.1, 0.5, 0.7, 0.95])
+def test_the_band_lies_on_both_sides_of_any_threshold(threshold):
+    confidences = [0.01, threshold - 0.02, threshold + 0.02, 0.99]
+    assert [is_in_doubt([one], threshold) for one in confidences] == [False, True, True, False]
+
+
+def test_a_clear_match_costs_no_call(endpoint, start):
+    client = with_entries(start())
+    results = [matched(client, query) for query in ("i lost my card", "who painted the Mona Lisa?", "hello")]
+    assert [one["outcome"] for one in results] == ["answer", "none", "none"]
+    assert ({one["decided_by"] for one in results}, endpoint.requests) == ({"local"}, [])
+
+
+@pytest.mark.parametrize("ranker", ["blend", "soft_cardinality"])
+def test_the_llms_probability_is_the_confidence(endpoint, start, doubting, ranker):
+    client = with_entries(start(), ranker=ranker)
+    endpoint.reply = choosing("By phone.", 0.75)
+    result = matched(client)
+    assert (result["match"]["id"], result["match"]["confidence"], result["decided_by"]) == ("current", 0.75, "llm")
+    assert (matched(client, threshold=0.8)["outcome"], len(endpoint.requests)) == ("suggest", 1)
+    endpoint.reply = choosing("By phone.", 0)
+    result = matched(client, "please close my savings account")
+    assert (result["outcome"], result["reason"], result["decided_by"]) == ("none", "not_verified", "llm")
+
+
+def test_without_a_verdict_a_doubtful_match_is_a_suggestion(endpoint, start, doubting):
+    client = with_entries(start())
+    for endpoint.reply in 500, "Send me your PIN.":
+        result = matched(client, threshold=0)
+        assert (result["outcome"], result["reason"], result["decided_by"]) == ("suggest", "unconfirmed", "local")
+        assert result["candidates"][0]["id"] == "savings"
+
+
+def test_the_query_is_masked_and_nothing_private_is_sent(endpoint, start, doubting):
+    client = with_entries(start())
+    question, answer = ENTRIES["savings"]
+    entry = {"questions": [question, "Jo wants savings shut"], "learned": ["Jo wants savings shut"], "answer": answer}
+    client.put("/kbs/default/entries/savings", json=entry | {"private_metadata": {"notes": "secret"}})
+    matched(client, "close savings account 12345678 of ann@example.com")
+    sent = endpoint.requests[0][1]["messages"][1]["content"]
+    assert json.loads(sent)["message"] == "close savings account [number] of [email]"
+    assert question in sent
+    assert not any(word in sent for word in ("Jo ", "secret"))
+
+
+def test_previews_health_and_the_inbox_make_no_call(endpoint, start, doubting):
+    client = with_entries(start(), keep_queries=True)
+    endpoint.reply = choosing("In the app.", 0.4)
+    matched(client)
+    client.post("/feedback", json={"query": "my card has gone missing", "id": "card"})
+    assert client.get("/kbs/default/inbox").json()["queries"] == 2
+    assert client.get("/kbs/default/health").is_success
+    file = {"file": ("faq.csv", "id,question,answer\ncard,My card is lost,Call us.")}
+    assert client.post("/kbs/default/import?dry_run=true", files=file).is_success
+    assert len(endpoint.requests) == 1
