@@ -31,6 +31,7 @@ _PATIENT_RETRIES = 6
 _SECONDS_BETWEEN_WARNINGS = 60
 
 _Reply = TypeVar("_Reply", bound=BaseModel)
+_Content = TypeVar("_Content")
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,10 @@ class LlmSettings:
 
 
 @dataclass(frozen=True)
-class Completion(Generic[_Reply]):
+class Completion(Generic[_Content]):
     """A reply, with the "input" and "output" tokens that the endpoint reported for it."""
 
-    reply: _Reply
+    reply: _Content
     tokens: Counter[str]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from alembic import op
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     Double,
