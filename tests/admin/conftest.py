@@ -114,8 +114,13 @@ def database_file(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def server(database_file):
-    with Faqmatch(database_url=f"sqlite:///{database_file}") as running:
+def allowed_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("sources")
+
+
+@pytest.fixture(scope="package")
+def server(database_file, allowed_folder):
+    with Faqmatch(database_url=f"sqlite:///{database_file}", source_allow=allowed_folder) as running:
         yield running
 
 

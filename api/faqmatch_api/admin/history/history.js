@@ -76,6 +76,8 @@ export function HistoryView({ kb }) {
 const WORDINGS = {
   create: () => "Created the knowledge base",
   settings: ({ settings }) => (settings.length ? `Changed the settings: ${settings.map(settingName).join(", ")}` : "Confirmed the settings"),
+  sync: ({ source }) => `Synced ${quoted(source)}`,
+  delete_source: ({ source }) => `Deleted the source ${quoted(source)}`,
   import: ({ file, source }) => `Uploaded ${quoted(file ?? "a file")}${source && source !== "default" ? ` as ${quoted(source)}` : ""}`,
   rollback: ({ target }) => `Went back to change ${target}`,
   undo: ({ target }) => `Undid change ${target}`,
@@ -88,7 +90,7 @@ const WORDINGS = {
   merge: (_, from, to) => `Merged ${from} into ${to}`,
   restore: (_, entry) => `Restored an edit to ${entry}`,
 };
-const WITH_COUNTS = ["import", "rollback", "undo"];
+const WITH_COUNTS = ["import", "sync", "delete_source", "rollback", "undo"];
 
 function described(change) {
   const [first = "an entry", second = "another"] = change.questions.map(quoted);

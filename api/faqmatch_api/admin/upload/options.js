@@ -57,7 +57,7 @@ export function Options({ info, sources, options, choose, onNewSource }) {
   const own = info?.settings.language ?? "en";
   const hasEntries = info?.entries > 0;
   const source = options.source ?? DEFAULT_SOURCE;
-  const sizes = new Map([[DEFAULT_SOURCE, 0], [source, 0], ...sources.map(({ name, entries }) => [name, entries])]);
+  const sizes = new Map([[DEFAULT_SOURCE, 0], [source, 0], ...sources.filter((one) => !one.location).map(({ name, entries }) => [name, entries])]);
   const known = [...sizes].map(([name, size]) => [name, `${sourceLabel(name)}, with ${several(size, "entry", "entries")}`]);
 
   function setSource({ target }) {

@@ -17,6 +17,7 @@ const CLASHES_SHOWN = 3;
 // These warnings say that customers will not get a part of the file, so the preview's summary names them too.
 const NOTICES = {
   switched_off: "Drafts and restricted entries are imported switched off.",
+  file_skipped: "Some pages or files could not be read.",
   no_original: "For some rows it is not clear which entry they translate.",
   outdated_translation: "Where the answer changes, its translations wait for your confirmation.",
 };
@@ -35,15 +36,8 @@ export const Counts = ({ report }) => html`
 
 /** `choose` changes some of the `options` and previews again. `columns` is the card that shows the columns. */
 export function Preview({ name, report, options, choose, columns, isEditing, listOf, onConfirm, onCancel }) {
-  const { removed, settings, answers } = report;
-  const others = entryCount(report) - removed;
-  const isSame = !removed && !others && !settings.length;
-  const section = (start, total) => {
-    const load = ({ offset, limit }) => listOf("differences")(start + offset, start + Math.min(offset + limit, total));
-    return total > 0 && html`<${EntryDifferences} total=${total} load=${load} />`;
-  };
-  const notice = ([code, title]) =>
-    warningsOf(report, code).length > 0 && html`<${Notice} tone="warn" title=${title}>The warnings below name them.<//>`;
+  const { removed, settings, paired } = report;
+  const isSame = !entryCount(report) && !settings.length;
   const waitsFor = isEditing && "Apply your change of the columns first.";
   // Columns that were chosen are remembered only by an import, even one that changes no entry.
   const canImport = !isSame || options.column.length > 0;
@@ -53,22 +47,43 @@ export function Preview({ name, report, options, choose, columns, isEditing, lis
       ${removed > 0 && html`<${Notice} tone="bad" title="${entries(removed)} that the file lacks will be removed." />`}
       <${Language} report=${report} choose=${choose} />
       <${Clashes} report=${report} options=${options} choose=${choose} />
-      ${Object.entries(NOTICES).map(notice)}
+      <${Notices} report=${report} />
       <${Edits} report=${report} options=${options} choose=${choose} />
-      ${answers.changes.some(({ effect }) => effect === "worse") &&
-      html`<${Notice} tone="warn" title="Some test questions would fare worse.">They are listed below.<//>`}
       <${Hint}>${waitsFor || (isSame ? "The file holds nothing new." : "Nothing changes until you confirm.")}<//>
       <${Row}>
         ${canImport && html`<${Button} look="primary" disabled=${Boolean(waitsFor)} onClick=${onConfirm}>Confirm and import<//>`}
         <${Button} onClick=${onCancel}>Cancel<//>
       <//>
     <//>
+    <${Details} ...${{ report, listOf, removed, paired }} total=${entryCount(report)}>${columns}<//>
+  `;
+}
+
+export function Notices({ report }) {
+  const notice = ([code, title]) =>
+    warningsOf(report, code).length > 0 && html`<${Notice} tone="warn" title=${title}>The warnings below name them.<//>`;
+  return html`
+    ${Object.entries(NOTICES).map(notice)}
+    ${report.answers?.changes.some(({ effect }) => effect === "worse") &&
+    html`<${Notice} tone="warn" title="Some test questions would fare worse.">They are listed below.<//>`}
+  `;
+}
+
+/** The cards below a preview's summary. `listOf` has `total` differences, of which the first are `removed`. */
+export function Details({ report, listOf, total, removed, paired, children }) {
+  const { settings, answers } = report;
+  const others = total - removed;
+  const section = (start, count) => {
+    const load = ({ offset, limit }) => listOf("differences")(start + offset, start + Math.min(offset + limit, count));
+    return count > 0 && html`<${EntryDifferences} total=${count} load=${load} />`;
+  };
+  return html`
     ${removed > 0 && html`<${Card} title="Entries that will be removed">${section(0, removed)}<//>`}
-    ${report.paired > 0 && html`<${Pairs} total=${report.paired} load=${listOf("pairs")} />`} ${columns}
+    ${paired > 0 && html`<${Pairs} total=${paired} load=${listOf("pairs")} />`} ${children}
     <${Warnings} report=${report} />
     ${others + settings.length > 0 &&
     html`<${Card} title="What would change"><${SettingDifferences} settings=${settings} />${section(removed, others)}<//>`}
-    ${answers.changed > 0 && html`<${Card} title="Answers that would change"><${AnswerChanges} ...${answers} /><//>`}
+    ${answers?.changed > 0 && html`<${Card} title="Answers that would change"><${AnswerChanges} ...${answers} /><//>`}
   `;
 }
 

@@ -7,16 +7,15 @@ import { html, useState } from "../ui/view.js";
 
 // Each stage of a job, with what the service does in it and what it counts.
 const STAGES = {
-  reading: ["Reading the file"],
   encoding: ["Learning the texts", "text"],
   indexing: ["Building the search index"],
   comparing: ["Trying which answers would change", "question"],
   checking: ["Looking for entries that are alike"],
 };
 
-export function Working({ title, stage, done, total, isSilent, onCancel }) {
+export function Working({ title, stage, done, total, isSilent, onCancel, reading = "Reading the file" }) {
   const [isCancelling, setCancelling] = useState(false);
-  const [work, unit] = STAGES[stage] ?? ["Sending the file"];
+  const [work, unit] = STAGES[stage] ?? [stage ? reading : "Starting"];
   const isCounting = Boolean(unit && total);
   const detail = isCounting ? `${work}: ${number(done)} of ${several(total, unit)}.` : `${work}.`;
 

@@ -95,7 +95,7 @@ export function UploadView({ kb, info, refresh }) {
     // The columns of a mended file may have moved, so only its other choices stay. So do choices made before any file.
     const isAnother = current.name !== null && current.name !== file.name;
     const kept = isAnother ? DEFAULTS : { ...options, column: [] };
-    const own = (await listSources().catch(() => sources)).find(({ name }) => name === sourceNameOf(file.name));
+    const own = (await listSources().catch(() => sources)).find(({ name, location }) => !location && name === sourceNameOf(file.name));
     Object.assign(current, { name: file.name, file, tables: [] });
     choose({ ...kept, source: kept.source ?? own?.name });
   }
