@@ -15,7 +15,11 @@ CONFIG = """
 values = ["default"]
 [dictionaries.revisions]
 values = [1]
+# No request may make the service fetch an address.
+[dictionaries.locations]
+values = ["/srv/help"]
 [parameters]
+"body.location" = { dictionary = "locations" }
 "path.kb" = { dictionary = "kbs", probability = 0.9 }
 "body.kb" = { dictionary = "kbs", probability = 0.9 }
 "body.min_revision" = { dictionary = "revisions" }

@@ -99,6 +99,23 @@ def test_a_web_page_cannot_use_an_open_service(start):
     assert client.post("/mcp", json=LIST, headers={"Origin": "http://example.com"}).status_code == 403
 
 
+def test_an_agent_gets_a_passage_and_a_link_in_place_of_an_article(start):
+    client, url = start(), "https://example.com/returns"
+    sections = [f"## Step {number}\n\nPack item {number} in its box, and tape the box shut." for number in range(40)]
+    article = "\n\n".join([*sections, "## Bicycles\n\nA courier collects a returned bicycle from your door."])
+    client.put("/kbs/default", json={"verifier": None})
+    client.post("/kbs/default/entries", json={"questions": ["Returns"], "answer": article, "url": url})
+
+    def best(**arguments):
+        call = {"method": "tools/call", "params": {"name": "match", "arguments": {"threshold": 0, **arguments}}}
+        return client.post("/mcp", json=LIST | call).json()["result"]["structuredContent"]["match"]
+
+    detail, opening = best(query="does a courier collect a returned bicycle?"), best(query="Returns")
+    assert "courier" in detail["answer"] and (detail["passage"], detail["url"]) == (detail["answer"], url)
+    assert max(len(detail["answer"]), len(opening["answer"])) <= 1_500
+    assert best(query="Returns", whole_answer=True)["answer"] == article
+
+
 def test_a_file_is_served_on_stdio(tmp_path):
     kept = tmp_path / "feedback.csv"
     arguments = [*FAQMATCH[1:], "mcp", str(FIXTURES / "bank.csv"), "--feedback", str(kept)]

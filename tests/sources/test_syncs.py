@@ -82,6 +82,7 @@ def test_a_sync_is_one_revision_and_none_if_nothing_changed(open_service, site, 
     job = sync(client)
     assert [job["report"][name] for name in ("added", "changed", "removed", "revision")] == [1, 1, 1, first + 2]
     assert entries(client)["On hats"] == hats | {"questions": ["On hats", "Do you sell caps?"], "answer": "Edited."}
+    assert client.get(f"{KB}/revisions").json()["revisions"][0]["kind"] == "sync"
     assert hats["url"] == f"{site.url}/hats"
     assert source(client)["last_success"] and (source(client)["entries"], source(client)["error"]) == (6, None)
 

@@ -13,7 +13,7 @@ from faqmatch.kb.parts import field_of, language_of, parts_of
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings
-from faqmatch.store.kbs import Action, Change
+from faqmatch.store.kbs import Action, Change, Kind
 from faqmatch.store.origins import DEFAULT_SOURCE, Origin, OverwrittenEdit, Parts
 from faqmatch.sync import warnings
 from faqmatch.sync.merging import Merged, Merger, edited_parts
@@ -29,6 +29,7 @@ class Options:
     kb: str
     name: str
     key_name: str
+    kind: Kind = "import"
     source: str = DEFAULT_SOURCE
     mode: Mode = "merge"
     base_revision: int | None = None
@@ -126,7 +127,7 @@ class ImportPlan:
         name = self._options.name[:100]
         return Edit(
             Action(
-                "import",
+                self._options.kind,
                 f"Imported {name!r}: {counts}",
                 self._options.source,
                 name.encode(errors="replace").decode().replace("\0", ""),

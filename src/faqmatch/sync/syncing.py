@@ -120,8 +120,7 @@ class Sync:
                 is_intact = not is_disturbed(stored, name, kept.revision)
         check_revision(KbState(head), options.base_revision)
         language = str(options.settings.get("language") or settings.language or head.settings.language)
-        read_as = _read_as(settings, language)
-        is_current = is_intact and state.read_as == read_as
+        is_current = is_intact and state.read_as == _read_as(settings, language)
         # The flags of `faqmatch serve` apply when they change, so they do not undo a later choice at every start.
         flags = repr(sorted(options.settings.items())) if options.settings else state.flags
 
@@ -149,6 +148,10 @@ class Sync:
             self._check_unchanged(stored, old)
             self._check_removals(report.removed, owned)
             now = time.time()
+            # The first sync may set the knowledge base's language, which is no reason to read the source again.
+            read_as = _read_as(
+                settings, next((one.after for one in report.settings if one.name == "language"), language)
+            )
             done = SyncState(
                 since=state.since,
                 tried=now,
@@ -174,6 +177,7 @@ class Sync:
         how = replace(
             options,
             name=settings.location,
+            kind="sync",
             mode="replace" if is_whole else "merge",
             language=settings.language,
             match_by="id" if listing.kind == "zendesk" else None,
