@@ -78,7 +78,9 @@ def test_the_preview_puts_removals_first_groups_warnings_and_marks_edits(admin):
     admin.api("PUT", "/entries/1", json={"questions": ["Where can I park?"], "answer": "In front of the shop."})
     admin.page.get_by_label("Also remove").check()
     unanswered = "".join(f"{number},<b>Question {number}?,\n" for number in range(10, 40))
-    admin.upload("faq.csv", SHEET.replace("2,Do you sell gold?,Only coins.\n", unanswered).replace("Behind", "Near"))
+    # A file is refused if most of its rows would be skipped, so as many others are usable.
+    rows = unanswered + "".join(f"1,Where is car park {number}?,Behind the shop.\n" for number in range(30))
+    admin.upload("faq.csv", SHEET.replace("2,Do you sell gold?,Only coins.\n", rows).replace("Behind", "Near"))
     titles = ["Preview of faq.csv", "Entries that will be removed", "Columns", "31 warnings"]
     expect(admin.page.locator("main h2")).to_contain_text(titles)
     admin.sees("Overwrites an edit")
@@ -91,7 +93,7 @@ def test_the_preview_puts_removals_first_groups_warnings_and_marks_edits(admin):
     admin.page.get_by_label("Edits that were made here").select_option("Always stay")
     expect(admin.page.get_by_text("Overwrites an edit")).to_have_count(0)
     confirm(admin)
-    admin.sees("1 entry removed.")
+    admin.sees("1 entry removed, 1 changed.")
     assert answers(admin) == ["In front of the shop."]
 
 
