@@ -1,7 +1,10 @@
 import re
+from types import SimpleNamespace
 
 from tests.servers import wait_until
 
+from faqmatch.dates import start_of
+from faqmatch.service import keys
 from faqmatch_api.http.policy import policy_of
 
 QUERY = {"query": "i lost my card"}
@@ -69,3 +72,21 @@ def test_match_is_open_on_loopback_only_until_there_is_a_match_key(start):
     assert [client.post("/match", json=QUERY, headers=bearer(key)).status_code for key in (None, "wrong")] == [200, 401]
     make_key(client, "match")
     assert client.post("/match", json=QUERY, headers=bearer(None)).status_code == 401
+
+
+def test_a_key_shows_its_maker_and_its_last_use_and_expires(start, monkeypatch):
+    one, other = start(open_match=None), start()
+    one.put("/kbs/default", json={"verifier": None})
+    asked = {"name": "bot", "role": "match", "expires_at": "2099-12-31"}
+    made = one.post("/keys", json=asked).json()
+    assert (made["made_by"], made["expires_at"], made["last_used_at"]) == ("admin", "2100-01-01T00:00:00Z", None)
+    assert one.post("/match", json=QUERY, headers=bearer(made["key"])).status_code == 200
+    assert one.get("/keys").json()["keys"][0]["last_used_at"] > made["time"]
+    wait_until(lambda: other.get("/keys").json()["keys"][0]["last_used_at"])
+
+    monkeypatch.setattr(keys, "time", SimpleNamespace(time=lambda: start_of("2100-01-01")))
+    refused = one.post("/match", json=QUERY, headers=bearer(made["key"]))
+    assert refused.status_code == 401 and "expired at 2100-01-01" in refused.text
+    assert one.get("/keys").json()["match_needs_key"]
+    assert one.post("/keys", json=asked).status_code == 422
+    assert one.post("/keys", json=asked | {"expires_at": "9999-12-31"}).status_code == 201

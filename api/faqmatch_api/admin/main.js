@@ -4,6 +4,7 @@ import { EntriesView } from "./entries/entries.js";
 import { HealthView } from "./health/health.js";
 import { HistoryView } from "./history/history.js";
 import { InboxView } from "./inbox/inbox.js";
+import { AuditView } from "./keys/audit.js";
 import { KeysView } from "./keys/keys.js";
 import { Brand, SignIn, SignInAgain } from "./keys/sign-in.js";
 import { QualityView } from "./quality/quality.js";
@@ -32,8 +33,9 @@ const VIEWS = {
   tests: ["Tests", TestQuestionsView, "M4 7l2 2 3-4M4 17l2 2 3-4M13 7h7M13 17h7"],
   settings: ["Settings", SettingsView, "M4 7h16M4 17h16M9 4v6M15 14v6"],
   keys: ["Keys", KeysView, "M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM11 12l9-8M16 8l3 3"],
+  audit: ["Audit log", AuditView, "M6 3h12v18H6zM9 8h6M9 12h6M9 16h3"],
 };
-const WITHOUT_KB = ["upload", "keys"];
+const WITHOUT_KB = ["upload", "keys", "audit"];
 
 function App() {
   const [, redraw] = useState();

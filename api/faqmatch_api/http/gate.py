@@ -4,16 +4,18 @@ import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from time import perf_counter
 from urllib.parse import quote
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.routing import BaseRoute
 from starlette.types import Message, Receive, Scope, Send
 
 from faqmatch.errors import ForbiddenError, OverloadedError
 from faqmatch.service.service import Service
+from faqmatch_api.http import audit
 from faqmatch_api.http.bodies import BodyReader, check_json_values
 from faqmatch_api.http.logs import log_request
 from faqmatch_api.http.metrics import Metrics
@@ -36,11 +38,13 @@ class Gate:
 
     It gives a route these in `request.state`: `request_id`; `access`, which is what the key opens; `logged`, the
     fields of the log line; `held_bytes`; `bucket`, the key's rate limit or None; `span`, or None; and `has_left()`.
+    An audited route also gets `audited`, to which it may add details for the audit log, or the `kb` that it acts on.
     """
 
     def __init__(self, routes: Sequence[BaseRoute], service: Service, metrics: Metrics) -> None:
         self._routes = routes
         self._keys = service.keys
+        self._audit = service.audit
         self._limits = limits = service.limits
         self._metrics = metrics
         self._tracer = configured_tracer()
@@ -69,7 +73,10 @@ class Gate:
         try:
             if route and not policy_of(route):
                 raise ForbiddenError("This route does not declare who may call it.", "Give it a policy.")
-            await run_route(scope, await self._admit(policy, scope, headers, receive), response.send)
+            receive = await self._admit(policy, scope, headers, receive)
+            if policy.audits(scope["method"]) and scope["method"] in (getattr(route, "methods", None) or ()):
+                await self._begin_action(Request(scope), response)
+            await run_route(scope, receive, response.send)
         except Exception as exception:
             await _refuse(exception, policy, Request(scope), response)
             _drop_tracebacks(exception)
@@ -106,7 +113,14 @@ class Gate:
         else:
             check_json_values(body, limits.admin_json_values, "admin_json_values")
             self._start_admin_request(state["request_id"])
+            state["body"] = body
         return _replayed(body, receive)
+
+    async def _begin_action(self, request: Request, response: "_ResponseWriter") -> None:
+        action, body = audit.begun(request), request.scope["state"].pop("body", b"")
+        added = request.state.audited = await run_in_threadpool(audit.choices_in, request, body)
+        response.on_status = lambda status: self._audit.note(audit.ended(action, status, added))
+        await run_in_threadpool(self._audit.begin, action)
 
     def _streamed(self, reader: BodyReader, request_id: str) -> Receive:
         """An upload counts as an admin request only once it has arrived, so that stalled ones keep nobody out."""
@@ -130,12 +144,18 @@ class _ResponseWriter:
 
     def __init__(self, scope: Scope, send: Send) -> None:
         self.status = 0
+        self.on_status: Callable[[int], None] | None = None
         self._scope = scope
         self._send = send
 
+    def set_status(self, status: int) -> None:
+        self.status = status
+        if self.on_status:
+            self.on_status(status)
+
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
-            self.status = message["status"]
+            self.set_status(message["status"])
             headers = [(name, self._link(to) if name == b"location" else to) for name, to in message.get("headers", ())]
             message["headers"] = [*headers, (b"x-request-id", self._scope["state"]["request_id"].encode())]
         elif len(body := message.get("body", b"")) > _SLICE_BYTES:
@@ -152,7 +172,7 @@ class _ResponseWriter:
 
 async def _refuse(exception: Exception, policy: Policy, request: Request, response: _ResponseWriter) -> None:
     if ClientDisconnect in (type(exception), type(exception.__cause__)):
-        response.status = _CALLER_LEFT
+        response.set_status(_CALLER_LEFT)
         return
     refusal = refusal_for(exception, request)
     if refusal.status == 500:

@@ -37,8 +37,10 @@ export function KeysView({ kbs }) {
     <li class="row" key=${key.id}>
       <div class="grow wide">
         <${Text}>${key.name}<//>
-        <small>Opens ${key.kb ? quoted(key.kb) : "all knowledge bases"}. Made ${moment(key.time)}.</small>
+        <small>Opens ${key.kb ? quoted(key.kb) : "all knowledge bases"}. Made ${moment(key.time)}${key.made_by && ` by ${quoted(key.made_by)}`}.</small>
+        <small>${key.last_used_at ? `Last used ${moment(key.last_used_at)}.` : "No use is on record."}</small>
       </div>
+      ${key.expires_at && html`<${Expiry} time=${key.expires_at} />`}
       ${key.kb && !kbs.some((one) => one.name === key.kb) && html`<${Badge} tone="bad">Its knowledge base does not exist<//>`}
       <${Badge} tone=${key.role === "admin" ? "warn" : "plain"}>${ROLES[key.role]}<//>
       <${Button} look="small" aria-label="Revoke ${key.name}" onClick=${() => revoke(key)}>Revoke…<//>
@@ -57,10 +59,15 @@ export function KeysView({ kbs }) {
   `;
 }
 
+function Expiry({ time }) {
+  const isPast = new Date(time) <= new Date();
+  return html`<${Badge} tone=${isPast ? "bad" : "plain"}>${isPast ? "Expired" : "Expires"} ${moment(time)}<//>`;
+}
+
 function NewKey({ kbs, isOpen, close }) {
-  const [form, setForm] = useState({ name: "", role: "match", kb: "" });
+  const [form, setForm] = useState({ name: "", role: "match", kb: "", expires_at: "" });
   const bound = (name) => ({ value: form[name], onChange: (value) => setForm({ ...form, [name]: value }) });
-  const create = () => call("POST", "keys", { body: { ...form, kb: form.kb || null } }).then(close);
+  const create = () => call("POST", "keys", { body: { ...form, kb: form.kb || null, expires_at: form.expires_at || null } }).then(close);
   return html`
     <${Dialog} title="New key" close=${close}>
       <${Form} onSubmit=${create}>
@@ -68,6 +75,7 @@ function NewKey({ kbs, isOpen, close }) {
         <${Select} label="Role" options=${Object.entries(ROLES)} ...${bound("role")}
           help="A chatbot's key asks questions and gives feedback. A viewer's reads the report. An admin's can do everything." />
         <${Select} label="Opens" options=${[["", "All knowledge bases"], ...kbs.map((one) => [one.name, one.name])]} ...${bound("kb")} />
+        <${Input} label="Last day" type="date" ...${bound("expires_at")} help="It works until the end of that day in UTC. Leave it empty for no end." />
         ${isOpen && form.role === "match" && html`<${Hint}>Chatbots need no key now. The first chatbot key may shut out those that have none.<//>`}
         <${Footer}><${Submit}>Create<//><${Cancel} /><//>
       <//>

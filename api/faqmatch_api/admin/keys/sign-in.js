@@ -50,7 +50,7 @@ export const SignIn = () => html`
 
 export const SignInAgain = () => html`
   <${Dialog} title="Your key no longer works" close=${session.giveUp}>
-    <${KeyForm} help="It may have been revoked. Sign in with another, and what you have typed is kept.">
+    <${KeyForm} help="It may have expired, or been revoked. Sign in with another, and what you have typed is kept.">
       <${Footer}><${Submit}>Sign in<//><${Button} onClick=${session.giveUp}>Not now<//><//>
     <//>
   <//>

@@ -14,7 +14,7 @@ from faqmatch.kb import editing
 from faqmatch.kb.search import EntryPage, page
 from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
-from faqmatch_api.http.policy import ADMIN, keyed_router
+from faqmatch_api.http.policy import ADMIN, ADMIN_READ, declare, keyed_router
 
 
 class _AnyText(PathConvertor):
@@ -144,6 +144,7 @@ def read_entry_notes(kb: Kb, id: _Id, service: TheService) -> entry_notes.EntryN
 
 
 @router.post("/look-alikes")
+@declare(ADMIN_READ)
 def find_look_alikes(kb: Kb, draft: Draft, service: TheService) -> LookAlikes:
     """Before saving an entry, find the other entries that ask nearly the same."""
     service.limits.check_batch(draft.questions)
