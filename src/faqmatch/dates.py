@@ -8,6 +8,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+DATE_FIELDS = ("valid_from", "valid_until")
+
 _DAY_SECONDS = 86_400
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d(?::?\d\d)?)?)?", re.ASCII)
 _CLOCK = re.compile(
@@ -61,36 +63,38 @@ def end_of(when: str | None) -> float:
     return math.inf if when is None else start_of(when) + _DAY_SECONDS * ("T" not in when)
 
 
-def typed_date(text: str) -> str:
+def typed_date(text: str, *, day_first: bool | None = None) -> str:
     """Turn a date such as "30.11.2030" or "Nov 30, 2030 6pm" into ISO 8601. A ValueError says what is wrong with it."""
-    if _ISO.fullmatch(text := text.strip()):
+    # Programs that have no type for a day write it with this time.
+    text = re.sub(r" 0?0:00(:00)?$", "", text.strip())
+    if _ISO.fullmatch(text):
         return _iso(text)
     letters = unicodedata.normalize("NFKD", text[:100].casefold())
     text = " ".join("".join(char for char in letters if not unicodedata.combining(char)).split())
     if not (clock := _CLOCK.search(text)):
-        return _day(text).date().isoformat()
+        return _day(text, day_first).date().isoformat()
     hour = int(clock["hour"]) % 12 + 12 * (clock["half"] == "p") if clock["half"] else int(clock["hour"])
-    time = _day(text[: clock.start()]).replace(
+    time = _day(text[: clock.start()], day_first).replace(
         hour=hour, minute=int(clock["minute"] or 0), second=int(clock["second"] or 0)
     )
     return _iso(time.isoformat() + (clock["offset"] or "Z"))
 
 
-def _day(text: str) -> datetime:
+def _day(text: str, day_first: bool | None) -> datetime:
     numbers = re.findall(r"\d+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text))
     months = [_month(word) for word in re.findall(r"[^\W\d]+", text) if not _FILLERS.fullmatch(word)]
     if len(months) > 1 or len(months) + len(numbers) != 3 or not all(months):
         raise ValueError("it needs a day, a month and a year, and at most a time besides")
     if len(numbers[0]) == 4:
-        year, month, day = numbers[0], *months, *numbers[1:]  # type: ignore[misc]
+        year, month, day = [numbers[0], *months, *numbers[1:]]
     elif months:
         month, (day, year) = months[0], numbers
     else:
         day, month, year = numbers
         # Wherever dates are written with dots, the day comes first.
-        if "." not in text and int(day) != int(month) and max(int(day), int(month)) <= 12:
+        if day_first is None and "." not in text and int(day) != int(month) and max(int(day), int(month)) <= 12:
             raise AmbiguousDateError("its day and its month could be either way round")
-        if int(month) > 12:
+        if not (int(month) <= 12 if day_first is None else day_first):
             day, month = month, day
     if len(year) not in (2, 4) or len(day) > 2 or len(month) > 2:
         raise ValueError("it needs a day, a month and a year")

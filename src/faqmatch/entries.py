@@ -8,6 +8,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, ConfigDict, FailFast, Field, model_validator
 from pydantic.dataclasses import dataclass
 
+from faqmatch.dates import DateOrTime, end_of, start_of
 from faqmatch.text import FilledText, Text
 
 
@@ -62,6 +63,7 @@ class Entry:
     Filters read `private_metadata` as they do `metadata`, but a match never shows it.
     `source` is the named source that owns the entry, if one does.
     `outdated_translations` names the languages that were translated from an earlier answer. They are not served.
+    The entry is served only from `valid_from` to `valid_until`.
     """
 
     id: EntryId
@@ -80,6 +82,8 @@ class Entry:
     learned_counter_examples: tuple[FilledText, ...] = ()
     outdated_translations: tuple[Language, ...] = ()
     generated: Generated = Generated()
+    valid_from: DateOrTime | None = None
+    valid_until: DateOrTime | None = None
 
     @model_validator(mode="after")
     def _check_learned(self) -> Self:
@@ -108,6 +112,15 @@ class Entry:
             return self.metadata
         keys = self.metadata | self.private_metadata
         return {key: self.metadata.get(key, []) + self.private_metadata.get(key, []) for key in keys}
+
+    @property
+    def period(self) -> tuple[float, float]:
+        """The start and the end of its validity, in seconds since 1970. An open side is infinite."""
+        return start_of(self.valid_from), end_of(self.valid_until)
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(self.valid_from or self.valid_until)
 
     def without_learned(self) -> Self:
         """The entry without what customers wrote."""

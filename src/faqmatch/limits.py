@@ -90,6 +90,9 @@ class Limits:
             self._check_length(f"A prompt of {name}", prompt.text, "phrasing_chars")
         for answer in (entry.answer, *(one.answer for one in translations)):
             self._check_length(f"The answer of {name}", answer, "answer_chars")
+        if entry.is_dated and entry.period[0] >= entry.period[1]:
+            cause = f"The {name} would never be served: it is valid from {entry.valid_from} until {entry.valid_until}."
+            raise InvalidInputError(cause, "Make valid_until later than valid_from.", code="invalid_date")
         kinds = entry.metadata, entry.private_metadata
         if any(kinds) and not (stored and (stored.metadata, stored.private_metadata) == kinds):
             texts = [text for kind in kinds for text in chain(kind, *kind.values())]

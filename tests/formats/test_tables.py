@@ -149,7 +149,9 @@ def test_ids_follow_the_question_and_not_the_row_order(read):
     assert len(by_id) == 6
     assert (by_id["fee"].private_metadata, by_id["fee--2"].answer) == ({"class": ["cards", "loans"]}, "7")
     assert {"price", "如何付款"} < by_id.keys()
-    assert [(problem.code, problem.row) for problem in reading.problems] == [("repeated_question", 4)]
+    assert not reading.problems
+    overlapping = read("question,answer,Class\nFee?,5,cards\nFee?,7,loans|Cards\n")
+    assert [(problem.code, problem.row) for problem in overlapping.problems] == [("repeated_question", 3)]
     for seed in range(10):
         random.Random(seed).shuffle(rows)
         assert {entry.id: entry for entry in read("question,answer,Class\n" + "\n".join(rows)).entries} == by_id

@@ -2,6 +2,7 @@
 
 ERROR_CODES = {
     "ambiguous_columns": "The file's columns are in doubt. `tables` has them.",
+    "ambiguous_date": "A date's day and month could be either way round.",
     "bad_request": "The request is malformed.",
     "batch_too_large": "The batch has too many queries.",
     "cancelled": "The job was cancelled.",
@@ -17,6 +18,7 @@ ERROR_CODES = {
     "id_clash": "The file uses stored ids for other entries.",
     "internal": "The service failed. Its log has the details.",
     "interrupted": "The job's replica stopped.",
+    "invalid_date": "A date cannot be read, or an entry's dates contradict each other.",
     "invalid_input": "A value cannot be used.",
     "invalid_json": "The body or the file is not JSON.",
     "invalid_model": "The model cannot be found or run.",

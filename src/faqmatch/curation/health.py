@@ -1,5 +1,6 @@
 """A check of the entries themselves, which needs no traffic and no labelled queries."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Literal, get_args
@@ -10,10 +11,11 @@ from faqmatch.curation.answer_sections import Section, sections_of
 from faqmatch.curation.overwritten import Restorable, restorable_edits
 from faqmatch.curation.similar_entries import Pair, similar_entries
 from faqmatch.entries import Entry, Prompt
-from faqmatch.formats import placeholder_in
+from faqmatch.formats import date_column, placeholder_in
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import KbState
 from faqmatch.store.kbs import KbStore
+from faqmatch.variants import are_variants
 
 # The gravest kind comes first.
 Kind = Literal[
@@ -21,9 +23,11 @@ Kind = Literal[
     "overwritten_edit",
     "conflict",
     "placeholder",
+    "unread_date",
     "dead_prompt",
     "unreachable",
     "outdated_translation",
+    "expired",
     "duplicate",
     "confused",
     "several_questions",
@@ -42,6 +46,8 @@ class Finding(BaseModel):
     languages: list[str] = Field([], description="With `outdated_translation`, those of the translations.")
     parts: list[Section] = Field([], description="With `several_questions`, the sections of the answer.")
     placeholder: str | None = Field(None, description="With `placeholder`, the first one in the answer.")
+    valid_until: str | None = Field(None, description="With `expired`, the entry's end.")
+    tag: str | None = Field(None, description="With `unread_date`, the metadata key that does not limit the entry.")
     edit: Restorable | None = Field(None, description="With `overwritten_edit`, what can be restored.")
 
 
@@ -59,7 +65,8 @@ def check_health(store: KbStore, live: KbState, offset: int, limit: int) -> Heal
     if "similar_entries" not in live.memo:
         live.memo["similar_entries"] = similar_entries(live.snapshot)
     pairs, unchecked = live.memo["similar_entries"]
-    findings = [*(_of_pair(pair, entries) for pair in pairs), *_of_prompts(entries), *_of_answers(entries)]
+    findings = [_of_pair(pair, entries) for pair in pairs if not are_variants(*(entries[one] for one in pair.ids))]
+    findings += [*_of_prompts(entries), *_of_answers(entries), *_of_dates(entries)]
     for edit in restorable_edits(store, live):
         entry = edit.restored if edit.restored and edit.fields == ["removed"] else entries[edit.id]
         findings.append(Finding(kind="overwritten_edit", entries=[named(entry)], edit=edit))
@@ -107,3 +114,13 @@ def _of_answers(entries: Mapping[str, Entry]) -> Iterator[Finding]:
             yield Finding(kind="outdated_translation", entries=[named(entry)], languages=languages)
         if parts := sections_of(entry.title, entry.answer):
             yield Finding(kind="several_questions", entries=[named(entry)], parts=parts)
+
+
+def _of_dates(entries: Mapping[str, Entry]) -> Iterator[Finding]:
+    now = time.time()
+    for entry in (entry for entry in entries.values() if entry.enabled):
+        if entry.period[1] <= now:
+            yield Finding(kind="expired", entries=[named(entry)], valid_until=entry.valid_until)
+        for key, values in entry.tags.items():
+            if values and (column := date_column(key)) and column.is_sure:
+                yield Finding(kind="unread_date", entries=[named(entry)], tag=key)

@@ -6,6 +6,7 @@ warnings, and `grouping` makes entries of the records. `bounded` limits the memo
 
 from faqmatch.formats.checks import placeholder_in
 from faqmatch.formats.columns import AmbiguousColumnsError, Column, Table
+from faqmatch.formats.date_columns import date_column
 from faqmatch.formats.export import ExportFormat, write_file, write_queries
 from faqmatch.formats.ids import question_id, unused_id
 from faqmatch.formats.problems import WARNING_TITLES, Place, Problem
@@ -26,6 +27,7 @@ __all__ = [
     "SkippedRow",
     "Table",
     "check_upload",
+    "date_column",
     "placeholder_in",
     "question_id",
     "read_documents",

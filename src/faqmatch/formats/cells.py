@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from faqmatch.dates import DATE_FIELDS
 from faqmatch.formats.audience import tells_audience, why_withheld
 from faqmatch.formats.columns import Columns
+from faqmatch.formats.date_columns import date_column
 from faqmatch.formats.headings import meaning, plain
 from faqmatch.formats.problems import Place, Problem, quoted
 from faqmatch.formats.records import CARRIED_FIELDS, Fields, PromptLink, Record, tidy, web_address
-from faqmatch.formats.values import NO, YES, as_list, get, json_cell, text_of, texts, verbatim
+from faqmatch.formats.values import NO, YES, DateCell, as_list, get, json_cell, text_of, texts, verbatim
 
 _FIELDS = {"question": "questions", "phrasings": "questions", "counter_example": "counter_examples"}
 _SAME_NAME = ("answer", "url", "enabled", "learned", "prompts", "context_only", "translations")
 _KINDS = ("metadata", "private_metadata")
+_AS_METADATA = (*_KINDS, *DATE_FIELDS)  # Dates are taken out of the metadata once the whole file is read.
 _KENDRA_LISTS = ("_acl_", "_authors")
 
 
@@ -28,7 +31,7 @@ class RowReader:
         self._answer_column = next(map(columns.name, columns.of("answer")), None)
         self._roles = [columns.roles.get(at, "private_metadata") for at in range(len(columns.headings))]
         self._carried = {at: name for at, name in enumerate(columns.headings) if exact and name in CARRIED_FIELDS}
-        self._others = [at for at, role in enumerate(self._roles) if role in _KINDS and at not in self._carried]
+        self._others = [at for at, role in enumerate(self._roles) if role in _AS_METADATA and at not in self._carried]
         self._audience = [at for at in range(len(self._roles)) if tells_audience(columns.heading(at)) and not exact]
         self._listed = [at for at in self._others if (one := meaning(columns.name(at))) and one.role == "metadata"]
         suggestions = [at for at in self._others if plain(columns.name(at)) == "suggestedquestions"]
@@ -171,16 +174,20 @@ class RowReader:
             extras = {key: value for key, value in cell.items() if texts(value) != texts(cell)}
             yield from flattened(self._key(at), extras)
         elif cell not in ("", "[]" if role == "prompts" else "", [], {}) and (
-            role in _KINDS
+            role in _AS_METADATA
             # A column may have one of these names and hold something else.
             or (role == "prompts" and not record.prompts)
             or (role == "url" and cell and not record.url)
             or (role == "translations" and not _by_language(cell))
         ):
-            yield from flattened(self._key(at), cell)
+            key = self._key(at)
+            yield from flattened(key, cell.iso if isinstance(cell, DateCell) and date_column(key) else cell)
 
     def _key(self, at: int) -> str:
-        return self._columns.heading(at).lower() or f"column_{at + 1}"
+        heading, role = self._columns.heading(at).lower(), self._columns.roles.get(at)
+        if role in DATE_FIELDS:  # A note in brackets may say whether the day or the month comes first.
+            return role + "".join(heading.partition("(")[1:])
+        return heading or f"column_{at + 1}"
 
 
 def joined_answer(record: Record, parts: int) -> Problem:

@@ -1,12 +1,16 @@
 """Warnings about entries that were read as the file has them, but that may not do what their author expects."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from faqmatch.entries import Entry
 from faqmatch.formats.problems import Problem, quoted
 from faqmatch.formats.records import Record
 from faqmatch.text import question_key
+from faqmatch.variants import are_told_apart
+
+_MOST_COMPARED = 20  # Thousands of rows may share a question, and comparing all would take too long.
 
 # Code comes first, so that the braces in a sample such as `/users/{id}` are passed over.
 _CODE_OR_PLACEHOLDER = re.compile(
@@ -20,16 +24,22 @@ def placeholder_in(text: str) -> str | None:
 
 
 def check_entries(entries: list[tuple[Record, Entry]]) -> Iterator[Problem]:
-    answers: dict[tuple[str, str], tuple[Record, Entry]] = {}
+    owners: dict[str, list[tuple[Record, Entry]]] = defaultdict(list)
     for record, entry in entries:
         for question in entry.questions if entry.enabled else ():
-            earlier, owner = answers.setdefault((question_key(question), record.filters), (record, entry))
-            if owner.answer != entry.answer:
+            sharing = owners[question_key(question)]
+            rivals = (
+                one for one, owner in sharing if owner.answer != entry.answer and not are_told_apart(owner, entry)
+            )
+            earlier = next(rivals, None)
+            if len(sharing) < _MOST_COMPARED:
+                sharing.append((record, entry))
+            if earlier:
                 where = f" in row {earlier.place.row}" if earlier.place.row else ""
                 yield record.place._replace(column=record.question_column).problem(
                     "repeated_question",
                     f"{quoted(question)} has a different answer{where}. Both are kept.",
-                    "Reword one of the questions, or keep only one of the answers.",
+                    "Reword one question, keep only one answer, or tell them apart with a tag or a date.",
                 )
         yield from _check_entry(record, entry)
 

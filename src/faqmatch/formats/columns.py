@@ -27,7 +27,7 @@ SAMPLE_ROWS = 3
 CHOOSE_COLUMNS = "If that is wrong, choose the columns yourself, or head them question and answer."
 _MAX_LISTED = 500
 _ROLES = """question phrasings answer id url enabled counter_example learned prompts context_only translations metadata
-    private_metadata ignore""".split()  # noqa: SIM905
+    private_metadata valid_from valid_until ignore""".split()  # noqa: SIM905
 # Kendra gives these attributes to bots, and no other format has such names.
 _PUBLIC = "metadata|_(?:source_uri|category|authors|created_at|last_updated_at|version|view_count)"
 _TRANSLATED = re.compile("(?:question|answer)_([a-z]{2,3})")

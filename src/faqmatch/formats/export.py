@@ -76,6 +76,8 @@ def _rows(entries: Sequence[Entry], header: Sequence[str]) -> Iterator[list[str]
 
 
 def _as_json(value: object) -> list[str]:
+    if isinstance(value, str):
+        return [value]
     return [json.dumps(value, ensure_ascii=False, default=asdict)] if value else []
 
 

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from pydantic import ValidationError
 
+from faqmatch.dates import DATE_FIELDS
 from faqmatch.entries import Entry, Prompt, Translation
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.ids import id_key, question_id, unused_id
@@ -111,16 +112,25 @@ def _by_answer(records: _Group) -> list[_Group]:
 def _other_cells(group: _Group) -> dict[str, list[str]]:
     """Repeats are numbered in the order of these, so making a column public or private changes no id."""
     urls = [{"url": [one.url]} if one.url and "_source_uri" not in one.metadata else {} for one in group]
-    return _united([url | one.metadata | _private_metadata(one) for url, one in zip(urls, group, strict=True)])
+    return _united(
+        [url | one.metadata | _private_metadata(one) | _dates(one) for url, one in zip(urls, group, strict=True)]
+    )
+
+
+def _dates(record: Record) -> dict[str, list[str]]:
+    return {field: [record.carried[field]] for field in DATE_FIELDS if record.carried.get(field)}
 
 
 def _by_wording(groups: list[_Group]) -> list[_Group]:
-    """Part the rows that differ by a sign, as "> 5 kg" and "< 5 kg" do. The new groups come last, so no id moves."""
+    """Part the rows that differ in their dates, or by a sign, as "> 5 kg" and "< 5 kg" do.
+
+    The new groups come last, so no id moves.
+    """
     kept, parted = [], []
     for group in groups:
         wordings: dict[str, _Group] = defaultdict(list)
         for record in group:
-            wordings[question_key(record.questions[0]) if len(group) > 1 else ""].append(record)
+            wordings[f"{question_key(record.questions[0])}\0{_dates(record)}" if len(group) > 1 else ""].append(record)
         first, *others = (wordings[key] for key in sorted(wordings))
         kept.append(first)
         parted += others
@@ -155,6 +165,10 @@ def _joined(group: _Group) -> Record:
     """One record with all that the records of an entry hold."""
     if len(group) == 1:
         return group[0]
+    for field, dates in _united([*map(_dates, group)]).items():
+        if len(dates) > 1:
+            cause = f"The rows marked {quoted(group[0].id)} have different dates in {field}: {dates[0]} and {dates[1]}."
+            raise group[0].place.error("invalid_date", cause, "Give each period its own number or name.")
     rows = group if group[0].id else sorted(group, key=lambda record: list(record.questions))
     return replace(
         group[0],
@@ -165,7 +179,7 @@ def _joined(group: _Group) -> Record:
         url=next((record.url for record in rows if record.url), None),
         withheld=next((record.withheld for record in rows if record.withheld), ""),
         other_answers=(),
-        carried={name: value for record in rows for name, value in record.carried.items()},
+        carried={name: value for record in rows for name, value in record.carried.items() if value},
         enabled=all(record.enabled for record in group),
         counter_examples=[text for record in rows for text in record.counter_examples],
         learned=[text for record in rows for text in record.learned],

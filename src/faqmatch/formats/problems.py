@@ -13,6 +13,7 @@ MAX_CELL_CHARS = 1_000_000
 
 WARNING_TITLES = {
     "guessed_layout": "Questions and answers that were found by a guess",
+    "date_column": "Columns that were taken for the dates of entries",
     "missing_column": "Chosen columns that are not there",
     "notes_column": "Internal notes, left out",
     "hidden_row": "Hidden rows, skipped",

@@ -7,6 +7,7 @@ from itertools import chain
 
 from pydantic import ValidationError
 
+from faqmatch.dates import DATE_FIELDS
 from faqmatch.documents import Document, Kind, kind_by_name
 from faqmatch.entries import Entry
 from faqmatch.errors import invalid
@@ -14,6 +15,7 @@ from faqmatch.formats.archive import join_parts, read_archive, read_together
 from faqmatch.formats.bounded import CheckCancelled, not_cancelled, run_bounded
 from faqmatch.formats.checks import check_entries
 from faqmatch.formats.columns import AmbiguousColumnsError, ColumnsError, Table, check_mapping
+from faqmatch.formats.date_columns import Dates
 from faqmatch.formats.detection import detect, packed_kind, unfenced
 from faqmatch.formats.documents.markup import without_embedded_pictures
 from faqmatch.formats.grouping import group_records
@@ -125,7 +127,7 @@ def _read_file(data: bytes, options: ReadOptions) -> Reading:
 def _read_documents(documents: list[Document], options: ReadOptions) -> Reading:
     parsed = read_together(documents, [document.name for document in documents], options)
     # A document that is published again, or whose address goes, must change its entries.
-    reading = _reading("documents", chain(parsed, [Fields(["enabled", "url"])]), [], options)
+    reading = _reading("documents", chain(parsed, [Fields(["enabled", "url", *DATE_FIELDS])]), [], options)
     # Each article of a help centre has a table of its keys, and nobody needs to see those.
     return replace(reading, tables=[table for table in reading.tables if table.header_row or table.guessed])
 
@@ -176,6 +178,10 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
     found = _Found(problems)
     for item in parsed:
         found.add(item, options.limits)
+    dates = Dates(found.records, found.tables, found.fields)
+    found.problems += dates.move()
+    found.fields |= dates.fields
+    found.tables = [*map(dates.shown_in, found.tables)]
     grouped, skipped, faults = group_records(found.records, options.limits)
     problems = sorted(
         [*found.problems, *faults, *check_entries(grouped)], key=lambda one: (one.sheet or "", one.row or 0)

@@ -70,7 +70,6 @@ class Record:
     problems: tuple[Problem, ...] = ()
     question_column: str | None = None
     answer_column: str | None = None
-    filters: str = ""  # A question may be repeated on purpose under other filters.
     exact: bool = False  # The text of our own exports is never tidied.
 
 

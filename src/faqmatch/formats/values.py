@@ -2,13 +2,27 @@
 
 import json
 from contextlib import suppress
-from typing import Any
+from datetime import datetime
+from typing import Any, Self
 
 from faqmatch.formats.headings import plain
 
 YES = {"true", "yes", "y", "1", "on", "x", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "vero"}
 NO = {"false", "no", "n", "0", "off", "falsch", "nein", "faux", "non", "falso"}
 _TEXT_KEYS = ("text", "question", "answer", "value", "content", "body", "markdown", "html", "rendered")
+
+
+class DateCell(str):
+    """A date as its cell shows it, which may be ambiguous, with the date that the cell holds."""
+
+    __slots__ = ("iso",)
+    iso: str
+
+    @classmethod
+    def of(cls, shown: str, value: datetime) -> Self:
+        cell = cls(shown)
+        cell.iso = value.isoformat(" ", "seconds")
+        return cell
 
 
 def texts(value: object) -> list[str]:

@@ -14,7 +14,7 @@ from faqmatch.limits import Limits
 from faqmatch.store.kbs import Action
 from faqmatch.text import question_key
 
-_INHERITED = ("metadata", "private_metadata", "url", "enabled")
+_INHERITED = ("metadata", "private_metadata", "url", "enabled", "valid_from", "valid_until")
 
 
 def without(questions: Iterable[str], others: Iterable[str] = ()) -> tuple[str, ...]:

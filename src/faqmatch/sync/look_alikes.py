@@ -9,6 +9,7 @@ from faqmatch.formats import Problem
 from faqmatch.kb.search import ALIKE, NEIGHBOURS, close_rows
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import question_key
+from faqmatch.variants import are_variants
 
 _CHECKED = 3_000
 _REPORTED = 50
@@ -35,6 +36,8 @@ def _look_alike_warnings(snapshot: Snapshot, rows: Sequence[int]) -> Iterator[Pr
             is_repeated = question_key(first) == question_key(second)
             if one.answer != two.answer and (two.id, one.id) not in seen and not is_repeated:
                 seen |= {(one.id, two.id), (two.id, one.id)}
+                if are_variants(snapshot.entries[one.id], snapshot.entries[two.id]):
+                    continue
                 yield Problem(
                     code="look_alike",
                     message=f"{first[:120]!r} looks like {second[:120]!r}, which has another answer.",

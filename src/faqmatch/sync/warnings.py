@@ -9,6 +9,7 @@ from faqmatch.entries import Entry
 from faqmatch.errors import ConflictError
 from faqmatch.formats import WARNING_TITLES, Problem
 from faqmatch.text import question_key
+from faqmatch.variants import are_told_apart
 
 # The groups are listed in this order, which puts what can do the most harm first.
 _TITLES = {
@@ -31,6 +32,8 @@ _FIELD_NAMES = {
     "enabled": "whether it is switched on",
     "prompts": "its follow-up prompts",
     "context_only": "whether it answers only as a follow-up",
+    "valid_from": "its first date",
+    "valid_until": "its last date",
     "translations": "its translations",
 }
 _QUOTED_CHARS = 100
@@ -123,7 +126,7 @@ def repeated_questions(
     for sharing in owners.values():
         outside = [entry for entry, text in sharing.values() if not is_in_file(entry, text)]
         for entry, text in sharing.values():
-            rivals = (other for other in outside if _are_rivals(entry, other))
+            rivals = (other for other in outside if entry.answer != other.answer and not are_told_apart(entry, other))
             if entry.id in written and is_in_file(entry, text) and (rival := next(rivals, None)):
                 yield Problem(
                     code="repeated_question",
@@ -144,12 +147,6 @@ def broken_prompts(entries: Collection[Entry], touched: Collection[str]) -> Iter
                     message=f"The prompt {_quoted(prompt.text)} of {_title(entry)} leads to an entry that {target}.",
                     remedy="Remove the prompt, or point it at another entry.",
                 )
-
-
-def _are_rivals(one: Entry, other: Entry) -> bool:
-    """Entries that a filter can tell apart may answer one question differently."""
-    shared_keys = one.tags.keys() & other.tags.keys()
-    return one.answer != other.answer and all(set(one.tags[key]) & set(other.tags[key]) for key in shared_keys)
 
 
 def _title(entry: Entry) -> str:

@@ -12,6 +12,8 @@ export const BLANK = {
   metadata: {},
   private_metadata: {},
   url: null,
+  valid_from: null,
+  valid_until: null,
   enabled: true,
   counter_examples: [],
   learned_counter_examples: [],

@@ -9,6 +9,7 @@ import { Badge, Hint, Row, Text } from "../ui/layout.js";
 import { Markdown } from "../ui/markdown.js";
 import { html, useState } from "../ui/view.js";
 import { EntryChooser } from "./chooser.js";
+import { DateField } from "./dates.js";
 
 const rowsFor = (text, fewest) => Math.min(10, Math.max(fewest, text.split("\n").length + 1));
 
@@ -29,6 +30,13 @@ export function EntryFields({ kb, base, notes, settings, form, set }) {
     <${AnswerField} label="Answer" ...${bound("answer")} />
     <${Check} ...${ticked("enabled")} help="An entry that is switched off is kept, but never answers.">Switched on<//>
     <div>
+      <${Section} title="Dates" startsOpen=${Boolean(base.valid_from || base.valid_until)}>
+        <${Hint}>Outside its dates the entry never answers. Within them, it takes the place of an undated entry with the same question.<//>
+        <div class="columns">
+          <${DateField} label="Valid from" ...${bound("valid_from")} />
+          <${DateField} label="Valid until" ...${bound("valid_until")} />
+        </div>
+      <//>
       <${Section} title="Follow-up prompts" startsOpen=${base.prompts.length > 0 || base.context_only}>
         <${Prompts} ...${{ kb, base, notes }} ...${bound("prompts")} />
         <${Check} ...${ticked("context_only")} help="It then answers only after an entry with a prompt that leads here.">

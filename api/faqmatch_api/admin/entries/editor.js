@@ -54,7 +54,9 @@ function Editor({ kb, first, settings, store, close }) {
     const entry = fromForm(form, base);
     const fresh = without(entry.questions, base.id ? base.questions : []).slice(0, MOST_COMPARED);
     if (fresh.length && !despiteLookAlikes) {
-      const { look_alikes } = await kb.call("POST", "/look-alikes", { body: { questions: fresh, id: entry.id } });
+      const { id, metadata, private_metadata, valid_from, valid_until } = entry;
+      const body = { questions: fresh, id, metadata, private_metadata, valid_from, valid_until };
+      const { look_alikes } = await kb.call("POST", "/look-alikes", { body });
       setLookAlikes(look_alikes);
       if (look_alikes.length) return;
     }

@@ -10,6 +10,7 @@ import { without } from "../ui/lists.js";
 import { Loaded, useDebounced, usePages } from "../ui/loading.js";
 import { Clipped } from "../ui/markdown.js";
 import { html, useState } from "../ui/view.js";
+import { DateBadges } from "./dates.js";
 import { useEditor } from "./editor.js";
 import { MoveQuestion } from "./restructuring.js";
 import { Synonyms } from "./synonyms.js";
@@ -70,6 +71,7 @@ function EntryLine({ kb, entry }) {
         <small class="row">
           <${Text}>${entry.id}<//>
           ${!entry.enabled && html`<${Badge} tone="warn">Switched off<//>`}
+          <${DateBadges} entry=${entry} />
           ${entry.outdated_translations.map((code) => html`<${Badge} tone="warn">${languageName(code)} awaits confirmation<//>`)}
           ${facts.filter(Boolean).map((fact) => html`<${Badge}>${fact}<//>`)}
         </small>

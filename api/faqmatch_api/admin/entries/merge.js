@@ -88,6 +88,7 @@ export function describeEdit(before, after) {
   return [
     before.answer !== after.answer && "rewrote the answer",
     before.enabled !== after.enabled && `switched the entry ${after.enabled ? "on" : "off"}`,
+    (before.valid_from !== after.valid_from || before.valid_until !== after.valid_until) && "changed the dates",
     before.context_only !== after.context_only && "changed whether it answers only as a follow-up",
     ...Object.keys({ ...before.translations, ...after.translations })
       .filter((one) => !same(before.translations[one], after.translations[one]))

@@ -7,7 +7,7 @@ import { Problem } from "../service/problems.js";
 import { saveSettings } from "../settings/change.js";
 import { Actions, Button } from "../ui/actions.js";
 import { useDialogs } from "../ui/dialogs.js";
-import { languageName, number, quoted, several } from "../ui/format.js";
+import { dayOrMoment, languageName, number, quoted, several } from "../ui/format.js";
 import { Badge, Empty, Heading, Hint, Row } from "../ui/layout.js";
 import { Loaded, reloadAll, usePages } from "../ui/loading.js";
 import { Clipped } from "../ui/markdown.js";
@@ -34,6 +34,12 @@ const KINDS = {
     "bad",
     ({ placeholder }) => `The answer holds ${quoted(placeholder)}, and customers see that as it is, unless your chatbot fills it in.`,
   ],
+  unread_date: [
+    "Date that has no effect",
+    "bad",
+    ({ tag }) => `${quoted(tag)} is only a tag here, so the entry answers at any time. Enter the date under “Dates”, and remove the tag.`,
+  ],
+  expired: ["Expired", "warn", ({ valid_until }) => `It was valid until ${dayOrMoment(valid_until)}, and no longer answers.`],
   dead_prompt: [
     "Prompt that leads nowhere",
     "bad",
@@ -169,6 +175,7 @@ function useFixesFor(kb, { kind, entries, questions, movable, prompt, parts, edi
   const withoutPrompt = (entry) => ({ prompts: entry.prompts.filter((one) => one.id !== prompt.id) });
   const removePrompt = () => change(first, withoutPrompt, `Removed the prompt ${quoted(prompt.text)}.`);
   const switchOn = () => change(second, () => ({ enabled: true }), `Switched ${quoted(second.question)} on.`);
+  const switchOff = () => change(first, () => ({ enabled: false }), `Switched ${quoted(first.question)} off.`);
   const release = () => change(first, () => ({ context_only: false }), `${quoted(first.question)} now answers anyone.`);
   const merge = ["Merge…", startMerge];
   const move = movable && ["Move the question to the other entry", () => moveQuestion(kb, questions[0], first.id, second)];
@@ -179,6 +186,8 @@ function useFixesFor(kb, { kind, entries, questions, movable, prompt, parts, edi
       ["Keep it", keepThreshold],
     ],
     conflict: [merge, move],
+    unread_date: [["Enter the date…", () => editor.edit(first.id)]],
+    expired: [["Change its dates…", () => editor.edit(first.id)], ["Switch it off", switchOff]],
     placeholder: [["Fill it in…", () => editor.edit(first.id)]],
     outdated_translation: [["Check the translation…", () => editor.edit(first.id)]],
     overwritten_edit: [["Restore the edit", restore], ["Keep the file's version", () => settleEdit("dismiss").then(reloadAll)]],

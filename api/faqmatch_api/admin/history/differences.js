@@ -1,6 +1,6 @@
 // What an upload, a change or a rollback does to the entries and the settings.
 
-import { languageName, number, several } from "../ui/format.js";
+import { dayOrMoment, languageName, number, several } from "../ui/format.js";
 import { Badge, Hint, Text } from "../ui/layout.js";
 import { without } from "../ui/lists.js";
 import { Loaded, usePages } from "../ui/loading.js";
@@ -25,6 +25,8 @@ const FIELDS = {
   metadata: ["Public tags", (entry) => tags(entry.metadata)],
   private_metadata: ["Private tags", (entry) => tags(entry.private_metadata)],
   url: ["Link", (entry) => (entry.url ? [entry.url] : [])],
+  valid_from: ["Valid from", (entry) => (entry.valid_from ? [dayOrMoment(entry.valid_from)] : [])],
+  valid_until: ["Valid until", (entry) => (entry.valid_until ? [dayOrMoment(entry.valid_until)] : [])],
   prompts: ["Follow-up prompts", (entry) => entry.prompts.map(({ text, id }) => `${text} → ${id}`)],
   context_only: ["Use", (entry) => (entry.context_only ? ["Only as a follow-up"] : [])],
   translations: ["Translations", (entry) => Object.entries(entry.translations).flatMap(translated)],

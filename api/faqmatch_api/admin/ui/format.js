@@ -6,6 +6,11 @@ export const number = (value) => value.toLocaleString("en");
 export const percent = (share) => (share == null ? "–" : `${Math.round(share * 100)}%`);
 export const several = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const moment = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const isDay = (text) => !text.includes("T");
+/** The service takes a time without an offset as UTC, and a browser would take it as local. */
+export const timeOf = (text) => new Date(isDay(text) || /Z$|T.*[+-]/.test(text) ? text : `${text}Z`);
+export const dayOrMoment = (text) =>
+  isDay(text) ? timeOf(text).toLocaleDateString([], { dateStyle: "medium", timeZone: "UTC" }) : moment(timeOf(text));
 export const languageName = (code) => LANGUAGES.of(code);
 export const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 

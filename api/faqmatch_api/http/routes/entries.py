@@ -8,11 +8,14 @@ from starlette.convertors import PathConvertor, register_url_convertor
 
 from faqmatch.curation import entry_notes
 from faqmatch.curation.look_alikes import LookAlike, look_alikes
+from faqmatch.dates import DateOrTime
 from faqmatch.entries import Entry, EntryId, Generated, Language, Metadata, Prompt, Translation, Url
 from faqmatch.errors import InvalidInputError
 from faqmatch.kb import editing
 from faqmatch.kb.search import EntryPage, page
+from faqmatch.kb.state import KbState
 from faqmatch.text import FilledText
+from faqmatch.variants import are_variants
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
 from faqmatch_api.http.policy import ADMIN, ADMIN_READ, declare, keyed_router
 
@@ -49,6 +52,8 @@ class NewEntry(Body):
     translations: dict[Language, Translation] = Field({}, description="By ISO 639 code.")
     private_metadata: Metadata = Field({}, description="Filters read it, and a match never shows it.")
     url: Url | None = Field(None, description="The page that the answer comes from.")
+    valid_from: DateOrTime | None = Field(None, description="An ISO time, or its first day in UTC.")
+    valid_until: DateOrTime | None = Field(None, description="An ISO time, or its last day in UTC.")
     source: str | None = Field(None, description="It is ignored: only an upload gives an entry its source.")
     learned_counter_examples: list[FilledText] = Field([], description="The counter-examples that customers wrote.")
     outdated_translations: list[Language] = Field([], description="It is ignored: a change of the answer sets it.")
@@ -69,6 +74,16 @@ class EntryReceipt(BaseModel):
 class Draft(Body):
     questions: Annotated[list[FilledText], Field(examples=[["I lost my card"]])]
     id: EntryId | None = Field(None, description="The entry that they are for, which is not compared.")
+    metadata: Metadata = Field({}, description="With the next three, it leaves out the entry's variants.")
+    private_metadata: Metadata = Field({})
+    valid_from: DateOrTime | None = None
+    valid_until: DateOrTime | None = None
+
+    def is_variant_of(self, other: Entry, live: KbState) -> bool:
+        stored = live.entries.get(self.id or "")
+        asked = (*self.questions, *(stored.without_learned().questions if stored else ()))
+        audience = self.model_dump(exclude={"id", "questions"})
+        return are_variants(Entry("draft", asked, other.answer, **audience), other)
 
 
 class LookAlikes(BaseModel):
@@ -148,4 +163,6 @@ def read_entry_notes(kb: Kb, id: _Id, service: TheService) -> entry_notes.EntryN
 def find_look_alikes(kb: Kb, draft: Draft, service: TheService) -> LookAlikes:
     """Before saving an entry, find the other entries that ask nearly the same."""
     service.limits.check_batch(draft.questions)
-    return LookAlikes(look_alikes=look_alikes(service.kbs.latest(kb), draft.questions, draft.id))
+    live = service.kbs.latest(kb)
+    found = look_alikes(live, draft.questions, draft.id)
+    return LookAlikes(look_alikes=[one for one in found if not draft.is_variant_of(live.entries[one.id], live)])

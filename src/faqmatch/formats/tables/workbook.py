@@ -1,5 +1,6 @@
 """An xlsx workbook to grids of text, as its cells look on the screen."""
 
+import datetime
 import io
 import zipfile
 from typing import Any
@@ -16,6 +17,7 @@ from faqmatch.formats.records import ReadOptions
 from faqmatch.formats.tables.grid import Grid, Row
 from faqmatch.formats.tables.number_formats import shown
 from faqmatch.formats.unpacking import check_markup
+from faqmatch.formats.values import DateCell
 from faqmatch.limits import Limits
 
 _XML = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
@@ -90,6 +92,8 @@ def _row(number: int, cells: list[Any], formats: dict[int, str], struck_styles: 
                 struck[at] = from_xlsx("".join(map(str, left))).replace("  ", " ")
         else:
             texts[at] = from_xlsx(value) if isinstance(value, str) else shown(value, formats.get(cell["style_id"], ""))
+            if isinstance(value, datetime.datetime):
+                texts[at] = DateCell.of(texts[at], value)
             if is_struck:
                 struck[at] = ""
     return Row(number, texts, hidden, struck) if hidden or struck else Row(number, texts)

@@ -35,8 +35,6 @@ def with_dialogue_metadata(record: Record) -> Record:
     private = record.private_metadata
     cells = [cell for key in list(private) if plain(key) == "suggestedquestions" for cell in private.pop(key)]
     suggested = [item for cell in cells for item in as_list(json_cell(cell))]
-    tags = (record.metadata | private).items()
-    record.filters = "".join(sorted(repr(item) for item in tags if not item[0].startswith("source")))
     if questions := [text for item in suggested for text in verbatim(get(item, "clusterhead") or item)]:
         private["suggested_questions"] = questions
     found = {

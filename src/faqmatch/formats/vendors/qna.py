@@ -80,7 +80,6 @@ def _add_item(record: Record, block: str, item: str) -> bool:
         record.questions = [*record.questions, item] if item else record.questions
     elif block == "filters" and name and equals:
         record.metadata.setdefault(name, []).append(value)
-        record.filters += f"{name}={value}|"
     elif block == "prompts" and (link := _LINK.fullmatch(item)):
         record.metadata.setdefault("prompts", []).append(link[1])
         record.metadata.setdefault("prompt_ids", []).append(link[2].removeprefix("#"))

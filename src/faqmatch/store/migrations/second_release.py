@@ -7,10 +7,13 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, text
+
+from faqmatch.dates import typed_date
 
 Json = dict[str, Any]
 
@@ -29,6 +32,10 @@ _KINDS = {
     "add": r"Added ",
     "delete": r"Deleted ",
     "change": r"",
+}
+_DATES = {
+    "valid_from": r"valid[\W_]*from|gültig[\W_]*(ab|von)",
+    "valid_until": r"valid[\W_]*(until|till|to)|gültig[\W_]*bis",
 }
 # The readers of other vendors' formats made these keys for bots.
 _FOR_BOTS = re.compile(
@@ -126,8 +133,18 @@ def _described(row: Row[Any]) -> _Revision:
     )
 
 
+def _take_dates(entry: Json) -> None:
+    """A value that is not plainly a date stays metadata, and the health check lists it."""
+    metadata = entry.get("metadata", {})
+    for field, heading in _DATES.items():
+        for key in [key for key in metadata if re.fullmatch(heading, key.strip(), re.IGNORECASE)][:1]:
+            with suppress(ValueError):
+                entry[field] = typed_date(" ".join(metadata[key]))
+                del metadata[key]
+
+
 def _parts(entry: Json) -> Json:
-    parts = {name: entry[name] for name in (*_LISTS, "answer", "context_only") if entry.get(name)}
+    parts = {name: entry[name] for name in (*_LISTS, "answer", "context_only", *_DATES) if entry.get(name)}
     parts |= {} if entry.get("enabled", True) else {"enabled": False}
     for field in ("metadata", "private_metadata"):
         parts |= {f"{field}.{key}": values for key, values in entry.get(field, {}).items()}
@@ -180,6 +197,7 @@ class _History:
         earlier = {entry_id: self._latest.pop(entry_id, {}) for entry_id in ended}
         for entry in entries:
             before = earlier.get(entry["id"], {})
+            _take_dates(entry)
             self._divide_metadata(entry, before, revision, is_for_bots=is_for_bots)
             self._mark(entry, before, revision)
             self._latest[entry["id"]] = entry
