@@ -12,6 +12,7 @@ import { TestQuestionsView } from "./quality/test-questions.js";
 import { Kb, call, session } from "./service/api.js";
 import { withoutApiWords } from "./service/problems.js";
 import { SettingsView, createKb } from "./settings/settings.js";
+import { SourcesView } from "./sources/sources.js";
 import { TryView } from "./try/try.js";
 import { Button } from "./ui/actions.js";
 import { DialogHost, hasUnsavedText, mayDiscard } from "./ui/dialogs.js";
@@ -28,6 +29,7 @@ const VIEWS = {
   health: ["Health", HealthView, "M3 12h4l3-7 4 14 3-7h4"],
   entries: ["Entries", EntriesView, "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1"],
   upload: ["Upload", UploadView, "M12 15V4M7 9l5-5 5 5M4 15v5h16v-5"],
+  sources: ["Sources", SourcesView, "M20 11a8 8 0 0 0-14-4L4 9M4 4v5h5M4 13a8 8 0 0 0 14 4l2-2M20 20v-5h-5"],
   history: ["History", HistoryView, "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2"],
   quality: ["Quality", QualityView, "M5 20v-7M12 20V4M19 20V9"],
   tests: ["Tests", TestQuestionsView, "M4 7l2 2 3-4M4 17l2 2 3-4M13 7h7M13 17h7"],
@@ -35,7 +37,7 @@ const VIEWS = {
   keys: ["Keys", KeysView, "M8 11a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM11 12l9-8M16 8l3 3"],
   audit: ["Audit log", AuditView, "M6 3h12v18H6zM9 8h6M9 12h6M9 16h3"],
 };
-const WITHOUT_KB = ["upload", "keys", "audit"];
+const WITHOUT_KB = ["upload", "sources", "keys", "audit"];
 
 function App() {
   const [, redraw] = useState();

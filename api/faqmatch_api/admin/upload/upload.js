@@ -150,6 +150,7 @@ export function UploadView({ kb, info, refresh }) {
     <${Heading} title="Upload" subtitle=${subtitle} />
     <section class="card" inert=${isImporting}>
       <${DropZone} input=${picker} onFile=${take} />
+      <p class="hint">Is it a help centre or a web site? <a href=${kb.link("sources")}>Paste its address</a> instead.</p>
       <${Options} ...${{ info, sources, options, choose }} onNewSource=${newSource} />
     </section>
     <div class="stack" tabindex="-1" ref=${stage} key=${step?.job}>${step && shown(step)}</div>
