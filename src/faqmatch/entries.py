@@ -1,11 +1,13 @@
 """What a knowledge base is made of."""
 
+import json
 import re
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, replace
 from hashlib import blake2b
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, ConfigDict, FailFast, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, FailFast, Field, model_validator
 from pydantic.dataclasses import dataclass
 
 from faqmatch.dates import DateOrTime, end_of, start_of
@@ -139,12 +141,75 @@ class Entry:
         return next(question for question in self.questions if question not in learned)
 
 
+class Context(BaseModel):
+    """The turn before, which lets a follow-up find its entry. Either field alone will do."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    previous_id: Annotated[Text, Field(max_length=256)] | None = Field(
+        None, description="The entry that was last given as the answer. An unknown one is ignored."
+    )
+    previous_query: Text | None = Field(None, description="The customer's message before this one.")
+
+
 @dataclass(frozen=True, slots=True, config=ConfigDict(extra="forbid"))
-class LabelledQuery:
-    """A query and the entries that are right for it. No ids means that no entry fits."""
+class AskedQuery:
+    """A query, with the options of a match that can change which entry it gets."""
 
     query: FilledText
+    _: KW_ONLY
+    filters: Metadata | None = None
+    include_untagged: bool = False
+    context: Context | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that have an effect, as JSON in one fixed order."""
+        found: dict[str, Any] = {}
+        if self.filters:
+            found["filters"] = {key: sorted(set(values)) for key, values in sorted(self.filters.items())}
+            found |= {"include_untagged": True} if self.include_untagged else {}
+        if self.context and (turn := self.context.model_dump(exclude_none=True)):
+            found["context"] = turn
+        return found
+
+    @property
+    def key(self) -> str:
+        """Queries with one key are the same. No text holds a NUL, so no plain query has the key of another."""
+        return f"{self.query}\0{json.dumps(options)}" if (options := self.options) else self.query
+
+    def labelled(self, ids: tuple[str, ...], wrong_ids: tuple[str, ...] = ()) -> "LabelledQuery":
+        return LabelledQuery(self.query, ids, wrong_ids=wrong_ids, **self.options)
+
+
+@dataclass(frozen=True, slots=True, config=ConfigDict(extra="forbid"))
+class LabelledQuery(AskedQuery):
+    """A query and the entries that are right for it.
+
+    No `ids` means that no entry fits, unless there are `wrong_ids`. Then all that is known is that those are wrong.
+    """
+
     ids: tuple[EntryId, ...] = ()
+    _: KW_ONLY
+    wrong_ids: tuple[EntryId, ...] = ()
+
+    @property
+    def fits_no_entry(self) -> bool:
+        return not (self.ids or self.wrong_ids)
+
+    def renamed(self, new_ids: Mapping[str, str]) -> Self:
+        """The same label, after some entries have got other ids."""
+        ids, wrong_ids = (
+            tuple(dict.fromkeys(new_ids.get(one, one) for one in own)) for own in (self.ids, self.wrong_ids)
+        )
+        if (context := self.context) and context.previous_id in new_ids:
+            context = Context(previous_id=new_ids[context.previous_id], previous_query=context.previous_query)
+        return replace(self, ids=ids, wrong_ids=wrong_ids, context=context)
+
+    def verdict_on(self, entry_id: str) -> bool | None:
+        """Whether that entry is right. None means that the label does not say."""
+        is_open = not self.ids and self.wrong_ids and entry_id not in self.wrong_ids
+        return None if is_open else entry_id in self.ids
 
 
 def entry_number(entry_id: str) -> int:

@@ -4,9 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from faqmatch.entries import Context as Context
 from faqmatch.entries import Language, Metadata, Prompt
 from faqmatch.kb_settings import Probability
-from faqmatch.text import FilledText, Text
+from faqmatch.text import FilledText
 
 MAX_TOP_K = 50
 KB_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
@@ -17,17 +18,6 @@ Outcome = Literal["answer", "suggest", "none"]
 SMALL_TALK_REASONS = ("greeting", "thanks", "goodbye", "wants_person", "not_helpful")
 BELOW_THRESHOLD_REASONS = ("below_threshold", "several_fit", "not_verified", "unclear_follow_up")
 CONTEXT_REASONS = ("follow_up", "prompt", "unclear_follow_up")
-
-
-class Context(BaseModel):
-    """The turn before, which lets a follow-up find its entry. Either field alone will do."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    previous_id: Annotated[Text, Field(max_length=256)] | None = Field(
-        None, description="The entry that was last given as the answer. An unknown one is ignored."
-    )
-    previous_query: Text | None = Field(None, description="The customer's message before this one.")
 
 
 class MatchOptions(BaseModel):

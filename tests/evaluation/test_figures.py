@@ -63,7 +63,6 @@ def test_youden_finds_the_cut_between_right_and_wrong():
     ("trials", "code"),
     [
         ([trial(0.9, "a")] * 10, "too_few_queries"),
-        ([trial(0.9, "a")] * 40, "too_few_queries"),
         ([trial(0.9, "a"), trial(0.9, "b")] * 200, "target_out_of_reach"),
     ],
 )
@@ -73,10 +72,25 @@ def test_a_target_that_cannot_be_shown_says_why(trials, code):
     assert refused.value.code == code
 
 
-def test_too_few_queries_advises_more_than_were_given():
-    trials = [trial(0.9, "a")] * 20 + [trial(0.3, "b")] * 180
-    with pytest.raises(InvalidInputError, match=r"at most 5% are wrong\. Label at least 1,246 queries"):
-        calibrate(Evaluation(trials, 0.7), max_wrong=0.05)
+def test_few_labels_lean_on_the_confidence_and_mostly_meet_the_target():
+    population = calibrated(5_000, seed=0).trials
+    found = [calibrate(Evaluation(random.Random(seed).sample(population, 72), 0.7), 0.1) for seed in range(40)]
+    fresh = [[one.is_right for one in population if one.confidence >= chosen.threshold] for chosen in found]
+    assert {chosen.basis for chosen in found} == {"labels", "confidence"}
+    assert sum(sum(verdicts) >= 0.9 * len(verdicts) for verdicts in fresh) >= 32
+
+
+def test_a_target_that_few_labels_cannot_show_comes_with_its_certainty():
+    found = calibrate(Evaluation([trial(0.93, "a")] * 25, 0.7), max_wrong=0.05)
+    assert (found.threshold, found.basis) == (0.93, "confidence") and 0.5 < found.certainty < 0.9
+
+
+def test_each_failure_has_its_cause_and_an_unknown_verdict_is_none():
+    ruled_out = trial(0.8, None)._replace(query=LabelledQuery("a query", wrong_ids=("a",)))
+    unknown = ruled_out._replace(query=LabelledQuery("a query", wrong_ids=("b",)))
+    trials = [trial(0.5, "b"), trial(0.6, "a"), ruled_out, trial(0.9, None), trial(0.9, "a"), trial(0.2, None), unknown]
+    faults = [(one.confidence, one.fault) for one in Evaluation(trials, 0.7).failures()]
+    assert faults == [(0.9, "wrong_answer"), (0.8, "wrong_answer"), (0.6, "held_back"), (0.5, "not_found")]
 
 
 def test_the_report_keeps_markup_as_text_and_needs_no_other_file():

@@ -91,6 +91,7 @@ def test_a_wrong_answer_is_ruled_out_and_a_right_one_is_labelled(client):
 
 
 def test_a_group_describes_the_entries_that_feedback_names_while_they_exist(bank):
+    keeping(bank)
     bank.post("/feedback", json={"query": WEATHER, "id": "loan"})
     assert [(one["id"], one["question"]) for one in groups(bank)[0]["named"]] == [
         ("loan", "Can I get a personal loan?")

@@ -75,6 +75,17 @@ def test_no_file_holds_what_was_masked_or_erased_or_has_expired(start, tmp_path,
     assert not on_disk("okapi")
 
 
+def test_no_feedback_is_kept_as_text_while_queries_are_not(start, tmp_path):
+    client = start()
+    client.put("/kbs/default", json={"verifier": None})
+    client.post("/match", json={"query": "zebra", "filters": {"user": "zebra"}})
+    for opinion in ({"id": None}, {"helpful": False}):
+        sent = client.post("/feedback", json={"query": "zebra", "filters": {"user": "zebra"}, **opinion})
+        assert sent.json() == {"status": "counted"}
+    assert waiting(client) == []
+    assert not any(b"zebra" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
 def test_each_kind_has_its_own_cap(start, database_url, monkeypatch):
     monkeypatch.setitem(kept.CAPS, "unanswered", 2)
     monkeypatch.setitem(kept.CAPS, "corrected", 1)
@@ -95,7 +106,7 @@ def test_a_vector_is_made_once_and_expires_with_its_text(start, database_url, mo
 
     with client.app.state.service.database.writing() as connection:
         connection.execute(update(tables.kept_queries).values(time=tables.kept_queries.c.time - 30 * 24 * 3600))
-        connection.execute(update(tables.outcome_counts).values(hour=tables.outcome_counts.c.hour - 91 * 24))
+        connection.execute(update(tables.outcome_counts).values(hour=tables.outcome_counts.c.hour - 181 * 24))
     assert waiting(client) == []
     start(database_url)  # an instance sweeps as it starts
     wait_until(lambda: rows(client, tables.kept_queries) == rows(client, tables.outcome_counts) == 0, 10)

@@ -8,7 +8,9 @@ import { AuditView } from "./keys/audit.js";
 import { KeysView } from "./keys/keys.js";
 import { Brand, SignIn, SignInAgain } from "./keys/sign-in.js";
 import { QualityView } from "./quality/quality.js";
+import { ReviewView } from "./quality/review.js";
 import { TestQuestionsView } from "./quality/test-questions.js";
+import { ReportView } from "./report/report.js";
 import { Kb, call, session } from "./service/api.js";
 import { withoutApiWords } from "./service/problems.js";
 import { SettingsView, createKb } from "./settings/settings.js";
@@ -31,6 +33,8 @@ const VIEWS = {
   upload: ["Upload", UploadView, "M12 15V4M7 9l5-5 5 5M4 15v5h16v-5"],
   sources: ["Sources", SourcesView, "M20 11a8 8 0 0 0-14-4L4 9M4 4v5h5M4 13a8 8 0 0 0 14 4l2-2M20 20v-5h-5"],
   history: ["History", HistoryView, "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2"],
+  review: ["Review", ReviewView, "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM8 12l3 3 5-6"],
+  report: ["Report", ReportView, "M11 5a8 8 0 1 0 8 8h-8zM15 3v6h6a6 6 0 0 0-6-6z"],
   quality: ["Quality", QualityView, "M5 20v-7M12 20V4M19 20V9"],
   tests: ["Tests", TestQuestionsView, "M4 7l2 2 3-4M4 17l2 2 3-4M13 7h7M13 17h7"],
   settings: ["Settings", SettingsView, "M4 7h16M4 17h16M9 4v6M15 14v6"],
@@ -77,24 +81,26 @@ function useAddress() {
   return address;
 }
 
-function routeOf(address, kbs) {
+function routeOf(address, kbs, views) {
   const [path, search] = address.slice(2).split("?");
   const query = new URLSearchParams(search);
   const name = query.get("kb") ?? (kbs.find((one) => one.name === "default") ?? kbs[0])?.name ?? "default";
   const hasEntries = kbs.some((one) => one.name === name && one.entries);
-  return { kb: new Kb(name), query, view: Object.hasOwn(VIEWS, path) ? path : hasEntries ? "try" : "upload" };
+  const view = [path, hasEntries ? "try" : "upload", "report"].find((one) => Object.hasOwn(views, one));
+  return { kb: new Kb(name), query, view };
 }
 
-function Frame({ address, kbs, refresh }) {
-  const { kb, query, view } = useMemo(() => routeOf(address, kbs), []);
+function Frame({ address, kbs, read_only, refresh }) {
+  const views = useMemo(() => (read_only ? { report: VIEWS.report } : VIEWS), []);
+  const { kb, query, view } = useMemo(() => routeOf(address, kbs, views), []);
   const info = kbs.find((one) => one.name === kb.name);
   const [title, View] = VIEWS[view];
-  const Shown = info || WITHOUT_KB.includes(view) ? View : MissingKb;
+  const Shown = info || read_only || WITHOUT_KB.includes(view) ? View : MissingKb;
   useLayoutEffect(focusView, []);
   return html`
     <div class="frame">
       <${Button} look="skip" onClick=${focusView}>Skip to the content<//>
-      <${Sidebar} kb=${kb} kbs=${kbs} current=${view} />
+      <${Sidebar} kb=${kb} kbs=${kbs} views=${views} current=${view} />
       <main class="stack">
         <${Toasts} />
         ${info?.problem && html`<${Notice} tone="bad" title="This knowledge base cannot answer.">${withoutApiWords(info.problem)}<//>`}
@@ -110,7 +116,7 @@ function focusView() {
   (document.querySelector("main [autofocus]") ?? heading).focus();
 }
 
-function Sidebar({ kb, kbs, current }) {
+function Sidebar({ kb, kbs, views, current }) {
   const names = [...new Set([...kbs.map((one) => one.name), kb.name])].map((name) => [name, name]);
   const switchTo = (name) => (location.hash = new Kb(name).link(current));
   const link = ([view, [label, , icon]]) => html`
@@ -122,7 +128,7 @@ function Sidebar({ kb, kbs, current }) {
     <aside class="sidebar">
       <${Brand} />
       <${Select} label="Knowledge base" options=${names} value=${kb.name} onChange=${switchTo} />
-      <nav aria-label="Views">${Object.entries(VIEWS).map(link)}</nav>
+      <nav aria-label="Views">${Object.entries(views).map(link)}</nav>
       <button class="sign-out" type="button" onClick=${session.signOut}>Sign out</button>
     </aside>
   `;

@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 
 from faqmatch.curation import votes
+from faqmatch.entries import AskedQuery
 from faqmatch.errors import InvalidInputError, invalid
 from faqmatch.service.service import Service
 from faqmatch_api.azure import questions, responses
@@ -99,7 +100,7 @@ def _sent(request: Request, body: responses.Json) -> Response:
 
 
 async def _take_feedback(request: Request, records: list[questions.FeedbackRecord]) -> Response:
-    """Each record waits in the inbox, as one from POST /feedback does. If one is wrong, none is stored."""
+    """Each record is taken as one from POST /feedback is. If one is wrong, none is stored."""
     kb, workers = request.path_params["kb"], request.app.state.feedback_workers
     service: Service = request.app.state.service
     request.state.access.check_kb(kb)
@@ -114,10 +115,10 @@ async def _take_feedback(request: Request, records: list[questions.FeedbackRecor
             if entry is None and record.qna_id != -1:
                 cause = f"The knowledge base {kb!r} has no entry with the qnaId {record.qna_id}."
                 raise InvalidInputError(cause, "Send the id of an answer, or -1 if none fits.", code="unknown_entry")
-            right_ids.append(entry.id if entry else None)
-        for record, right_id in zip(records, right_ids, strict=True):
+            right_ids.append((entry.id,) if entry else ())
+        for record, ids in zip(records, right_ids, strict=True):
             stop_if_caller_left(request)
-            votes.on_query(service.kbs, kb, record.user_question, right_id)
+            votes.on_query(service.kbs, kb, AskedQuery(record.user_question), votes.Opinion(ids))
 
     with workers.admitted():
         await workers.run(store)

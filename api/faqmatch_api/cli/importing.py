@@ -32,6 +32,9 @@ _NO_LIMIT = 2**31 - 1
     help="replace also removes the source's entries that the file lacks.",
 )
 @click.option("--dry-run", is_flag=True, help="Change nothing, and show the answers that would change.")
+@click.option(
+    "--fail-on-regression", is_flag=True, help="Import nothing and exit with 1 if a stored test question would break."
+)
 @click.option("--base-revision", type=click.IntRange(0), help="Refuse unless this is the latest revision.")
 @click.option("--queries", type=FILE, help="Also store these labelled queries, with the columns query,id.")
 @options.columns
@@ -58,6 +61,7 @@ def import_file(
     kb: str,
     queries: Path | None,
     columns: dict[str, str],
+    fail_on_regression: bool,
     shows_all: bool,
     as_json: bool,
     **chosen: Any,
@@ -67,7 +71,7 @@ def import_file(
     FILE may also be a folder or an address, which is read once, on this machine.
 
     \b
-    faqmatch import faq.csv --dry-run
+    faqmatch import faq.csv --dry-run --fail-on-regression
     faqmatch import faq.csv --kb cards --mode replace --strict --url https://faq.example.com
     faqmatch import hats.csv --source hats
     faqmatch import faq.de.csv --language de
@@ -80,15 +84,24 @@ def import_file(
         )
         return _report_of(client, sent.json())
 
-    if labelled := labelled_in(queries):
+    labelled, broken = labelled_in(queries), 0
+    if is_checked := labelled or fail_on_regression:
         report = run(dry_run=True, limit=_NO_LIMIT)
+    if labelled:
         _check_labels(client, kb, labelled, report)
-    if not (labelled and chosen["dry_run"]):
+    if fail_on_regression:
+        broken = report["answers"]["worse"]
+        parameters["base_revision"] = report["revision"]  # The check holds only for the revision that it ran on.
+    if not (broken or (is_checked and chosen["dry_run"])):
         report = run(limit=_NO_LIMIT) if shows_all else run()
     if as_json:
         click.echo(json.dumps(report, indent=2))
     else:
         _say_report(report, shows_all=shows_all)
+    if broken:
+        raise FaqmatchError(
+            f"Test questions that would break: {broken:,}.", "Mend the file, or relabel those questions."
+        )
     if labelled and not report["dry_run"]:
         client.send("POST", kb_path(kb, "/queries"), json={"queries": labelled})
 
@@ -213,4 +226,5 @@ def _answer_change(change: dict[str, Any]) -> str:
         f"[{reply['best']['id']}] {reply['best']['answer'][:40]!r}" if reply["outcome"] == "answer" else "no answer"
         for reply in (change["before"], change["after"])
     )
-    return f"{change['query'][:100]!r}: {before} -> {after} {change['effect'] or ''}".rstrip()
+    filters = f" for {change['filters']}" if change["filters"] else ""
+    return f"{change['query'][:100]!r}{filters}: {before} -> {after} {change['effect'] or ''}".rstrip()

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from faqmatch.kb_settings import KbSettings
     from faqmatch.results import Candidate
 
+_FAILURES_SHOWN = 20
+
 
 @click.command()
 @click.argument("file", type=FAQ)
@@ -55,7 +57,7 @@ def ask(
     with progress_bar("Encoding", "texts") as progress:
         result = local_service(reading.entries, chosen, progress).match(request)
     if as_json or explain:
-        click.echo(result.model_dump_json(indent=2))
+        options.echo_file(result.model_dump_json(indent=2).encode() + b"\n")
     elif any(part.match for part in result.parts):
         shown = (_described(part.match) if part.match else f"No answer ({part.reason})." for part in result.parts)
         say("\n\n".join(f"> {part.query}\n{text}" for part, text in zip(result.parts, shown, strict=True)))
@@ -97,7 +99,7 @@ def check(file: str, as_json: bool, columns: dict[str, str], strict: bool) -> No
             "synonyms": reading.synonyms,
             "tables": [table.model_dump() for table in reading.tables],
         }
-        click.echo(json.dumps(document, ensure_ascii=False, indent=2).encode())
+        options.echo_file(json.dumps(document, ensure_ascii=False, indent=2).encode() + b"\n")
         return
     options.warn(reading.problems, most=None)
     options.say_columns([table.model_dump() for table in reading.tables])
@@ -113,10 +115,29 @@ def check(file: str, as_json: bool, columns: dict[str, str], strict: bool) -> No
 @click.argument("queries", type=FILE)
 @options.as_json
 @click.option("--report", type=NEW_FILE, help="Also write an HTML page: curves, confused entries and wrong answers.")
+@click.option(
+    "--min-right",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Exit with 1 if fewer of the queries that have a right entry get it as their answer, such as 0.7.",
+)
+@click.option(
+    "--max-wrong",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Exit with 1 if more of the answers are wrong, such as 0.05.",
+)
 @options.columns
 @options.kb_settings
 def evaluate(
-    file: Path, queries: Path, as_json: bool, report: Path | None, columns: dict[str, str], **settings: Any
+    file: Path,
+    queries: Path,
+    as_json: bool,
+    report: Path | None,
+    min_right: float | None,
+    max_wrong: float | None,
+    columns: dict[str, str],
+    **settings: Any,
 ) -> None:
     """Score a FAQ file on labelled queries.
 
@@ -124,9 +145,9 @@ def evaluate(
 
     \b
     faqmatch evaluate examples/bank.csv examples/bank.queries.csv
-    faqmatch evaluate faq.csv queries.csv --report report.html
+    faqmatch evaluate faq.csv queries.csv --report report.html --min-right 0.7 --max-wrong 0.05
     """
-    from faqmatch.evaluation.report import figure_rows, html_report
+    from faqmatch.evaluation.report import failure_line, figure_rows, html_report
 
     evaluation = evaluate_file(file, queries, columns, settings)
     if as_json:
@@ -135,29 +156,36 @@ def evaluate(
         options.say_rows(figure_rows(evaluation.figures()))
     if report:
         options.write(report, html_report(evaluation, f"{file.name} on {queries.name}").encode(errors="replace"))
+    if missed := evaluation.shortfalls(min_right, max_wrong):
+        for trial in evaluation.failures()[:_FAILURES_SHOWN]:
+            say(f"  {failure_line(trial)}", err=True)
+        raise click.ClickException(" ".join(missed))
 
 
 def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: dict[str, Any]) -> "Evaluation":
-    from faqmatch.evaluation.figures import evaluate_entries
+    from faqmatch.evaluation.figures import evaluate
     from faqmatch.progress import progress_bar
     from faqmatch.service.files import read_labelled_queries
+    from faqmatch.service.matcher import snapshot_of
 
     reading, labelled = options.read_faq(file, columns, settings.get("language")), read_labelled_queries(queries)
     ids = {entry.id for entry in reading.entries}
     if unknown := sorted({entry_id for query in labelled for entry_id in query.ids} - ids):
         say(f"Warning: {file} lacks {len(unknown):,} of the queries' ids, such as {unknown[0]!r}.", err=True)
     with progress_bar("Evaluating", "texts") as progress:
-        evaluation = evaluate_entries(reading.entries, settings_for(reading, settings), labelled, progress)
+        evaluation = evaluate(
+            snapshot_of(reading.entries, settings_for(reading, settings), progress), labelled, progress
+        )
     if stored := sum(trial.result.reason == "exact_match" for trial in evaluation.trials):
         say(f"Warning: {file} holds {stored:,} of the queries as questions, which flatters the figures.", err=True)
     return evaluation
 
 
 def settings_for(reading: "Reading", settings: dict[str, Any]) -> "KbSettings":
-    from faqmatch.service.files import settings_for
+    from faqmatch.service.files import settings_for_file
     from faqmatch.sync.file_language import language_warning, other_language
 
-    chosen = settings_for(reading.entries, options.given(settings)).with_synonyms(reading.synonyms)
+    chosen = settings_for_file(reading, options.given(settings))
     if (found := other_language(reading.entries, chosen.language)) and found not in chosen.languages:
         options.warn([language_warning(found, chosen.language)])
     return chosen

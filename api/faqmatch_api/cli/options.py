@@ -1,6 +1,7 @@
 """The arguments and options that several commands share, and how they print."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,6 +79,14 @@ def given(settings: dict[str, Any]) -> dict[str, Any]:
 def say(text: str, *, err: bool = False) -> None:
     """Print text without its control characters, so that a file cannot steer the terminal."""
     click.echo(_CONTROLS.sub("", text), err=err)
+
+
+def echo_file(data: bytes) -> None:
+    """Print a file as it is, but show a terminal its control characters as the escapes that JSON has for them."""
+    if sys.stdout.isatty():
+        text = data.decode("utf-8-sig").replace("\r\n", "\n")
+        data = _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+    click.echo(data, nl=False)
 
 
 def say_rows(rows: Iterable[tuple[str, str]]) -> None:

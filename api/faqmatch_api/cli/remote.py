@@ -1,8 +1,8 @@
 """The commands that work on a running service, other than `import`."""
 
 import json
+import sys
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +43,13 @@ def export(client: Client, file: Path | None, kb: str, kind: str | None, queries
     kind = kind or (file.suffix[1:].lower() if file else "json")
     if kind not in ("csv", "xlsx", "json"):
         raise click.UsageError(f"The format of {file} is not plain from its name. Give --format.")
+    if kind == "xlsx" and not file and sys.stdout.isatty():
+        raise click.UsageError("A workbook is not text for a terminal. Give FILE.")
     response = client.send("GET", kb_path(kb, "/export"), params={"format": kind, "learned": learned})
     if file:
         options.write(file, response.content)
     else:
-        click.echo(response.content, nl=False)
+        options.echo_file(response.content)
     if left_out := int(response.headers["x-learned-left-out"]):
         say(f"Texts that customers wrote, left out: {left_out:,}. Give --learned to include them.", err=True)
     if kind == "csv" and client.send("GET", kb_path(kb)).json()["settings"]["synonyms"]:
@@ -96,6 +98,9 @@ def calibrate(
     estimate = "{value:.1%} (95% interval: {low:.1%} to {high:.1%})".format_map
     rows = [("Threshold", f"{found['threshold']:g}"), ("Queries", f"{found['queries']:,}")]
     rows += [("Expected precision", estimate(found["precision"])), ("Expected coverage", estimate(found["coverage"]))]
+    if (certainty := found["certainty"]) is not None:
+        leaning = ", from few labels and the confidences" if found["basis"] == "confidence" else ""
+        rows.append(("Certainty that it meets the goal", f"{min(certainty, 0.99):.0%}{leaning}"))
     options.say_rows([*rows, ("Stored", "no" if file or goal["dry_run"] else f"as revision {found['revision']}")])
 
 
@@ -129,6 +134,8 @@ def push(client: Client, folder: Path, kb: str | None) -> None:
 
 
 def labelled_in(queries: Path | None) -> list[dict[str, Any]] | None:
+    from pydantic_core import to_jsonable_python
+
     from faqmatch.service.files import read_labelled_queries
 
-    return [asdict(query) for query in read_labelled_queries(queries)] if queries else None
+    return list(map(to_jsonable_python, read_labelled_queries(queries))) if queries else None

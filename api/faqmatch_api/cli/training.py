@@ -91,6 +91,8 @@ def train(
     if kb:
         reading = read_faq(kb, columns, language=language)
         labelled = read_labelled_queries(queries) if queries else []
+        # Training needs a query that stands alone, and a label that says what is right.
+        labelled = [one for one in labelled if not one.context and (one.ids or one.fits_no_entry)]
         options.warn(reading.problems)
         settings = settings.with_synonyms(reading.synonyms)
         card = train_on_kb(reading.entries, labelled, TrainingOptions(kind=kind, settings=settings, **chosen))

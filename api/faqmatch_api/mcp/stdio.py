@@ -35,6 +35,10 @@ async def serve_stdio(service: MatchService, entry_ids: Collection[str], feedbac
         _check_kb(given.kb)
         if given.query is None:
             raise InvalidInputError("This server keeps no requests.", "Send `query` instead of `request_id`.")
+        if given.id is None and given.helpful is not None:
+            raise InvalidInputError(
+                "This server keeps labelled queries, and no votes.", "Send `id` instead of `helpful`."
+            )
         if given.id is not None and given.id not in entry_ids:
             raise InvalidInputError(f"There is no entry {given.id!r}.", "Send the id of a candidate, or null.")
         Limits.from_environment().check_query(given.query)

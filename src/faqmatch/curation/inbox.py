@@ -3,17 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import chain
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from faqmatch.curation.grouping import grouped
+from faqmatch.entries import AskedQuery
 from faqmatch.kb.encoding import vectors_of
+from faqmatch.kb.preview import match_again
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import KbState
 from faqmatch.language.masking import is_masked
-from faqmatch.matching.pipeline import match
-from faqmatch.results import Candidate, MatchOptions, Outcome
+from faqmatch.results import Candidate, Outcome
 from faqmatch.store.customer_queries import (
     KEPT_DAYS,
     CustomerQuery,
@@ -26,11 +28,8 @@ from faqmatch.store.kbs import KbStore
 from faqmatch.text import question_key
 from faqmatch_index.models import StoredVectors
 
-FEEDBACK: tuple[Kind, ...] = ("corrected", "confirmed")
-OPEN: tuple[Kind, ...] = ("unanswered", *FEEDBACK)
-
-_GROUPED: tuple[Kind, ...] = ("unanswered", "corrected")
-_OPTIONS = MatchOptions()
+TROUBLED: tuple[Kind, ...] = ("unanswered", "corrected", "unhelpful")
+OPEN: tuple[Kind, ...] = (*TROUBLED, "confirmed")
 
 # These are the rows of one question, which differ only in case, spacing and punctuation.
 Wording = list[CustomerQuery]
@@ -47,6 +46,9 @@ class InboxQuery(BaseModel):
     last_asked: datetime
     answered_id: str | None = Field(description="The entry that it last got as an answer, if any.")
     feedback: list[Vote]
+    unhelpful: int = Field(description="How often its reply was called wrong, with no word on the right entry.")
+    filters: dict[str, list[str]] | None = Field(description="Those that it was asked with. A group has one set.")
+    include_untagged: bool
 
 
 class Group(BaseModel):
@@ -70,19 +72,42 @@ class Inbox(BaseModel):
 def read_inbox(store: KbStore, live: KbState, offset: int, limit: int) -> Inbox:
     with store.reading(live.head.name) as stored:
         rows = read_customer_queries(stored, (*OPEN, "dismissed"))
-    dismissed = {question_key(row.query) for row in rows if row.kind == "dismissed"}
-    by_key = wordings(row for row in rows if row.kind in _GROUPED)
-    troubled = [own for key, own in by_key.items() if key not in dismissed or votes(own)]
-    counts = np.array([len(own) for own in troubled])
-    is_corrected = np.array([bool(votes(own)) for own in troubled], dtype=bool)
-    places = grouped(live.snapshot, _vectors(store, live, troubled), counts, is_corrected)
-    groups = [[troubled[place] for place in group] for group in places] + _confirmed(rows)
+    by_meaning = [*troubled_groups(store, live, rows), *_confirmed(rows)]
+    groups = [list(wordings(own).values()) for group in by_meaning for own in by_audience(chain(*group))]
     return Inbox(
         groups=[_described(live, group) for group in groups[offset : offset + limit]],
         total=len(groups),
         queries=sum(len(own) for group in groups for own in group),
         keep_queries=live.head.settings.keep_queries,
     )
+
+
+def troubled_groups(store: KbStore, live: KbState, rows: Sequence[CustomerQuery]) -> list[list[Wording]]:
+    """The queries that went unanswered or wrong, by meaning. A dismissed one stays out unless it has feedback."""
+    dismissed = {_identity(row) for row in rows if row.kind == "dismissed"}
+    asked = (
+        own
+        for wording in wordings(row for row in rows if row.kind in TROUBLED).values()
+        for own in by_audience(wording)
+    )
+    waiting = (row for own in asked if has_feedback(own) or _identity(own[0]) not in dismissed for row in own)
+    troubled = list(wordings(waiting).values())
+    counts = np.array([len(own) for own in troubled])
+    is_corrected = np.array([has_feedback(own) for own in troubled], dtype=bool)
+    places = grouped(live.snapshot, _vectors(store, live, troubled), counts, is_corrected)
+    return [[troubled[place] for place in group] for group in places]
+
+
+def by_audience(rows: Iterable[CustomerQuery]) -> list[list[CustomerQuery]]:
+    """Part the rows by their filters, because the right entry may differ with them."""
+    found = defaultdict(list)
+    for row in rows:
+        found[repr(row.options)].append(row)
+    return list(found.values())
+
+
+def has_feedback(rows: Iterable[CustomerQuery]) -> bool:
+    return any(row.kind != "unanswered" for row in rows)
 
 
 def wordings(rows: Iterable[CustomerQuery]) -> dict[str, Wording]:
@@ -94,8 +119,18 @@ def wordings(rows: Iterable[CustomerQuery]) -> dict[str, Wording]:
 
 def votes(rows: Iterable[CustomerQuery]) -> list[Vote]:
     """Count the feedback by entry, the most frequent first."""
-    counted = Counter(row.right_id for row in rows if row.kind in FEEDBACK)
+    counted = Counter(row.right_id for row in rows if row.kind in ("corrected", "confirmed"))
     return [Vote(id=entry_id, count=count) for entry_id, count in counted.most_common()]
+
+
+def is_answered(live: KbState, asked: AskedQuery) -> bool:
+    """What a customer wrote in place of a mask can change the outcome, unless an entry stores the masked text."""
+    result = match_again(live.snapshot, asked)
+    return result.outcome == "answer" and (result.reason == "exact_match" or not is_masked(asked.query))
+
+
+def _identity(row: CustomerQuery) -> tuple[str, str]:
+    return question_key(row.query), repr(row.options)
 
 
 def _confirmed(rows: Sequence[CustomerQuery]) -> list[list[Wording]]:
@@ -110,7 +145,7 @@ def _vectors(store: KbStore, live: KbState, asked: Sequence[Wording]) -> StoredV
     """Encode the queries when the inbox is first read, as doing it while recording would slow matching."""
     encoder, firsts = live.snapshot.models.encoder, [own[0] for own in asked]
     with store.reading(live.head.name) as stored:
-        known = read_vectors(stored, _GROUPED, encoder.fingerprint)
+        known = read_vectors(stored, TROUBLED, encoder.fingerprint)
     if missing := [row for row in firsts if row.query not in known]:
         made = vectors_of(encoder, [row.query for row in missing]).astype("<f2")
         known |= {row.query: vector.tobytes() for row, vector in zip(missing, made, strict=True)}
@@ -119,15 +154,9 @@ def _vectors(store: KbStore, live: KbState, asked: Sequence[Wording]) -> StoredV
     return np.frombuffer(b"".join(known[row.query] for row in firsts), dtype="<f2").reshape(-1, encoder.dimensions)
 
 
-def _is_answered(live: KbState, query: str) -> bool:
-    """What a customer wrote in place of a mask can change the outcome, unless an entry stores the masked text."""
-    result = match(live.snapshot, query, _OPTIONS)
-    return result.outcome == "answer" and (result.reason == "exact_match" or not is_masked(query))
-
-
 def _described(live: KbState, group: Sequence[Wording]) -> Group:
     first = group[0][0]
-    result = match(live.snapshot, first.query, _OPTIONS)
+    result = match_again(live.snapshot, first.asked)
     queries = [
         InboxQuery(
             query=own[0].query,
@@ -135,6 +164,9 @@ def _described(live: KbState, group: Sequence[Wording]) -> Group:
             last_asked=own[-1].time,
             answered_id=next((row.answered_id for row in reversed(own) if row.answered_id), None),
             feedback=votes(own),
+            unhelpful=sum(row.kind == "unhelpful" for row in own),
+            filters=first.asked.filters,
+            include_untagged=first.asked.include_untagged,
         )
         for own in group
     ]
@@ -145,7 +177,7 @@ def _described(live: KbState, group: Sequence[Wording]) -> Group:
         confirmed=first.kind == "confirmed",
         queries=queries,
         outcome=result.outcome,
-        answered_now=result.outcome == "answer" and all(_is_answered(live, one.query) for one in queries),
+        answered_now=result.outcome == "answer" and all(is_answered(live, own[0].asked) for own in group),
         candidates=result.candidates,
         named=[named(entry) for entry in mentioned if entry.enabled],
     )

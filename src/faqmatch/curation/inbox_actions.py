@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from faqmatch.curation import labelled
-from faqmatch.curation.inbox import OPEN, Vote, votes, wordings
-from faqmatch.curation.undo import Receipt, Undo
-from faqmatch.entries import Entry, LabelledQuery
+from faqmatch.curation.inbox import OPEN, Wording, by_audience, has_feedback, votes, wordings
+from faqmatch.curation.undo import Receipt, Undo, relabel
+from faqmatch.entries import AskedQuery, Entry
 from faqmatch.errors import ConflictError
 from faqmatch.kb import editing
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Plan
@@ -24,16 +24,18 @@ from faqmatch.store.customer_queries import (
     scrub,
 )
 from faqmatch.store.kbs import Action
-from faqmatch.store.queries import set_labels
 from faqmatch.text import question_key
 
-# It takes a query's feedback, and returns the entries to label the query with, or None for no label.
-_Labeller = Callable[[list[Vote]], tuple[str, ...] | None]
+# It takes the rows of a query, and returns the entries to label the query with, or None for no label.
+_Labeller = Callable[[Wording], tuple[str, ...] | None]
 
 
 @dataclass(frozen=True)
 class Actions:
-    """Queries are named by their text, so they need not be in the inbox."""
+    """Queries are named by their text, so they need not be in the inbox.
+
+    `audience` holds the filters that they were asked with. Without it, the action is for everyone who asked them.
+    """
 
     kbs: KnowledgeBases
     limits: Limits
@@ -42,6 +44,7 @@ class Actions:
     queries: Sequence[str]
     are_customers: bool = True
     take: bool = False
+    audience: Mapping[str, Any] | None = None
 
     def add_phrasings(self, entry_id: str) -> Receipt:
         def plan(live: KbState) -> Edit:
@@ -55,7 +58,7 @@ class Actions:
             )
             return self._claimed(live, edit, new, entry_id)
 
-        return self._applied(plan, lambda feedback: (entry_id,) if feedback else None)
+        return self._applied(plan, lambda rows: (entry_id,) if has_feedback(rows) else None)
 
     def add_entry(self, fields: Mapping[str, Any]) -> Receipt:
         """An entry that says which questions are learned is stored as it is.
@@ -73,7 +76,7 @@ class Actions:
             added[:] = edit.changes
             return self._claimed(live, edit, questions, added[0])
 
-        return self._applied(plan, lambda feedback: (added[0],) if feedback else None)
+        return self._applied(plan, lambda rows: (added[0],) if has_feedback(rows) else None)
 
     def add_counter_examples(self, entry_id: str) -> Receipt:
         def plan(live: KbState) -> Edit:
@@ -93,9 +96,11 @@ class Actions:
                 old,
             )
 
-        def label_from(feedback: list[Vote]) -> tuple[str, ...] | None:
+        def label_from(rows: Wording) -> tuple[str, ...] | None:
             entries = self.kbs.served(self.kb).entries
-            agreeing = (vote.id for vote in feedback if vote.id is None or (vote.id != entry_id and vote.id in entries))
+            agreeing = (
+                vote.id for vote in votes(rows) if vote.id is None or (vote.id != entry_id and vote.id in entries)
+            )
             return next(((right_id,) if right_id else () for right_id in agreeing), None)
 
         return self._applied(plan, label_from)
@@ -103,9 +108,9 @@ class Actions:
     def label(self, entry_id: str | None) -> Receipt:
         """Store the queries as labelled ones, which changes no answer. None says that no entry fits."""
         live, ids = self.kbs.latest(self.kb), (entry_id,) if entry_id else ()
-        labelled.check([LabelledQuery(query, ids) for query in self.queries], live.entries, self.limits)
+        labelled.check([self._asked(query).labelled(ids) for query in self.queries], live.entries, self.limits)
         undo, _ = self._settle(lambda _: ids)
-        return Receipt(revision=live.head.revision, changed=len(undo.labels), undo=undo)
+        return Receipt(revision=live.head.revision, changed=undo.relabelled, undo=undo)
 
     def dismiss(self) -> Receipt:
         """The same queries stay out of the inbox until these expire, unless they get feedback."""
@@ -143,12 +148,24 @@ class Actions:
         """Take the queries out of the inbox. Also return how many of them were in it."""
         with self.kbs.store.writing(self.kb) as stored:
             waiting = wordings(read_customer_queries(stored, OPEN))
-            by_query = {query: waiting.get(question_key(query), []) for query in without(self.queries)}
-            labels = {query: ids for query, own in by_query.items() if (ids := labeller(votes(own))) is not None}
-            rows = [row for own in by_query.values() for row in own]
+            found = [one for query in without(self.queries) for one in self._rows_of(query, waiting)]
+            labels = [asked.labelled(ids) for asked, own in found if (ids := labeller(own)) is not None]
+            rows = [row for _, own in found for row in own]
             put_customer_queries(self.kbs.store.database, stored, [row._replace(kind=kind) for row in rows])
-            undo = Undo(labels=set_labels(stored, labels), inbox={row.id: row.kind for row in rows})
-        return undo, sum(map(bool, by_query.values()))
+            undo = relabel(stored, labels)
+        undo.inbox = {row.id: row.kind for row in rows}
+        return undo, sum(bool(own) for _, own in found)
+
+    def _rows_of(self, query: str, waiting: Mapping[str, Wording]) -> list[tuple[AskedQuery, Wording]]:
+        """The query as each audience asked it, with its rows in the inbox."""
+        own = self._asked(query)
+        found = [
+            (replace(rows[0].asked, query=query), rows) for rows in by_audience(waiting.get(question_key(query), []))
+        ]
+        return [(asked, rows) for asked, rows in found if self.audience is None or asked.key == own.key] or [(own, [])]
+
+    def _asked(self, query: str) -> AskedQuery:
+        return AskedQuery(query, **self.audience or {})
 
 
 def erase(kbs: KnowledgeBases, kb: str, queries: Sequence[str] | None = None) -> int:

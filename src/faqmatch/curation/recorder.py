@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from contextlib import suppress
 from typing import NamedTuple
 
+from faqmatch.entries import AskedQuery
 from faqmatch.errors import NotFoundError, UnavailableError
 from faqmatch.kb.knowledge_bases import KnowledgeBases
 from faqmatch.language.masking import masked
@@ -15,9 +16,7 @@ from faqmatch.language.words import analyser_for
 from faqmatch.results import CONTEXT_REASONS, SMALL_TALK_REASONS, MatchOptions, MatchResult
 from faqmatch.store.counts import add_counts, expire_counts
 from faqmatch.store.customer_queries import (
-    FOLLOW_UP,
     CustomerQuery,
-    Kind,
     expire_customer_queries,
     put_customer_queries,
 )
@@ -37,12 +36,17 @@ class _Noted(NamedTuple):
     time: float
     outcome: str
     answered_id: str | None
-    query: str | None
+    confidence: float | None
+    is_handed_over: bool
     is_settled: bool
+    asked: AskedQuery | None
 
-    def kept(self, query: str) -> CustomerQuery:
-        kind: Kind = "settled" if self.is_settled else "unanswered"
-        return CustomerQuery(self.request_id, self.time, kind, masked(query), self.answered_id)
+    def row(self, *, keeps_text: bool) -> CustomerQuery:
+        row = CustomerQuery(self.request_id, self.time, "settled", "", self.answered_id)
+        if not (keeps_text and self.asked):
+            return row
+        row = with_text(row, self.asked)._replace(confidence=self.confidence)
+        return row._replace(kind="unanswered") if row.can_wait_in_inbox and not self.is_settled else row
 
 
 class Recorder:
@@ -60,15 +64,27 @@ class Recorder:
         """It never waits and never fails."""
         if (state := self._kbs.loaded.get(result.kb)) is None:
             return
-        head, answered_id = state.head, result.match.id if result.match else None
-        text = query if head.settings.keep_queries else None
-        if text and options.context and _is_follow_up(text, result, head.settings.language):
-            text = FOLLOW_UP
+        head, answer, asked = state.head, result.match, None
+        if head.settings.keep_queries:
+            is_follow_up = options.context and _is_follow_up(query, result, head.settings.language)
+            context = options.context if is_follow_up else None
+            asked = AskedQuery(
+                query, filters=options.filters, include_untagged=options.include_untagged, context=context
+            )
         are_parts_answered = bool(result.parts) and all(part.match for part in result.parts)
-        is_settled = bool(answered_id) or are_parts_answered or result.reason in SMALL_TALK_REASONS or text == FOLLOW_UP
-        self._noted.append(
-            _Noted(head.name, head.id, result.request_id, time.time(), result.outcome, answered_id, text, is_settled)
+        noted = _Noted(
+            head.name,
+            head.id,
+            result.request_id,
+            time.time(),
+            result.outcome,
+            answer.id if answer else None,
+            answer.confidence if answer else None,
+            is_handed_over=result.wants_person or result.reason == "not_helpful",
+            is_settled=bool(answer) or are_parts_answered or result.reason in SMALL_TALK_REASONS,
+            asked=asked,
         )
+        self._noted.append(noted)
 
     def flush(self) -> None:
         """Write what this instance has noted so far."""
@@ -98,8 +114,8 @@ class Recorder:
         with suppress(NotFoundError), store.writing(name) as stored:
             own = [noted for noted in notes if noted.kb_id == stored.head.id]  # A deleted KB may have had this name.
             add_counts(store.database, stored, own)
-            if stored.head.settings.keep_queries:  # It may have been turned off since they were noted.
-                put_customer_queries(store.database, stored, [noted.kept(noted.query) for noted in own if noted.query])
+            keeps_text = stored.head.settings.keep_queries  # It may have been turned off since they were noted.
+            put_customer_queries(store.database, stored, [noted.row(keeps_text=keeps_text) for noted in own])
 
     def _keep_writing(self) -> None:
         expiry_due, is_last = time.monotonic(), False
@@ -115,6 +131,14 @@ class Recorder:
                 pass  # The follower reports that the database is down.
             except Exception:
                 _log.exception("Some queries could not be recorded")
+
+
+def with_text(row: CustomerQuery, asked: AskedQuery) -> CustomerQuery:
+    """The row with the query and its options. All that a customer wrote is masked."""
+    options = asked.options
+    if previous := options.get("context", {}).get("previous_query"):
+        options["context"]["previous_query"] = masked(previous)
+    return row._replace(query=masked(asked.query), options=options)
 
 
 def _is_follow_up(query: str, result: MatchResult, language: str) -> bool:

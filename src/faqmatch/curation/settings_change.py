@@ -45,13 +45,13 @@ class SettingsChange:
         proposed = self._proposed(watcher)
         with self.kbs.store.reading(self.kb) as stored:
             labelled = scorable(read_labelled(stored), proposed.before.entries)
-            kept = read_customer_queries(stored, ("settled", "unanswered", "corrected", "confirmed"))
-        recent = list(dict.fromkeys(row.query for row in reversed(kept)))[:_RECENT_QUERIES]
-        answers = replay(proposed, labelled, watcher, unlabelled=recent)
-        request_ids, tested = {row.query: row.id for row in kept}, {one.query for one in labelled}
+            kept = read_customer_queries(stored, CAPS.keys() - {"dismissed"})
+        latest = {row.asked.key: row for row in reversed(kept)}
+        recent = [row.asked for row in list(latest.values())[:_RECENT_QUERIES]]
+        answers, tested = replay(proposed, labelled, watcher, unlabelled=recent), {one.key for one in labelled}
         for change in answers.changes:
-            if change.query not in tested:
-                change.query, change.request_id = "", request_ids[change.query]
+            if (key := change.asked.key) not in tested:
+                change.query, change.filters, change.context, change.request_id = "", None, None, latest[key].id
         return _report(proposed).model_copy(update={"revision": proposed.before.head.revision, "answers": answers})
 
     def _proposed(self, watcher: Watcher) -> Written:
@@ -65,9 +65,10 @@ def with_kept_queries(report: SettingsReport, store: KbStore, kb: str) -> Settin
     """Fill in the text of the kept queries, and leave out those that have been erased or have expired."""
     if report.answers:
         with store.reading(kb) as stored:
-            texts = {row.id: row.query for row in read_customer_queries(stored, CAPS.keys())}
+            rows = {row.id: row for row in read_customer_queries(stored, CAPS.keys())}
         for change in report.answers.changes:
-            change.query = change.query or texts.get(change.request_id or "", "")
+            if row := rows.get(change.request_id or ""):
+                change.query, change.filters, change.context = row.query, row.asked.filters, row.asked.context
         report.answers.changes = [change for change in report.answers.changes if change.query]
     return report
 

@@ -1,1 +1,1 @@
-"""How well a knowledge base answers: figures, thresholds, reports, and the fitting of the shipped weights."""
+"""How well a knowledge base answers: figures, failures, thresholds and reports."""

@@ -2,19 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from faqmatch.errors import InvalidInputError
 from faqmatch.evaluation.figures import Evaluation, Point
 
-FEWEST_QUERIES = 30
+FEWEST_QUERIES = 20
 
 _Z_INTERVAL = 1.96  # This is 95%, on both sides.
 # The lowest threshold that just meets a target on these queries would miss it on half of all new ones.
-_Z_TARGET = 1.28  # This is 90%, on one side.
-# Some answers will be wrong, so we advise this many times the queries that would do if none were.
-_ROOM_FOR_MISTAKES = 4
+_SURE = 0.9
+# The mean confidence counts as this many labels, whose standard error is about the usual calibration error.
+_LABELS_OF_CONFIDENCE = 30
+
+Basis = Literal["labels", "confidence"]
 
 
 class Estimate(BaseModel):
@@ -30,41 +34,80 @@ class Calibration(BaseModel):
     queries: int
     precision: Estimate = Field(description="Right answers, of those given.")
     coverage: Estimate = Field(description="Right answers, of the queries that have a right entry.")
+    certainty: float | None = Field(description="How sure it is that the threshold keeps to `max_wrong`.")
+    basis: Basis = Field(description="`confidence` if the labels were too few alone, so that the confidences counted.")
+
+
+class Choice(NamedTuple):
+    point: Point
+    certainty: float | None = None
+    basis: Basis = "labels"
+
+    @property
+    def is_sure(self) -> bool:
+        return (self.certainty or 0) >= _SURE
 
 
 def calibrate(evaluation: Evaluation, max_wrong: float | None) -> Calibration:
     """The threshold with most right answers and at most `max_wrong` wrong, or without it the best Youden index."""
     if evaluation.answerable < FEWEST_QUERIES:
-        raise _too_few(f"Only {evaluation.answerable} queries have a right entry", FEWEST_QUERIES)
+        remedy = f"Label at least {FEWEST_QUERIES} queries that have a right entry."
+        raise InvalidInputError(
+            f"Only {evaluation.answerable} queries have a right entry.", remedy, code="too_few_queries"
+        )
     curve = evaluation.curve()
     if not any(point.right for point in curve):
         raise InvalidInputError("No threshold gives a right answer.", "Check that the ids are those of the entries.")
-    point = _youden(evaluation, curve) if max_wrong is None else _within(evaluation, curve, max_wrong)
+    choice = Choice(_youden(evaluation, curve)) if max_wrong is None else within(curve, max_wrong)
+    if choice is None:
+        best = max(curve, key=lambda point: estimate(point.right, point.answered).low)
+        raise InvalidInputError(
+            f"No threshold keeps wrong answers to {100 * (max_wrong or 0):g}%. "
+            f"The best, {best.threshold:.2f}, has {1 - best.precision:.1%} wrong of {best.answered:,}.",
+            "Allow more, or mend the entries that `faqmatch evaluate --report` shows as confused.",
+            code="target_out_of_reach",
+        )
     return Calibration(
-        threshold=point.threshold,
+        threshold=choice.point.threshold,
         queries=len(evaluation.trials),
-        precision=_estimate(point.right, point.answered, _Z_INTERVAL),
-        coverage=_estimate(point.right, evaluation.answerable, _Z_INTERVAL),
+        precision=estimate(choice.point.right, choice.point.answered),
+        coverage=estimate(choice.point.right, evaluation.answerable),
+        certainty=choice.certainty,
+        basis=choice.basis,
     )
 
 
-def _within(evaluation: Evaluation, curve: Sequence[Point], max_wrong: float) -> Point:
-    safe = [point for point in curve if _estimate(point.right, point.answered, _Z_TARGET).low >= 1 - max_wrong]
-    if safe:
-        return max(safe, key=lambda point: point.right)
-    if seem_safe := [point for point in curve if point.precision >= 1 - max_wrong]:
-        needed = _ROOM_FOR_MISTAKES * _Z_TARGET**2 * (1 - max_wrong) / max_wrong
-        if curve[-1].right < needed:
-            answers = seem_safe[-1].answered
-            cause = f"{answers:,} answers are too few to show that at most {100 * max_wrong:g}% are wrong"
-            raise _too_few(cause, math.ceil(needed * evaluation.answerable / curve[-1].right))
-    best = max(curve, key=lambda point: _estimate(point.right, point.answered, _Z_TARGET).low)
-    raise InvalidInputError(
-        f"No threshold can be shown to keep wrong answers to {100 * max_wrong:g}%. "
-        f"The best, {best.threshold:.2f}, has {1 - best.precision:.1%} wrong of {best.answered:,}.",
-        "Allow more, label more queries, or mend the entries that `faqmatch evaluate --report` shows as confused.",
-        code="target_out_of_reach",
-    )
+def within(curve: Sequence[Point], max_wrong: float) -> Choice | None:
+    """The threshold with most right answers that is sure to keep to `max_wrong`, or else the surest one.
+
+    None means that every threshold is sure to miss it.
+    """
+    by_labels = [Choice(one, _certainty(one.right, one.answered, max_wrong)) for one in curve]
+    leaning = [Choice(one, _certainty(*_with_confidence(one), max_wrong), "confidence") for one in curve]
+    for choices in (by_labels, leaning):
+        if sure := [one for one in choices if one.is_sure]:
+            return max(sure, key=lambda one: one.point.right)
+    possible = [one for one in leaning if (one.certainty or 0) > 1 - _SURE and one.point.precision >= 1 - max_wrong]
+    return max(possible, key=lambda one: one.certainty or 0, default=None)
+
+
+def estimate(part: int, whole: int) -> Estimate:
+    z = _Z_INTERVAL
+    centre = (part + z**2 / 2) / (whole + z**2)
+    spread = z * math.sqrt(part * (whole - part) / whole + z**2 / 4) / (whole + z**2)
+    return Estimate(value=part / whole, low=max(centre - spread, 0), high=min(centre + spread, 1))
+
+
+def _with_confidence(point: Point) -> tuple[float, float]:
+    """The right answers and all answers, with the confidence as a prior. It never outweighs the labels."""
+    weight = min(_LABELS_OF_CONFIDENCE, point.answered)
+    return point.right + weight * point.mean_confidence, point.answered + weight
+
+
+def _certainty(right: float, answered: float, max_wrong: float) -> float:
+    """The level at which Wilson's one-sided bound on the wrong share is just `max_wrong`."""
+    margin = right / answered - (1 - max_wrong)
+    return NormalDist().cdf(margin / math.sqrt(max_wrong * (1 - max_wrong) / answered))
 
 
 def _youden(evaluation: Evaluation, curve: Sequence[Point]) -> Point:
@@ -78,14 +121,3 @@ def _youden(evaluation: Evaluation, curve: Sequence[Point]) -> Point:
             code="too_few_queries",
         )
     return max(curve, key=lambda point: point.right / right - (point.answered - point.right) / wrong)
-
-
-def _estimate(part: int, whole: int, z: float) -> Estimate:
-    centre = (part + z**2 / 2) / (whole + z**2)
-    spread = z * math.sqrt(part * (whole - part) / whole + z**2 / 4) / (whole + z**2)
-    return Estimate(value=part / whole, low=max(centre - spread, 0), high=min(centre + spread, 1))
-
-
-def _too_few(cause: str, advised: int) -> InvalidInputError:
-    remedy = f"Label at least {advised:,} queries that have a right entry."
-    return InvalidInputError(f"{cause}.", remedy, code="too_few_queries")

@@ -34,6 +34,15 @@ def figure_rows(figures: Figures) -> list[tuple[str, str]]:
     ]
 
 
+def failure_line(trial: Trial) -> str:
+    label, result = trial.query, trial.result
+    wanted = " or ".join(label.ids) or ("no answer" if label.fits_no_entry else "another entry")
+    got = f"[{result.match.id}]" if result.match else f"no answer ({result.reason})"
+    return (
+        f"{label.query[:100]!r}{f' for {label.filters}' if label.filters else ''} gets {got}, and should get {wanted}"
+    )
+
+
 def html_report(evaluation: Evaluation, title: str) -> str:
     curve = [(point.coverage, point.precision) for point in evaluation.curve()]
     bins = [(one.confidence, one.accuracy) for one in evaluation.reliability()]

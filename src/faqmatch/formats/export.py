@@ -13,14 +13,24 @@ from faqmatch.errors import InvalidInputError
 from faqmatch.formats.escapes import EXPORT_MARKS, XLSX_CELL_CHARS, XLSX_ROWS, has_inner_formula, to_csv, to_xlsx
 from faqmatch.formats.problems import quoted
 from faqmatch.formats.records import CARRIED_FIELDS
+from faqmatch.kb_settings import KbSettings
 
 ExportFormat = Literal["csv", "xlsx", "json"]
 
+_OPTIONAL_QUERY_COLUMNS = ("wrong_id", "filters", "include_untagged", "previous_id", "previous_query")
 _WIDTHS = {"A": 28, "B": 56, "C": 80, "D": 32, "F": 40}
 
 
-def write_file(entries: Sequence[Entry], format: ExportFormat, synonyms: Sequence[Sequence[str]] = ()) -> bytes:
-    """CSV has no place for synonyms. Text that xlsx cannot hold raises InvalidInputError."""
+def write_file(
+    entries: Sequence[Entry],
+    format: ExportFormat,
+    synonyms: Sequence[Sequence[str]] = (),
+    settings: KbSettings | None = None,
+) -> bytes:
+    """CSV has no place for synonyms, and only JSON has one for the other settings.
+
+    Text that xlsx cannot hold raises InvalidInputError.
+    """
     match format:
         case "csv":
             rows = list(_rows(entries, header := _header(entries)))
@@ -29,13 +39,26 @@ def write_file(entries: Sequence[Entry], format: ExportFormat, synonyms: Sequenc
             return _xlsx(entries, synonyms)
         case "json":
             document = {"entries": [*map(_as_object, entries)], "synonyms": [list(g) for g in synonyms]}
-            return (json.dumps(document, ensure_ascii=False, indent=2) + "\n").encode()
+            more = {"settings": settings.model_dump(mode="json", exclude={"synonyms"})} if settings else {}
+            return (json.dumps({**document, **more}, ensure_ascii=False, indent=2) + "\n").encode()
     raise InvalidInputError(f"{quoted(format)} is not an export format.", "Choose csv, xlsx or json.")
 
 
 def write_queries(queries: Sequence[LabelledQuery]) -> bytes:
     """CSV for `read_queries`. Customers wrote these, so one that could run as a formula gets an apostrophe."""
-    return _csv(["query", "id"], ([one.query, "|".join(one.ids)] for one in queries))
+    rows = [
+        {
+            "query": one.query,
+            "id": "|".join(one.ids),
+            "wrong_id": "|".join(one.wrong_ids),
+            "filters": "".join(_as_json(one.filters)),
+            "include_untagged": "true" if one.include_untagged else "",
+            **one.options.get("context", {}),
+        }
+        for one in queries
+    ]
+    header = ["query", "id", *(name for name in _OPTIONAL_QUERY_COLUMNS if any(row.get(name) for row in rows))]
+    return _csv(header, ([row.get(name, "") for name in header] for row in rows))
 
 
 def _as_object(entry: Entry) -> dict[str, Any]:

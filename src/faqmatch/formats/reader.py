@@ -27,6 +27,7 @@ from faqmatch.formats.records import (
     Parsed,
     ReadOptions,
     Record,
+    Settings,
     SkippedRow,
     SynonymGroup,
     Unread,
@@ -58,6 +59,7 @@ class Reading:
     given_ids: frozenset[str] = frozenset()  # The file gave these. The other ids are derived from the questions.
     skipped: list[SkippedRow] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)  # These files of a zip or a source may hold further entries.
+    settings: Mapping[str, object] = field(default_factory=dict)  # Only a JSON export has these.
 
     @property
     def guessed(self) -> bool:
@@ -143,6 +145,7 @@ class _Found:
     synonyms: list[tuple[str, ...]] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     fields: set[str] = field(default_factory=lambda: {"questions", "answer"})
+    settings: Settings = field(default_factory=Settings)
     characters: int = 0
 
     def add(self, item: Parsed, limits: Limits) -> None:
@@ -166,6 +169,8 @@ class _Found:
                 )
             case SkippedRow():
                 self.hidden.append(item)
+            case Settings():
+                self.settings = item
             case Table():
                 self.tables.append(item)
             case Problem():
@@ -207,6 +212,7 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
         given_ids=frozenset(entry.id for record, entry in grouped if record.id),
         skipped=found.hidden + skipped,
         unread=found.unread,
+        settings=found.settings,
     )
 
 

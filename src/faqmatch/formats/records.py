@@ -105,7 +105,11 @@ class Fields(frozenset[str]):
     """The fields of an entry for which a table has a column, an object has a key or a format has a syntax."""
 
 
-Parsed = Record | Problem | SkippedRow | SynonymGroup | Table | Fields | Unread
+class Settings(dict[str, Any]):
+    """The settings of the knowledge base that a JSON export came from."""
+
+
+Parsed = Record | Problem | SkippedRow | SynonymGroup | Table | Fields | Settings | Unread
 
 
 def synonym_group(place: Place, terms: Iterable[str], *, exact: bool = False) -> SynonymGroup:

@@ -143,12 +143,20 @@ def patch_settings(patch: Mapping[str, Any]) -> Plan:
 def patched(old: KbSettings, patch: Mapping[str, Any]) -> KbSettings:
     """A change of models clears the threshold, as it was chosen for the old ones."""
     new = settings_of({**old.model_dump(), **patch})
-    return new if "threshold" in patch or _same_models(old, new) else new.model_copy(update={"threshold": None})
+    return new if "threshold" in patch or same_models(old, new) else new.model_copy(update={"threshold": None})
+
+
+def overridden(brought: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a file brought, under those that were given. Its threshold holds only for its own models."""
+    both = {**brought, **given}
+    if "threshold" in brought:
+        both["threshold"] = patched(settings_of(brought), given).threshold
+    return both
 
 
 def set_threshold(threshold: float, chosen_for: KbSettings) -> Plan:
     def plan(live: KbState) -> Edit:
-        if not _same_models(live.head.settings, chosen_for):
+        if not same_models(live.head.settings, chosen_for):
             raise ConflictError("The models were changed while the threshold was being found.", "Calibrate again.")
         return patch_settings({"threshold": threshold})(live)
 
@@ -164,7 +172,7 @@ def check_revision(live: KbState, base_revision: int | None) -> None:
         )
 
 
-def _same_models(old: KbSettings, new: KbSettings) -> bool:
+def same_models(old: KbSettings, new: KbSettings) -> bool:
     """A further language does not change the models that read English."""
     old, new = old.english or old, new.english or new
     return all(getattr(old, name) == getattr(new, name) for name in _DECIDING_SETTINGS)

@@ -11,6 +11,7 @@ from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import AmbiguousColumnsError, Problem, Reading, read_documents, read_file, read_queries
 from faqmatch.formats.unpacking import check_upload
+from faqmatch.kb.editing import overridden
 from faqmatch.kb_settings import KbSettings, settings_of
 from faqmatch.limits import Limits
 from faqmatch.sources import Access, Listing, fetch_source, is_address
@@ -75,6 +76,10 @@ def settings_for(entries: Sequence[Entry], given: Mapping[str, object]) -> KbSet
     language = given.get("language") or other_language(entries, "en") or "en"
     languages = sorted({code for entry in entries for code in entry.translations} - {language})
     return settings_of({"language": language, "languages": languages, **given})
+
+
+def settings_for_file(reading: Reading, given: Mapping[str, object]) -> KbSettings:
+    return settings_for(reading.entries, overridden(reading.settings, given)).with_synonyms(reading.synonyms)
 
 
 def read_labelled_queries(path: Path) -> list[LabelledQuery]:

@@ -18,7 +18,7 @@ from faqmatch.models.choice import check_choice
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
 from faqmatch.results import MatchOptions, MatchRequest, MatchResult
-from faqmatch.service.files import read_faq, settings_for, urgent_warnings
+from faqmatch.service.files import read_faq, settings_for, settings_for_file, urgent_warnings
 from faqmatch.service.matching import MatchService
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import FilledText
@@ -49,9 +49,7 @@ class Matcher:
         reading = read_faq(fspath(path), columns, language=settings.get("language"))
         for problem in urgent_warnings(reading):
             logging.getLogger(__name__).warning("%s: %s %s", problem.sheet or path, problem.message, problem.remedy)
-        return cls(
-            reading.entries, **settings_for(reading.entries, settings).with_synonyms(reading.synonyms).model_dump()
-        )
+        return cls(reading.entries, **settings_for_file(reading, settings).model_dump())
 
     def match(
         self,

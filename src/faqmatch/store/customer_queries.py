@@ -6,21 +6,21 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, delete, select, update
 
+from faqmatch.entries import AskedQuery
 from faqmatch.store.database import Database
 from faqmatch.store.kbs import StoredKb
 from faqmatch.store.tables import kept_queries
 
 # A `settled` query was answered or has been dealt with. It is kept in case feedback on it arrives.
-Kind = Literal["unanswered", "corrected", "confirmed", "dismissed", "settled"]
-
-# This is kept in place of a follow-up, which means nothing without its context and must not become a phrasing.
-FOLLOW_UP = "[follow-up]"
+# An `unhelpful` one got a reply that was called wrong, with no word on which entry is right.
+Kind = Literal["unanswered", "corrected", "unhelpful", "confirmed", "dismissed", "settled"]
 
 KEPT_DAYS = 30
 # Each kind has its own cap, so that a day of answered queries does not push the feedback out.
 CAPS: dict[Kind, int] = {
     "unanswered": 3_000,
     "corrected": 1_000,
+    "unhelpful": 1_000,
     "confirmed": 1_000,
     "dismissed": 3_000,
     "settled": 20_000,
@@ -33,9 +33,21 @@ class CustomerQuery(NamedTuple):
     id: str
     time: float
     kind: Kind
-    query: str
+    query: str  # It is empty if the KB keeps no text, and then only a vote can refer to the row.
     answered_id: str | None = None
     right_id: str | None = None  # Feedback sets it. None in a `corrected` row means that no entry is right.
+    options: dict[str, Any] = {}  # noqa: RUF012
+    confidence: float | None = None  # Only an answer that a customer got has one.
+    helpful: bool | None = None
+
+    @property
+    def asked(self) -> AskedQuery:
+        return AskedQuery(self.query, **self.options)
+
+    @property
+    def can_wait_in_inbox(self) -> bool:
+        """A follow-up means nothing without its context, so it must not become a phrasing."""
+        return bool(self.query) and "context" not in self.options
 
 
 def put_customer_queries(database: Database, kb: StoredKb, rows: Sequence[CustomerQuery]) -> None:
@@ -43,7 +55,7 @@ def put_customer_queries(database: Database, kb: StoredKb, rows: Sequence[Custom
     if not rows:
         return
     putting = database.insert(kept_queries).values(kb_id=kb.head.id)
-    changed = {name: putting.excluded[name] for name in ("kind", "right_id")}
+    changed = {name: putting.excluded[name] for name in ("kind", "right_id", "helpful")}
     kb.connection.execute(
         putting.on_conflict_do_update(index_elements=["kb_id", "id"], set_=changed), [row._asdict() for row in rows]
     )
@@ -55,8 +67,8 @@ def put_customer_queries(database: Database, kb: StoredKb, rows: Sequence[Custom
 
 
 def read_customer_queries(kb: StoredKb, kinds: Collection[Kind]) -> list[CustomerQuery]:
-    """Return the queries of these kinds, the oldest first."""
-    return _read(kb, _COLUMNS.kind.in_(kinds))
+    """Return the queries of these kinds that have a text, the oldest first."""
+    return _read(kb, _COLUMNS.kind.in_(kinds) & (_COLUMNS.query != ""))
 
 
 def find_customer_query(kb: StoredKb, request_id: str) -> CustomerQuery | None:

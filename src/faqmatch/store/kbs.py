@@ -121,6 +121,12 @@ class StoredKb:
         )
         return KbSettings.model_validate_json(found) if found else KbSettings()
 
+    def changes_of_settings(self) -> list[tuple[float, KbSettings]]:
+        """Each with its time, the newest first."""
+        own = revisions.c.kb_id == self.head.id, revisions.c.settings.is_not(None)
+        rows = select(*revisions.c["time", "settings"]).where(*own).order_by(revisions.c.number.desc())
+        return [(row.time, KbSettings.model_validate_json(row.settings)) for row in self.connection.execute(rows)]
+
     def log(self, offset: int, limit: int) -> list[Logged]:
         """List the revisions, the newest first."""
         columns = select(*revisions.c[("number", "time", "key_name", *Action._fields)]).where(

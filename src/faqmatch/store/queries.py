@@ -1,21 +1,19 @@
 """A knowledge base's labelled queries. They are evidence about it, not part of it, so they make no revision."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from sqlalchemy import bindparam, delete, insert, select
 
-from faqmatch.entries import LabelledQuery
+from faqmatch.entries import AskedQuery, LabelledQuery
 from faqmatch.store.kbs import KbStore, StoredKb
 from faqmatch.store.tables import labelled_queries
 from faqmatch.store.vectors import digest
 
-# This maps each query to its right entries. None stands for a query that has no label.
-Labels = Mapping[str, tuple[str, ...] | None]
-
 
 def read_labelled(kb: StoredKb) -> list[LabelledQuery]:
-    own = select(*labelled_queries.c["query", "ids"]).where(labelled_queries.c.kb_id == kb.head.id)
-    return [LabelledQuery(query, ids) for query, ids in sorted(map(tuple, kb.connection.execute(own)))]
+    rows = kb.connection.execute(select(labelled_queries).where(labelled_queries.c.kb_id == kb.head.id))
+    found = (LabelledQuery(row.query, row.ids, wrong_ids=row.wrong_ids, **row.options) for row in rows)
+    return sorted(found, key=lambda one: one.key)
 
 
 def labelled_queries_of(store: KbStore, kb: str) -> list[LabelledQuery]:
@@ -24,24 +22,24 @@ def labelled_queries_of(store: KbStore, kb: str) -> list[LabelledQuery]:
 
 
 def add_labelled(kb: StoredKb, queries: Iterable[LabelledQuery]) -> None:
-    """A query that is stored already gets its new label."""
-    rows = {one.query: {"digest": digest(one.query), "query": one.query, "ids": one.ids} for one in queries}
-    if rows:
-        _delete(kb, rows)
-        kb.connection.execute(insert(labelled_queries).values(kb_id=kb.head.id), list(rows.values()))
+    """A query that is stored already, with the same options, gets its new label."""
+    if by_key := {one.key: one for one in queries}:
+        delete_labelled(kb, by_key.values())
+        rows = [
+            {
+                "digest": digest(key),
+                "query": one.query,
+                "ids": one.ids,
+                "wrong_ids": one.wrong_ids,
+                "options": one.options,
+            }
+            for key, one in by_key.items()
+        ]
+        kb.connection.execute(insert(labelled_queries).values(kb_id=kb.head.id), rows)
 
 
-def set_labels(kb: StoredKb, labels: Labels) -> Labels:
-    """Return the earlier labels of the queries that changed."""
-    stored = {one.query: one.ids for one in read_labelled(kb)} if labels else {}
-    changed = {query: ids for query, ids in labels.items() if ids != stored.get(query)}
-    _delete(kb, [query for query, ids in changed.items() if ids is None])
-    add_labelled(kb, [LabelledQuery(query, ids) for query, ids in changed.items() if ids is not None])
-    return {query: stored.get(query) for query in changed}
-
-
-def _delete(kb: StoredKb, queries: Iterable[str]) -> None:
-    if digests := [{"old": digest(query)} for query in queries]:
+def delete_labelled(kb: StoredKb, queries: Iterable[AskedQuery]) -> None:
+    if digests := [{"old": digest(one.key)} for one in queries]:
         same = labelled_queries.c.kb_id == kb.head.id, labelled_queries.c.digest == bindparam("old")
         kb.connection.execute(delete(labelled_queries).where(*same), digests)
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from faqmatch.entries import LabelledQuery
 from faqmatch.errors import NotFoundError
 from faqmatch.formats import Problem, Reading, Table
-from faqmatch.kb.editing import check_revision
+from faqmatch.kb.editing import check_revision, overridden
 from faqmatch.kb.history import LISTED, Diff
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Watcher, Written, check_same_kb
 from faqmatch.kb.preview import Replay, replay
@@ -18,7 +18,7 @@ from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import MULTILINGUAL_ENCODER
 from faqmatch.store.kbs import Action, StoredKb
 from faqmatch.store.origins import DEFAULT_SOURCE, Origin, read_origins
-from faqmatch.store.queries import add_labelled, labelled_queries_of, read_labelled
+from faqmatch.store.queries import add_labelled, delete_labelled, labelled_queries_of, read_labelled
 from faqmatch.sync import warnings
 from faqmatch.sync.file_language import language_warning, other_language
 from faqmatch.sync.look_alikes import look_alikes
@@ -65,7 +65,7 @@ class Import:
         within: Callable[[StoredKb], object] = lambda _stored: None,
     ) -> ImportReport:
         """`offset` and `limit` page the differences and the pairs. `within` writes more in the same transaction."""
-        kbs, options, watcher = self._kbs, self._options, self._watcher
+        kbs, options, watcher = self._kbs, self._with_settings_of(reading), self._watcher
         planner = _Planner(kbs, self.begun, options, reading, watcher)
 
         def report_of(written: Written, answers: Replay | None = None) -> ImportReport:
@@ -77,14 +77,12 @@ class Import:
             # A later page needs only the differences, so nothing is indexed or replayed for it.
             edit = planner.plan(self.begun)
             return report_of(Written(self.begun, edit, KbState(self.begun.head_after(edit)), planner.plan))
-        # Only the flags of `faqmatch serve` bring settings with a file.
-        proposed = kbs.preview(
-            options.kb, planner.plan, create=True, progress=watcher.progress, any_model=bool(options.settings)
-        )
+        # Only `faqmatch serve` gives settings or a seed, and its operator may choose any model.
+        any_model = options.any_model or bool(self._options.settings or options.seed)
+        proposed = kbs.preview(options.kb, planner.plan, create=True, progress=watcher.progress, any_model=any_model)
         if options.dry_run:
             labelled = labelled_queries_of(kbs.store, options.kb) if proposed.before.entries else []
-            # A query is asked before and after the import, so both ids of a renamed entry are right.
-            labelled = [replace(one, ids=one.ids + _renamed(one, planner.renamed).ids) for one in labelled]
+            labelled = [_with_both_ids(one, planner.renamed) for one in labelled]
             return report_of(proposed, replay(proposed, labelled, watcher))
         reports = [report_of(proposed)]
 
@@ -92,7 +90,8 @@ class Import:
             if written.edit is not proposed.edit:
                 reports.append(report_of(written))
             if planner.renamed:
-                add_labelled(stored, [_renamed(one, planner.renamed) for one in read_labelled(stored)])
+                delete_labelled(stored, old := read_labelled(stored))
+                add_labelled(stored, [one.renamed(planner.renamed) for one in old])
             within(stored)
             watcher.finish(stored, reports[-1])
 
@@ -100,9 +99,24 @@ class Import:
         kbs.commit(proposed, options.key_name, finish)
         return reports[-1]
 
+    def _with_settings_of(self, reading: Reading) -> Options:
+        """An export's settings count where the file stands for the whole knowledge base."""
+        options, brought = self._options, dict(reading.settings)
+        is_whole = (
+            not self.begun.entries or options.seed or (options.mode, options.source) == ("replace", DEFAULT_SOURCE)
+        )
+        if not (brought and is_whole) or options.language not in (None, brought.get("language")):
+            return options
+        if self.begun.head.revision:
+            # An upload must neither erase the inbox, nor start to keep what customers write.
+            brought.pop("keep_queries", None)
+        return replace(options, settings=overridden(brought, options.settings))
 
-def _renamed(labelled: LabelledQuery, new_ids: Mapping[str, str]) -> LabelledQuery:
-    return replace(labelled, ids=tuple(new_ids.get(one, one) for one in labelled.ids))
+
+def _with_both_ids(old: LabelledQuery, new_ids: Mapping[str, str]) -> LabelledQuery:
+    """A preview asks a query before and after the import, so both ids of a renamed entry must count."""
+    new = old.renamed(new_ids)
+    return replace(old, ids=old.ids + new.ids, wrong_ids=old.wrong_ids + new.wrong_ids)
 
 
 class _Planner:

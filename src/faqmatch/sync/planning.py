@@ -39,6 +39,7 @@ class Options:
     match_by: MatchBy | None = None
     keep_edits: bool | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
+    any_model: bool = False
     seed: str | None = None  # This is the digest of the file that `faqmatch serve` was started with.
 
 

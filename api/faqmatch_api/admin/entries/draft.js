@@ -31,7 +31,7 @@ export const showTag = (tag) => tag.join(": ");
 export const metadataOf = (tags) =>
   mapValues(Object.groupBy(tags, ([name]) => name), (own) => own.map(([, value]) => value));
 
-function readTag(line) {
+export function readTag(line) {
   const [, name, value] = line.match(/^(.+?)\s*:\s*(.*)$/) ?? [];
   if (!name) throw new Problem({ cause: `The tag ${quoted(line)} has no name.`, remedy: "Write it as “region: uk”." });
   return [name, value];

@@ -1,5 +1,6 @@
 // The questions whose answer an upload or a change of settings would alter.
 
+import { AskedWith } from "../quality/asked.js";
 import { number, several } from "../ui/format.js";
 import { Badge, Hint, Table, Text } from "../ui/layout.js";
 import { Paged } from "../ui/loading.js";
@@ -9,8 +10,8 @@ import { PAGE } from "./differences.js";
 
 export function AnswerChanges({ changes, changed, replayed }) {
   const count = (effect) => number(changes.filter((one) => one.effect === effect).length);
-  const row = ({ query, before, after, effect }) => [
-    html`<${Text}>${query}<//> ${effect && html`<${Badge} tone=${effect === "better" ? "good" : "bad"}>${effect}<//>`}`,
+  const row = ({ query, before, after, effect, ...asked }) => [
+    html`<${Text}>${query}<//><${AskedWith} ...${asked} /> ${effect && html`<${Badge} tone=${effect === "better" ? "good" : "bad"}>${effect}<//>`}`,
     reply(before),
     reply(after),
   ];

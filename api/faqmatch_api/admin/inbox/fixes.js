@@ -34,13 +34,16 @@ const CONFIRMATIONS = {
 /**
  * Each function takes the texts to act on, and an entry is one with an id and a question.
  * `areCustomers` says who wrote the texts. With `take`, they are taken away from the entries that have them.
+ * `audience` has the `filters` and `include_untagged` that they were asked with.
  */
-export function useFixes(kb, { areCustomers = true, take = false } = {}) {
+export function useFixes(kb, { areCustomers = true, take = false, audience } = {}) {
   const open = useDialogs();
   const editor = useEditor(kb);
 
   async function send(body, title = "") {
-    const { changed: count, undo } = await kb.call("POST", "/inbox", { body: { learned: areCustomers, ...body, take, undoable: true } });
+    const asked = audience && { filters: audience.filters ?? {}, include_untagged: audience.include_untagged };
+    const whole = { learned: areCustomers, ...asked, ...body, take, undoable: true };
+    const { changed: count, undo } = await kb.call("POST", "/inbox", { body: whole });
     const [some, none] = CONFIRMATIONS[body.action];
     const isTaken = take && undo.revision && body.action === "phrasings";
     const name = quoted(title);

@@ -1,5 +1,6 @@
 // Customers' questions that need a decision, in groups.
 
+import { AskedWith } from "../quality/asked.js";
 import { Problem } from "../service/problems.js";
 import { saveSettings } from "../settings/change.js";
 import { Meter } from "../try/candidates.js";
@@ -17,6 +18,8 @@ const SHOWN_AT_FIRST = 5;
 const MOST_ENTRIES = 5;
 const POSSIBLE = 0.05;
 const LIKELY = 0.2;
+
+const keyOf = ({ confirmed, queries: [first] }) => JSON.stringify([confirmed, first.query, first.filters, first.include_untagged]);
 
 export function InboxView({ kb }) {
   const pages = usePages(10, (page) => kb.get("/inbox", page), []);
@@ -36,9 +39,9 @@ export function InboxView({ kb }) {
       return html`<${Empty} title="Nothing is waiting"><p>Questions that get no answer, or get feedback, will gather here.</p><//>`;
     }
     return html`
-      ${!keep_queries && html`<${Notice} tone="warn" title="New questions are not kept.">Only feedback arrives here.${offer}<//>`}
+      ${!keep_queries && html`<${Notice} tone="warn" title="New questions are not kept.">Feedback is only counted.${offer}<//>`}
       <${Hint}>${several(queries, "question")} in ${several(total, "group")}. ${privacy}<//>
-      ${groups.map((group) => html`<${Group} key=${group.confirmed + group.queries[0].query} ...${{ kb, group, unticked, tick }} />`)}
+      ${groups.map((group) => html`<${Group} key=${keyOf(group)} ...${{ kb, group, unticked, tick }} />`)}
     `;
   }
 
@@ -52,7 +55,7 @@ export function InboxView({ kb }) {
 
 function Group({ kb, group, unticked, tick }) {
   const open = useDialogs();
-  const fixes = useFixes(kb);
+  const fixes = useFixes(kb, { audience: group.queries[0] });
   const names = new Map(group.named.map((entry) => [entry.id, entry]));
   const given = group.confirmed && names.get(group.queries[0].answered_id);
 
@@ -79,13 +82,13 @@ function Group({ kb, group, unticked, tick }) {
     `,
   );
   const rest = lines.slice(SHOWN_AT_FIRST);
-  const isCorrected = group.queries.some((one) => one.feedback.length);
+  const isCorrected = group.queries.some((one) => one.feedback.length || one.unhelpful);
   const state = given ? "Confirmed as right" : group.answered_now && !isCorrected && "Answered now";
   return html`
     <${Actions} as="article" class="card group">
       <header class="row tight">
         <span class="count">${number(group.count)}<small>asked</small></span>
-        <h2 class="grow"><${Text}>${group.queries[0].query}<//></h2>
+        <h2 class="grow"><${Text}>${group.queries[0].query}<//><${AskedWith} ...${group.queries[0]} /></h2>
         ${state && html`<${Badge} tone="good">${state}<//>`}
       </header>
       <div class="columns">
@@ -107,10 +110,11 @@ function Group({ kb, group, unticked, tick }) {
   `;
 }
 
-function feedbackOn({ feedback, answered_id }, names) {
-  if (!feedback.length) return null;
+function feedbackOn({ feedback, unhelpful, answered_id }, names) {
+  if (!feedback.length && !unhelpful) return null;
   const name = (id) => (names.has(id) ? quoted(names.get(id).question) : "an entry that is now deleted or switched off");
   const verdicts = feedback.map(({ id }) => (id === null ? "no entry was right" : `${name(id)} is right`));
+  if (unhelpful) verdicts.push("the reply did not help");
   return `${answered_id ? `It got ${name(answered_id)}. ` : ""}Feedback says that ${verdicts.join(", or that ")}.`;
 }
 

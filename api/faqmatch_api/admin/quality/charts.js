@@ -4,6 +4,13 @@ import { OUTCOMES } from "../try/candidates.js";
 import { number } from "../ui/format.js";
 import { html } from "../ui/view.js";
 
+export const PERIODS = [
+  [1, "Last 24 hours"],
+  [7, "Last 7 days"],
+  [30, "Last 30 days"],
+  [90, "Last 90 days"],
+];
+const HOUR = 3_600_000;
 const MOST_LABELS = 8;
 const SHARES = ["0%", "50%", "100%"];
 const CURVES = [
@@ -13,6 +20,20 @@ const CURVES = [
 
 const axis = (name, labels) => html`<div class=${name}>${labels.map((label) => html`<span>${label}</span>`)}</div>`;
 const legend = (series) => html`<div class="row legend">${series.map(([name, label]) => html`<span class=${name}>${label}</span>`)}</div>`;
+
+/** The hours of one day, or else calendar days, both by this browser's clock. */
+export function periodsOf(hours, days) {
+  const style = days === 1 ? { weekday: "short", hour: "numeric" } : { day: "numeric", month: "short" };
+  const format = new Intl.DateTimeFormat([], style);
+  const thisHour = Math.floor(Date.now() / HOUR);
+  const labels = Array.from({ length: 24 * days }, (_, back) => format.format((thisHour - back) * HOUR)).reverse();
+  const periods = new Map(labels.map((label) => [label, { label, answer: 0, suggest: 0, none: 0 }]));
+  for (const hour of hours) {
+    const period = periods.get(format.format(new Date(hour.time)));
+    for (const outcome of period ? Object.keys(OUTCOMES) : []) period[outcome] += hour[outcome];
+  }
+  return [...periods.values()];
+}
 
 /** `periods` have a `label`, and a count for each outcome. */
 export function OutcomeChart({ periods }) {

@@ -9,15 +9,9 @@ import { number, percent, several } from "../ui/format.js";
 import { Card, Heading, Hint, Notice, Row, Text, Tiles } from "../ui/layout.js";
 import { Loaded, useLoad } from "../ui/loading.js";
 import { html, useState } from "../ui/view.js";
-import { CurveChart, OutcomeChart } from "./charts.js";
+import { CurveChart, OutcomeChart, PERIODS, periodsOf } from "./charts.js";
+import { Failures } from "./failures.js";
 
-const PERIODS = [
-  [1, "Last 24 hours"],
-  [7, "Last 7 days"],
-  [30, "Last 30 days"],
-  [90, "Last 90 days"],
-];
-const HOUR = 3_600_000;
 const SHOWN_AT_FIRST = 8;
 const LISTED = 200;
 const TRUSTED_FROM = 100;
@@ -32,14 +26,16 @@ export function QualityView({ kb }) {
   const noTests = html`
     <${Hint}>To see what a higher or lower confidence would give, add some <a href=${kb.link("tests")}>test questions</a>.<//>
   `;
+  const tested = (data) => html`
+    ${data && html`<${Card} title="Test questions that fail"><${Failures} kb=${kb} ...${data} /><//>`}
+    <${Card} title="Confidence needed to answer">${data ? html`<${Threshold} key=${data.threshold} kb=${kb} ...${data} />` : noTests}<//>
+  `;
   return html`
     <${Heading} title="Quality" subtitle="What customers ask, and how well it is answered.">
       <${Select} label="Period" hideLabel options=${PERIODS} value=${days} onChange=${(value) => setDays(Number(value))} />
     <//>
     <${Loaded} state=${traffic}>${(data) => html`<${Traffic} kb=${kb} ...${data} />`}<//>
-    <${Card} title="Confidence needed to answer">
-      <${Loaded} state=${figures}>${(data) => (data ? html`<${Threshold} key=${data.threshold} kb=${kb} ...${data} />` : noTests)}<//>
-    <//>
+    <${Loaded} state=${figures}>${tested}<//>
   `;
 }
 
@@ -76,20 +72,6 @@ function EntryUse({ kb, title, entries, count = entries.length, otherwise }) {
   `;
   const lists = html`<div>${list(entries.slice(0, SHOWN_AT_FIRST))}${count > SHOWN_AT_FIRST && rest}</div>`;
   return html`<${Card} title=${title}>${count ? lists : html`<${Hint}>${otherwise}<//>`}<//>`;
-}
-
-/** The hours of one day, or else calendar days, both by this browser's clock. */
-function periodsOf(hours, days) {
-  const style = days === 1 ? { weekday: "short", hour: "numeric" } : { day: "numeric", month: "short" };
-  const format = new Intl.DateTimeFormat([], style);
-  const thisHour = Math.floor(Date.now() / HOUR);
-  const labels = Array.from({ length: 24 * days }, (_, back) => format.format((thisHour - back) * HOUR)).reverse();
-  const periods = new Map(labels.map((label) => [label, { label, answer: 0, suggest: 0, none: 0 }]));
-  for (const hour of hours) {
-    const period = periods.get(format.format(new Date(hour.time)));
-    for (const outcome of period ? Object.keys(OUTCOMES) : []) period[outcome] += hour[outcome];
-  }
-  return [...periods.values()];
 }
 
 function Threshold({ kb, curve, queries, answerable, threshold }) {

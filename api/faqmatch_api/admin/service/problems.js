@@ -43,6 +43,7 @@ const BY_CODE = {
   unknown_job: { cause: "The service has no record of that work.", remedy: "Try again, unless History shows the change." },
   unknown_kb: { remedy: SOMEONE_DELETED },
   unknown_key: { cause: "That key has been revoked already.", remedy: "" },
+  unknown_request: { cause: "That question has expired or been erased.", remedy: "Reload the page." },
   written_not_served: { cause: "The change is saved, but not live yet.", remedy: "Do not make it again." },
 };
 
@@ -52,6 +53,7 @@ const FIELDS = {
   question: "Question",
   labels: "Question",
   query: "Question",
+  filters: "Asked with the tags",
   answer: "Answer",
   counter_examples: "Counter-examples",
   learned: "Learned from customers",

@@ -1,14 +1,14 @@
-"""Saying which entry was right: a backend for one query, or an admin for a file of them."""
+"""Saying whether a reply helped, or which entry was right: a backend for one query, or an admin for a file of them."""
 
 import asyncio
 from time import monotonic
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from fastapi import Request, UploadFile
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from faqmatch.curation import labelled, votes
-from faqmatch.entries import EntryId
+from faqmatch.entries import AskedQuery, EntryId, Metadata
 from faqmatch.errors import NotFoundError
 from faqmatch.formats import read_queries
 from faqmatch.service.service import Service
@@ -27,30 +27,49 @@ class Feedback(Body):
 
     kb: KbName = "default"
     request_id: Annotated[str, Field(pattern=r"^[0-9a-f]{32}(-[0-9]{1,9})?$")] | None = Field(
-        None, description="From a match in this knowledge base, which must keep query text."
+        None, description="From a match in this knowledge base. Without `helpful`, the KB must keep query text."
     )
     query: FilledText | None = Field(None, description="Instead of a request id.")
-    id: EntryId | None = Field(description="The right entry. Null says that none was right.")
+    filters: Metadata | None = Field(None, description="With `query`, those of its match. A request id has its own.")
+    include_untagged: bool = False
+    id: EntryId | None = Field(None, description="The right entry. Without `helpful`, null says that none was right.")
+    helpful: Annotated[bool, Field(strict=True)] | None = Field(None, description="Whether the reply helped.")
 
     @model_validator(mode="after")
-    def _one_subject(self) -> Self:
+    def _complete(self) -> Self:
         if (self.request_id is None) == (self.query is None):
             raise ValueError("give either request_id or query")
+        if self.helpful is None and "id" not in self.model_fields_set:
+            raise ValueError("give helpful, or id with the right entry or null")
         return self
+
+    @property
+    def asked(self) -> AskedQuery | None:
+        if self.query is None:
+            return None
+        return AskedQuery(self.query, filters=self.filters, include_untagged=self.include_untagged)
+
+    @property
+    def opinion(self) -> votes.Opinion:
+        """Many clients send null for each field that they do not set, so beside `helpful` a null id says nothing."""
+        return votes.Opinion((self.id,) if self.id else () if self.helpful is None else None, self.helpful)
 
 
 class FeedbackReceipt(BaseModel):
-    status: Literal["pending"] = Field("pending", description="It waits in the inbox for an admin.")
+    status: votes.Status = Field(
+        "pending", description="`pending` waits in the inbox for an admin. `counted` is only a vote in the report."
+    )
 
 
 @router.post("/feedback")
 async def give_feedback(given: Feedback, service: TheService, caller: Caller, request: Request) -> FeedbackReceipt:
-    """Say which entry was right for a query. It changes no answer until an admin accepts it."""
+    """Say whether a reply helped, or which entry was right. It changes no answer until an admin accepts it."""
     caller.check_kb(given.kb)
     service.limits.check_query(given.query or "")
+    service.limits.check_filters(given.filters)
     workers, deadline = request.app.state.feedback_workers, monotonic() + _ROW_WAIT_SECONDS
     with workers.admitted():
-        while not await workers.run(lambda: _stored(service, given)):
+        while not (status := await workers.run(lambda: _stored(service, given))):
             if monotonic() > deadline:
                 raise NotFoundError(
                     f"The knowledge base {given.kb!r} has no request {given.request_id}, or has it no longer.",
@@ -58,7 +77,7 @@ async def give_feedback(given: Feedback, service: TheService, caller: Caller, re
                     code="unknown_request",
                 )
             await asyncio.sleep(0.15)
-    return FeedbackReceipt()
+    return FeedbackReceipt(status=status)
 
 
 @router.post("/kbs/{kb}/queries/import")
@@ -70,10 +89,9 @@ def import_queries(kb: Kb, file: UploadFile, service: TheService) -> QueryCount:
     return QueryCount(total=labelled.add(service.kbs.store, kb, queries))
 
 
-def _stored(service: Service, given: Feedback) -> bool:
-    votes.check(service.kbs, given.kb, given.id, by_request_id=given.query is None)
-    if given.query is not None:
-        votes.on_query(service.kbs, given.kb, given.query, given.id)
-        return True
+def _stored(service: Service, given: Feedback) -> votes.Status | None:
+    votes.check(service.kbs, given.kb, given.opinion, by_request_id=given.query is None)
+    if asked := given.asked:
+        return votes.on_query(service.kbs, given.kb, asked, given.opinion)
     service.recorder.flush()
-    return votes.on_request(service.kbs, given.kb, given.request_id or "", given.id)
+    return votes.on_request(service.kbs, given.kb, given.request_id or "", given.opinion)

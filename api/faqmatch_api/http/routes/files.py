@@ -96,6 +96,7 @@ def import_into(
         language=language,
         match_by=match_by,
         keep_edits=keep_edits,
+        any_model=caller.is_full_admin,
     )
     data, columns = file.file.read(), column_mapping(column or [])
     work = partial(import_file, service.kbs, data, columns, options, service.limits, offset=offset, limit=limit)
@@ -127,7 +128,7 @@ def export(
     format: ExportFormat = "json",
     learned: Annotated[bool, Query(description="Also write the questions and counter-examples of customers.")] = False,
 ) -> Response:
-    """Write the entries as a file that an import reads back. CSV has no place for the synonyms.
+    """Write the entries as a file that an import reads back. Only JSON has the settings, and CSV lacks the synonyms.
 
     The header `X-Learned-Left-Out` counts the customers' texts that were left out.
     """
@@ -140,5 +141,5 @@ def export(
         "X-Content-Type-Options": "nosniff",
         "X-Learned-Left-Out": str(left_out),
     }
-    data = write_file(written, format, live.head.settings.synonyms)
+    data = write_file(written, format, live.head.settings.synonyms, live.head.settings)
     return Response(data, headers=headers, media_type=_MEDIA_TYPES[format])

@@ -81,7 +81,8 @@ def merge_entries(
     """Merge one entry into another, which also takes over its prompts and its labelled queries."""
     plan = restructuring.merge_entries(asked.source, asked.target, if_match, service.limits)
     receipt = _receipt(service.kbs.write(kb, plan, caller.name))
-    receipt.undo.labels.update(labelled.redirect(service.kbs.store, kb, asked.source, asked.target))
+    receipt.undo = labelled.redirect(service.kbs.store, kb, asked.source, asked.target)
+    receipt.undo.revision = receipt.revision
     return receipt
 
 
@@ -100,6 +101,8 @@ def undo_change(kb: Kb, undo: Undo, service: TheService, caller: Caller) -> Writ
     """Take one change back, and keep the later ones. It is a 409 if one of those changed the same field or setting."""
     for query in undo.labels:
         service.limits.check_query(query)
+    for one in undo.queries:
+        labelled.check_limits(one, service.limits)
     return WriteReceipt(revision=take_back(service.kbs, kb, undo, caller.name, any_model=caller.is_full_admin))
 
 

@@ -1,17 +1,17 @@
-"""What customers have asked: the inbox, its actions, and the counts."""
+"""What customers have asked: the inbox and its actions, the review, the counts and the report."""
 
 from typing import Annotated, Literal, Self
 
 from fastapi import Depends, Query
 from pydantic import ConfigDict, Field, model_validator
 
-from faqmatch.curation import inbox, inbox_actions, traffic
+from faqmatch.curation import inbox, inbox_actions, report, review, traffic
 from faqmatch.curation.undo import Receipt
-from faqmatch.entries import EntryId
-from faqmatch.store.counts import COUNTED_DAYS
+from faqmatch.entries import EntryId, Metadata
+from faqmatch.store.counts import LONGEST_PERIOD_DAYS
 from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
-from faqmatch_api.http.policy import ADMIN, keyed_router
+from faqmatch_api.http.policy import ADMIN, VIEWER, declare, keyed_router
 from faqmatch_api.http.routes.entries import NewEntry
 
 
@@ -20,6 +20,13 @@ def _with_the_latest_queries(service: TheService) -> None:
 
 
 router = keyed_router("inbox", ADMIN, prefix="/kbs/{kb}", dependencies=[Depends(_with_the_latest_queries)])
+
+Days = Annotated[int, Query(ge=1, le=LONGEST_PERIOD_DAYS)]
+
+
+class Verdict(Body):
+    request_id: Annotated[FilledText, Field(max_length=64, examples=["0" * 32])]
+    right: Annotated[bool, Field(strict=True)]
 
 
 class InboxAction(Body):
@@ -31,6 +38,10 @@ class InboxAction(Body):
     queries: Annotated[list[FilledText], Field(min_length=1, max_length=1_000)]
     id: EntryId | None = Field(None, description="The entry to add them to. With `label`, null says that none fits.")
     entry: NewEntry | None = Field(None, description="With `entry`, the new entry and all its questions.")
+    filters: Metadata | None = Field(
+        None, description="Act only for these filters, or with `{}` for none. By default, for all who asked."
+    )
+    include_untagged: bool = False
     learned: bool = Field(True, description="Whether customers wrote the queries. Send false for an admin's own.")
     take: bool = Field(False, description="Take the queries away from entries that have them, in place of a 409.")
     undoable: bool = Field(False, description="Also answer with `changed` and `undo`.")
@@ -57,8 +68,10 @@ def act_on_queries(kb: Kb, asked: InboxAction, service: TheService, caller: Call
     """Settle queries, in at most one revision. Feedback that this accepts becomes labelled queries."""
     for query in asked.queries:
         service.limits.check_query(query)
+    service.limits.check_filters(asked.filters)
+    audience = None if asked.filters is None else asked.model_dump(include={"filters", "include_untagged"})
     actions = inbox_actions.Actions(
-        service.kbs, service.limits, kb, caller.name, asked.queries, asked.learned, asked.take
+        service.kbs, service.limits, kb, caller.name, asked.queries, asked.learned, asked.take, audience
     )
     receipt = _applied(asked, actions)
     return WriteReceipt(**dict(receipt)) if asked.undoable else WriteReceipt(revision=receipt.revision)
@@ -87,8 +100,30 @@ def erase_queries(kb: Kb, service: TheService) -> None:
 
 
 @router.get("/traffic")
-def read_traffic(
-    kb: Kb, service: TheService, days: Annotated[int, Query(ge=1, le=COUNTED_DAYS)] = 7, limit: Limit = 20
-) -> traffic.Traffic:
+def read_traffic(kb: Kb, service: TheService, days: Days = 7, limit: Limit = 20) -> traffic.Traffic:
     """Count the outcomes by hour, and list the entries most and never given as the answer."""
     return traffic.read_traffic(service.kbs.store, service.kbs.latest(kb), days, limit)
+
+
+@router.get("/review")
+def read_review(
+    kb: Kb,
+    service: TheService,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+    max_wrong: Annotated[float, Query(ge=0.0001, lt=1, description="The share of answers that may be wrong.")] = 0.05,
+) -> review.Review:
+    """Sample the recent answers at random, and give the measured share that is right and a threshold for a goal."""
+    return review.read_review(service.kbs.store, service.kbs.latest(kb), limit, max_wrong)
+
+
+@router.post("/review")
+def judge_answer(kb: Kb, verdict: Verdict, service: TheService) -> Receipt:
+    """Call an answer of the review right or wrong. It becomes a labelled query, and a wrong one goes to the inbox."""
+    return review.judge(service.kbs.store, kb, verdict.request_id, is_right=verdict.right)
+
+
+@router.get("/report")
+@declare(VIEWER)
+def read_report(kb: Kb, service: TheService, days: Days = 7) -> report.Report:
+    """Report on a period: outcomes against the period before, measured quality, gaps, and entries voted down."""
+    return report.read_report(service.kbs.store, service.kbs.latest(kb), days)

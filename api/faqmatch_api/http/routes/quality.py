@@ -6,23 +6,24 @@ from fastapi import Query
 from pydantic import BaseModel, Field, model_validator
 
 from faqmatch.curation import labelled
-from faqmatch.curation.undo import Receipt, Undo
-from faqmatch.entries import EntryId, LabelledQuery
+from faqmatch.curation.failures import Failure, failure_of
+from faqmatch.curation.undo import Labels, Receipt, expanded
+from faqmatch.entries import LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.evaluation.calibration import Calibration, calibrate
-from faqmatch.evaluation.figures import Evaluation, Figures, Point, evaluate_stored
+from faqmatch.evaluation.figures import Evaluation, Figures, Point, evaluate
 from faqmatch.kb import editing
 from faqmatch.kb.state import KbState
 from faqmatch.progress import Progress
 from faqmatch.service.service import Service
 from faqmatch.store.queries import labelled_queries_of
-from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WhileCallerWaits
 from faqmatch_api.http.policy import ADMIN, keyed_router
 
 router = keyed_router("quality", ADMIN, prefix="/kbs/{kb}")
 
 _CURVE_POINTS = 200
+_FAILURES = 200
 
 Untaught = Annotated[bool, Query(description="Only those that are scored: no entry holds them, and theirs is enabled.")]
 
@@ -32,12 +33,16 @@ class Queries(Body):
 
 
 class QueryChanges(Body):
-    labels: dict[FilledText, tuple[EntryId, ...] | None] = Field(
-        examples=[{"my card is gone": ["card-lost"]}], description="The right ids by query. Null deletes the query."
+    labels: Labels = Field(
+        {},
+        examples=[{"my card is gone": ["card-lost"]}],
+        description="The right ids of queries that have no filters and no context. Null deletes the query.",
     )
-    expected: dict[FilledText, tuple[EntryId, ...] | None] = Field(
+    expected: Labels = Field(
         {}, description="Refuse with 409 unless these are the stored ids. Null means that the query is not stored."
     )
+    remove: list[LabelledQuery] = Field([], description="Delete these. It is a 409 unless they are stored just so.")
+    add: list[LabelledQuery] = Field([], description="Store these. It is a 409 if one is stored and not removed.")
 
 
 class QueryCount(BaseModel):
@@ -64,6 +69,8 @@ class CalibrationRequest(EvaluationRequest):
 
 class EvaluationResult(Figures):
     curve: list[Point] = Field(description=f"About {_CURVE_POINTS} thresholds at most, the highest first.")
+    failed: int = Field(description="The queries that get a wrong answer, or not their right one.")
+    failures: list[Failure] = Field(description=f"The first {_FAILURES} of those. Wrong answers come first.")
 
 
 class CalibrationResult(Calibration):
@@ -101,10 +108,14 @@ def search_queries(
 @router.patch("/queries")
 def change_queries(kb: Kb, given: QueryChanges, service: TheService) -> Receipt:
     """Add, relabel and delete labelled queries, in one step."""
-    live, kept = service.kbs.latest(kb), [LabelledQuery(q, ids) for q, ids in given.labels.items() if ids is not None]
-    labelled.check(kept, live.entries, service.limits)
-    earlier = labelled.change(service.kbs.store, kb, given.labels, given.expected)
-    return Receipt(revision=live.head.revision, changed=len(earlier), undo=Undo(labels=earlier))
+    live, (kept, deleted), (present, absent) = service.kbs.latest(kb), expanded(given.labels), expanded(given.expected)
+    labelled.check([*kept, *given.add], live.entries, service.limits)
+    removed = {one.key for one in given.remove}
+    absent += [one for one in given.add if one.key not in removed]
+    undo = labelled.change(
+        service.kbs.store, kb, kept + given.add, [*deleted, *given.remove], present + given.remove, absent
+    )
+    return Receipt(revision=live.head.revision, changed=undo.relabelled, undo=undo)
 
 
 @router.delete("/queries", status_code=204)
@@ -115,10 +126,16 @@ def clear_queries(kb: Kb, service: TheService) -> None:
 
 @router.post("/evaluate")
 def evaluate_kb(kb: Kb, asked: EvaluationRequest, service: TheService, progress: WhileCallerWaits) -> EvaluationResult:
-    """Score the knowledge base on labelled queries."""
-    evaluation = _evaluated(service, service.kbs.latest(kb), asked, progress)
-    curve = evaluation.curve()
-    return EvaluationResult(**dict(evaluation.figures()), curve=curve[:: -(len(curve) // _CURVE_POINTS + 1)][::-1])
+    """Score the knowledge base on labelled queries, and say which of them fail."""
+    live = service.kbs.latest(kb)
+    evaluation = _evaluated(service, live, asked, progress)
+    curve, failed = evaluation.curve(), evaluation.failures()
+    return EvaluationResult(
+        **dict(evaluation.figures()),
+        curve=curve[:: -(len(curve) // _CURVE_POINTS + 1)][::-1],
+        failed=len(failed),
+        failures=[failure_of(trial, live) for trial in failed[:_FAILURES]],
+    )
 
 
 @router.post("/calibrate")
@@ -141,4 +158,4 @@ def _evaluated(service: Service, live: KbState, asked: EvaluationRequest, progre
         remedy = "Send some, store some with POST /kbs/{kb}/queries, or accept feedback."
         cause = "There are no labelled queries, other than those that entries hold."
         raise InvalidInputError(cause, remedy, code="too_few_queries")
-    return evaluate_stored(live, queries, progress)
+    return evaluate(live.snapshot, queries, progress)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeGuard
 
 from faqmatch.entries import Entry
 from faqmatch.errors import InvalidInputError
@@ -22,12 +22,13 @@ from faqmatch.formats.columns import (
 from faqmatch.formats.headings import CERTAIN, POSSIBLE, meaning
 from faqmatch.formats.problems import Place, empty_export, no_entries, quoted
 from faqmatch.formats.questions import asks
-from faqmatch.formats.records import Parsed, ReadOptions, Record, synonym_group, tidy
+from faqmatch.formats.records import Parsed, ReadOptions, Record, Settings, synonym_group, tidy
 from faqmatch.formats.tables.grid import Grid, Row
 from faqmatch.formats.tables.layout import named_header, rival_answers
 from faqmatch.formats.tables.sheets import read_sheets
 from faqmatch.formats.values import text_of, texts, verbatim
 from faqmatch.formats.vendors import azure, help_centres, kendra, qnabot
+from faqmatch.kb_settings import KbSettings, settings_of
 
 _ENTRY_KEYS = {field.name for field in fields(Entry)}
 _LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
@@ -47,6 +48,10 @@ def read_objects(document: object, options: ReadOptions) -> Iterator[Parsed]:
     yield from (synonym_group(options.at(), group, exact=is_export) for group in groups)
     yield from azure.skipped_links(document, options.at())
     if isinstance(document, dict):
+        if is_export and _are_our_settings(settings := document.get("settings")):
+            document = {key: value for key, value in document.items() if key != "settings"}
+            # One of several files does not speak for the whole knowledge base.
+            yield Settings({} if options.file else settings_of(settings).model_dump(include=set(settings)))
         if document.get("entries") == [] and document.keys() <= {"entries", *_NOT_ENTRIES}:
             raise empty_export()
         others = (*_NOT_ENTRIES, "tables") if is_export else _NOT_ENTRIES  # `check --json` prints these too.
@@ -70,6 +75,11 @@ def read_objects(document: object, options: ReadOptions) -> Iterator[Parsed]:
     elif not walk.count and not groups:
         remedy = 'Write a list such as [{"question": "...", "answer": "..."}].'
         raise no_entries("The document holds no questions and answers.", remedy)
+
+
+def _are_our_settings(value: object) -> TypeGuard[_Object]:
+    """Another program's file may have settings too, so most of the names must be ours."""
+    return isinstance(value, dict) and 2 * len(value.keys() & KbSettings.model_fields.keys()) > len(value)
 
 
 def question_lists(fields: _Object, options: ReadOptions) -> Iterator[Record]:

@@ -1,13 +1,15 @@
 """Files for evaluation and training: queries with their right entries, and pairs of texts with a label."""
 
+import json
 import math
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from faqmatch.entries import LabelledQuery
+from faqmatch.entries import Context, LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats.bounded import not_cancelled, run_bounded
 from faqmatch.formats.detection import unfenced
@@ -23,14 +25,23 @@ from faqmatch.text import FilledText
 
 _QUERY_HEADERS = ("query", "queries", "text", "utterance", "sentence", "message")
 _ID_HEADERS = ("expectedid", "entryid", "faqid", "id", "ids", "expected", "entry", "intent", "label")
+# Each of these is a column that a file of queries may also have, with the headings that name it.
+_OPTIONAL_HEADERS = (
+    ("wrongid", "wrongids"),
+    ("filters", "filter"),
+    ("includeuntagged",),
+    ("previousid",),
+    ("previousquery", "previousquestion"),
+)
 _LABEL_HEADERS = {"label", "labels", "isduplicate", "duplicate", "score", "similarity", "similar", "match", "target"}
 _LABEL_HEADERS |= {"gold", "goldlabel", "same", "quality", "isparaphrase", "similarityscore", "relatednessscore"}
 _TEXT_HEADERS = {"question", "q", "sentence", "sent", "s", "text", "query", "string"}
 _TEXT_HEADERS |= {"first", "second", "left", "right"}
 _LABEL_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_YES_OR_NO = TypeAdapter(bool)
 _TEXTS = TypeAdapter(tuple[FilledText, FilledText])
 
-_Positions = tuple[int, ...]
+_Positions = tuple[int | None, ...]
 
 
 class Pair(NamedTuple):
@@ -53,15 +64,59 @@ def read_pairs(data: bytes, name: str, *, limits: Limits = DEFAULT_LIMITS) -> li
 
 def _queries(data: bytes, name: str, limits: Limits) -> list[LabelledQuery]:
     queries = []
-    for place, (query, ids) in _rows(data, limits, "queries"):
+    for place, cells in _rows(data, limits, "queries"):
         try:
-            limits.check_query(query)
-            queries.append(LabelledQuery(query=query, ids=tuple(filter(None, map(str.strip, ids.split("|"))))))
+            queries.append(one := _labelled(*cells))
+            limits.check_query(one.query)
+            limits.check_filters(one.filters)
         except (ValidationError, InvalidInputError) as error:
             raise place.refusal("The query", error) from error
     if not queries:
         raise no_entries(f"{_named(name)} holds no queries.", "Give it the header query,id and a row for each query.")
     return queries
+
+
+def _labelled(
+    query: str,
+    ids: str,
+    wrong: str = "",
+    filters: str = "",
+    untagged: str = "",
+    previous_id: str = "",
+    previous: str = "",
+) -> LabelledQuery:
+    context = Context(previous_id=previous_id or None, previous_query=previous or None)
+    return LabelledQuery(
+        query=query,
+        ids=_listed(ids),
+        wrong_ids=_listed(wrong),
+        filters=_filters(filters),
+        include_untagged=_YES_OR_NO.validate_python(untagged or False),
+        context=context if previous_id or previous else None,
+    )
+
+
+def _listed(cell: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, cell.split("|"))))
+
+
+def _filters(cell: str) -> Any:
+    """A JSON object, or pairs such as `country: de|at; plan: pro`."""
+    unclear = InvalidInputError(
+        f"The filters {quoted(cell)} are not understood.", "Write them as country: de; plan: pro"
+    )
+    if cell.startswith("{"):
+        try:
+            return json.loads(cell)
+        except (ValueError, RecursionError) as error:
+            raise unclear from error
+    found: dict[str, list[str]] = {}
+    for pair in filter(str.strip, re.split("[;\n]", cell)):
+        key, *values = re.split("[:=]", pair, maxsplit=1)
+        if not values:
+            raise unclear
+        found.setdefault(key.strip(), []).extend(_listed(values[0]))
+    return found or None
 
 
 def _pairs(data: bytes, name: str, limits: Limits) -> list[Pair]:
@@ -103,7 +158,7 @@ def _rows(data: bytes, limits: Limits, kind: Literal["queries", "pairs"]) -> Ite
                     f"Put double quotes round a cell that holds a {quoted(grid.separator)}.",
                 )
             if not header or row.cells != header.cells:
-                yield place, [tidy(row.cell(position)) for position in positions or ()]
+                yield place, ["" if at is None else tidy(row.cell(at)) for at in positions or ()]
     if unknown and not count and kind == "queries":
         names = ", ".join(map(quoted, unknown[:10]))
         cause = f"The headings {names} do not say which column has the questions and which has the ids."
@@ -122,11 +177,13 @@ def _grids(data: bytes, options: ReadOptions) -> list[Grid]:
 
 def _query_columns(cells: Sequence[str]) -> _Positions | None:
     names = [plain(cell) for cell in cells]
+    optional = [next((names.index(name) for name in own if name in names), None) for own in _OPTIONAL_HEADERS]
+    roles = {at: sense.role for at, cell in enumerate(cells) if at not in optional and (sense := meaning(cell))}
     queries = [names.index(name) for name in _QUERY_HEADERS if name in names]
-    queries += [at for at, cell in enumerate(cells) if (sense := meaning(cell)) and sense.role == "question"]
+    queries += [at for at, role in roles.items() if role == "question"]
     ids = [names.index(name) for name in _ID_HEADERS if name in names]
-    ids += [at for at, cell in enumerate(cells) if (sense := meaning(cell)) and sense.role == "id"]
-    return (queries[0], ids[0]) if queries and ids else None
+    ids += [at for at, role in roles.items() if role == "id"]
+    return (queries[0], ids[0], *optional) if queries and ids else None
 
 
 def _headless_queries(rows: list[Row]) -> _Positions | None:

@@ -1,0 +1,138 @@
+"""Measuring the share of right answers, from an admin's verdicts on a random sample of those that customers got."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from hashlib import sha256
+
+from pydantic import BaseModel, Field
+
+from faqmatch.curation.undo import Receipt, relabel
+from faqmatch.entries import AskedQuery
+from faqmatch.errors import NotFoundError
+from faqmatch.evaluation.calibration import FEWEST_QUERIES, Estimate, estimate, within
+from faqmatch.evaluation.figures import curve_of
+from faqmatch.kb.editing import same_models
+from faqmatch.kb.search import NamedEntry, named
+from faqmatch.kb.state import KbState
+from faqmatch.store.counts import start_of_period
+from faqmatch.store.customer_queries import (
+    CAPS,
+    KEPT_DAYS,
+    CustomerQuery,
+    find_customer_query,
+    put_customer_queries,
+    read_customer_queries,
+)
+from faqmatch.store.kbs import KbStore, StoredKb
+from faqmatch.store.queries import read_labelled
+from faqmatch.store.reviews import Verdict, put_verdict, read_verdicts
+
+# This is far below the cap on answered queries, past which those with feedback would be too many in the sample.
+_RECENT_ANSWERS = 5_000
+
+
+class GivenAnswer(BaseModel):
+    """The confidence is left out, because it would sway the verdict."""
+
+    request_id: str
+    time: datetime
+    asked: AskedQuery
+    entry: NamedEntry | None = Field(description="The entry as it is now. It is null if it has been deleted.")
+
+
+class Measured(BaseModel):
+    reviewed: int
+    right: int
+    share_right: Estimate | None
+
+
+class Offer(BaseModel):
+    threshold: float
+    certainty: float = Field(description="How sure it is that the threshold keeps to `max_wrong`.")
+    answers_kept: float = Field(description="The share of the reviewed answers that it would still give.")
+
+
+class Review(BaseModel):
+    answers: list[GivenAnswer] = Field(description="A random sample of the recent answers that have no verdict.")
+    measured: Measured = Field(description=f"From the verdicts on the answers of the last {KEPT_DAYS} days.")
+    threshold: float
+    offer: Offer | None = Field(description="Null while more verdicts are needed, or if no threshold meets the goal.")
+    verdicts_needed: int = Field(description="How many more an offer takes. A change of models starts the count again.")
+    keep_queries: bool
+
+
+def read_review(store: KbStore, live: KbState, limit: int, max_wrong: float) -> Review:
+    with store.reading(live.head.name) as stored:
+        rows = [row for row in read_customer_queries(stored, CAPS.keys()) if row.confidence is not None]
+        verdicts, models_since = read_verdicts(stored, start_of_period(KEPT_DAYS)), _models_since(stored)
+    judged = {verdict.request_id for verdict in verdicts}
+    waiting = [row for row in rows[-_RECENT_ANSWERS:] if row.id not in judged]
+    # The order is random but fixed, so that loading the review again does not skip a hard case.
+    waiting.sort(key=lambda row: sha256(row.id.encode()).digest())
+    comparable = [verdict for verdict in verdicts if verdict.time >= models_since]
+    needed, threshold = max(FEWEST_QUERIES - len(comparable), 0), live.head.settings.threshold_in_use
+    return Review(
+        answers=[_given(row, live) for row in waiting[:limit]],
+        measured=measured(verdicts),
+        threshold=threshold,
+        offer=None if needed else _offer(comparable, max_wrong, threshold),
+        verdicts_needed=needed,
+        keep_queries=live.head.settings.keep_queries,
+    )
+
+
+def measured(verdicts: Sequence[Verdict]) -> Measured:
+    right = sum(verdict.is_right for verdict in verdicts)
+    return Measured(
+        reviewed=len(verdicts), right=right, share_right=estimate(right, len(verdicts)) if verdicts else None
+    )
+
+
+def judge(store: KbStore, kb: str, request_id: str, *, is_right: bool) -> Receipt:
+    """The verdict also becomes a labelled query, and a wrong answer goes to the inbox to be mended."""
+    with store.writing(kb) as stored:
+        row = find_customer_query(stored, request_id)
+        if row is None or row.answered_id is None or row.confidence is None:
+            cause = f"The knowledge base {kb!r} keeps no such answer, or keeps it no longer."
+            raise NotFoundError(cause, "Read the review again.", code="unknown_request")
+        put_verdict(stored, Verdict(row.id, row.time, row.confidence, is_right))
+        asked, given = row.asked, {row.answered_id}
+        old = next((one for one in read_labelled(stored) if one.key == asked.key), None)
+        ids, wrong_ids = (set(old.ids), set(old.wrong_ids)) if old else (set(), set())
+        if is_right:
+            ids, wrong_ids = ids | given, wrong_ids - given
+        elif not (old and old.fits_no_entry):
+            ids, wrong_ids = ids - given, wrong_ids | given
+        undo = relabel(stored, [asked.labelled(tuple(sorted(ids)), tuple(sorted(wrong_ids)))])
+        undo.reviews = [row.id]
+        if not is_right and row.can_wait_in_inbox and row.kind in ("settled", "confirmed"):
+            put_customer_queries(store.database, stored, [row._replace(kind="unhelpful")])
+            undo.inbox = {row.id: row.kind}
+        return Receipt(revision=stored.head.revision, changed=1, undo=undo)
+
+
+def _given(row: CustomerQuery, live: KbState) -> GivenAnswer:
+    entry = live.entries.get(row.answered_id or "")
+    return GivenAnswer(request_id=row.id, time=row.time, asked=row.asked, entry=named(entry) if entry else None)
+
+
+def _offer(verdicts: Sequence[Verdict], max_wrong: float, threshold: float) -> Offer | None:
+    """The verdicts are on answers, so they say nothing of a threshold below those answers."""
+    curve = curve_of(((one.confidence, one.is_right) for one in verdicts), len(verdicts))
+    # A threshold is not raised while all the answers together are sure to meet the goal.
+    choice = within(curve[-1:], max_wrong)
+    if not (choice and choice.is_sure) and (choice := within(curve, max_wrong)) is None:
+        return None
+    point = choice.point
+    chosen = min(point.threshold, threshold) if point is curve[-1] else point.threshold
+    return Offer(threshold=chosen, certainty=choice.certainty, answers_kept=point.answered / len(verdicts))
+
+
+def _models_since(stored: StoredKb) -> float:
+    """When the KB got its present models. The confidences from before then are on another scale."""
+    since = 0.0
+    for time, settings in stored.changes_of_settings():
+        if not same_models(settings, stored.head.settings):
+            return since
+        since = time
+    return 0.0
