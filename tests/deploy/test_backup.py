@@ -1,84 +1,124 @@
-"""Backup and restore, by the very commands of the operator's page."""
+"""`faqmatch backup` and `faqmatch restore`."""
 
-import os
-import re
+import gzip
+import json
 import subprocess
-import sys
-from pathlib import Path
+from contextlib import closing
 
 import pytest
-from tests.faults.traffic import BANK, QUERY, entry, repeating
-from tests.servers import Faqmatch, postgres_program
+from click.testing import CliRunner
+from sqlalchemy import select
+from tests.faults.traffic import entry, repeating
+from tests.release.databases import FOLDER
+from tests.release.databases import restore as restore_release
+from tests.servers import FAQMATCH, wait_until
 
 from faqmatch.kb_settings import SMALL_ENCODER
+from faqmatch.store import tables
+from faqmatch.store.database import Database
+from faqmatch_api.cli import main
 from faqmatch_index.hub import locate
 from faqmatch_index.model_folder import MODEL_FILES
 
-PAGE = Path(__file__).parents[2] / "docs" / "operate.md"
+KB, LOST = "/kbs/default", "I have lost my card"
 
 
-def run_documented(comment, folder, **variables):
-    (commands,) = re.findall(rf"```sh\n# {comment}\b(.*?)```", PAGE.read_text(), re.DOTALL)
-    path = os.pathsep.join([str(Path(sys.executable).parent), str(Path(postgres_program("pg_dump")).parent)])
-    variables = os.environ | {"PATH": path + os.pathsep + os.environ["PATH"]} | variables
-    subprocess.run(["bash", "-ec", f"#{commands}"], cwd=folder, env=variables, check=True)
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def fill(client):
-    """Something of every kind that is stored. Returns the header of a key."""
-    client.post("/kbs/default/import", files={"file": ("bank.csv", BANK.read_bytes())}).raise_for_status()
-    folder = locate(SMALL_ENCODER, "encoder")
-    model = client.post("/models", files=[("files", (name, (folder / name).read_bytes())) for name in MODEL_FILES])
-    client.patch("/kbs/default", json={"encoder": model.json()["name"], "threshold": 0.6}).raise_for_status()
-    client.post("/kbs/default/queries", json={"queries": [{**QUERY, "ids": ["card-lost"]}]}).raise_for_status()
-    client.put("/kbs/busy").raise_for_status()
-    return {"Authorization": "Bearer " + client.post("/keys", json={"name": "chat", "role": "match"}).json()["key"]}
+    """Returns the header of a key."""
+    client.put(KB, json={"keep_queries": True, "verifier": None}).raise_for_status()
+    client.post(f"{KB}/import", files={"file": ("faq.csv", f"id,question,answer\ncard,{LOST},Gefrier sie ❄")})
+    key = {"Authorization": "Bearer " + client.post("/keys", json={"name": "chat", "role": "match"}).json()["key"]}
+    request_id = client.post("/match", json={"query": LOST}).json()["request_id"]
+    client.post("/feedback", json={"request_id": request_id, "helpful": False}).raise_for_status()
+    client.post(f"{KB}/review", json={"request_id": request_id, "right": True}).raise_for_status()
+    client.get(f"{KB}/inbox").raise_for_status()
+    return key
 
 
-def state(client, key):
-    paths = ["/keys", "/models", *(f"/kbs/default{part}" for part in ("", "/export", "/revisions", "/queries"))]
-    found = client.post("/match", json=QUERY, headers=key).raise_for_status().json()
-    return found["candidates"], [client.get(path).raise_for_status().json() for path in paths]
+def rows_of(url):
+    """Every row of every table, but for the KBs' ids."""
+    with closing(Database(url)) as database, database.reading() as connection:
+        return {
+            table.name: sorted(map(repr, connection.execute(select(*(one for one in table.c if not is_kb_id(one))))))
+            for table in tables.metadata.sorted_tables
+        }
 
 
-def being_edited(client):
+def is_kb_id(column):
+    return column.name == "kb_id" or column is tables.kbs.c.id
+
+
+def answer(client, key=None):
+    found = client.post("/match", json={"query": LOST}, headers={"X-Record": "false", **(key or {})}).json()
+    return (found.get("match") or {}).get("answer")
+
+
+def test_everything_moves_from_sqlite_to_postgresql_and_back(start, postgres, tmp_path):
+    urls = [f"sqlite:///{tmp_path / 'faqmatch.db'}", postgres.new_database(), f"sqlite:///{tmp_path / 'back.db'}"]
+    client, file = start(urls[0]), tmp_path / "faq.backup"
+    key, folder = fill(client), locate(SMALL_ENCODER, "encoder")
+    client.post("/models", files=[("files", (name, (folder / name).read_bytes())) for name in MODEL_FILES])
+    assert run("backup", file, "--data-dir", tmp_path).exit_code == 0
+    assert file.stat().st_mode & 0o777 == 0o600
+    assert run("restore", file, "--database-url", urls[1]).exit_code == 0
+    piped = subprocess.run([*FAQMATCH, "backup", "-", "--database-url", urls[1]], capture_output=True, check=True)
+    subprocess.run([*FAQMATCH, "restore", "-", "--database-url", urls[2]], input=piped.stdout, check=True)
+    assert rows_of(urls[0]) == rows_of(urls[1]) == rows_of(urls[2])
+
+    moved = start(urls[1])
+    assert answer(moved, key) == "Gefrier sie ❄"
+    assert moved.delete(f"{KB}/entries/card").json() == {"revision": 3}
+
+
+def test_a_running_service_is_backed_up_and_takes_up_a_restore(start, database_url, tmp_path):
+    client, file, where = start(database_url), tmp_path / "faq.backup", ("--database-url", database_url)
+    fill(client)
+    client.put("/kbs/busy", json={"verifier": None})
     answers = map(str, range(10**9))
-    return repeating(lambda: client.put("/kbs/busy/entries/a", json=entry("a", next(answers))).raise_for_status())
+    with repeating(lambda: client.put("/kbs/busy/entries/a", json=entry("a", next(answers))).raise_for_status()):
+        assert run("backup", file, *where).exit_code == 0
+    client.put(f"{KB}/entries/card", json={"questions": [LOST], "answer": "Later."})
+
+    refused = run("restore", file, *where)
+    assert (refused.exit_code, answer(client)) == (1, "Later.") and "--overwrite" in refused.stderr
+    assert run("restore", file, "--overwrite", *where).exit_code == 0
+    wait_until(lambda: answer(client) == "Gefrier sie ❄")
+    assert client.put(f"{KB}/entries/card", json={"questions": [LOST], "answer": "Again."}).json()["revision"] == 3
+    assert answer(client) == "Again."
 
 
-def test_sqlite(tmp_path):
-    data = tmp_path / "data"
-    with Faqmatch(data_dir=data) as server:
-        key = fill(server.client)
-        before = state(server.client, key)
-        with being_edited(server.client):
-            run_documented("Back up SQLite", tmp_path, data=str(data), in_pod="")
-        server.client.delete("/kbs/default").raise_for_status()
-        server.client.delete(f"/keys/{before[1][0]['keys'][0]['id']}").raise_for_status()
-        backup = tmp_path / "faq-backup.db"
-        whole = backup.read_bytes()
-        for damaged in (b"", whole[: len(whole) // 2]):
-            backup.write_bytes(damaged)
-            with pytest.raises(subprocess.CalledProcessError):
-                run_documented("Restore SQLite", tmp_path, data=str(data), in_pod="")
-            assert server.client.get("/kbs/busy/export").json()["entries"]
-        run_documented("Back up SQLite", tmp_path, data=str(data), in_pod="")  # The refused restore left a copy.
-        backup.write_bytes(whole)
-        run_documented("Restore SQLite", tmp_path, data=str(data), in_pod="")
-        server.stop()
-        server.start()
-        assert state(server.client, key) == before
-        assert server.client.delete("/kbs/default/entries/card-lost").json() == {"revision": 3}
+def test_a_damaged_backup_is_refused_and_nothing_else_is_overwritten(start, tmp_path):
+    url, file = f"sqlite:///{tmp_path / 'faq.db'}", tmp_path / "faq.backup"
+    fill(start(url))
+    run("backup", file, "--database-url", url)
+    whole, before = file.read_bytes(), rows_of(url)
+    lines = gzip.decompress(whole).splitlines(keepends=True)
+    flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in (40, len(whole) // 2, len(whole) - 6)]
+    repacked = map(gzip.compress, (b"".join(lines[:5]), b"".join([lines[0], b"[1]\n"]), b"{}", b"[]"))
+    for damaged in (b"", b"id,question", whole[: len(whole) // 2], whole[:-1], *flipped, *repacked):
+        file.write_bytes(damaged)
+        result = run("restore", file, "--overwrite", "--database-url", url)
+        assert result.exit_code == 1 and "damaged" in result.stderr
+    file.write_bytes(gzip.compress(b'{"faqmatch_backup": "9999"}'))
+    assert "later version" in run("restore", file, "--overwrite", "--database-url", url).stderr
+    assert "not a backup" in run("backup", tmp_path / "faq.db", "--database-url", url).stderr
+    assert "no database" in run("backup", file, "--data-dir", tmp_path / "mistyped").stderr
+    assert rows_of(url) == before
 
 
-def test_postgresql(tmp_path, postgres):
-    old, new = postgres.new_database(), postgres.new_database()
-    with Faqmatch(database_url=old) as server:
-        key = fill(server.client)
-        before = state(server.client, key)
-        with being_edited(server.client):
-            run_documented("Back up PostgreSQL", tmp_path, url=old)
-    run_documented("Restore PostgreSQL", tmp_path, new_url=new)
-    with Faqmatch(database_url=new) as server:
-        assert state(server.client, key) == before
-        assert server.client.delete("/kbs/default/entries/card-lost").json() == {"revision": 3}
+@pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.db")))
+def test_the_database_of_an_earlier_release_is_backed_up_as_it_is_and_restored(name, tmp_path):
+    old, new = (f"sqlite:///{tmp_path / file}" for file in ("old.db", "new.db"))
+    restore_release(name, old)
+    run("backup", tmp_path / "faq.backup", "--database-url", old)
+    assert (
+        json.loads(gzip.decompress((tmp_path / "faq.backup").read_bytes()).splitlines()[0])["faqmatch_backup"] < "0003"
+    )
+    run("restore", tmp_path / "faq.backup", "--database-url", new)
+    with closing(Database(old)) as database:
+        database.migrate()
+    assert rows_of(new) == rows_of(old)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from faqmatch.errors import FaqmatchError
-from faqmatch_api.cli import agents, importing, local, remote, serving, training
+from faqmatch_api.cli import agents, backups, importing, local, remote, serving, training
 from faqmatch_api.cli.environment import check_variables
 from faqmatch_index.model_folder import ModelError
 
@@ -60,6 +60,8 @@ for command in (
     importing.import_file,
     remote.export,
     remote.model,
+    backups.backup,
+    backups.restore,
     training.train,
     training.export_model,
     training.compare,

@@ -9,6 +9,7 @@ from faqmatch.errors import InvalidInputError
 from faqmatch_api.cli.options import setting
 
 ADMIN_KEY_FILE = "admin.key"
+DATABASE_FILE = "faqmatch.db"
 
 data_dir = setting(
     "data-dir",

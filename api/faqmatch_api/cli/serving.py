@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from faqmatch_api.cli import options
-from faqmatch_api.cli.data_folder import ADMIN_KEY_FILE, data_dir, made, stored_admin_key
+from faqmatch_api.cli.data_folder import ADMIN_KEY_FILE, DATABASE_FILE, data_dir, made, stored_admin_key
 from faqmatch_api.cli.options import setting
 
 if TYPE_CHECKING:
@@ -130,7 +130,7 @@ def serve(
     access = Access.from_environment().allowing(*filter(None, [location]))
     with reserve(host, port) as listener:
         is_local = ip_address(listener.getsockname()[0]).is_loopback and not root_path
-        database_url = database_url or sqlite_url(made(data_dir).resolve() / "faqmatch.db")
+        database_url = database_url or sqlite_url(made(data_dir).resolve() / DATABASE_FILE)
         generated_key = None if admin_key else stored_admin_key(data_dir, database_url)
         service = Service(
             ServiceSettings(

@@ -50,9 +50,16 @@ class Database:
 
     def migrate(self) -> None:
         """Bring the schema up to date. Of replicas that start together, one does it and the others wait."""
+        with self.migrating():
+            pass
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        """A write on the latest schema. If the block fails, the migration is undone too."""
         with self.writing() as connection:
             self._backend.prepare_migration(connection)
             upgrade(connection)
+            yield connection
 
     def close(self) -> None:
         self._backend.engine.dispose()
@@ -112,7 +119,7 @@ def _explained(cause: Exception) -> FaqmatchError:
         remedy = "Nothing was written. Free some space and try again."
         return UnavailableError(f"The database's disk is full ({said}).", remedy, code="disk_full")
     if code == _POSTGRESQL_UNTRANSLATABLE:
-        remedy = "Nothing was written. Move to a database in UTF8 with pg_dump and pg_restore."
+        remedy = "Nothing was written. Move to a database in UTF8 with `faqmatch backup` and `faqmatch restore`."
         return InvalidInputError(f"The database's encoding cannot hold this text ({said}).", remedy)
     remedy = "Check that it runs and that its disk has room, then try again."
     return UnavailableError(f"The database failed ({said}).", remedy, code="database_unavailable")

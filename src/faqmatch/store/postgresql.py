@@ -83,7 +83,7 @@ class Postgresql:
         cause = f"The database's encoding is {encoding}, which cannot hold every character that customers write."
         if not inspect(connection).has_table("entry_versions"):
             raise InvalidInputError(cause, "Make one with: createdb --encoding UTF8 --template template0 NAME")
-        _log.warning("%s Move to a database in UTF8 with pg_dump and pg_restore.", cause)
+        _log.warning("%s Move to a database in UTF8 with `faqmatch backup` and `faqmatch restore`.", cause)
 
     @contextmanager
     def _transaction(self, first_statement: str, timeout_seconds: int) -> Iterator[Connection]:

@@ -3,7 +3,7 @@
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, inspect
+from sqlalchemy import Connection, inspect, text
 
 from faqmatch.errors import InvalidInputError, UnavailableError
 from faqmatch.store.tables import metadata
@@ -13,7 +13,15 @@ VERSION_TABLE = "faqmatch_version"
 _FIRST_RELEASE_TABLES = {"kbs", "entry_versions", "alembic_version"}
 
 
-def upgrade(connection: Connection) -> None:
+def version_of(connection: Connection) -> str | None:
+    """The version of the schema, or None if the database has no tables of ours."""
+    present = set(inspect(connection).get_table_names())
+    if VERSION_TABLE in present:
+        return str(connection.scalar(text("SELECT version_num FROM faqmatch_version")))
+    return "0001" if present >= _FIRST_RELEASE_TABLES else None
+
+
+def upgrade(connection: Connection, version: str = "head") -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "faqmatch.store:migrations")
     present = set(inspect(connection).get_table_names())
@@ -28,7 +36,7 @@ def upgrade(connection: Connection) -> None:
                 "Give faqmatch a database of its own.",
             )
     try:
-        command.upgrade(config, "head")
+        command.upgrade(config, version)
     except CommandError as error:
         raise UnavailableError(
             "The database was written by a later version of faqmatch.",
