@@ -33,7 +33,7 @@ function Report({ days, current, previous, hours, helpful, unhelpful, gaps, vote
   const voted = (one) => ({
     count: one.unhelpful,
     title: one.question,
-    note: `${several(one.helpful, "vote")} for it, of ${several(one.answered, "answer")}`,
+    note: `Given ${several(one.answered, "time")}, with ${several(one.helpful, "vote")} for it`,
   });
   const noGaps = keep_queries ? "No question of this period lacks an answer." : "Customers' questions are not kept, so gaps cannot be shown.";
   return html`
