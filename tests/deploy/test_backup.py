@@ -35,7 +35,8 @@ def fill(client):
     request_id = client.post("/match", json={"query": LOST}).json()["request_id"]
     client.post("/feedback", json={"request_id": request_id, "helpful": False}).raise_for_status()
     client.post(f"{KB}/review", json={"request_id": request_id, "right": True}).raise_for_status()
-    client.get(f"{KB}/inbox").raise_for_status()
+    for path in (f"{KB}/inbox", "/audit"):  # Reading these writes what still waits in memory.
+        client.get(path).raise_for_status()
     return key
 
 
@@ -60,8 +61,9 @@ def answer(client, key=None):
 def test_everything_moves_from_sqlite_to_postgresql_and_back(start, postgres, tmp_path):
     urls = [f"sqlite:///{tmp_path / 'faqmatch.db'}", postgres.new_database(), f"sqlite:///{tmp_path / 'back.db'}"]
     client, file = start(urls[0]), tmp_path / "faq.backup"
-    key, folder = fill(client), locate(SMALL_ENCODER, "encoder")
+    folder = locate(SMALL_ENCODER, "encoder")
     client.post("/models", files=[("files", (name, (folder / name).read_bytes())) for name in MODEL_FILES])
+    key = fill(client)
     assert run("backup", file, "--data-dir", tmp_path).exit_code == 0
     assert file.stat().st_mode & 0o777 == 0o600
     assert run("restore", file, "--database-url", urls[1]).exit_code == 0
