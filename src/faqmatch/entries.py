@@ -202,8 +202,8 @@ class LabelledQuery(AskedQuery):
         ids, wrong_ids = (
             tuple(dict.fromkeys(new_ids.get(one, one) for one in own)) for own in (self.ids, self.wrong_ids)
         )
-        if (context := self.context) and context.previous_id in new_ids:
-            context = Context(previous_id=new_ids[context.previous_id], previous_query=context.previous_query)
+        if (context := self.context) and (previous_id := new_ids.get(context.previous_id or "")):
+            context = Context(previous_id=previous_id, previous_query=context.previous_query)
         return replace(self, ids=ids, wrong_ids=wrong_ids, context=context)
 
     def verdict_on(self, entry_id: str) -> bool | None:
