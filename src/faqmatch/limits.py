@@ -82,6 +82,7 @@ class Limits:
         name = f"entry {entry.id!r}"
         translations = entry.translations.values()
         phrasings = list(chain(entry.questions, entry.counter_examples, *(one.questions for one in translations)))
+        phrasings += (*entry.generated.questions, *entry.generated.near_misses)
         self._check_count(f"The {name}", len(phrasings), "questions", "entry_phrasings")
         self._check_count(f"The {name}", len(entry.prompts), "prompts", "entry_prompts")
         self._check_count(f"The {name}", len(translations), "translations", "entry_translations")

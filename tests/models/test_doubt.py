@@ -1,11 +1,19 @@
 """Asking an LLM in doubt. Most tests make every match doubtful, so that none rests on a score."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
+from tests import servers
 
+from faqmatch.cache.shared import SharedCache
 from faqmatch.matching import judge
 from faqmatch.matching.judge import is_in_doubt
+from faqmatch.models.llm import Llm, LlmSettings
+from faqmatch.models.llm_judge import LlmJudge
+from faqmatch.snapshot.models import Option
+from faqmatch.store import llm_usage
 
 ENTRIES = {
     "savings": ("How do I close my savings account?", "In the app."),
@@ -95,3 +103,56 @@ def test_previews_health_and_the_inbox_make_no_call(endpoint, start, doubting):
     file = {"file": ("faq.csv", "id,question,answer\ncard,My card is lost,Call us.")}
     assert client.post("/kbs/default/import?dry_run=true", files=file).is_success
     assert len(endpoint.requests) == 1
+
+
+def test_replicas_share_one_daily_budget(endpoint, start, doubting, database_url, monkeypatch):
+    first = with_entries(start(database_url), llm_calls_per_day=3)
+    replicas = [first, start(database_url)]
+    with ThreadPoolExecutor(6) as pool:
+        results = list(pool.map(lambda number: matched(replicas[number % 2], f"{QUERY} {number}"), range(6)))
+    assert sorted((one["outcome"], one["decided_by"]) for one in results) == [
+        *[("answer", "llm")] * 3,
+        *[("suggest", "local")] * 3,
+    ]
+    calls = [replica.get("/kbs/default/llm-calls").json() for replica in replicas][-1]
+    assert [calls[name] for name in ("calls", "input_tokens", "output_tokens", "share")] == [3, 300, 21, 0.5]
+    assert len(endpoint.requests) == 3
+    metrics = "".join(replica.get("/metrics").text for replica in replicas)
+    assert 'faqmatch_llm_doubts_total{kb="default",result="over_budget"}' in metrics
+    tomorrow = llm_usage.today() + 1
+    monkeypatch.setattr(llm_usage, "today", lambda: tomorrow)
+    assert matched(first)["decided_by"] == "llm"
+
+
+def test_replicas_share_verdicts_through_redis(endpoint):
+    with servers.Redis() as redis, closing(SharedCache(redis.url, secret="key")) as cache:
+        llm, options = Llm(LlmSettings.from_environment()), [Option(["I lost my card"], "Freeze it.")]
+        verdict = LlmJudge(llm, shared=cache).verdict("card gone", options, "kb", 1)
+        cache.flush()
+        assert LlmJudge(llm, shared=cache).verdict("card gone", options, "kb", 0) == verdict == (0, 0.9)
+
+
+def test_accepted_verdicts_decide_their_queries_without_a_call(endpoint, start, doubting):
+    client, path = with_entries(start(), keep_queries=True), "/kbs/default/inbox/verdicts"
+    near_miss, unsure, corrected = "close my loan account", "savings account closure", "end my savings account"
+    for query, probability in (QUERY, 0.9), (QUERY, 0.9), (near_miss, 0.1), (unsure, 0.75), (corrected, 0.9):
+        endpoint.reply = choosing("In the app.", probability)
+        last = matched(client, query)
+    client.post("/feedback", json={"request_id": last["request_id"], "id": "current"})
+    (group,) = client.get(path).json()["entries"]
+    listed = group["questions"] + group["counter_examples"]
+    assert [(one["query"], one["count"]) for one in listed] == [(QUERY, 2), (near_miss, 1)]
+
+    assert client.post(path, json={"accept": [one["id"] for one in listed]}).json()["changed"] == 2
+    entry = client.get("/kbs/default/entries/savings").json()
+    assert (entry["learned"], entry["learned_counter_examples"]) == ([QUERY], [near_miss])
+    assert client.get(path).json()["queries"] == 0
+    result = matched(client)
+    assert (result["match"]["question"], result["decided_by"]) == (ENTRIES["savings"][0], "local")
+
+
+def test_an_evaluation_asks_unless_it_is_told_not_to(endpoint, start, doubting):
+    client, queries = with_entries(start()), [{"query": QUERY, "ids": ["savings"]}]
+    for ask_llm in False, True:
+        assert client.post("/kbs/default/evaluate", json={"queries": queries, "ask_llm": ask_llm}).is_success
+        assert len(endpoint.requests) == ask_llm

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from faqmatch.errors import FaqmatchError
-from faqmatch_api.cli import agents, backups, importing, local, remote, serving, training
+from faqmatch_api.cli import agents, backups, generating, importing, local, remote, serving, training
 from faqmatch_api.cli.environment import check_variables
 from faqmatch_index.model_folder import ModelError
 
@@ -58,6 +58,7 @@ for command in (
     agents.mcp,
     remote.calibrate,
     importing.import_file,
+    generating.generate,
     remote.export,
     remote.model,
     backups.backup,

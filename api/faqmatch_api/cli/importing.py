@@ -1,7 +1,6 @@
 """`faqmatch import`: send a file to a running service, follow the job, and print its report."""
 
 import json
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,11 +10,10 @@ import click
 from faqmatch.errors import FaqmatchError
 from faqmatch_api.cli import options
 from faqmatch_api.cli.client import Client, kb_path, with_client
+from faqmatch_api.cli.jobs import finished
 from faqmatch_api.cli.options import FILE, say
 from faqmatch_api.cli.remote import kb_option, labelled_in
 
-_POLL_SECONDS = 0.2
-_SILENCE_SECONDS = 60
 _LINES_SHOWN = 20
 _NO_LIMIT = 2**31 - 1
 
@@ -135,38 +133,8 @@ def _check_labels(client: Client, kb: str, labelled: list[dict[str, Any]], previ
 
 
 def _report_of(client: Client, job: dict[str, Any]) -> dict[str, Any]:
-    path = kb_path(job["kb"], f"/jobs/{job['id']}")
-    try:
-        job = _follow(client, path)
-    except KeyboardInterrupt:
-        job = client.send("DELETE", path).json()  # It may have gone live meanwhile.
-    if job["error"]:
-        raise FaqmatchError(job["error"]["cause"], job["error"]["remedy"])
-    report: dict[str, Any] = job["report"]
+    report: dict[str, Any] = finished(client, job, "Encoding")["report"]
     return report
-
-
-def _follow(client: Client, path: str) -> dict[str, Any]:
-    """Wait for the job's end. A poll that is lost says nothing about the job, so it is sent again."""
-    from faqmatch.progress import progress_bar
-
-    heard = time.monotonic()
-    with progress_bar("Encoding", "texts") as progress:
-        while True:
-            time.sleep(_POLL_SECONDS)
-            try:
-                job: dict[str, Any] = client.send("GET", path).json()
-            except FaqmatchError as error:
-                if error.code in ("unknown_job", "unauthorized"):
-                    raise
-                if time.monotonic() - heard < _SILENCE_SECONDS:
-                    continue
-                remedy = f"The import may still go live. GET {path} says how it ends."
-                raise FaqmatchError(error.cause, remedy) from error
-            if job["status"] != "running":
-                return job
-            heard = time.monotonic()
-            progress(job["done"], job["total"])
 
 
 def _say_report(report: dict[str, Any], *, shows_all: bool) -> None:

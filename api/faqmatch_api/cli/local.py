@@ -1,6 +1,7 @@
 """The commands that work on a file, with no server."""
 
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from faqmatch_api.cli import options
 from faqmatch_api.cli.options import FAQ, FILE, NEW_FILE, say
 
 if TYPE_CHECKING:
+    from faqmatch.entries import Entry
     from faqmatch.evaluation.figures import Evaluation
     from faqmatch.formats import Reading
     from faqmatch.kb_settings import KbSettings
@@ -27,6 +29,7 @@ _FAILURES_SHOWN = 20
 @click.option("--previous-id", metavar="ID", help="The entry that answered the turn before.")
 @click.option("--previous-query", metavar="TEXT", help="The customer's message in the turn before.")
 @click.option("--answer-language", metavar="CODE", help="Answer in this language if the entry has a translation.")
+@options.generate
 @options.columns
 @options.kb_settings
 def ask(
@@ -37,6 +40,7 @@ def ask(
     previous_id: str | None,
     previous_query: str | None,
     answer_language: str | None,
+    generate: bool,
     columns: dict[str, str],
     **settings: Any,
 ) -> None:
@@ -54,8 +58,9 @@ def ask(
     request = checked(MatchRequest, query=question, explain=explain, context=context, language=answer_language)
     reading = options.read_faq(file, columns, settings["language"])
     chosen = settings_for(reading, settings)
+    entries = _prepared(reading.entries, chosen) if generate else reading.entries
     with progress_bar("Encoding", "texts") as progress:
-        result = local_service(reading.entries, chosen, progress).match(request)
+        result = local_service(entries, chosen, progress).match(request)
     if as_json or explain:
         options.echo_file(result.model_dump_json(indent=2).encode() + b"\n")
     elif any(part.match for part in result.parts):
@@ -69,6 +74,18 @@ def ask(
             say(f"{candidate.confidence:5.0%}  {candidate.question}  [{candidate.id}]")
     else:
         say(f"No answer ({result.reason}).")
+
+
+def _prepared(entries: "list[Entry]", settings: "KbSettings") -> "list[Entry]":
+    from faqmatch.progress import progress_bar
+    from faqmatch.service.generating import with_generated
+
+    with progress_bar("Generating", "texts") as progress:
+        entries, counts = with_generated(entries, settings, progress)
+    if counts["calls"]:
+        cost = "Generated. Calls: {calls:,}. Tokens: {input:,} in and {output:,} out. Failed calls: {failed:,}."
+        say(cost.format_map(counts), err=True)
+    return entries
 
 
 def _described(match: "Candidate") -> str:
@@ -127,6 +144,7 @@ def check(file: str, as_json: bool, columns: dict[str, str], strict: bool) -> No
     metavar="SHARE",
     help="Exit with 1 if more of the answers are wrong, such as 0.05.",
 )
+@options.generate
 @options.columns
 @options.kb_settings
 def evaluate(
@@ -136,6 +154,7 @@ def evaluate(
     report: Path | None,
     min_right: float | None,
     max_wrong: float | None,
+    generate: bool,
     columns: dict[str, str],
     **settings: Any,
 ) -> None:
@@ -149,7 +168,7 @@ def evaluate(
     """
     from faqmatch.evaluation.report import failure_line, figure_rows, html_report
 
-    evaluation = evaluate_file(file, queries, columns, settings)
+    evaluation = evaluate_file(file, queries, columns, settings, generate=generate)
     if as_json:
         click.echo(evaluation.figures().model_dump_json(indent=2))
     else:
@@ -162,7 +181,9 @@ def evaluate(
         raise click.ClickException(" ".join(missed))
 
 
-def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: dict[str, Any]) -> "Evaluation":
+def evaluate_file(
+    file: Path, queries: Path, columns: dict[str, str], settings: dict[str, Any], *, generate: bool = False
+) -> "Evaluation":
     from faqmatch.evaluation.figures import evaluate
     from faqmatch.progress import progress_bar
     from faqmatch.service.files import read_labelled_queries
@@ -172,10 +193,11 @@ def evaluate_file(file: Path, queries: Path, columns: dict[str, str], settings: 
     ids = {entry.id for entry in reading.entries}
     if unknown := sorted({entry_id for query in labelled for entry_id in query.ids} - ids):
         say(f"Warning: {file} lacks {len(unknown):,} of the queries' ids, such as {unknown[0]!r}.", err=True)
+    # The number of queries bounds the calls here, and a budget that ran out half way would spoil the figures.
+    chosen = settings_for(reading, settings).model_copy(update={"llm_calls_per_day": sys.maxsize})
+    entries = _prepared(reading.entries, chosen) if generate else reading.entries
     with progress_bar("Evaluating", "texts") as progress:
-        evaluation = evaluate(
-            snapshot_of(reading.entries, settings_for(reading, settings), progress), labelled, progress
-        )
+        evaluation = evaluate(snapshot_of(entries, chosen, progress), labelled, progress, may_ask_llm=True)
     if stored := sum(trial.result.reason == "exact_match" for trial in evaluation.trials):
         say(f"Warning: {file} holds {stored:,} of the queries as questions, which flatters the figures.", err=True)
     return evaluation

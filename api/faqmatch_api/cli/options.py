@@ -38,6 +38,9 @@ columns = click.option(
     callback=lambda _context, _option, given: column_mapping(given),
     help="Give a column its role, such as question, answer, id or ignore, by header or number. Repeatable.",
 )
+generate = click.option(
+    "--generate", is_flag=True, help="Have the LLM write questions for each entry. No text is paid for twice."
+)
 strict = click.option("--strict", is_flag=True, help="Refuse columns that are a guess, and ids that clash.")
 
 
@@ -55,7 +58,7 @@ def kb_settings(command: Any) -> Any:
         click.option(
             "--verifier",
             type=click.Choice(["local", "multilingual", "llm", _NO_VERIFIER]),
-            help="What checks that the best entry asks the same. [default: local for English]",
+            help="What checks that the best entry answers the query. `llm` asks the LLM in doubt. [default: local]",
         ),
         click.option("--cross-encoder", metavar="NAME", help="A model that rescores the first few entries."),
         click.option("--encoder", metavar="NAME", help="A Hugging Face name or a folder. [default: by language]"),

@@ -63,6 +63,7 @@ _log = logging.getLogger(__name__)
 @setting("root-path", metavar="PATH", default="", help="The path prefix under which a proxy serves it, such as /faq.")
 @setting("log-level", type=click.Choice(["info", "warning", "error"]), default="info", help="info logs each request.")
 @setting("log-queries", is_flag=True, help="Put the text of queries in the log.")
+@options.generate
 @options.columns
 @options.strict
 @options.kb_settings
@@ -86,6 +87,7 @@ def serve(
     root_path: str,
     log_level: str,
     log_queries: bool,
+    generate: bool,
     columns: dict[str, str],
     strict: bool,
     **settings: Any,
@@ -147,6 +149,8 @@ def serve(
         )
         try:
             start(service, file, columns, options.given(settings), strict=strict)
+            if generate:
+                service.preparer.turn_on("default")
             # A thread that waits for an LLM uses no processor, so more of them are needed to keep one busy.
             threads = threads or usable_cpus() * (16 if service.llm else 1)
             app = create_app(service, Workers(threads, max_waiting), log_queries=log_queries)

@@ -21,6 +21,7 @@ from faqmatch_api.http.routes import (
     fixes,
     inbox,
     kbs,
+    llm,
     matching,
     probes,
     quality,
@@ -69,7 +70,7 @@ def create_app(service: Service, workers: Workers, *, log_queries: bool = False)
     app.state.loading_workers = Workers(4, 256)
     app.state.feedback_workers = Workers(2, 256)  # Separate threads, so that no match waits behind the database.
     # One flat list, where `include_router` would nest them, so that the gate sees each route and its policy.
-    managing = kbs, suggestions, entries, fixes, files, sources, quality, feedback, inbox, resources
+    managing = kbs, suggestions, entries, fixes, files, sources, quality, feedback, inbox, llm, resources
     for module in (matching, *managing, probes, admin, docs):
         app.routes.extend(module.router.routes)
     app.routes.extend([*azure.router.routes, mcp.route])

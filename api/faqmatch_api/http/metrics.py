@@ -75,6 +75,12 @@ class Metrics(Collector):
             for kind, count in service.llm.tokens.items():
                 tokens.add_metric([kind], count)
             yield tokens
+        if service.judge:
+            meaning = "Doubtful matches, by how the LLM settled them."
+            doubts = CounterMetricFamily("faqmatch_llm_doubts", meaning, labels=["kb", "result"])
+            for labels, count in service.judge.results.copy().items():
+                doubts.add_metric(labels, count)
+            yield doubts
 
 
 class VisibleMetrics(Collector):

@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from contextlib import suppress
 from typing import NamedTuple
 
+from faqmatch.curation.verdicts import verdict_of
 from faqmatch.entries import AskedQuery
 from faqmatch.errors import NotFoundError, UnavailableError
 from faqmatch.kb.knowledge_bases import KnowledgeBases
@@ -17,6 +18,7 @@ from faqmatch.results import CONTEXT_REASONS, SMALL_TALK_REASONS, MatchOptions, 
 from faqmatch.store.counts import add_counts, expire_counts
 from faqmatch.store.customer_queries import (
     CustomerQuery,
+    Verdict,
     expire_customer_queries,
     put_customer_queries,
 )
@@ -40,12 +42,14 @@ class _Noted(NamedTuple):
     is_handed_over: bool
     is_settled: bool
     asked: AskedQuery | None
+    verdict: Verdict | None
 
     def row(self, *, keeps_text: bool) -> CustomerQuery:
         row = CustomerQuery(self.request_id, self.time, "settled", "", self.answered_id)
         if not (keeps_text and self.asked):
             return row
         row = with_text(row, self.asked)._replace(confidence=self.confidence)
+        row = row._replace(verdict=self.verdict) if row.can_wait_in_inbox else row
         return row._replace(kind="unanswered") if row.can_wait_in_inbox and not self.is_settled else row
 
 
@@ -83,6 +87,7 @@ class Recorder:
             is_handed_over=result.wants_person or result.reason == "not_helpful",
             is_settled=bool(answer) or are_parts_answered or result.reason in SMALL_TALK_REASONS,
             asked=asked,
+            verdict=verdict_of(result),
         )
         self._noted.append(noted)
 

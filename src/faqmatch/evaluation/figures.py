@@ -159,10 +159,12 @@ def curve_of(answers: Iterable[tuple[float, bool]], answerable: int) -> list[Poi
     ]
 
 
-def evaluate(snapshot: Snapshot, queries: Sequence[LabelledQuery], progress: Progress = no_progress) -> Evaluation:
+def evaluate(
+    snapshot: Snapshot, queries: Sequence[LabelledQuery], progress: Progress = no_progress, *, may_ask_llm: bool = False
+) -> Evaluation:
     trials = []
     for query in queries:
-        trials.append(Trial(query, match_again(snapshot, query)))
+        trials.append(Trial(query, match_again(snapshot, query, may_ask_llm=may_ask_llm)))
         progress(len(trials), len(queries))
     return Evaluation([trial for trial in trials if trial.is_judged], snapshot.settings.threshold_in_use)
 

@@ -155,12 +155,14 @@ def reverse(store: KbStore, revision: int) -> Plan:
 
 
 def _reversed_entry(before: Entry | None, after: Entry | None, now: Entry | None) -> Entry | None:
-    """Later changes to the entry's other fields stay."""
+    """Later changes to the entry's other fields stay. Text that was generated for it since is no obstacle."""
     if now == after or not (latest := now or after):
         return before
+    if not before and after and now and replace(now, generated=after.generated) == after:
+        return None
     if before and after and now:
         changed = [one.name for one in fields(now) if getattr(before, one.name) != getattr(after, one.name)]
-        if all(getattr(now, name) == getattr(after, name) for name in changed):
+        if all(getattr(now, name) == getattr(after, name) for name in changed if name != "generated"):
             with suppress(ValidationError):
                 entry = replace(now, **{name: getattr(before, name) for name in changed})
                 # A translation is right only for the answer that it was last right for.

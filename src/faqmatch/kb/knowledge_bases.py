@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from faqmatch.errors import InvalidInputError, NotFoundError, UnavailableError
 from faqmatch.kb.building import Builder
 from faqmatch.kb.compaction import Compactor
+from faqmatch.kb.generated_text import checked_texts, with_texts, without_stale
 from faqmatch.kb.loaded import LoadedKbs
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.kb_settings import KbSettings
@@ -29,7 +30,7 @@ from faqmatch_index.models import StoredVectors
 _log = logging.getLogger(__name__)
 
 Plan = Callable[[KbState], Edit]
-Stage = Literal["reading", "encoding", "indexing", "comparing", "checking"]
+Stage = Literal["reading", "encoding", "indexing", "comparing", "checking", "generating"]
 
 
 class Written(NamedTuple):
@@ -138,11 +139,14 @@ class KnowledgeBases:
         Only the full admin's calls pass `any_model`, which lets the settings name a folder or start a download.
         """
         before = self.latest_or_blank(name) if create else self.latest(name)
-        edit = plan(before)
+        edit = without_stale(before, plan(before))
         if edit.settings:
             self._limits.check_synonyms(edit.settings.synonyms, before.head.settings.synonyms)
             check_choice(before.head.settings, edit.settings, any_model=any_model)
-        return Written(before, edit, self._after(before, edit, progress), plan)
+        texts = checked_texts(before, edit, lambda bare: self._after(before, bare, progress).snapshot)
+        edit = with_texts(edit, texts)
+        after = self._after(before, edit, progress)
+        return Written(before, edit, after, lambda live: with_texts(without_stale(live, plan(live)), texts))
 
     def write(
         self,

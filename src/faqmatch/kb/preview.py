@@ -11,6 +11,7 @@ from faqmatch.entries import AskedQuery, Context, LabelledQuery
 from faqmatch.kb.knowledge_bases import Watcher, Written
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.matching.pipeline import match
+from faqmatch.matching.ranking import Runtime
 from faqmatch.results import Candidate, MatchOptions, MatchResult, Outcome
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import question_key
@@ -76,8 +77,8 @@ def replay(
     return Replay(queries=len(queries), replayed=len(replayed), changed=len(changes), worse=worse, changes=changes)
 
 
-def match_again(snapshot: Snapshot, asked: AskedQuery) -> MatchResult:
-    return match(snapshot, asked.query, MatchOptions(**asked.options))
+def match_again(snapshot: Snapshot, asked: AskedQuery, *, may_ask_llm: bool = False) -> MatchResult:
+    return match(snapshot, asked.query, MatchOptions(**asked.options), Runtime(may_ask_llm=may_ask_llm))
 
 
 def reply_to(snapshot: Snapshot, query: str, **options: Any) -> Reply:

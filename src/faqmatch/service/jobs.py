@@ -12,6 +12,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
+from faqmatch.curation.preparation import GenerationReport
 from faqmatch.curation.settings_change import SettingsReport, with_kept_queries
 from faqmatch.errors import ConflictError, FaqmatchError, OverloadedError, UnavailableError
 from faqmatch.formats.columns import AmbiguousColumnsError, ColumnsError, Table
@@ -24,7 +25,11 @@ _log = logging.getLogger(__name__)
 
 _MOST_JOBS = 4
 _HEARTBEAT_SECONDS = 0.5
-_REPORT_FIELDS: dict[type, str] = {ImportReport: "report", SettingsReport: "settings_report"}
+_REPORT_FIELDS: dict[type, str] = {
+    ImportReport: "report",
+    SettingsReport: "settings_report",
+    GenerationReport: "generation_report",
+}
 
 Work = Callable[[Watcher], BaseModel]
 
@@ -49,6 +54,7 @@ class Job(BaseModel):
     total: int = Field(0, description="How many there are, or 0 if the stage cannot count.")
     report: ImportReport | None = None
     settings_report: SettingsReport | None = None
+    generation_report: GenerationReport | None = None
     error: JobError | None = None
 
 

@@ -26,12 +26,14 @@ from faqmatch.service.audit import AuditLog
 from faqmatch.service.jobs import Jobs
 from faqmatch.service.keys import Access, Keyring
 from faqmatch.service.matching import Caller, MatchService
+from faqmatch.service.preparing import Preparer
 from faqmatch.service.sources import Sources
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.sources import Access as SourceAccess
 from faqmatch.store.database import Database
 from faqmatch.store.kbs import KbStore
 from faqmatch.store.keys import KeyStore
+from faqmatch.store.llm_usage import LlmUsage
 from faqmatch.store.models import ModelStore
 
 if TYPE_CHECKING:
@@ -64,8 +66,10 @@ class Service:
         self.database = Database(settings.database_url)
         self.database.migrate()
         self.pushed = ModelStore(self.database)
-        self._library = ModelLibrary(self.pushed, self.redis)
+        self.llm_usage = LlmUsage(self.database)
+        self._library = ModelLibrary(self.pushed, self.redis, self.llm_usage)
         self.llm = self._library.llm
+        self.judge = self._library.judge if self.llm else None
         store = KbStore(self.database)
         builder = Builder(store, self._library, SnapshotCache(settings.cache_dir))
         self._compactor = Compactor(builder, store, settings.database_url)
@@ -75,6 +79,7 @@ class Service:
         self.audit = AuditLog(self.database, self.keys)
         self.jobs = Jobs(store)
         self.sources = Sources(self.kbs, self.jobs, settings.source_access, self.limits)
+        self.preparer = Preparer(self.kbs, self.jobs, self.llm)
         self.follower = Follower(self.kbs, self.keys.refresh)
         self.recorder = Recorder(self.kbs)
         matching = MatchService(lambda kb: self.kbs.served(kb).snapshot, self.limits, self.rows, self.recorder.note)
@@ -101,13 +106,16 @@ class Service:
         for name in reversed(names):
             with suppress(NotFoundError):
                 if self.kbs.latest(name, progress).built:
-                    self.match(MatchRequest(query="how do I warm up?", kb=name), Caller(record=False))
+                    self.match(
+                        MatchRequest(query="how do I warm up?", kb=name), Caller(record=False, may_ask_llm=False)
+                    )
         if not names:
             similarity(self._blank, "warm", "up")  # This loads the default models, which the first import will need.
         self.follower.start()
         self.recorder.start()
         self.audit.start()
         self.sources.start()
+        self.preparer.start()
         self.is_ready = True
 
     def close(self) -> None:
@@ -115,6 +123,7 @@ class Service:
         self.recorder.stop()
         self.audit.stop()
         self.sources.stop()
+        self.preparer.stop()
         self.jobs.close()
         self._compactor.close()
         if self.redis:

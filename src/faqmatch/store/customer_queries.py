@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
-from sqlalchemy import ColumnElement, bindparam, delete, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, null, select, update
 
 from faqmatch.entries import AskedQuery
 from faqmatch.store.database import Database
@@ -29,6 +29,13 @@ CAPS: dict[Kind, int] = {
 _COLUMNS = kept_queries.c
 
 
+class Verdict(TypedDict):
+    """An LLM's word on whether the entry with this id answers a query."""
+
+    id: str
+    fits: bool
+
+
 class CustomerQuery(NamedTuple):
     id: str
     time: float
@@ -39,6 +46,7 @@ class CustomerQuery(NamedTuple):
     options: dict[str, Any] = {}  # noqa: RUF012
     confidence: float | None = None  # Only an answer that a customer got has one.
     helpful: bool | None = None
+    verdict: Verdict | None = None
 
     @property
     def asked(self) -> AskedQuery:
@@ -51,11 +59,14 @@ class CustomerQuery(NamedTuple):
 
 
 def put_customer_queries(database: Database, kb: StoredKb, rows: Sequence[CustomerQuery]) -> None:
-    """A row whose id is stored gets the new kind and feedback. The oldest rows past a cap are deleted."""
+    """A row whose id is stored gets the new kind and feedback, which take the place of an LLM's verdict.
+
+    The oldest rows past a cap are deleted.
+    """
     if not rows:
         return
     putting = database.insert(kept_queries).values(kb_id=kb.head.id)
-    changed = {name: putting.excluded[name] for name in ("kind", "right_id", "helpful")}
+    changed = {name: putting.excluded[name] for name in ("kind", "right_id", "helpful")} | {"verdict": null()}
     kb.connection.execute(
         putting.on_conflict_do_update(index_elements=["kb_id", "id"], set_=changed), [row._asdict() for row in rows]
     )
@@ -73,6 +84,18 @@ def read_customer_queries(kb: StoredKb, kinds: Collection[Kind]) -> list[Custome
 
 def find_customer_query(kb: StoredKb, request_id: str) -> CustomerQuery | None:
     return next(iter(_read(kb, _COLUMNS.id == request_id)), None)
+
+
+def read_verdicts(kb: StoredKb) -> list[tuple[CustomerQuery, Verdict]]:
+    """Return the queries that have a verdict waiting, the oldest first."""
+    return [(row, row.verdict) for row in _read(kb, _COLUMNS.verdict.is_not(None)) if row.verdict]
+
+
+def clear_verdicts(kb: StoredKb, ids: Collection[str]) -> None:
+    if ids:
+        kb.connection.execute(
+            update(kept_queries).where(*_one_row(kb)).values(verdict=null()), [{"row": row} for row in ids]
+        )
 
 
 def read_vectors(kb: StoredKb, kinds: Collection[Kind], encoder: str) -> dict[str, bytes]:

@@ -19,7 +19,7 @@ from faqmatch.store.tables import HAS_PROMPTS, entry_versions, kbs, kept_queries
 Changes = Mapping[str, Entry | None]
 Kind = Literal[
     "create", "settings", "import", "sync", "delete_source", "rollback", "undo", "restore",
-    "add", "change", "delete", "phrasings", "counter_examples", "move", "merge", "split",
+    "add", "change", "delete", "phrasings", "counter_examples", "move", "merge", "split", "generate", "verdicts",
 ]  # fmt: skip
 
 _ENTRY = TypeAdapter(Entry)

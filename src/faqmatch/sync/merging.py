@@ -48,7 +48,9 @@ class Merger:
             entry = replace(entry, outdated_translations=(*entry.outdated_translations, *brought))
             parts = parts_of(entry)
         lost = [part for part in ours | base if _is_lost(part, base.get(part), ours.get(part), parts.get(part))]
-        return Merged(entry, said, lost, has_edits=any(parts.get(part) != said.get(part) for part in spoken))
+        return Merged(
+            entry, said, lost, has_edits=any(parts.get(part) != said.get(part) for part in set(spoken) - {"generated"})
+        )
 
     def _merged(self, part: str, base: Any, ours: Any, theirs: Any) -> Any:
         if ours in (base, theirs):
@@ -87,7 +89,7 @@ def edited_parts(stored: Entry, base: Parts) -> list[str]:
 
 
 def _is_lost(part: str, base: Any, ours: Any, merged: Any) -> bool:
-    if ours in (base, merged):
+    if ours in (base, merged) or part == "generated":  # No person wrote that, and it can be written again.
         return False
     if not is_list(part):
         return True

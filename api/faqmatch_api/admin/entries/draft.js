@@ -1,5 +1,6 @@
 // An entry as the editor's form holds it.
 
+import { NO_TEXT } from "../llm/generated-text.js";
 import { Problem } from "../service/problems.js";
 import { quoted, same } from "../ui/format.js";
 import { fromLines, toLines, without } from "../ui/lists.js";
@@ -21,6 +22,7 @@ export const BLANK = {
   context_only: false,
   translations: {},
   outdated_translations: [],
+  generated: NO_TEXT,
 };
 
 export const mapValues = (object, change) =>

@@ -1,5 +1,6 @@
 // The fields of the entry editor. `set` takes the fields that change.
 
+import { GeneratedText, textsOf } from "../llm/generated-text.js";
 import { Button } from "../ui/actions.js";
 import { Cancel, Dialog, Footer, useDialogs } from "../ui/dialogs.js";
 import { Check, Input, TextArea } from "../ui/fields.js";
@@ -50,6 +51,8 @@ export function EntryFields({ kb, base, notes, settings, form, set }) {
         <${TextArea} label="Counter-examples" hideLabel rows=${rowsFor(form.counter_examples, 2)} ...${bound("counter_examples")}
           help="Questions that must not get this answer, one a line." />
       <//>
+      ${textsOf(base.generated).length > 0 &&
+      html`<${Section} title="Generated questions"><${GeneratedText} ...${bound("generated")} /><//>`}
       <${Section} title="Tags and link" startsOpen=${hasTags || base.url !== null}>
         <div class="columns">
           <${TextArea} label="Private tags" rows=${rowsFor(form.private_metadata, 2)} placeholder="region: uk" ...${bound("private_metadata")}

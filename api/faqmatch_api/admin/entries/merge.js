@@ -87,6 +87,7 @@ export function describeEdit(before, after) {
   const verb = (language) => (!before.translations[language] ? "added" : after.translations[language] ? "changed" : "removed");
   return [
     before.answer !== after.answer && "rewrote the answer",
+    !same(before.generated, after.generated) && "changed the generated questions",
     before.enabled !== after.enabled && `switched the entry ${after.enabled ? "on" : "off"}`,
     (before.valid_from !== after.valid_from || before.valid_until !== after.valid_until) && "changed the dates",
     before.context_only !== after.context_only && "changed whether it answers only as a follow-up",

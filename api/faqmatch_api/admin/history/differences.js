@@ -1,5 +1,6 @@
 // What an upload, a change or a rollback does to the entries and the settings.
 
+import { textsOf } from "../llm/generated-text.js";
 import { dayOrMoment, languageName, number, several } from "../ui/format.js";
 import { Badge, Hint, Text } from "../ui/layout.js";
 import { without } from "../ui/lists.js";
@@ -22,6 +23,7 @@ const FIELDS = {
   answer: ["Answer", (entry) => [entry.answer]],
   counter_examples: ["Counter-examples", (entry) => entry.counter_examples],
   learned: ["Hidden from customers", (entry) => entry.learned],
+  generated: ["Generated questions", (entry) => textsOf(entry.generated)],
   metadata: ["Public tags", (entry) => tags(entry.metadata)],
   private_metadata: ["Private tags", (entry) => tags(entry.private_metadata)],
   url: ["Link", (entry) => (entry.url ? [entry.url] : [])],
@@ -42,6 +44,7 @@ const SETTINGS = {
   synonyms: ["synonyms", (groups) => groups.map((group) => group.join(", "))],
   threshold: ["confidence needed", (share) => [share === null ? "default" : `${+(share * 100).toFixed(1)}%`]],
   verifier: ["double-check", (kind) => [{ local: "inside this service", llm: "by an outside language model" }[kind] ?? "off"]],
+  llm_calls_per_day: ["most calls a day", (count) => [number(count)]],
   keep_queries: ["keeping customers' questions", (isOn) => [isOn ? "on" : "off, and none stay"]],
   soft_cardinality: ["word matching", (all) => Object.entries(all).map(([name, one]) => `${name}: ${numbersOf(one)}`)],
 };

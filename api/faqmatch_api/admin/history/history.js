@@ -88,6 +88,8 @@ const WORDINGS = {
   counter_examples: (_, entry) => `Added counter-examples to ${entry}`,
   move: (_, from, to) => `Moved a question from ${from} to ${to}`,
   merge: (_, from, to) => `Merged ${from} into ${to}`,
+  generate: ({ summary }) => summary,
+  verdicts: () => "Accepted the language model's verdicts",
   restore: (_, entry) => `Restored an edit to ${entry}`,
 };
 const WITH_COUNTS = ["import", "sync", "delete_source", "rollback", "undo"];

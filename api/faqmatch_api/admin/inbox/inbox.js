@@ -1,5 +1,6 @@
 // Customers' questions that need a decision, in groups.
 
+import { Verdicts } from "../llm/verdicts.js";
 import { AskedWith } from "../quality/asked.js";
 import { Problem } from "../service/problems.js";
 import { saveSettings } from "../settings/change.js";
@@ -9,7 +10,7 @@ import { Confirm, useDialogs } from "../ui/dialogs.js";
 import { Check } from "../ui/fields.js";
 import { moment, number, quoted, several } from "../ui/format.js";
 import { Badge, Empty, Heading, Hint, Notice, Row, Text } from "../ui/layout.js";
-import { Loaded, usePages } from "../ui/loading.js";
+import { Loaded, reloadAll, usePages } from "../ui/loading.js";
 import { Excerpt } from "../ui/markdown.js";
 import { html, useState } from "../ui/view.js";
 import { useFixes } from "./fixes.js";
@@ -47,8 +48,9 @@ export function InboxView({ kb }) {
 
   return html`
     <${Heading} title="Inbox" subtitle="Questions that got no answer or got feedback. Start at the top, where a decision teaches most.">
-      <${Button} onClick=${pages.reload}>Refresh<//>
+      <${Button} onClick=${reloadAll}>Refresh<//>
     <//>
+    <${Verdicts} kb=${kb} />
     <${Loaded} state=${pages}>${draw}<//>
   `;
 }

@@ -1,5 +1,6 @@
 // What customers ask, and how sure the service must be to answer.
 
+import { LlmCalls } from "../llm/calls.js";
 import { useEditor } from "../entries/editor.js";
 import { saveSettings } from "../settings/change.js";
 import { OUTCOMES } from "../try/candidates.js";
@@ -21,7 +22,7 @@ export function QualityView({ kb }) {
   const traffic = useLoad(async () => ({ days, ...(await kb.get("/traffic", { days, limit: LISTED })) }), [days]);
   const figures = useLoad(async () => {
     const { scored } = await kb.get("/queries/page", { limit: 1 });
-    return scored ? kb.call("POST", "/evaluate", { body: {} }) : null;
+    return scored ? kb.call("POST", "/evaluate", { body: { ask_llm: false } }) : null;
   }, []);
   const noTests = html`
     <${Hint}>To see what a higher or lower confidence would give, add some <a href=${kb.link("tests")}>test questions</a>.<//>
@@ -35,6 +36,7 @@ export function QualityView({ kb }) {
       <${Select} label="Period" hideLabel options=${PERIODS} value=${days} onChange=${(value) => setDays(Number(value))} />
     <//>
     <${Loaded} state=${traffic}>${(data) => html`<${Traffic} kb=${kb} ...${data} />`}<//>
+    <${LlmCalls} kb=${kb} days=${days} />
     <${Loaded} state=${figures}>${tested}<//>
   `;
 }

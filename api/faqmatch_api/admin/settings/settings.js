@@ -1,5 +1,6 @@
 // A knowledge base's settings.
 
+import { Generation } from "../llm/generation.js";
 import { Kb, call } from "../service/api.js";
 import { Problem } from "../service/problems.js";
 import { Actions, Button, Form, SharedLock, Submit } from "../ui/actions.js";
@@ -15,8 +16,8 @@ import { SettingsPreview, saveSettings, useSettingsJob } from "./change.js";
 
 const VERIFIERS = [
   ["local", "On, inside this service"],
-  ["multilingual", "On, inside this service, for other languages"],
-  ["llm", "On, by an outside language model"],
+  ["multilingual", "On, with the multilingual model for English too"],
+  ["llm", "On, and an outside language model settles doubts"],
   ["", "Off"],
 ];
 const RANKERS = [
@@ -30,6 +31,7 @@ export function SettingsView({ kb }) {
   const state = useLoad(() => kb.get(), []);
   const draw = (info) => html`
     <${Matching} kb=${kb} info=${info} />
+    <${Generation} kb=${kb} />
     <${Actions} as="section" class="card"><${Privacy} kb=${kb} isKept=${info.settings.keep_queries} /><//>
     <${Removal} kb=${kb} info=${info} />
   `;
@@ -94,8 +96,11 @@ function Matching({ kb, info }) {
   `;
   const outsideWarning = html`
     <${Notice} tone="warn" title="Customers' text will leave this service.">
-      Their questions, unmasked, are sent with the closest entries to the language model that your operator has connected.
+      Doubtful questions are sent with the closest entries to the language model that your operator has connected.
+      E-mail addresses and long numbers are masked, but names are not.
     <//>
+    <${Input} label="Most calls a day" type="number" min="0" required value=${form.llm_calls_per_day ?? ""}
+      onChange=${(value) => set("llm_calls_per_day", value && Number(value))} help="Past that, a doubtful question gets suggestions only." />
   `;
   return html`
     <${Card} title="Matching">
@@ -111,7 +116,7 @@ function Matching({ kb, info }) {
             placeholder=${stored.threshold === null ? `${percent(info.threshold)}, the default` : "The default"}
             help="A higher one gives fewer answers, and fewer wrong ones." />
           <${Select} label="Double-check before answering" options=${VERIFIERS} ...${bound("verifier")}
-            help="It catches questions that differ from an entry in one essential point. The first choice works only where English is the one language. The one for other languages downloads 580 MB." />
+            help="It catches questions that differ from an entry in one essential point." />
         </div>
         ${form.verifier === "llm" && outsideWarning}
         <details>

@@ -12,6 +12,7 @@ const REASONS = {
   counter_example: "The closest entry has been told not to answer questions like this one.",
   no_entries: "There is no entry that may answer.",
   not_verified: "The closest entry is worded alike, but the double-check found that it does not answer this.",
+  unconfirmed: "The language model was to settle a doubt, but it failed or its calls for today are used up.",
   follow_up: "Read together with the message before it, this entry fits.",
   prompt: "This is a prompt of the answer before, and it leads to this entry.",
   unclear_follow_up: "The message points back to the one before, and the closest entry does not fit that.",
@@ -22,10 +23,10 @@ const REASONS = {
   wants_person: "The customer asks for a person. The chatbot can hand over.",
 };
 
-export function reasonOf({ reason, outcome, candidates: [best], threshold }) {
+export function reasonOf({ reason, outcome, candidates: [best], threshold, decided_by }) {
   if (Object.hasOwn(REASONS, reason)) return REASONS[reason];
   if (!best) return "No entry comes close.";
-  const figures = `The service is ${sureness(best.confidence)} sure of the closest entry`;
+  const figures = `The ${decided_by === "llm" ? "language model" : "service"} is ${sureness(best.confidence)} sure of the closest entry`;
   if (outcome === "answer") return `${figures}, and ${percent(threshold)} is enough.`;
   if (best.confidence < threshold) return `${figures}, and it needs to be ${percent(threshold)} sure to answer.`;
   return "The closest entry does not seem to ask the same thing.";

@@ -51,6 +51,7 @@ class QueryCount(BaseModel):
 
 class EvaluationRequest(Body):
     queries: list[LabelledQuery] | None = Field(None, description="By default, the stored ones that no entry holds.")
+    ask_llm: bool = Field(True, description="With the verifier `llm`, ask it in doubt, within the daily budget.")
 
 
 class CalibrationRequest(EvaluationRequest):
@@ -158,4 +159,4 @@ def _evaluated(service: Service, live: KbState, asked: EvaluationRequest, progre
         remedy = "Send some, store some with POST /kbs/{kb}/queries, or accept feedback."
         cause = "There are no labelled queries, other than those that entries hold."
         raise InvalidInputError(cause, remedy, code="too_few_queries")
-    return evaluate(live.snapshot, queries, progress)
+    return evaluate(live.snapshot, queries, progress, may_ask_llm=asked.ask_llm)
