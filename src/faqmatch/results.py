@@ -93,7 +93,7 @@ class MatchResult(BaseModel):
     calibrated: bool
     request_id: str
     hint: str | None = Field(
-        None, description="What is probably wrong with the request's filters.", exclude_if=lambda value: value is None
+        None, description="What the request's filters lack, or get wrong.", exclude_if=lambda value: value is None
     )
     explain: dict[str, Any] | None = Field(None, exclude_if=lambda value: value is None)
 

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from faqmatch.entries import Entry
 from faqmatch.text import question_key
 
+_MOST_TAG_WORDS = 3
+_MOST_TAG_CHARS = 40
 # These keys say something about the entry, such as who wrote it, and nothing about who it is for.
 _ABOUT_THE_ENTRY = re.compile(
     r"(?<![a-z])(notes?|comments?|remarks?|authors?|created|updated|modified|edited|reviewed)(?![a-z])"
@@ -22,6 +24,12 @@ def folded(value: str) -> str:
 def values_in(cells: list[str]) -> set[str]:
     """What a filter finds in these values. One such as "de, at" or "de|at" counts whole, and as each of its parts."""
     return {*map(folded, cells), *filter(None, (folded(part) for cell in cells for part in re.split("[,|]", cell)))}
+
+
+def tags_among(values: set[str]) -> list[str]:
+    """The single values among those that `values_in` gave. There are none if any is prose."""
+    tags = sorted(value for value in values if value and not re.search("[,|]", value))
+    return tags if all(len(tag.split()) <= _MOST_TAG_WORDS and len(tag) <= _MOST_TAG_CHARS for tag in tags) else []
 
 
 def audience_of(tags: Mapping[str, list[str]]) -> dict[str, set[str]]:

@@ -216,7 +216,7 @@ def test_a_filter_that_fits_no_entry_gets_a_hint(matcher_of):
     matcher = matcher_of({}, Entry("a", ("When are you open?",), "Always.", metadata={"region": ["uk"]}))
     hints = [
         matcher.match("opening hours", filters=filters).hint
-        for filters in ({"region": "uk"}, {"Region": "uk"}, {"country": "uk"}, {"region": "UK"})
+        for filters in ({"region": "uk"}, {"Region": "uk"}, {"country": "uk"}, {"region": "ie"})
     ]
     assert hints[0] is None
     assert "Did you mean 'region'?" in hints[1]

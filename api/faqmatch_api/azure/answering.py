@@ -7,7 +7,8 @@ from fastapi import Request
 
 from faqmatch.entries import Entry, Prompt
 from faqmatch.kb.state import KbState
-from faqmatch.results import Candidate, Context, MatchRequest, MatchResult
+from faqmatch.matching.filters import audience_for
+from faqmatch.results import Candidate, Context, MatchOptions, MatchRequest, MatchResult
 from faqmatch_api.azure.questions import Question, Tags
 from faqmatch_api.http.matches import load_kb, run_match, run_on_worker
 
@@ -24,11 +25,15 @@ class Answer(NamedTuple):
     is_context_only: bool
 
 
-class _FilteredRequest(MatchRequest):
+class _FilteredOptions(MatchOptions):
     tags: list[Tags]
 
     def required_tags(self) -> list[Tags]:
         return self.tags
+
+
+class _FilteredRequest(_FilteredOptions, MatchRequest):
+    pass
 
 
 async def find_answers(request: Request, kb: str, asked: Question) -> list[Answer]:
@@ -38,7 +43,7 @@ async def find_answers(request: Request, kb: str, asked: Question) -> list[Answe
 
     def look_up() -> tuple[KbState, Answer | None, Entry | None]:
         state: KbState = request.app.state.service.kbs.served(kb)
-        return state, _by_number(state, asked.qna_id), state.entries.by_number(asked.context.previous_qna_id)
+        return state, _by_number(state, asked), state.entries.by_number(asked.context.previous_qna_id)
 
     state, chosen, previous = await run_on_worker(request, look_up)
     if chosen:
@@ -63,11 +68,13 @@ def _offered(result: MatchResult) -> list[Candidate]:
     return list(offered.values())
 
 
-def _by_number(state: KbState, number: int) -> Answer | None:
-    entry = state.entries.by_number(number)
-    if not (entry and entry.enabled):
+def _by_number(state: KbState, asked: Question) -> Answer | None:
+    """A clicked prompt names its entry, which must still be within its dates. Filters apply only to its own prompts."""
+    entry, snapshot = state.entries.by_number(asked.qna_id), state.snapshot
+    if not entry or not (offered := audience_for(snapshot, MatchOptions()).offered(snapshot, [Prompt("?", entry.id)])):
         return None
-    prompts = [prompt for prompt in entry.prompts if state.snapshot.slot_of(prompt.id) is not None]
+    entry = state.entries[offered[0].id]
+    prompts = audience_for(snapshot, _FilteredOptions(tags=asked.required_tags())).offered(snapshot, entry.prompts)
     return Answer(entry.id, entry.answer, 1.0, entry.metadata, prompts, _questions(entry), entry.context_only)
 
 

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from fastapi import Request
 
-from faqmatch.errors import InvalidInputError
+from faqmatch.dates import start_of
+from faqmatch.errors import ForbiddenError, InvalidInputError
 from faqmatch.limits import setting_name
 from faqmatch.results import MatchOptions, MatchRequest, MatchResult
 from faqmatch.service.matching import Caller
@@ -99,4 +100,12 @@ async def load_kb(request: Request, kb: str) -> None:
 def _caller(request: Request) -> Caller:
     is_traffic = request.headers.get("x-record") != "false"  # The admin page's trials are not traffic.
     lap, span = request.app.state.metrics.stopwatch(), request.state.span
-    return Caller(request.state.access, request.state.request_id, is_traffic, span.stopwatch(lap) if span else lap)
+    caller = Caller(request.state.access, request.state.request_id, is_traffic, span.stopwatch(lap) if span else lap)
+    if (when := request.headers.get("x-match-at")) is None:
+        return caller
+    if request.state.access.role != "admin":
+        raise ForbiddenError("Only an admin key may match at another time.", "Leave out the header X-Match-At.")
+    try:
+        return caller._replace(record=False, now=start_of(when))
+    except ValueError as error:
+        raise InvalidInputError("The header X-Match-At is not a time.", "Write it as 2030-12-31T18:00:00Z.") from error

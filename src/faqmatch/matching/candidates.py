@@ -7,6 +7,7 @@ from faqmatch.entries import Entry, Translation
 from faqmatch.evidence import Retrieved
 from faqmatch.language.detection import language_of
 from faqmatch.matching.features import features_of
+from faqmatch.matching.filters import Audience
 from faqmatch.matching.ranking import Hit, Ranking
 from faqmatch.matching.readings import Reading
 from faqmatch.matching.retrieve import retrieve
@@ -44,12 +45,15 @@ def shown_hits(
     return shown[:count]
 
 
-def candidate_of(snapshot: Snapshot, shown: Shown, options: MatchOptions, reading: Reading) -> Candidate:
+def candidate_of(snapshot: Snapshot, shown: Shown, options: MatchOptions, reading: Reading, audience: Audience) -> Candidate:
     hit, logit = shown.hit, shown.evidence.cross_encoder if shown.evidence else None
     entry, phrasing = snapshot.shown(hit.slot), snapshot.phrasing(hit.row)
     wanted = options.language or (_language_for(snapshot, hit, options, reading) if entry.translations else "")
     code = wanted if wanted in entry.translations else ""
     text = entry.translations.get(code) or entry
+    # Another variant's wording is meant for another audience.
+    is_shown = phrasing.language == code and not phrasing.is_hidden
+    is_shown = is_shown and (not audience.choice or hit.row in snapshot.rows_at(hit.slot))
     scores = Scores(
         embedding=round(min(hit.cosine, 1), 6),
         soft_cardinality=round(hit.features.soft_cardinality.item(hit.phrasing), 6),
@@ -57,13 +61,13 @@ def candidate_of(snapshot: Snapshot, shown: Shown, options: MatchOptions, readin
     )
     return Candidate(
         id=entry.id,
-        question=phrasing.text if phrasing.language == code and not phrasing.is_hidden else text.questions[0],
+        question=phrasing.text if is_shown else text.questions[0],
         answer=text.answer,
         metadata=entry.metadata,
         url=entry.url,
         confidence=int(shown.confidence * 1e6) / 1e6,  # Rounding down keeps the sum of confidences at most 1.
         scores=scores,
-        prompts=[prompt for prompt in entry.prompts if snapshot.slot_of(prompt.id) is not None],
+        prompts=audience.offered(snapshot, entry.prompts) if entry.prompts else [],
         language=code or snapshot.settings.language,
         passage=None if code else _passage(snapshot, hit),
     )

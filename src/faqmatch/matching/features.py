@@ -61,7 +61,9 @@ def features_of(
     """If the query points back to the turn before, `expected` are the slots that are known to fit that turn."""
     rescaled, starts, slots = snapshot.weights.rescaled, shortlist.starts, shortlist.slots
     rows, answers = shortlist.rows[shortlist.compared], snapshot.answer_hashes(slots)
-    dual, centroids = snapshot.statistics.metric.dual(query.vector), snapshot.centroids(slots)
+    # What is known of the phrasings comes from the variant that the nearest one was taught to.
+    taught = snapshot.owners(rows[starts])
+    dual, centroids = snapshot.statistics.metric.dual(query.vector), snapshot.centroids(taught)
     whitened = (shortlist.vectors @ dual)[shortlist.compared] / snapshot.lengths(rows)
     between = rescaled(shortlist.vectors @ shortlist.vectors.T)
     votes = _ridge_votes(between, rescaled(shortlist.cosines))
@@ -79,8 +81,8 @@ def features_of(
         "soft_cardinality": np.maximum.reduceat(soft_cardinality, starts),
         "coverage": _coverage(query, asked),
         "cosine": cosines,
-        "generated": snapshot.has_generated(slots),
-        "near_miss": (rescaled(snapshot.near_miss_cosines(slots, query.vector)) - cosines + _NEAR_MISS_MARGIN).clip(
+        "generated": snapshot.has_generated(taught),
+        "near_miss": (rescaled(snapshot.near_miss_cosines(taught, query.vector)) - cosines + _NEAR_MISS_MARGIN).clip(
             min=0
         ),
         "question_coverage": np.array([_qc(snapshot, query, row) for row in rows[starts].tolist()]),
@@ -88,8 +90,8 @@ def features_of(
         @ (query.words.weights * query.words.is_stem)
         / ((query.words.weights * query.words.is_stem).sum() or 1),
         "other_number": _other_numbers(snapshot, query, shortlist, passages) * cosines,
-        "few_phrasings": 1 / snapshot.phrasing_counts(slots),
-        "tightness": rescaled(snapshot.tightness(slots)),
+        "few_phrasings": 1 / snapshot.phrasing_counts(taught),
+        "tightness": rescaled(snapshot.tightness(taught)),
         "overlap": between[shortlist.compared[starts]].max(axis=1, where=~is_same_answer, initial=0),
         "out_of_context": np.zeros(len(slots)) if expected is None else ~np.isin(slots, expected),
         **of_answers,

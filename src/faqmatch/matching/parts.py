@@ -8,12 +8,11 @@ import numpy as np
 
 from faqmatch.language.message import QUESTION_MARKS, Message, chance_of_request
 from faqmatch.language.questions import questions_in
-from faqmatch.matching.filters import selection_of
+from faqmatch.matching.filters import Audience
 from faqmatch.matching.query import message_of
 from faqmatch.matching.ranking import Ranking, Runtime
 from faqmatch.matching.readings import Previous
 from faqmatch.matching.stages import fits_as_a_whole, rank_question
-from faqmatch.results import MatchOptions
 from faqmatch.snapshot.snapshot import Snapshot
 
 _MOST_PARTS = 5
@@ -29,7 +28,7 @@ class Question(NamedTuple):
 
 
 def rank_parts(
-    snapshot: Snapshot, message: Message, previous: Previous | None, options: MatchOptions, runtime: Runtime
+    snapshot: Snapshot, message: Message, previous: Previous | None, audience: Audience, runtime: Runtime
 ) -> list[Question]:
     """Each question with its ranking, or nothing if there is just one. A question may follow up the one before it."""
     texts = questions_in(message.text, snapshot.settings.language)
@@ -47,11 +46,11 @@ def rank_parts(
         is_remark = before.endswith(QUESTION_MARKS) and not _asks(snapshot, part.text)
         turn = None if is_remark else previous
         ranking = rank_question(
-            snapshot, part, turn, selection_of(snapshot, options, turn), runtime, _READINGS_PER_PART
+            snapshot, part, turn, audience.after(snapshot, turn), runtime, _READINGS_PER_PART
         )
         if not is_remark or ranking.decision.confidence >= threshold * _LIKELY:
             parts.append(Question(part, ranking))
-            previous = Previous(text, ranking.answer_slot(threshold))
+            previous = audience.turn(snapshot, text, ranking.answer_slot(threshold))
     return parts if len(parts) > 1 else []
 
 

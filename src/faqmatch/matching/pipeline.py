@@ -3,14 +3,14 @@
 from faqmatch.language.message import small_talk_of
 from faqmatch.matching.candidates import candidate_of, shown_hits
 from faqmatch.matching.explanation import explain
-from faqmatch.matching.filters import filter_hint, selection_of
+from faqmatch.matching.filters import Audience, audience_for, tie_hint
 from faqmatch.matching.judge import judged
 from faqmatch.matching.languages import for_language
 from faqmatch.matching.masked_phrasings import as_stored
 from faqmatch.matching.parts import Question, combined, rank_parts
 from faqmatch.matching.query import message_of
-from faqmatch.matching.ranking import Ranking, Runtime
-from faqmatch.matching.readings import Previous
+from faqmatch.matching.ranking import Ranking, Runtime, rank
+from faqmatch.matching.readings import Previous, Reading
 from faqmatch.matching.stages import rank_question
 from faqmatch.results import SMALL_TALK_REASONS, Context, MatchOptions, MatchResult, Outcome, Part
 from faqmatch.snapshot.snapshot import Snapshot
@@ -21,25 +21,28 @@ _PLAIN = Runtime()
 def match(snapshot: Snapshot, text: str, options: MatchOptions, runtime: Runtime = _PLAIN) -> MatchResult:
     snapshot = for_language(snapshot, text, options.context)
     threshold = snapshot.settings.threshold_in_use if options.threshold is None else options.threshold
-    previous = previous_turn(snapshot, options.context, runtime)
-    selection = selection_of(snapshot, options, previous)
+    audience = audience_for(snapshot, options, runtime.now)
+    previous = previous_turn(snapshot, options.context, runtime, audience)
+    selection = audience.after(snapshot, previous)
     message = message_of(snapshot, as_stored(snapshot, text, selection), selection)
 
     ranking = rank_question(snapshot, message, previous, selection, runtime)
-    parts = [] if ranking.is_exact else rank_parts(snapshot, message, previous, options, runtime)
+    parts = [] if ranking.is_exact else rank_parts(snapshot, message, previous, audience, runtime)
     ranking = combined(snapshot, ranking, [part.ranking for part in parts]) if parts else ranking
-    whole, *parts = (_settled(snapshot, one, runtime) for one in (Question(message, ranking), *parts))
+    questions = [_settled(snapshot, one, runtime) for one in (Question(message, ranking), *parts)]
+    ties = [_tie(snapshot, one, audience, threshold) for one in questions]
+    whole, *parts = (_as_shared(snapshot, *pair, threshold, runtime) for pair in zip(questions, ties, strict=True))
     ranking = whole.ranking
 
     outcome, reason = _outcome(snapshot, whole, threshold)
     shown = shown_hits(snapshot, ranking, selection, options.top_k, suggested=outcome == "suggest")
-    candidates = [candidate_of(snapshot, one, options, ranking.reading) for one in shown]
+    candidates = [candidate_of(snapshot, one, options, ranking.reading, audience) for one in shown]
     return MatchResult(
         outcome=outcome,
         reason=reason,
         match=candidates[0] if outcome == "answer" else None,
         candidates=candidates,
-        parts=[_part(snapshot, part, threshold, options) for part in parts],
+        parts=[_part(snapshot, part, threshold, options, audience) for part in parts],
         wants_person=message.wants_person,
         decided_by="llm" if any(one.ranking.evidence.is_judged for one in (whole, *parts)) else "local",
         kb=snapshot.kb,
@@ -47,20 +50,25 @@ def match(snapshot: Snapshot, text: str, options: MatchOptions, runtime: Runtime
         threshold=threshold,
         calibrated=snapshot.is_calibrated,
         request_id=runtime.request_id,
-        hint=filter_hint(snapshot, options, selection),
+        hint=audience.hint or next((tie_hint(snapshot, tie) for tie in ties if tie), None),
         explain=explain(snapshot, ranking.query, shown, candidates) if options.explain else None,
     )
 
 
-def previous_turn(snapshot: Snapshot, context: Context | None, runtime: Runtime) -> Previous | None:
+def previous_turn(
+    snapshot: Snapshot, context: Context | None, runtime: Runtime, audience: Audience | None = None
+) -> Previous | None:
+    """An entry that the audience may not see counts as unknown."""
     if context is None:
         return None
+    audience = audience or audience_for(snapshot, MatchOptions(), runtime.now)
     slot = snapshot.slot_of(context.previous_id) if context.previous_id else None
+    slot = slot if slot is not None and audience.valid[slot] else None
     text = (context.previous_query or "").strip()
     if text and slot is None:
-        ranking = rank_question(snapshot, message_of(snapshot, text), None, snapshot.standalone, runtime, most=1)
+        ranking = rank_question(snapshot, message_of(snapshot, text), None, audience.selection, runtime, most=1)
         slot = ranking.answer_slot(snapshot.settings.threshold_in_use)
-    return Previous(text, slot) if text or slot is not None else None
+    return audience.turn(snapshot, text, slot) if text or slot is not None else None
 
 
 def _settled(snapshot: Snapshot, question: Question, runtime: Runtime) -> Question:
@@ -69,6 +77,19 @@ def _settled(snapshot: Snapshot, question: Question, runtime: Runtime) -> Questi
     if message.small_talk in SMALL_TALK_REASONS and not (ranking.hits and _answers_small_talk(snapshot, question)):
         return question
     return Question(message, judged(snapshot, ranking, runtime))
+
+
+def _tie(snapshot: Snapshot, question: Question, audience: Audience, threshold: float) -> Reading | None:
+    leader, selection = question.ranking.leader, question.ranking.reading.selection
+    tie = audience.tie(snapshot, leader.slot, selection) if leader else None
+    return tie if tie and _outcome(snapshot, question, threshold)[0] != "none" else None
+
+
+def _as_shared(snapshot: Snapshot, question: Question, tie: Reading | None, threshold: float, runtime: Runtime) -> Question:
+    """Only a filter can choose among variants, however the query is worded, so it is read as their question."""
+    if tie is None or question.ranking.answer_slot(threshold) is None:
+        return question
+    return question._replace(ranking=rank(snapshot, tie, runtime))
 
 
 def _outcome(snapshot: Snapshot, question: Question, threshold: float) -> tuple[Outcome, str]:
@@ -99,8 +120,8 @@ def _by_context(snapshot: Snapshot, ranking: Ranking) -> str | None:
     return "follow_up" if needs_context or is_follow_up else None
 
 
-def _part(snapshot: Snapshot, part: Question, threshold: float, options: MatchOptions) -> Part:
+def _part(snapshot: Snapshot, part: Question, threshold: float, options: MatchOptions, audience: Audience) -> Part:
     outcome, reason = _outcome(snapshot, part, threshold)
     shown = shown_hits(snapshot, part.ranking, part.ranking.reading.selection, 1) if outcome == "answer" else []
-    best = next((candidate_of(snapshot, one, options, part.ranking.reading) for one in shown), None)
+    best = next((candidate_of(snapshot, one, options, part.ranking.reading, audience) for one in shown), None)
     return Part(query=part.message.text, outcome=outcome, reason=reason, match=best)

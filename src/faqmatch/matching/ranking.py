@@ -29,6 +29,7 @@ class Runtime(NamedTuple):
     lap: Callable[[str], object] = str
     request_id: str = ""
     may_ask_llm: bool = False
+    now: float | None = None  # The time that entries' dates are compared with, if it is not the present.
 
 
 class Hit(NamedTuple):
@@ -114,6 +115,8 @@ def rank(snapshot: Snapshot, reading: Reading, runtime: Runtime) -> Ranking:
 def _exact_rows(snapshot: Snapshot, reading: Reading) -> list[int]:
     """Of several stored questions that differ only in case or punctuation, the one that is typed the same wins."""
     rows = snapshot.rows_asking(reading.text, reading.selection)[:MAX_TOP_K] if reading.may_be_exact else []
+    if reading.kind == "variants":
+        return rows
     return [row for row in rows if snapshot.question(row) == reading.text.strip()] or rows
 
 
@@ -166,7 +169,8 @@ def _is_ruled_out(snapshot: Snapshot, hit: Hit) -> bool:
 
     The margin grows with the distance between the two, so the counter-example itself is always ruled out.
     """
-    vectors = snapshot.counter_examples(hit.slot).astype(np.float32)
+    slots = {hit.slot, snapshot.owners(np.array([hit.row])).item()}  # The phrasing may be another variant's.
+    vectors = np.concatenate([snapshot.counter_examples(slot) for slot in slots], dtype=np.float32)
     distances = 1 - vectors @ hit.features.vector(hit.phrasing)
     return bool((vectors @ hit.features.query.vector - hit.cosine > _COUNTER_EXAMPLE_MARGIN * distances).any())
 

@@ -33,13 +33,13 @@ class Reading(NamedTuple):
 
     text: str
     selection: Selection
-    kind: Literal["whole", "excerpt", "follow_up", "detail", "prompt"] = "whole"
+    kind: Literal["whole", "excerpt", "follow_up", "detail", "prompt", "variants"] = "whole"
     as_verified: str = ""
     expected: Sequence[int] | None = None
 
     @property
     def may_be_exact(self) -> bool:
-        return self.kind in ("whole", "prompt") and self.expected is None
+        return self.kind in ("whole", "prompt", "variants") and self.expected is None
 
 
 class Previous(NamedTuple):
@@ -47,6 +47,7 @@ class Previous(NamedTuple):
 
     message: str
     slot: int | None
+    prompts: Sequence[tuple[str, int]] = ()  # The text of each prompt that was offered, and the slot that it leads to.
 
 
 def readings_of(
@@ -54,8 +55,8 @@ def readings_of(
 ) -> Iterator[list[Reading]]:
     """Groups of readings. A later group is needed only if no reading of the earlier ones gets an answer."""
     text = message.text[:_LONGEST_READ]
-    for prompt, slot in prompts_after(snapshot, previous):
-        if question_key(prompt) == question_key(text) and selection.slots[slot]:
+    for prompt, slot in previous.prompts if previous else ():
+        if question_key(prompt) == question_key(text):
             yield [Reading(snapshot.shown(slot).title, selection.only([slot]), "prompt")]
             return
     if snapshot.rows_asking(message.text, selection):
@@ -78,7 +79,7 @@ def readings_of(
     if marked_in and key_words < _STANDS_ALONE:
         if has_pronoun(text, analyser.language):
             # Alone, "how long does that take?" fits an entry about how long something else takes.
-            expected = [slot for _, slot in prompts_after(snapshot, previous)]
+            expected = [slot for _, slot in previous.prompts]
             expected += [] if previous.slot is None else [previous.slot]
             alone = [one._replace(as_verified=follow_up, expected=expected) for one in alone]
         yield [*_follow_ups(snapshot, text, earlier, previous, selection, analyser), *alone]
@@ -86,12 +87,6 @@ def readings_of(
     yield alone
     if marked_in or 0 < key_words <= _MOST_KEY_WORDS_UNMARKED:
         yield list(_follow_ups(snapshot, text, earlier, previous, selection, analyser))
-
-
-def prompts_after(snapshot: Snapshot, previous: Previous | None) -> list[tuple[str, int]]:
-    """The text of each prompt that the previous answer offered, and the slot that it leads to."""
-    prompts = () if previous is None or previous.slot is None else snapshot.shown(previous.slot).prompts
-    return [(prompt.text, slot) for prompt in prompts if (slot := snapshot.slot_of(prompt.id)) is not None]
 
 
 def _wordings(snapshot: Snapshot, text: str) -> list[str]:
@@ -136,5 +131,5 @@ def _follow_ups(
     cosines = np.array([encode(one) for one in texts]) @ vectors.T
     cosines[cosines <= (np.array([encode(one) for one in earlier]) @ vectors.T).max(axis=0)] = -1
     best = int(cosines.max(axis=1).argmax())
-    if slots := snapshot.owners(rows[cosines[best] > -1]).tolist():
+    if slots := selection.answering(snapshot.owners(rows[cosines[best] > -1])).tolist():
         yield Reading(texts[best], selection.only(slots), "follow_up", as_verified)

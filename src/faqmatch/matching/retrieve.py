@@ -47,13 +47,13 @@ def retrieve(snapshot: Snapshot, query: Query, selection: Selection, required: S
     nearest = _search(snapshot, query.vector, selection)
     by_passage = snapshot.slots_with_passages(query.vector, _PASSAGES_SEARCHED, query.words, _RARE, selection)
     if by_passage:
-        leading = set(snapshot.owners(np.array(nearest[:_NEIGHBOURS_PER_ENTRY], dtype=int)).tolist())
+        leading = set(selection.answering(snapshot.owners(np.array(nearest[:_NEIGHBOURS_PER_ENTRY], dtype=int))).tolist())
         named.update(_nearest_row(snapshot, query.vector, slot) for slot in by_passage if slot not in leading)
     found = sorted({*nearest, *named})
     if not found:
         return None
     rows = np.array(found)
-    vectors, owners = snapshot.vectors(rows), snapshot.owners(rows)
+    vectors, owners = snapshot.vectors(rows), selection.answering(snapshot.owners(rows))
     cosines, slots = vectors @ query.vector, owners.tolist()
     order = (cosines * -_PRECISION).round().argsort(kind="stable")  # Rounding lets a tie go to the first id.
 
@@ -89,7 +89,7 @@ def _nearest_row(snapshot: Snapshot, vector: Vector, slot: int) -> int:
 
 def _search(snapshot: Snapshot, vector: Vector, selection: Selection) -> list[int]:
     rows = snapshot.nearest(vector, _SEARCHED, selection)
-    slots = list(set(snapshot.owners(rows).tolist()))
+    slots = list(set(selection.answering(snapshot.owners(rows)).tolist()))
     found: list[int] = rows.tolist()
     if len(rows) == _SEARCHED and len(slots) < _FEWEST_ENTRIES:
         found += snapshot.nearest(vector, _SEARCHED, selection.without(slots)).tolist()

@@ -24,6 +24,7 @@ class Caller(NamedTuple):
     record: bool = True
     lap: Callable[[str], object] = str
     may_ask_llm: bool = True
+    now: float | None = None  # An admin may try another time than the present.
 
 
 Recording = Callable[[str, MatchOptions, MatchResult], object]
@@ -65,7 +66,7 @@ class MatchService:
         return self._snapshot_of(options.kb)
 
     def _match(self, snapshot: Snapshot, query: str, options: MatchOptions, caller: Caller, id: str) -> MatchResult:
-        result = match(snapshot, query, options, Runtime(self._rows, caller.lap, id, caller.may_ask_llm))
+        result = match(snapshot, query, options, Runtime(self._rows, caller.lap, id, caller.may_ask_llm, caller.now))
         if self._record and caller.record:
             self._record(query, options, result)
         return result

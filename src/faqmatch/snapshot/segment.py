@@ -22,6 +22,7 @@ from faqmatch.snapshot.passages import AnswerTexts, Passages
 from faqmatch.soft_cardinality.corpus import Corpus
 from faqmatch.soft_cardinality.lexicon import Lexicon
 from faqmatch.text import question_key
+from faqmatch.variants import audience_of, folded, values_in
 from faqmatch_index.models import Encoder, StoredVectors, Vector
 from faqmatch_index.neighbours import VectorIndex
 
@@ -59,12 +60,18 @@ class Segment:
     is_context_only: Mask
     tags: HashIndex
     metadata_keys: StringArray  # These are the public ones.
+    periods: Floats  # By slot, the start and the end of the entry's validity.
+    audiences: Hashes  # By slot. They are equal for entries that are no variants of one another.
+    tag_bounds: Ints  # By slot, where the keys that variants differ by begin in the next two.
+    tag_keys: Hashes
+    tag_values: Hashes  # Each is of a key with all its values.
     row_bounds: Ints
     owners: Ints
     questions: StringArray
     languages: StringArray
     is_learned: Mask
     is_generated: Mask
+    is_original: Mask  # Whether the owners wrote the phrasing, in the knowledge base's own language.
     has_generated: Mask  # By slot.
     question_keys: HashIndex
     index: VectorIndex
@@ -112,11 +119,14 @@ class Segment:
             fits = np.full(self.slot_count, include_untagged)
             if include_untagged:
                 fits[self.tags.all(hashes([key]))] = False
-            fits[self.tags.all(hashes(_tag(key, value) for value in set(values)))] = True
+            fits[self.tags.all(hashes(_tag(key, folded(value)) for value in set(values)))] = True
             passing &= fits
             if not passing.any():
                 break
         return passing
+
+    def having(self, key: str, value: str) -> Ints:
+        return self.tags.all_of(_tag(key, folded(value)))
 
     def having_any(self, pairs: Iterable[tuple[str, str]]) -> Mask:
         """Which slots have one of these keys with its value, in upper or lower case."""
@@ -197,6 +207,8 @@ class _Draft:
         # A correction can be seen in `explain`, so it must never be a word that only a customer wrote.
         spelt = (one.text for one in phrasings if not one.is_hidden)
         written = [row for row, one in enumerate(phrasings) if not one.is_generated]
+        audiences = [sorted(f"{key}\0{sorted(values)}" for key, values in audience_of(one.tags).items()) for one in entries]
+        periods = [entry.period for entry in entries]
         return Segment(
             stored=EntryTable.of(self.entries),
             shown=EntryTable.of(map(_shown, entries)),
@@ -204,12 +216,18 @@ class _Draft:
             is_context_only=np.array([entry.context_only for entry in entries], dtype=bool),
             tags=HashIndex.of((tag for tag, _ in tags), [slot for _, slot in tags]),
             metadata_keys=StringArray.of(sorted({key for entry in entries for key in entry.metadata})),
+            periods=np.array(periods, dtype=float).reshape(-1, 2),
+            audiences=hashes(map(repr, zip(audiences, periods, strict=True))),
+            tag_bounds=bounds_of(map(len, audiences)),
+            tag_keys=hashes(tag.partition("\0")[0].casefold() for own in audiences for tag in own),
+            tag_values=hashes(tag for own in audiences for tag in own),
             row_bounds=self.row_bounds,
             owners=np.arange(len(entries), dtype=np.int32).repeat(np.diff(self.row_bounds)),
             questions=StringArray.of(one.text for one in phrasings),
             languages=StringArray.of(one.language for one in phrasings),
             is_learned=np.array([one.is_learned for one in phrasings], dtype=bool),
             is_generated=np.array([one.is_generated for one in phrasings], dtype=bool),
+            is_original=np.array([not (one.is_hidden or one.language) for one in phrasings], dtype=bool),
             has_generated=np.array([bool(entry.generated.questions) for entry in entries], dtype=bool),
             question_keys=HashIndex.of((question_key(phrasings[row].text) for row in written), written),
             index=VectorIndex.of(encoded.phrasings),
@@ -255,7 +273,7 @@ def _shown(entry: Entry) -> Entry:
 
 def _tags_of(entry: Entry) -> list[str]:
     """Each key that has a value, alone and with each of its values."""
-    pairs = [(key, value) for key, values in entry.tags.items() for value in values]
+    pairs = [(key, value) for key, values in entry.tags.items() for value in values_in(values)]
     return [tag for key, value in pairs for tag in (key, _tag(key, value), _caseless_tag(key, value))]
 
 
@@ -264,4 +282,4 @@ def _tag(key: str, value: str) -> str:
 
 
 def _caseless_tag(key: str, value: str) -> str:
-    return f"\0{_tag(key, value).casefold()}"
+    return f"\0{_tag(key.casefold(), folded(value))}"

@@ -22,6 +22,7 @@ from faqmatch.snapshot.entry_table import Changes, Entries
 from faqmatch.snapshot.models import Models
 from faqmatch.snapshot.passages import PassageComparison
 from faqmatch.snapshot.segment import Base, Phrasing, Segment, Statistics, VectorSource
+from faqmatch.snapshot.variants import Choice, Variants
 from faqmatch.soft_cardinality.lexicon import Comparison, QueryTerms
 from faqmatch.soft_cardinality.measures import MEASURES
 from faqmatch.text import question_key
@@ -33,16 +34,29 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 @dataclass(frozen=True)
 class Selection:
-    """The entries that a search may find."""
+    """The entries that a search may find. With a `choice`, they also get the phrasings of their other variants."""
 
     segments: Sequence[Segment]
     slots: Mask
+    choice: Choice | None = None
 
     @cached_property
     def rows(self) -> list[Mask | None]:
         """For each segment, its allowed rows, or None if all are."""
-        parts = zip(self.segments, np.split(self.slots, [self.segments[0].slot_count]), strict=False)
-        return [None if allowed.all() else allowed[segment.owners] for segment, allowed in parts]
+        masks, first_slot, first_row = list[Mask | None](), 0, 0
+        for segment in self.segments:
+            allowed = self.slots[first_slot : first_slot + segment.slot_count]
+            masks.append(mask := None if allowed.all() else allowed[segment.owners])
+            if self.choice and mask is not None:
+                start, end = self.choice.lent_rows.searchsorted([first_row, first_row + len(mask)])
+                lent = self.choice.lent_rows[start:end] - first_row
+                mask[lent] |= self.slots[self.choice.heirs[segment.owners[lent] + first_slot]]
+            first_slot, first_row = segment.slot_count, len(segment.owners)
+        return masks
+
+    def answering(self, owners: Ints) -> Ints:
+        """The selected entries that the phrasings of these slots count for."""
+        return np.where(self.slots[owners], owners, self.choice.heirs[owners]) if self.choice else owners
 
     @cached_property
     def passages(self) -> list[Mask | None]:
@@ -53,10 +67,10 @@ class Selection:
     def including(self, slots: Sequence[int] | Ints, *, allowed: bool = True) -> Self:
         changed = self.slots.copy()
         changed[slots] = allowed
-        return type(self)(self.segments, changed)
+        return type(self)(self.segments, changed, self.choice)
 
     def only(self, slots: Sequence[int]) -> Self:
-        return type(self)(self.segments, np.zeros_like(self.slots)).including(slots)
+        return type(self)(self.segments, np.zeros_like(self.slots), self.choice).including(slots)
 
     def without(self, slots: Sequence[int] | Ints) -> Self:
         return self.including(slots, allowed=False)
@@ -164,6 +178,29 @@ class Snapshot:
     def has_metadata_key(self, key: str) -> bool:
         """Unlike `metadata_keys`, this knows the private ones too."""
         return key in self.metadata_keys or any(segment.tags.get(key) is not None for segment in self.segments)
+
+    def has_metadata_value(self, key: str, value: str) -> bool:
+        parts = zip(self.segments, (0, self._base_slots), strict=False)
+        return any(self.enabled.slots[segment.having(key, value) + first].any() for segment, first in parts)
+
+    @cached_property
+    def variants(self) -> Variants | None:
+        return Variants.of(self.segments, self.enabled.slots)
+
+    @cached_property
+    def audiences(self) -> dict[object, Any]:
+        """A place for matching to keep what it has worked out for a set of filters."""
+        return {}
+
+    @cached_property
+    def dates(self) -> list[float]:
+        """The times at which an entry begins or ceases to be valid, in order."""
+        times = np.concatenate([segment.periods[np.isfinite(segment.periods)] for segment in self.segments])
+        dates: list[float] = np.unique(times).tolist()
+        return dates
+
+    def valid_at(self, now: float) -> Mask:
+        return np.concatenate([(one.periods[:, 0] <= now) & (now < one.periods[:, 1]) for one in self.segments])
 
     def filtered(self, selection: Selection, filters: Mapping[str, Sequence[str]], include_untagged: bool) -> Selection:
         passing = np.concatenate([segment.passing(filters, include_untagged) for segment in self.segments])

@@ -19,6 +19,7 @@ from faqmatch.kb.preview import reply_to
 from faqmatch.kb.state import KbState
 from faqmatch.store.origins import Origin
 from faqmatch.text import question_key
+from faqmatch.variants import audience_of
 
 MatchBy = Literal["id", "question"]
 
@@ -57,7 +58,10 @@ class Item:
 
     @property
     def tags(self) -> Hashable:
-        return self.entry and frozenset((key, *values) for key, values in self.entry.tags.items())
+        """The audience and the dates, by which variants differ."""
+        if self.entry is None:
+            return None
+        return self.entry.period, frozenset((key, *sorted(own)) for key, own in audience_of(self.entry.tags).items())
 
 
 def stored_item(entry_id: str, key: str, entry: Entry | None, origin: Origin) -> Item:
@@ -92,10 +96,13 @@ class Pairing:
 
     def find(self, match_by: MatchBy | None, *, is_whole: bool, is_foreign: bool) -> None:
         """A file that `is_whole` takes the place of the earlier one. One that `is_foreign` is in another language."""
-        keys = {one.id: one.key for one in self.lacking.values()}
+        stored = list(self.lacking.values())
+        keys = {one.id: one.key for one in stored}
         self._pair_by(lambda one: product([one.key], one.questions, one.answers))
         if match_by != "id":
             self._pair_by(lambda one: product([one.tags], one.questions, one.answers))
+        if match_by != "id" and not self._reading.given_ids:
+            self._pair_variants(stored, is_whole=is_whole)
         self._pair_by(lambda one: product([one.key], one.questions))
         known = self._reading.given_ids & set(keys.values())
         self.is_renumbered = any(keys.get(self.pairs.get(row, "")) != row for row in known)
@@ -127,6 +134,22 @@ class Pairing:
         for row, candidates in found.items():
             if len(candidates) == 1 and claims[stored := candidates.pop()] == 1:
                 self._pair(row, stored)
+
+    def _pair_variants(self, stored: Sequence[Item], *, is_whole: bool) -> None:
+        """Without ids, variants are numbered by their order, so a row must not go to the one that has its number."""
+        self._pair_by(lambda one: product([one.tags], one.questions))
+        if is_whole or not self._rows:
+            return
+        # In a file that only adds, a row for other dates, or for one more of a question's audiences, is a new variant.
+        audiences = defaultdict(set)
+        for one in (one for one in stored if one.entry):
+            for key in one.questions:
+                audiences[key].add(one.tags)
+        undated = {key for one in stored if one.entry and not one.entry.is_dated for key in one.questions}
+        for row in list(self._rows.values()):
+            is_notice = row.entry and row.entry.is_dated and not undated.isdisjoint(row.questions)
+            if is_notice or any(len(audiences[key]) > 1 and row.tags not in audiences[key] for key in row.questions):
+                del self._rows[row.id]
 
     def _spare_skipped(self) -> None:
         skipped = self._reading.skipped

@@ -132,9 +132,9 @@ export class Kb {
   }
 
   /** A trial, which is not counted as traffic. */
-  ask(query, options) {
+  ask(query, options, at) {
     const body = { query, kb: this.name, min_revision: Kb.#revisions.get(this.name), ...options };
-    return call("POST", "match", { body, headers: { "X-Record": "false" } }).catch((error) => {
+    return call("POST", "match", { body, headers: { "X-Record": "false", ...(at && { "X-Match-At": at }) } }).catch((error) => {
       // The revision may belong to a deleted knowledge base of the same name, and then it is never reached.
       Kb.#revisions.delete(this.name);
       throw error;

@@ -13,14 +13,15 @@ import { Loaded, useLoad } from "../ui/loading.js";
 import { Clipped, Markdown } from "../ui/markdown.js";
 import { changed, toast } from "../ui/toasts.js";
 import { html, useEffect, useState } from "../ui/view.js";
+import { ANYONE, Audience, filtersOf } from "./audience.js";
 import { Meter, OUTCOMES } from "./candidates.js";
 import { reasonOf } from "./reasons.js";
 
 export function TryView({ kb, info: { settings } }) {
   const [handedOver] = useState(sessionStorage.getItem(HANDED_OVER));
   useEffect(() => sessionStorage.removeItem(HANDED_OVER), []);
-  // A message has a `query`, a `language`, and in a conversation the `previous` turn.
-  const [typed, setTyped] = useState({ query: handedOver ?? "", language: "" });
+  // A message has a `query`, a `language`, an `audience`, and in a conversation the `previous` turn.
+  const [typed, setTyped] = useState({ query: handedOver ?? "", language: "", audience: ANYONE });
   const [asked, setAsked] = useState(handedOver && typed);
 
   function ask(message) {
@@ -57,20 +58,22 @@ export function TryView({ kb, info: { settings } }) {
         value=${typed.query} onChange=${(query) => setTyped({ ...typed, query })} />
       <${Submit}>Ask<//>
     <//>
+    <${Audience} kb=${kb} value=${typed.audience}
+      onChange=${(change) => (asked === typed ? ask : setTyped)({ ...typed, audience: { ...typed.audience, ...change } })} />
     <div aria-live="polite">${asked ? html`<${Trial} key=${asked} ...${trial} />` : intro}</div>
   `;
 }
 
 /** One message's result. Its buttons show only while that message is still the one in the box. */
 function Trial({ kb, settings, asked, followUp, isCurrent, isCustomers }) {
-  const { query, language, previous } = asked;
+  const { query, language, previous, audience } = asked;
   const context = previous ? { previous_id: previous.id, previous_query: previous.query } : undefined;
   // A prompt's text is the same in every language, so only the answer before it tells the customer's.
   const wanted = language || (previous?.prompts?.some(({ text }) => text === query) ? previous.language : undefined);
-  const state = useLoad(() => kb.ask(query, { top_k: 4, explain: true, context, language: wanted }), []);
+  const state = useLoad(() => kb.ask(query, { top_k: 4, explain: true, context, language: wanted, ...filtersOf(audience) }, audience.at), []);
   const draw = (result) => html`
     <${Verdict} ...${{ query, result, settings, isCurrent }} followUp=${(text) => followUp({ ...result.match, query }, text)} />
-    ${isCurrent && html`<${Closest} ...${{ kb, query, previous, result, isCustomers }} />`}
+    ${isCurrent && html`<${Closest} ...${{ kb, query, previous, audience, result, isCustomers }} />`}
   `;
   return html`<${Loaded} state=${state}>${draw}<//>`;
 }
@@ -100,16 +103,17 @@ function Verdict({ query, result, settings, isCurrent, followUp }) {
     <section class="card verdict ${outcome}">
       ${!isCurrent && html`<${Hint}>You asked ${quoted(query)}.<//>`}
       ${parts?.length ? inParts : whole}
+      ${result.hint && html`<${Hint}>The chatbot is told: ${result.hint}<//>`}
       ${isCurrent && next}
     </section>
   `;
 }
 
 /** A follow-up needs the turn before it, and two questions need two entries, so neither is taught to an entry. */
-function Closest({ kb, query, previous, result, isCustomers }) {
+function Closest({ kb, query, previous, audience, result, isCustomers }) {
   const open = useDialogs();
   const isExact = result.reason === "exact_match";
-  const fixes = useFixes(kb, { areCustomers: isCustomers, take: isExact || result.reason === "tie" });
+  const fixes = useFixes(kb, { areCustomers: isCustomers, take: isExact || result.reason === "tie", audience: filtersOf(audience) });
   const editor = useEditor(kb);
   const standsAlone = !previous && !result.parts?.length;
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from faqmatch.curation import entry_notes
+from faqmatch.curation.audiences import audiences_in
 from faqmatch.curation.look_alikes import LookAlike, look_alikes
 from faqmatch.dates import DateOrTime
 from faqmatch.entries import Entry, EntryId, Generated, Language, Metadata, Prompt, Translation, Url
@@ -156,6 +157,12 @@ def delete_entry(kb: Kb, id: _Id, service: TheService, caller: Caller, if_match:
 def read_entry_notes(kb: Kb, id: _Id, service: TheService) -> entry_notes.EntryNotes:
     """Show which of an entry's translations are out of date, and which entries its prompts link it with."""
     return entry_notes.notes_on(service.kbs.store, service.kbs.latest(kb), id)
+
+
+@router.get("/audiences", include_in_schema=False)
+def list_audiences(kb: Kb, service: TheService) -> dict[str, list[str]]:
+    """List the metadata keys that can describe a customer, with their values."""
+    return audiences_in(service.kbs.latest(kb))
 
 
 @router.post("/look-alikes")
