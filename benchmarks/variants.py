@@ -29,7 +29,9 @@ def main() -> None:
         for number, subject in enumerate(subjects)
     ]
     variants = [
-        replace(entry, id=f"{entry.id}-{number}", questions=entry.questions[:1], answer=f"{entry.answer} {number}", **own)
+        replace(
+            entry, id=f"{entry.id}-{number}", questions=entry.questions[:1], answer=f"{entry.answer} {number}", **own
+        )
         for entry in plain
         for number, own in enumerate([*({"metadata": one} for one in _AUDIENCES), {"valid_until": "2020-01-01"}])
     ]

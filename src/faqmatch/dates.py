@@ -86,7 +86,7 @@ def _day(text: str, day_first: bool | None) -> datetime:
     if len(months) > 1 or len(months) + len(numbers) != 3 or not all(months):
         raise ValueError("it needs a day, a month and a year, and at most a time besides")
     if len(numbers[0]) == 4:
-        year, month, day = [numbers[0], *months, *numbers[1:]]
+        year, month, day = numbers[:1] + months + numbers[1:]
     elif months:
         month, (day, year) = months[0], numbers
     else:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from fastapi import Request
 
 from faqmatch.entries import Entry, Prompt
+from faqmatch.kb.prompts import offered_prompts
 from faqmatch.kb.state import KbState
-from faqmatch.matching.filters import audience_for
 from faqmatch.results import Candidate, Context, MatchOptions, MatchRequest, MatchResult
 from faqmatch_api.azure.questions import Question, Tags
 from faqmatch_api.http.matches import load_kb, run_match, run_on_worker
@@ -70,11 +70,11 @@ def _offered(result: MatchResult) -> list[Candidate]:
 
 def _by_number(state: KbState, asked: Question) -> Answer | None:
     """A clicked prompt names its entry, which must still be within its dates. Filters apply only to its own prompts."""
-    entry, snapshot = state.entries.by_number(asked.qna_id), state.snapshot
-    if not entry or not (offered := audience_for(snapshot, MatchOptions()).offered(snapshot, [Prompt("?", entry.id)])):
+    entry = state.entries.by_number(asked.qna_id)
+    if not entry or not (clicked := offered_prompts(state, [Prompt(entry.title, entry.id)], MatchOptions())):
         return None
-    entry = state.entries[offered[0].id]
-    prompts = audience_for(snapshot, _FilteredOptions(tags=asked.required_tags())).offered(snapshot, entry.prompts)
+    entry = state.entries[clicked[0].id]
+    prompts = offered_prompts(state, entry.prompts, _FilteredOptions(tags=asked.required_tags()))
     return Answer(entry.id, entry.answer, 1.0, entry.metadata, prompts, _questions(entry), entry.context_only)
 
 

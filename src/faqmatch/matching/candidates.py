@@ -45,7 +45,9 @@ def shown_hits(
     return shown[:count]
 
 
-def candidate_of(snapshot: Snapshot, shown: Shown, options: MatchOptions, reading: Reading, audience: Audience) -> Candidate:
+def candidate_of(
+    snapshot: Snapshot, shown: Shown, options: MatchOptions, reading: Reading, audience: Audience
+) -> Candidate:
     hit, logit = shown.hit, shown.evidence.cross_encoder if shown.evidence else None
     entry, phrasing = snapshot.shown(hit.slot), snapshot.phrasing(hit.row)
     wanted = options.language or (_language_for(snapshot, hit, options, reading) if entry.translations else "")

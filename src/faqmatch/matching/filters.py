@@ -64,7 +64,11 @@ def audience_for(snapshot: Snapshot, options: MatchOptions, now: float | None = 
     """A bot sends the same few filters again and again, so the latest results are kept."""
     now = time.time() if now is None else now
     filters, required = options.filters or {}, options.required_tags()
-    key = blake2b(repr((filters, required)).encode()).digest(), options.include_untagged, bisect_right(snapshot.dates, now)
+    key = (
+        blake2b(repr((filters, required)).encode()).digest(),
+        options.include_untagged,
+        bisect_right(snapshot.dates, now),
+    )
     audience: Audience | None = snapshot.audiences.get(key)
     if audience is None:
         if len(snapshot.audiences) >= _KEPT_AUDIENCES:

@@ -45,9 +45,7 @@ def rank_parts(
         # A remark after a question is no question of its own, unless an entry is likely to fit it as it stands.
         is_remark = before.endswith(QUESTION_MARKS) and not _asks(snapshot, part.text)
         turn = None if is_remark else previous
-        ranking = rank_question(
-            snapshot, part, turn, audience.after(snapshot, turn), runtime, _READINGS_PER_PART
-        )
+        ranking = rank_question(snapshot, part, turn, audience.after(snapshot, turn), runtime, _READINGS_PER_PART)
         if not is_remark or ranking.decision.confidence >= threshold * _LIKELY:
             parts.append(Question(part, ranking))
             previous = audience.turn(snapshot, text, ranking.answer_slot(threshold))

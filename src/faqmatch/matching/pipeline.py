@@ -85,7 +85,9 @@ def _tie(snapshot: Snapshot, question: Question, audience: Audience, threshold: 
     return tie if tie and _outcome(snapshot, question, threshold)[0] != "none" else None
 
 
-def _as_shared(snapshot: Snapshot, question: Question, tie: Reading | None, threshold: float, runtime: Runtime) -> Question:
+def _as_shared(
+    snapshot: Snapshot, question: Question, tie: Reading | None, threshold: float, runtime: Runtime
+) -> Question:
     """Only a filter can choose among variants, however the query is worded, so it is read as their question."""
     if tie is None or question.ranking.answer_slot(threshold) is None:
         return question

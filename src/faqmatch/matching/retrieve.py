@@ -47,7 +47,9 @@ def retrieve(snapshot: Snapshot, query: Query, selection: Selection, required: S
     nearest = _search(snapshot, query.vector, selection)
     by_passage = snapshot.slots_with_passages(query.vector, _PASSAGES_SEARCHED, query.words, _RARE, selection)
     if by_passage:
-        leading = set(selection.answering(snapshot.owners(np.array(nearest[:_NEIGHBOURS_PER_ENTRY], dtype=int))).tolist())
+        leading = set(
+            selection.answering(snapshot.owners(np.array(nearest[:_NEIGHBOURS_PER_ENTRY], dtype=int))).tolist()
+        )
         named.update(_nearest_row(snapshot, query.vector, slot) for slot in by_passage if slot not in leading)
     found = sorted({*nearest, *named})
     if not found:

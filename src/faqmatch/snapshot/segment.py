@@ -207,7 +207,9 @@ class _Draft:
         # A correction can be seen in `explain`, so it must never be a word that only a customer wrote.
         spelt = (one.text for one in phrasings if not one.is_hidden)
         written = [row for row, one in enumerate(phrasings) if not one.is_generated]
-        audiences = [sorted(f"{key}\0{sorted(values)}" for key, values in audience_of(one.tags).items()) for one in entries]
+        audiences = [
+            sorted(f"{key}\0{sorted(values)}" for key, values in audience_of(one.tags).items()) for one in entries
+        ]
         periods = [entry.period for entry in entries]
         return Segment(
             stored=EntryTable.of(self.entries),

@@ -86,7 +86,9 @@ class Variants:
         winner_of = np.maximum.reduceat(np.where(winners, self.slots, -1), self.bounds[:-1])
         heirs = self._heirs(valid, winners, winner_of)
         rank = np.zeros(self.slot_count, dtype=int)
-        rank[self.slots] = _numbered((self.is_dated * (fitting.max() + 1) + fitting) * len(fitting) + _numbered(self.starts))
+        rank[self.slots] = _numbered(
+            (self.is_dated * (fitting.max() + 1) + fitting) * len(fitting) + _numbered(self.starts)
+        )
         lent, _ = positions_in(self.row_bounds, np.flatnonzero(heirs != np.arange(self.slot_count)))
         # A question that the winner has itself would otherwise count twice.
         is_held = (heirs[winner_of] == winner_of)[self.row_groups]

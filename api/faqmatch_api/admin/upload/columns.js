@@ -17,13 +17,15 @@ const ROLES = {
   url: "Link to the page",
   id: "Row number or name",
   enabled: "On or off",
+  valid_from: "Valid from",
+  valid_until: "Valid until",
   counter_example: "Counter-example",
   learned: "Written by a customer",
   prompts: "Follow-up prompts",
   context_only: "Only as a follow-up",
 };
 // Giving one of these to a column takes it from the column that had it.
-const SINGLE_ROLES = ["question", "answer", "id", "enabled", "url"];
+const SINGLE_ROLES = ["question", "answer", "id", "enabled", "url", "valid_from", "valid_until"];
 const TRANSLATED = /^(question|answer)_([a-z]{2,3})$/;
 const HEADING_ROWS = 20;
 
