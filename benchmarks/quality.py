@@ -16,6 +16,7 @@ from benchmarks.tasks import HERE, cases_in, print_table, real_files
 from faqmatch.evaluation.figures import Evaluation, Trial
 from faqmatch.matching.pipeline import match
 from faqmatch.results import Context, MatchOptions
+from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.training.defaults.calibration import Batch, batch_of, fit_weights
 from faqmatch.training.defaults.remembering import remembering_encoder
 from faqmatch.training.defaults.samples import saved_samples
@@ -40,11 +41,14 @@ class Bench:
     def tasks(self, name: str) -> list[Task]:
         return [task.with_queries(self._queries) for task in listed(self.data, name)]
 
-    def run(self, task: Task, **settings: object) -> Evaluation:
+    def snapshot(self, task: Task, **settings: object) -> Snapshot:
         # Where the queries are in another language than the KB, its admin has named that language.
         asked_in = [code for code in task.name.split("_")[2:] if len(code) == 2]
         snapshot = task.snapshot(languages=asked_in, **settings)
-        snapshot = replace(snapshot, weights=self._weights(snapshot.settings.encoder_name, task.family))
+        return replace(snapshot, weights=self._weights(snapshot.settings.encoder_name, task.family))
+
+    def run(self, task: Task, **settings: object) -> Evaluation:
+        snapshot = self.snapshot(task, **settings)
         trials = [Trial(one, match(snapshot, one.query, _options(one))) for one in task.queries]
         return Evaluation(trials, snapshot.settings.threshold_in_use)
 

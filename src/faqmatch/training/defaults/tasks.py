@@ -35,6 +35,13 @@ class Example:
     previous: str = ""
     near: str = ""
 
+    @property
+    def fits_no_entry(self) -> bool:
+        return not self.ids
+
+    def verdict_on(self, entry_id: str) -> bool:
+        return entry_id in self.ids
+
 
 class Task(NamedTuple):
     name: str
