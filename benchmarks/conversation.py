@@ -1,18 +1,18 @@
-"""Follow-ups, changes of subject and double questions: python -m benchmarks.conversation DATA [tuned|held-out]
+"""Follow-ups, double questions and hand-off: python -m benchmarks.conversation DATA [tuned|held-out]
 
 The messages in conversations/ are model-labelled. The rules were tuned on the odd rows, and the even ones are held out.
 """
 
-import csv
 import sys
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.tasks import print_table
+from benchmarks.tasks import HERE, cases_in, print_table
 from faqmatch.matching.pipeline import match
+from faqmatch.matching.query import message_of
 from faqmatch.results import Candidate, Context, MatchOptions
 from faqmatch.snapshot.snapshot import Snapshot
-from faqmatch.training.defaults.tasks import listed
+from faqmatch.training.defaults.tasks import Task, listed, rows_of
 
 _HALVES = {"tuned": 0, "held-out": 1}
 _CONTEXTS = {
@@ -24,8 +24,7 @@ _CONTEXTS = {
 
 
 def messages(name: str, half: str) -> list[dict[str, str]]:
-    with (Path(__file__).with_name("conversations") / f"{name}.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))[_HALVES[half] :: 2]
+    return rows_of(HERE / f"conversations/{name}.csv")[_HALVES[half] :: 2]
 
 
 def verdict(answer: Candidate | None, ids: str) -> str:
@@ -56,8 +55,26 @@ def figures(verdicts: list[str], answerable: int) -> list[str]:
     return [f"{count} of {total} ({count / total:.0%})" for count, total in shares]
 
 
+def hand_off(snapshots: dict[str, Snapshot], tasks: list[Task]) -> None:
+    """These messages were written before the classifier was trained, and none was used to tune it."""
+    by_language = {code: cases_in(HERE / "reworded_languages" / code, code).snapshot() for code in ("de", "es", "fr")}
+    by_language["en"] = cases_in(HERE / "reworded/coworking-space").snapshot()
+    rows = rows_of(HERE / "conversations/hand_off.csv")
+    results = [(row["kind"], match(by_language[row["language"]], row["message"], MatchOptions())) for row in rows]
+    table = [
+        [kind, len(own), sum(one.wants_person for one in own), sum(one.reason == "not_helpful" for one in own)]
+        for kind in dict.fromkeys(kind for kind, _ in results)
+        for own in [[result for one, result in results if one == kind]]
+    ]
+    real = [message_of(snapshots[task.name], one.query) for task in tasks for one in task.queries]
+    complaints = sum(one.small_talk == "not_helpful" for one in real)
+    table.append(["the real FAQs' queries", len(real), sum(one.wants_person for one in real), complaints])
+    print_table(["messages", "all", "taken as `wants_person`", "taken as `not_helpful`"], table)
+
+
 def main(data: Path, half: str = "held-out") -> None:
-    snapshots = {task.name: task.snapshot() for task in listed(data, "real")}
+    tasks = listed(data, "real")
+    snapshots = {task.name: task.snapshot() for task in tasks}
     table = []
     for name in ("follow_ups", "changes_of_subject"):
         rows = messages(name, half)
@@ -67,6 +84,7 @@ def main(data: Path, half: str = "held-out") -> None:
     rows = messages("double_questions", half)
     table.append(["double questions", "", *figures([in_parts(snapshots[row["task"]], row) for row in rows], len(rows))])
     print_table([half, "context", "answered rightly", "answered wrongly"], table)
+    hand_off(snapshots, tasks)
 
 
 if __name__ == "__main__":

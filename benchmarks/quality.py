@@ -11,17 +11,25 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
+
+import numpy as np
+import torch
 
 from benchmarks.tasks import HERE, cases_in, print_table, real_files
 from faqmatch.evaluation.figures import Evaluation, Trial
+from faqmatch.kb_settings import ENGLISH_VERIFIER
 from faqmatch.matching.pipeline import match
 from faqmatch.results import Context, MatchOptions
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.training.defaults.calibration import Batch, batch_of, fit_weights
-from faqmatch.training.defaults.remembering import remembering_encoder
+from faqmatch.training.defaults.network import AdaptedDeberta
+from faqmatch.training.defaults.remembering import remembering_encoder, remembering_verifier
 from faqmatch.training.defaults.samples import saved_samples
 from faqmatch.training.defaults.tasks import Example, Task, listed, read_task, rows_of
+from faqmatch.training.defaults.verifier import tokenizer_for
 from faqmatch.weights import Weights, weights_for
+from faqmatch_index.known_models import ADAPTERS
 
 FIGURES = {
     "top_1": "top-1",
@@ -103,6 +111,28 @@ def reworded_languages(bench: Bench) -> None:
     print_kinds(bench, "four languages", [cases_in(folder, folder.name) for folder in folders])
 
 
+def german(bench: Bench) -> None:
+    task = read_task("german", "covid", bench.data / "faq/covid_de/kb.csv", HERE / "german_faq.csv", "de")
+    print_table(["a real German FAQ", *FIGURES.values()], [["covid_de", *cells([bench.run(task)])]])
+
+
+def int8(bench: Bench) -> None:
+    """The English verifier as it is served, beside the network that was trained."""
+    adapter = ADAPTERS[ENGLISH_VERIFIER]
+    network, tokenizer = AdaptedDeberta(adapter.base), tokenizer_for(adapter)
+    network.load_adapter(adapter.file)
+
+    def logits(text: str, other: str) -> np.ndarray:
+        with torch.no_grad():
+            return network([tokenizer.encode(text, other).ids]).numpy()
+
+    tasks = [task.with_queries(150) for name in ("real", "near") for task in listed(bench.data, name)]
+    rows = [["int8", *cells(map(bench.run, tasks))]]
+    with patch.object(remembering_verifier(ENGLISH_VERIFIER), "logits", logits):
+        rows.append(["as trained", *cells(map(bench.run, tasks))])
+    print_table(["the verifier", *FIGURES.values()], rows)
+
+
 def files(bench: Bench) -> None:
     print_kinds(bench, "published files", real_files(bench.data))
 
@@ -154,7 +184,7 @@ def noise(bench: Bench) -> None:
 
 
 SECTIONS = {name: of_list(name) for name in ("help", "real", "near", "suite", "languages")}
-SECTIONS |= {one.__name__: one for one in (reworded, reworded_languages, files, logingov, noise)}
+SECTIONS |= {one.__name__: one for one in (reworded, reworded_languages, german, int8, files, logingov, noise)}
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)

@@ -9,16 +9,14 @@ from typing import NamedTuple
 from faqmatch.arrays import Floats
 from faqmatch.results import Outcome
 
+# These describe each candidate, and docs/how-it-works.md explains them.
 SIGNALS = (
-    "nearest", "centroid", "vote", "soft_cardinality", "coverage",
-    "summary", "passage", "passage_lead", "passage_coverage", "passage_only",
-    "cosine", "question_coverage", "missing", "other_number", "has_passages", "passage_count",
-    "few_phrasings", "tightness", "overlap", "out_of_context", "generated", "near_miss",
+    "nearest", "centroid", "vote", "soft_cardinality", "coverage", "cosine", "few_phrasings", "tightness",
+    "summary", "passage", "passage_lead", "passage_coverage", "passage_only", "has_passages", "passage_count",
+    "other_number", "out_of_context", "generated", "near_miss",
 )  # fmt: skip
-FEATURES = (
-    "few_entries", "kb_overlap", "kb_tightness", "unknown_words", "corrected", "length", "vague",
-    "excerpt", "follow_up", "detail",
-)  # fmt: skip
+# These describe the query, how it was read, and the knowledge base.
+FEATURES = ("few_entries", "unknown_words", "vague", "excerpt", "follow_up", "detail")
 # The decision derives these: the first for each candidate, and the second for the leader.
 OF_VERDICTS = (
     "score", "prior", "is_read", "verdict", "verdict_if_one_phrasing", "verdict_if_passages", "prior_if_read",
@@ -46,7 +44,7 @@ class Evidence(NamedTuple):
     query: str
     candidates: Sequence[Retrieved]
     signals: Floats  # It has a row for each candidate, and a column for each of SIGNALS.
-    features: Mapping[str, float]  # These are FEATURES, which describe the query and the knowledge base.
+    features: Mapping[str, float]  # It has each of FEATURES.
     ranker: str = "blend"
     cross_encoder_weight: float = 0
     parts: Sequence["Evidence"] = ()

@@ -9,6 +9,7 @@ from faqmatch import Entry, Matcher
 from faqmatch.entries import Prompt
 from faqmatch.language.questions import points_back, questions_in
 from faqmatch.language.words import analyser_for
+from faqmatch.results import SMALL_TALK_REASONS
 
 CARDS = {
     "order": "How do I order a new card?",
@@ -237,3 +238,8 @@ def test_a_complaint_of_several_sentences_is_still_one(cards):
 def test_a_german_article_is_no_pronoun():
     asked = ["Wo finde ich das Formular?", "Gibt es Parkplätze?", "Was kostet das?", "Wie ändere ich sie?"]
     assert [points_back(text, analyser_for("de")) for text in asked] == [False, False, True, True]
+
+
+def test_a_word_or_two_on_an_unknown_subject_is_no_small_talk(cards):
+    queries = ["third", "fourth", "written", "router", "giraffe", "blue widgets", "Lisbon", "torque wrench", "zyx"]
+    assert [query for query in queries if cards.match(query).reason in SMALL_TALK_REASONS] == []

@@ -26,9 +26,7 @@ _LOOSE = {
         caducidad vencimiento scadenza""",
 }
 _FILLERS = "date time datum fecha on at de utc"
-_NO_DATE = (
-    "na none null never always open openended ongoing unlimited indefinitely noend forever unbefristet"
-)
+_NO_DATE = "na none null never always open openended ongoing unlimited indefinitely noend forever unbefristet"
 
 
 class DateColumn(NamedTuple):

@@ -65,46 +65,38 @@ def features_of(
     taught = snapshot.owners(rows[starts])
     dual, centroids = snapshot.statistics.metric.dual(query.vector), snapshot.centroids(taught)
     whitened = (shortlist.vectors @ dual)[shortlist.compared] / snapshot.lengths(rows)
-    between = rescaled(shortlist.vectors @ shortlist.vectors.T)
-    votes = _ridge_votes(between, rescaled(shortlist.cosines))
-    is_same_answer = answers[:, None] == snapshot.answer_hashes(shortlist.owners)
+    votes = _ridge_votes(rescaled(shortlist.vectors @ shortlist.vectors.T), rescaled(shortlist.cosines))
     words = snapshot.compare(query.words, rows)
     soft_cardinality = paper_average(words.scores.T)
     asked = np.maximum.reduceat(words.present, starts) > 0
     to_questions = rescaled((centroids @ query.vector) / np.linalg.norm(centroids, axis=1))
     of_answers, passages, in_answers = _answer_signals(snapshot, query, shortlist, asked, to_questions)
     cosines = rescaled(shortlist.cosines[shortlist.compared[starts]])
+    near_misses = rescaled(snapshot.near_miss_cosines(taught, query.vector))
     signals = {
         "nearest": rescaled(np.maximum.reduceat(whitened, starts)),
         "centroid": rescaled(centroids @ dual),
-        "vote": is_same_answer @ votes,
+        "vote": (answers[:, None] == snapshot.answer_hashes(shortlist.owners)) @ votes,
         "soft_cardinality": np.maximum.reduceat(soft_cardinality, starts),
         "coverage": _coverage(query, asked),
         "cosine": cosines,
         "generated": snapshot.has_generated(taught),
-        "near_miss": (rescaled(snapshot.near_miss_cosines(taught, query.vector)) - cosines + _NEAR_MISS_MARGIN).clip(
-            min=0
-        ),
-        "question_coverage": np.array([_qc(snapshot, query, row) for row in rows[starts].tolist()]),
-        "missing": ~(asked | in_answers)
-        @ (query.words.weights * query.words.is_stem)
-        / ((query.words.weights * query.words.is_stem).sum() or 1),
+        "near_miss": (near_misses - cosines + _NEAR_MISS_MARGIN).clip(min=0),
         "other_number": _other_numbers(snapshot, query, shortlist, passages) * cosines,
         "few_phrasings": 1 / snapshot.phrasing_counts(taught),
         "tightness": rescaled(snapshot.tightness(taught)),
-        "overlap": between[shortlist.compared[starts]].max(axis=1, where=~is_same_answer, initial=0),
         "out_of_context": np.zeros(len(slots)) if expected is None else ~np.isin(slots, expected),
         **of_answers,
     }
     table = np.array([signals[name] for name in SIGNALS]).T
-    unknown_words = _unknown_words(query, (asked | in_answers).any(axis=0))
+    unknown_words = _unknown_words(query, asked.any(axis=0) | in_answers)
     return Features(query, shortlist, table, answers, passages, words, soft_cardinality, unknown_words)
 
 
 def _answer_signals(
     snapshot: Snapshot, query: Query, shortlist: Shortlist, asked: Mask, to_questions: Floats
 ) -> tuple[dict[str, Floats], Ints, Mask]:
-    """The signals that come from the answers, each entry's best passage, and the query's terms that its answer has.
+    """The signals that come from the answers, each entry's best passage, and the query's terms that any passage has.
 
     `asked` tells, for each entry and each term of the query, whether the entry's questions hold the term.
     """
@@ -114,9 +106,11 @@ def _answer_signals(
         "summary": _USUAL_SUMMARY_SHARE * to_questions,
         "passage": _USUAL_PASSAGE_SHARE * to_questions,
         **{name: np.zeros(len(counts)) for name in ("passage_lead", "passage_coverage", "passage_only")},
+        "has_passages": np.sign(counts).astype(float),
+        # A long article has more chances of a passage that fits by accident.
+        "passage_count": np.log(counts.clip(min=1)),
     }
-    signals["has_passages"], signals["passage_count"] = counts > 0, np.log(counts.clip(min=1))
-    passages, in_answers = np.full(len(counts), -1), np.zeros_like(asked)
+    passages = np.full(len(counts), -1)
     if len(cosines):
         owners, cosines = np.arange(len(counts)).repeat(counts), rescaled(cosines)
         indexed, starts = counts.nonzero()[0], (counts.cumsum() - counts)[counts > 0]
@@ -129,13 +123,7 @@ def _answer_signals(
             signals[name][indexed] = np.maximum.reduceat(values, starts)
         signals["summary"][indexed] = rescaled(summaries[indexed])
         passages[indexed] = np.lexsort((-(cosines + coverage), owners))[starts] - starts
-        in_answers[indexed] = np.logical_or.reduceat(present, starts)
-    return signals, passages, in_answers
-
-
-def _qc(snapshot: Snapshot, query: Query, row: int) -> float:
-    stems = snapshot.analyser.stems(snapshot.question(row))
-    return sum(one in query.words.terms for one in stems) / (len(stems) or 1)
+    return signals, passages, np.logical_or.reduce(present)
 
 
 def _other_numbers(snapshot: Snapshot, query: Query, shortlist: Shortlist, passages: Ints) -> Floats:

@@ -150,11 +150,7 @@ def _evidence(snapshot: Snapshot, reading: Reading, asked: str, hits: Sequence[H
     ]
     of_query = {
         "few_entries": snapshot.entry_count**-0.5,
-        "kb_overlap": snapshot.overlap[0],
-        "kb_tightness": snapshot.overlap[1],
         "unknown_words": features.unknown_words,
-        "corrected": float(features.query.text != features.query.typed),
-        "length": float(np.log1p(len(words.grams))),
         "vague": float(_is_vague(snapshot, features)),
         **{kind: float(reading.kind == kind) for kind in ("excerpt", "follow_up", "detail")},
     }

@@ -138,14 +138,6 @@ class Snapshot:
         return self.settings.ranker == "blend" and self.weights.fitted
 
     @cached_property
-    def overlap(self) -> tuple[float, float]:
-        rows = np.unique(np.linspace(0, self._base_rows - 1, 48).astype(int))
-        mean = self.vectors(rows).mean(axis=0)
-        return float(self.weights.rescaled(self.rival_cosines(rows, 16).clip(min=0).mean())), float(
-            self.weights.rescaled(mean @ mean)
-        )
-
-    @cached_property
     def segments(self) -> list[Segment]:
         return [self.base.segment, self.delta] if self.delta else [self.base.segment]
 

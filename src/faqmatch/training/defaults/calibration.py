@@ -27,55 +27,43 @@ from faqmatch.weights import WEIGHTS_FILE, Model, Weights
 
 _CANDIDATES = 10  # Those further down have no chance.
 
-# These are the columns that rank, and those that only show whether the leader fits.
-RANKING = (
-    "nearest", "centroid", "vote", "soft_cardinality", "coverage", "summary", "passage", "passage_lead",
-    "passage_coverage", "passage_only", "question_coverage", "missing", "other_number",
-    "passage_count",
-    "out_of_context", "generated", "near_miss",
+
+class Form(NamedTuple):
+    """Of a model's `columns`, those that rank, and what shows whether the leader fits, in so many `ways`."""
+
+    columns: Sequence[str]
+    ranking: Collection[str]
+    fitting: Collection[str]
+    ways: int
+
+
+_OF_READING = ("other_number", "out_of_context", "generated", "near_miss", "excerpt", "follow_up", "detail")
+_PRIOR = Form(
+    SIGNALS,
+    set(SIGNALS) - {"cosine", "few_phrasings", "tightness", "has_passages"},
+    (
+        "vote", "coverage", "summary", "rivals", "tightness", "few_phrasings", "few_entries", "unknown_words", "vague",
+        "passage_lead", "passage_coverage", "passage_only", "has_passages", *_OF_READING,
+    ),
+    ways=2,
 )  # fmt: skip
-VERIFIED_RANKING = OF_VERDICTS
-FITTING = (
-    "vote",
-    "coverage",
-    "summary",
-    "rivals",
-    "tightness",
-    "few_phrasings",
-    "few_entries",
-    "unknown_words",
-    "passage_lead",
-    "passage_coverage",
-    "passage_only",
-    "has_passages",
-    "other_number",
-    "out_of_context",
-    "follow_up",
-    "detail",
-    "excerpt",
-    "vague",
-    "generated",
-    "near_miss",
-)
-VERIFIED_FITTING = (
-    *OF_VERDICTS,
-    *FEATURES,
-    *OF_RIVALS,
-    "few_phrasings",
-    "has_passages",
-    "other_number",
-    "generated",
-    "near_miss",
-    "out_of_context",
-)
-WAYS = 2
-NEAR_MISS_WEIGHT = 0.3
-RANK_SHRINKAGE, FIT_SHRINKAGE = 3e-4, 1e-4
+_VERIFIED = Form(
+    (*SIGNALS, *OF_VERDICTS),
+    OF_VERDICTS,
+    (
+        "prior", "share", "is_read", "verdict", "verdict_if_one_phrasing", "verdict_if_passages", "has_passages",
+        "few_phrasings", "unknown_words", *_OF_READING,
+    ),
+    ways=1,
+)  # fmt: skip
+_RANK_SHRINKAGE, _FIT_SHRINKAGE = 3e-4, 1e-4
 
 # Queries with no entry get a fixed share in each family, or the features would learn to tell the data sets apart.
-NO_ENTRY_SHARE = 0.25
-# Each family of public tasks weighs 1. The model-written FAQs are many, and so they weigh more.
-FAMILY_WEIGHTS = {"written": 4.0}
+_NO_ENTRY_SHARE = 0.25
+_NEAR_MISS_WEIGHT = 0.3
+# A family weighs 1, unless it holds many FAQs or has real ones that people labelled.
+_FAMILY_WEIGHTS = {"written": 4, **dict.fromkeys(("vira", "covid", "stackfaq", "banking77", "clinc150"), 1.5)}
+_FEWEST_COUNTED = 100  # A handful of queries must not weigh as much as a whole family.
 
 
 class Batch(NamedTuple):
@@ -116,8 +104,8 @@ def fit_weights(batch: Batch, start: Weights) -> Weights:
 
 def fit_prior(batch: Batch) -> Model:
     """Retrieval cannot tell a near miss from a rewording, so those that were written to be hard count for little."""
-    batch = batch._replace(weight=batch.weight * np.where(batch.is_near_miss, NEAR_MISS_WEIGHT, 1))
-    return _fit(batch.table, batch, SIGNALS, RANKING, FITTING)
+    batch = batch._replace(weight=batch.weight * np.where(batch.is_near_miss, _NEAR_MISS_WEIGHT, 1))
+    return _fit(batch.table, batch, _PRIOR)
 
 
 def fit_verified(batch: Batch, prior: Model) -> Model:
@@ -126,7 +114,7 @@ def fit_verified(batch: Batch, prior: Model) -> Model:
     for _ in range(2):
         read = batch._replace(weight=batch.weight * ~np.isnan(verdicts).all(axis=1))
         table = with_verdicts(batch.table, verdicts, prior)
-        model = _fit(table, read, (*SIGNALS, *OF_VERDICTS), VERIFIED_RANKING, VERIFIED_FITTING)
+        model = _fit(table, read, _VERIFIED)
         verdicts = verdicts_as_served(batch, Weights(prior, model))
     return model
 
@@ -144,8 +132,8 @@ def write_weights(by_encoder: Mapping[str, Weights]) -> None:
     shipped = {
         encoder: {
             "cosine_floor": weights.cosine_floor,
-            "prior": weights.prior.saved(SIGNALS),
-            "verified": weights.verified.saved((*SIGNALS, *OF_VERDICTS)),
+            "prior": weights.prior.saved(_PRIOR.columns),
+            "verified": weights.verified.saved(_VERIFIED.columns),
         }
         for encoder, weights in by_encoder.items()
     }
@@ -158,19 +146,24 @@ def write_weights(by_encoder: Mapping[str, Weights]) -> None:
 def _weights_of(samples: Sequence[Sample]) -> Floats:
     groups = [(one.family, one.is_answerable) for one in samples]
     sizes = Counter(groups)
-    shares = {True: 1 - NO_ENTRY_SHARE, False: NO_ENTRY_SHARE}
-    return np.array([FAMILY_WEIGHTS.get(one[0], 1) * shares[one[1]] / max(sizes[one], 100) for one in groups])
+    shares = {True: 1 - _NO_ENTRY_SHARE, False: _NO_ENTRY_SHARE}
+    return np.array(
+        [_FAMILY_WEIGHTS.get(one[0], 1) * shares[one[1]] / max(sizes[one], _FEWEST_COUNTED) for one in groups]
+    )
 
 
-def _fit(table: Table, batch: Batch, names: Sequence[str], ranking: Collection[str], fitting: Collection[str]) -> Model:
+def _fit(table: Table, batch: Batch, form: Form) -> Model:
+    names, ranking, fitting, ways = form
     rank, ranks = np.zeros(len(names)), np.isin(names, list(ranking))
     used = batch.right.any(axis=1) & (batch.weight > 0)
     rank[ranks] = _fit_rank(table.columns[used][..., ranks], table.counts[used], batch.right[used], batch.weight[used])
     shares, inputs = shares_and_inputs(table, rank)
     fits, used = np.isin([*names, *FEATURES, *OF_RIVALS], list(fitting)), batch.weight > 0
     is_right = batch.right[np.arange(len(shares)), shares.argmax(axis=1)]
-    fit = np.zeros((len(fits), WAYS))
-    fit[fits], bias = _fit_leader(inputs[used][:, fits], shares.max(axis=1)[used], is_right[used], batch.weight[used])
+    fit = np.zeros((len(fits), ways))
+    fit[fits], bias = _fit_leader(
+        inputs[used][:, fits], shares.max(axis=1)[used], is_right[used], batch.weight[used], ways
+    )
     return Model(rank, fit, bias)
 
 
@@ -182,20 +175,20 @@ def _fit_rank(columns: Floats, counts: Mask, right: Mask, weight: Floats) -> Flo
         shares = softmax(np.where(counts, columns @ rank, -np.inf), axis=1)
         won = (shares * right).sum(axis=1, keepdims=True)
         slope = np.tensordot((shares - shares * right / won) * weight[:, None], columns)
-        return -weight @ np.log(won[:, 0]) + RANK_SHRINKAGE * rank @ rank / 2, slope + RANK_SHRINKAGE * rank
+        return -weight @ np.log(won[:, 0]) + _RANK_SHRINKAGE * rank @ rank / 2, slope + _RANK_SHRINKAGE * rank
 
     fitted: Floats = minimize(loss, np.zeros(columns.shape[-1]), jac=True).x
     return fitted
 
 
-def _fit_leader(inputs: Floats, share: Floats, is_right: Mask, weight: Floats) -> tuple[Floats, Floats]:
+def _fit_leader(inputs: Floats, share: Floats, is_right: Mask, weight: Floats, ways: int) -> tuple[Floats, Floats]:
     """The log loss of the leader's confidence."""
     weight, mean = weight / weight.sum(), inputs.mean(axis=0)
     table = np.column_stack([inputs - mean, np.ones(len(inputs))])
-    shrinkage = FIT_SHRINKAGE * (np.arange(table.shape[1]) < inputs.shape[1])[:, None]
+    shrinkage = _FIT_SHRINKAGE * (np.arange(table.shape[1]) < inputs.shape[1])[:, None]
 
     def loss(flat: Floats) -> tuple[float, Floats]:
-        fit = flat.reshape(-1, WAYS)
+        fit = flat.reshape(-1, ways)
         by_way = table @ fit
         logit = np.logaddexp.reduce(by_way, axis=1)
         confidence = (expit(logit) * share).clip(1e-9, 1 - 1e-9)
@@ -205,6 +198,6 @@ def _fit_leader(inputs: Floats, share: Floats, is_right: Mask, weight: Floats) -
         return error + (shrinkage * fit**2).sum() / 2, slope.ravel()
 
     # From equal weights, the ways would never part.
-    start = np.random.default_rng(0).normal(0, 0.3, table.shape[1] * WAYS)
-    fit = minimize(loss, start, jac=True, options={"maxiter": 300}).x.reshape(-1, WAYS)
+    start = np.random.default_rng(0).normal(0, 0.3, table.shape[1] * ways)
+    fit = minimize(loss, start, jac=True, options={"maxiter": 300}).x.reshape(-1, ways)
     return fit[:-1], fit[-1] - mean @ fit[:-1]

@@ -16,6 +16,7 @@ from faqmatch.kb_settings import MULTILINGUAL_ENCODER
 from faqmatch.language.dialogue_acts import ACTS, BUCKETS, N_GRAMS, WEIGHTS_FILE, buckets_of
 from faqmatch.language.message import QUESTION_MARKS, SMALL_TALK
 from faqmatch.language.sentences import sentences_of
+from faqmatch.language.words import analyser_for
 from faqmatch.training.defaults.pairs import is_held_out
 from faqmatch.training.defaults.remembering import remembering_encoder
 from faqmatch.training.defaults.tasks import OWN_DATA, rows_of, written
@@ -23,7 +24,8 @@ from faqmatch.training.defaults.tasks import OWN_DATA, rows_of, written
 _SHRINKAGE, _VECTOR_SHRINKAGE = 0.05, 0.05
 # There are many times more messages to FAQs than examples of small talk.
 _WEIGHT_OF_A_MESSAGE, _WEIGHT_OF_SMALL_TALK = 0.25, 3
-_MESSAGES_ENCODED = 4_000
+_KEY_WORDS_PER_FAQ = 60
+_MESSAGES_ENCODED = 5_000
 
 
 class Labelled(NamedTuple):
@@ -34,7 +36,7 @@ class Labelled(NamedTuple):
 
 
 def fit_dialogue_acts(encoders: Iterable[str]) -> None:
-    acts, messages = list(labelled_acts()), list(labelled_messages())
+    acts, messages = list(labelled_acts()), [*labelled_messages(), *labelled_key_words()]
     weights = {N_GRAMS: _fitted(_n_grams([*acts, *messages]), [*acts, *messages], _SHRINKAGE)}
     # The vector is asked only about sentences that may be small talk, so it needs few of the others.
     examples = acts + random.Random(0).sample(messages, _MESSAGES_ENCODED)
@@ -68,6 +70,18 @@ def labelled_messages() -> Iterator[Labelled]:
                 elif not is_story or len(sentence.split()) > 6:
                     acts = ("statement",) if is_story else ("request", "statement")
                     yield Labelled(sentence, acts, _WEIGHT_OF_A_MESSAGE, task.language)
+
+
+def labelled_key_words() -> Iterator[Labelled]:
+    """Without these, any unknown word would be small talk, since most very short examples are."""
+    chance = random.Random(0)
+    for task in written():
+        analyser = analyser_for(task.language)
+        words = [word for entry in task.entries for word in analyser.words(entry.answer) if len(word) > 3]
+        words = [word for word in dict.fromkeys(words) if word not in analyser.stop_words]
+        for _ in range(_KEY_WORDS_PER_FAQ):
+            text = " ".join(chance.sample(words, chance.choice([1, 1, 2])))
+            yield Labelled(text, ("request", "statement"), _WEIGHT_OF_A_MESSAGE, task.language)
 
 
 def _n_grams(examples: Sequence[Labelled]) -> csr_array:

@@ -5,9 +5,11 @@ relative positions that no text reaches, the gradients of the lower layers, and 
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -73,6 +75,13 @@ class AdaptedDeberta(nn.Module):
         for name, place in self._adapted.items():
             tensors |= {f"{name}.weight.down": self.down[place], f"{name}.weight.up": self.up[place] * _SCALE}
         return {name: tensor.detach().half() for name, tensor in tensors.items()}
+
+    def load_adapter(self, file: Path) -> None:
+        tensors = {name: tensor.float() for name, tensor in load_file(file).items()}
+        self.head.data, self.bias.data = tensors["classifier.weight"], tensors["classifier.bias"]
+        for name, place in self._adapted.items():
+            self.down[place].data = tensors[f"{name}.weight.down"]
+            self.up[place].data = tensors[f"{name}.weight.up"] / _SCALE
 
     def _attention(self, states: Tensor, positions: Tensor, is_token: Tensor, layer: str) -> Tensor:
         (count, length), heads = is_token.shape, self._config["num_attention_heads"]

@@ -51,17 +51,21 @@ def saved_samples(data: Path, work: Path, encoder: str) -> list[Sample]:
 
 
 def gather(data: Path, encoder: str, verifier: str | None) -> list[Sample]:
-    samples = []
     tasks = [(task, is_whole) for task, is_whole in _tasks(data, encoder, verifier) if task.queries]
-    for task, is_whole in tqdm(tasks, "Gathering evidence", disable=None):
-        snapshot = task.snapshot(encoder=encoder, verifier=verifier)
-        for example in task.queries:
-            for ranking in _rankings(snapshot, example):
-                right = [snapshot.entry_id(hit.slot) in example.ids for hit in ranking.hits]
-                evidence = _read(snapshot, ranking)
-                samples.append(
-                    Sample(task.name, task.family, evidence, right, bool(example.ids), is_whole, example.kind)
-                )
+    return [
+        sample
+        for task, is_whole in tqdm(tasks, "Gathering evidence", disable=None)
+        for sample in samples_of(task, is_whole=is_whole, encoder=encoder, verifier=verifier)
+    ]
+
+
+def samples_of(task: Task, *, is_whole: bool, **settings: object) -> list[Sample]:
+    snapshot, samples = task.snapshot(**settings), []
+    for example in task.queries:
+        for ranking in _rankings(snapshot, example):
+            right = [snapshot.entry_id(hit.slot) in example.ids for hit in ranking.hits]
+            evidence = _read(snapshot, ranking)
+            samples.append(Sample(task.name, task.family, evidence, right, bool(example.ids), is_whole, example.kind))
     return samples
 
 

@@ -17,7 +17,7 @@ from faqmatch.training.defaults.network import AdaptedDeberta
 from faqmatch.training.defaults.pairs import Group, training_groups
 from faqmatch.training.loop import batches_of, linear_decay
 from faqmatch_index.conversion.sources import open_source
-from faqmatch_index.known_models import ADAPTERS
+from faqmatch_index.known_models import ADAPTERS, Adapter
 from faqmatch_index.model_folder import TOKENIZER
 
 _GROUPS_PER_BATCH = 11
@@ -33,9 +33,7 @@ def train_verifier(name: str, data: Path, work: Path, *, multilingual: bool) -> 
     if not pairs.exists():
         pairs.write_bytes(pickle.dumps(training_groups(data, multilingual=multilingual)))
     groups: list[Group] = pickle.loads(pairs.read_bytes())
-    tokenizer = Tokenizer.from_file(str(open_source(adapter.base).require(TOKENIZER)))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(adapter.max_tokens)
+    tokenizer = tokenizer_for(adapter)
     ids = [[tokenizer.encode(group.query, text).ids for text in group.texts] for group in groups]
     batches = batches_of([max(map(len, own)) for own in ids], _GROUPS_PER_BATCH, np.random.default_rng(0))
 
@@ -61,6 +59,13 @@ def train_verifier(name: str, data: Path, work: Path, *, multilingual: bool) -> 
             torch.save([part.state_dict() for part in parts], checkpoint.with_suffix(".new"))
             checkpoint.with_suffix(".new").replace(checkpoint)
     save_file(network.adapter(), adapter.file)
+
+
+def tokenizer_for(adapter: Adapter) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(open_source(adapter.base).require(TOKENIZER)))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(adapter.max_tokens)
+    return tokenizer
 
 
 def _loss(logits: Tensor, groups: Sequence[Group]) -> Tensor:
