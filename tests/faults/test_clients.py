@@ -142,6 +142,18 @@ def test_batches_stop_when_their_callers_leave_and_never_keep_single_queries_out
     assert count(server, "faqmatch_matches_total") - matches_before < 4 * 256
 
 
+def test_a_large_upload_stops_when_its_caller_leaves(server):
+    page = "".join(f"<h2>What is {number}?</h2><p>It." for number in range(3_000)).encode()
+    start, rest = FILE_START + page[:10], page[10:] + b"\r\n--x--\r\n"
+    left = 'faqmatch_request_seconds_count{route="/kbs/{kb}/import",status="499"'
+    left_before = count(server, left)
+    with sent(server.port, head("/kbs/left/import", len(start + rest), MULTIPART) + start) as connection:
+        server.client.get("/kbs")  # The rest must arrive while the service waits for it.
+        connection.sendall(rest)
+    wait_until(lambda: count(server, left) > left_before)
+    assert server.client.get("/kbs/left").status_code == 404
+
+
 def test_behind_nginx_every_link_keeps_the_scheme_and_the_prefix(server):
     with Nginx(server) as nginx:
         trusted = ssl.create_default_context(cafile=nginx.certificate)

@@ -103,6 +103,9 @@ class Connection(HttpToolsProtocol):
             self._pass_chunks_on()
             self._framing_bytes, self._unfinished_since = 0, None
             super().on_message_complete()
+            # A large body pauses the reading, and a connection that is not read never learns that its caller has left.
+            if not self.pipeline:
+                self.flow.resume_reading()
 
     def close_if_stalled(self, now: float) -> None:
         """Close the connection if its request is overdue, or if its client has stopped reading the response.
