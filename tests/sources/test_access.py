@@ -112,6 +112,12 @@ def test_credentials_for_a_public_host_need_tls_and_its_own_port():
     assert [access.authorization(httpx.URL(address)) for address in addresses] == ["Bearer x", None, None, None]
 
 
+def test_an_address_that_a_command_names_gets_no_credentials_without_tls(monkeypatch):
+    monkeypatch.setenv("FAQMATCH_SOURCE_CREDENTIALS", "help.test=Bearer x")
+    access = Access.from_environment().allowing("http://help.test/hc")
+    assert [access.authorization(httpx.URL(f"{one}://help.test/hc")) for one in ("http", "https")] == [None, "Bearer x"]
+
+
 def test_malformed_credentials_are_refused_without_being_shown(monkeypatch):
     monkeypatch.setenv("FAQMATCH_SOURCE_CREDENTIALS", "help.test=secret")
     with pytest.raises(InvalidInputError) as caught:

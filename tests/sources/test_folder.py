@@ -50,7 +50,7 @@ def test_a_link_out_of_the_folder_and_a_pipe_are_not_read(folder):
     os.mkfifo(folder / "pipe.md")
     listing = fetch(folder)
     assert [one.id for one in listing.documents] == ["returns.md", "shop/hours.md"]
-    assert [failure.location for failure in listing.failures] == ["margins.md", "pipe.md"]
+    assert [failure.location for failure in listing.failures] == ["inner", "margins.md", "pipe.md"]
 
 
 def test_a_file_that_cannot_be_opened_keeps_its_earlier_copy(folder):
@@ -73,3 +73,12 @@ def test_an_empty_or_absent_folder_removes_nothing(folder):
 def test_a_folder_past_a_limit_is_refused(folder, limit):
     with pytest.raises(TooLargeError, match=next(iter(limit)).upper()):
         fetch(folder, **limit)
+
+
+def test_a_link_to_a_folder_is_followed_once_unless_it_leads_out(folder):
+    (folder / "shop").rename(folder / "..data")
+    for name, target in {"shop": "..data", "again": ".", "staff": f"{folder}-internal"}.items():
+        (folder / name).symlink_to(target)
+    listing = fetch(folder)
+    assert [one.id for one in listing.documents] == ["returns.md", "shop/hours.md"]
+    assert [one.location for one in listing.failures] == ["staff"]

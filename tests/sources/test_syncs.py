@@ -95,6 +95,7 @@ def test_a_sync_is_one_revision_and_none_if_nothing_changed(open_service, site, 
         (["hats"], (429, {"Retry-After": "7200"}, ""), "source_incomplete"),
         (PAGES, SIGN_IN, "no_entries"),
         (PAGES[1:], SIGN_IN, "source_incomplete"),
+        (PAGES[1:], "<div id=app></div><script src=sign-in.js></script>", "source_incomplete"),
         (PAGES, (403, {}, ""), "source_incomplete"),
     ],
 )

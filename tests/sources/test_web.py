@@ -134,6 +134,21 @@ def test_robots_txt_holds_for_pages_and_for_redirects(site):
         site.fetch("/staff/b")
 
 
+def test_a_redirect_to_a_sign_in_that_robots_txt_forbids_removes_nothing(site):
+    site.publish("a", "b", "c")
+    earlier = site.fetch().documents
+    site.answers["/robots.txt"] = "User-agent: *\nDisallow: /account\nDisallow: /c"
+    site.answers["/b"] = 302, {"Location": "/account?next=/b"}, ""
+    assert answers(site.fetch(earlier=earlier)).keys() == {"on-a", "on-b"}
+
+
+def test_a_sitemap_of_endless_tags_is_refused(site):
+    site.publish("a")
+    site.answers["/sitemap.xml"] = site.answers["/sitemap.xml"].replace("</url>", "<a/>" * 2_000 + "</url>")
+    with pytest.raises(TooLargeError):
+        site.fetch(source_pages=10)
+
+
 def test_no_page_is_read_while_robots_txt_cannot_be_had(site):
     site.publish("a")
     site.answers["/robots.txt"] = 500, {}, ""

@@ -70,6 +70,7 @@ class Access:
     hosts: tuple[str, ...] = ()
     folders: tuple[Path, ...] = ()
     credentials: Mapping[str, str] = field(default_factory=dict, repr=False)  # Each is an Authorization header.
+    private_hosts: tuple[str, ...] = ()  # The operator listed these, and did not just name them in a command.
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -77,7 +78,8 @@ class Access:
         if not all(re.fullmatch(r"[\w.:\[\]-]+", host) and re.fullmatch(r"\w+ [!-~]+", one) for host, _, one in pairs):
             remedy = "Write each as HOST=Bearer TOKEN or HOST=Basic BASE64, with commas between them."
             raise InvalidInputError(f"{CREDENTIALS} is not a list of hosts with their credentials.", remedy)
-        return cls(credentials={host.lower(): header for host, _, header in pairs}).allowing(*_listed(ALLOW))
+        access = cls(credentials={host.lower(): header for host, _, header in pairs}).allowing(*_listed(ALLOW))
+        return replace(access, private_hosts=access.hosts)
 
     def allowing(self, *locations: str) -> Self:
         """Also allow these hosts, absolute paths, and the hosts of these addresses."""
@@ -94,7 +96,7 @@ class Access:
 
     def check_address(self, host: str, port: int, address: IPv4Address | IPv6Address) -> None:
         """`address` is one that `host` was resolved to."""
-        if not (is_public(address) or self._lists(host, port) or self._lists(str(address), port)):
+        if not (is_public(address) or _is_among(self.hosts, host, port) or _is_among(self.hosts, str(address), port)):
             remedy = f"Use a public address, or ask the operator to allow this one. The setting is {ALLOW}."
             raise NotAllowedError(f"{host[:100]!r} is not a public address.", remedy)
 
@@ -110,16 +112,9 @@ class Access:
     def authorization(self, url: httpx.URL) -> str | None:
         """Credentials go only to their own host and port, and without TLS only to a host that is listed as private."""
         host, port = url.raw_host.decode(), port_of(url)
-        if url.scheme != "https" and not self._lists(host, port):
+        if url.scheme != "https" and not _is_among(self.private_hosts, host, port):
             return None
         return self.credentials.get(_with_port(host, port)) or (None if url.port else self.credentials.get(host))
-
-    def _lists(self, host: str, port: int) -> bool:
-        for allowed in self.hosts:
-            with suppress(ValueError):
-                if ip_address(host) in ip_network(allowed.strip("[]"), strict=False):
-                    return True
-        return host in self.hosts or _with_port(host, port) in self.hosts
 
 
 def check_location(location: str, access: Access) -> None:
@@ -128,6 +123,14 @@ def check_location(location: str, access: Access) -> None:
         parse_address(location)
     else:
         access.folder(location)
+
+
+def _is_among(hosts: tuple[str, ...], host: str, port: int) -> bool:
+    for allowed in hosts:
+        with suppress(ValueError):
+            if ip_address(host) in ip_network(allowed.strip("[]"), strict=False):
+                return True
+    return host in hosts or _with_port(host, port) in hosts
 
 
 def _with_port(host: str, port: int) -> str:

@@ -36,8 +36,20 @@ def list_folder(root: Path, limits: Limits, check_cancelled: Callable[[], object
 
 
 def _files(root: Path, unreadable: Callable[[OSError], None]) -> Iterator[Path]:
-    for folder, inner, names in os.walk(root, onerror=unreadable):
-        inner[:] = [name for name in inner if not is_left_behind(name)]
+    """A link to a folder is followed once, as a mounted ConfigMap needs. One that leads out is given as a file."""
+    seen = {root}
+    for folder, inner, names in os.walk(root, onerror=unreadable, followlinks=True):
+        reals = {Path(folder, name): Path(os.path.realpath(Path(folder, name))) for name in inner}
+        inner.clear()
+        # A folder is read under its own name rather than under that of a link beside it.
+        for path, real in sorted(reals.items(), key=lambda pair: (pair[0].name != pair[1].name, pair[0])):
+            if is_left_behind(path.name):
+                continue
+            if not real.is_relative_to(root):
+                yield path
+            elif real not in seen:
+                seen.add(real)
+                inner.append(path.name)
         yield from (Path(folder, name) for name in names if kind_by_name(name) and not is_left_behind(name))
 
 

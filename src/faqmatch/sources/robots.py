@@ -18,6 +18,11 @@ class DisallowedError(InvalidInputError):
 
     code = "source_not_allowed"
 
+    def __init__(self, url: httpx.URL) -> None:
+        cause = f"The robots.txt of {url.host} forbids reading this page."
+        super().__init__(cause, f"Allow the user agent {AGENT} there, or upload the page as a file.")
+        self.url = url
+
 
 class Robots:
     """The rules of each site that one fetch visits. While a site's rules cannot be had, none of its pages is read."""
@@ -36,8 +41,7 @@ class Robots:
                 text = response.body[:_PARSED_BYTES].decode("utf-8-sig", "replace") if response.status == 200 else ""
                 self._rules[site] = Protego.parse(text)
         if not self._rules[site].can_fetch(str(url), AGENT):
-            cause = f"The robots.txt of {url.host} forbids reading this page."
-            raise DisallowedError(cause, f"Allow the user agent {AGENT} there, or upload the page as a file.")
+            raise DisallowedError(url)
         turn = max(time.monotonic(), self._next_visit[site])
         self._next_visit[site] = turn + (self._rules[site].crawl_delay(AGENT) or 0)
         await self._client.wait_until(turn)

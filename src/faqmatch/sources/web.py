@@ -23,6 +23,7 @@ from faqmatch.sources.robots import DisallowedError, Robots
 _AT_ONCE = 4
 _FAILURES_IN_A_ROW = 10
 _DEEPEST = 20
+_TAGS_PER_PAGE = 100
 _SITEMAP = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>/]")
 _SIGN_IN = re.compile(
     r"(?<![^/.])(?:sign[-_]?in|log[-_]?in|logon|sso|o?auth2?|unauthenticated)(?![^/.])", re.IGNORECASE
@@ -73,7 +74,14 @@ class Site:
     async def _get(self, url: httpx.URL) -> Response:
         earlier = self._earlier.get(str(url))
         conditions = json.loads(earlier.version) if earlier and earlier.version else {}
-        response = await self._client.get(url, conditions, self._robots.wait_for_turn)
+        try:
+            response = await self._client.get(url, conditions, self._robots.wait_for_turn)
+        except DisallowedError as error:
+            if error.url == url:
+                raise
+            # Sites often keep robots from their sign-in page, and that says nothing about the page that led there.
+            cause = "It redirects to a page that robots.txt forbids, such as a sign-in."
+            raise InvalidInputError(cause, "Use a page that is public.") from error
         wants_sign_in = _is_sign_in(response.url) and not _is_sign_in(url)
         if wants_sign_in or response.status in (401, 403):
             raise InvalidInputError(f"{url.host} asks for a sign-in.", "Use a page that is public.")
@@ -162,6 +170,8 @@ def _is_sign_in(url: httpx.URL) -> bool:
 
 def _locations(sitemap: bytes, limits: Limits) -> tuple[bool, list[str]]:
     """Whether it is an index of further sitemaps, and its addresses. Those of its pictures are left out."""
+    # It is parsed in the service's own process, where nothing else would bound the time and the memory.
+    check_size(limits, pages=sitemap.count(b"<") // _TAGS_PER_PAGE)
     path: list[str] = []
     addresses: list[str] = []
     root = ""

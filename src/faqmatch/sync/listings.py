@@ -11,14 +11,26 @@ from faqmatch.sources import Listing
 def read_listing(
     listing: Listing, earlier: Sequence[Document], read: Callable[[Sequence[Document]], Reading]
 ) -> tuple[Listing, Reading]:
-    """A document that cannot be read, such as a sign-in page, gives way to its earlier copy."""
+    """A document that cannot be read, such as a sign-in page, gives way to its earlier copy.
+
+    So does a web page that has lost all its entries, because an outage or a sign-in is often an empty shell.
+    """
     first = reading = read(listing.documents)
-    restored = listing.restoring(first.unread, earlier)
+    emptied = _skipped(first).keys() & {one.name for one in listing.documents if one.url}
+    restored = listing.restoring({*first.unread, *emptied}, earlier)
     if restored.documents != listing.documents:
         reading = read(restored.documents)
-    skipped = [one for one in first.problems if one.code == "file_skipped" and one.sheet not in reading.unread]
-    problems = [*failure_warnings(listing), *skipped, *reading.problems]
-    return restored, replace(reading, format=listing.kind, problems=problems, unread=first.unread)
+    still_skipped = _skipped(reading)
+    unread = sorted({*first.unread, *(emptied - still_skipped.keys())})
+    replaced = [problem for name, problem in _skipped(first).items() if name not in still_skipped]
+    problems = [*failure_warnings(listing), *replaced, *reading.problems]
+    return listing.restoring(set(unread), earlier), replace(
+        reading, format=listing.kind, problems=problems, unread=unread
+    )
+
+
+def _skipped(reading: Reading) -> dict[str, Problem]:
+    return {one.sheet or "": one for one in reading.problems if one.code == "file_skipped"}
 
 
 def failure_warnings(listing: Listing) -> list[Problem]:
