@@ -101,3 +101,68 @@ def test_a_column_that_marks_drafts_counts_even_if_it_is_ignored(read, heading, 
 
 def test_a_file_whose_drafts_are_all_published_switches_them_on(read):
     assert "enabled" in read("Question,Answer,Status\nPrices?,40,Published\n").fields
+
+
+@pytest.mark.parametrize(
+    ("heading", "served", "held"),
+    [
+        ("Status", ["Published", "live since May", "yes"], ["Parked", "To be published", "Approved", "Ready", ""]),
+        ("Status", ["Done", "Approved by Ann"], ["Open", "Parked"]),
+        ("Status", ["Veröffentlicht"], ["Geparkt"]),
+        ("Status", ["New", "Stable", ""], ["Draft"]),
+        ("State", ["TX", "OK", ""], []),
+        ("Audience", ["Everyone", "Students", ""], ["Internal"]),
+        ("Published", ["x", "✔️", "3 May 2024"], ["", "Later"]),
+        ("Publication status", [""], ["Parked"]),
+        ("Visibility", [""], ["Partners"]),
+        ("Confidential", ["no", ""], ["Yes (HR)", "✓", "confidential"]),
+    ],
+)
+def test_a_column_that_states_publication_serves_only_what_is_live(read, heading, served, held):
+    rows = "".join(f"Question {at}?,Answer {at},{value}\n" for at, value in enumerate(served + held))
+    entries = read(f"Question,Answer,{heading}\n{rows}").entries
+    assert [entry.enabled for entry in entries] == [True] * len(served) + [False] * len(held)
+
+
+def test_the_further_rows_of_a_published_entry_need_no_status(read):
+    (entry,) = read("id,Question,Answer,Status\n1,Pay?,Yes,Published\n1,Cash?,,\n1,Card?,Yes,\n").entries
+    assert entry.enabled
+
+
+def test_a_draft_that_has_lost_its_answer_does_not_spare_its_entry(read):
+    reading = read("Question,Answer,Status\nPay?,Yes,Published\nPrices?,,Draft\nHours?,,Published\n")
+    assert [list(row.questions) for row in reading.skipped] == [["Hours?"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("a.md", "status: parked"),
+        ("a.md", "summary: broken: YAML\ndraft: true # for now"),
+        ("a.html", "published: false"),
+        ("_drafts\\a.md", "layout: post"),
+    ],
+)
+def test_a_draft_among_pages_is_switched_off(read, zipped, name, fields):
+    files = {name: f"---\ntitle: Prices\n{fields}\n---\nSecret.", "b.md": "---\ntitle: Pay\nstatus: live\n---\nYes."}
+    entries = read(zipped(files), "site.zip").entries
+    assert [(one.title, one.answer, one.enabled) for one in entries] == [
+        ("Prices", "Secret.", False),
+        ("Pay", "Yes.", True),
+    ]
+
+
+def test_a_web_page_s_front_matter_counts_when_it_is_uploaded_alone(read):
+    (entry,) = read("---\r\ntitle: Prices\r\ndraft: true\r\n---\r\n<p>Secret.<h2></h2><p>Very.", "a.html").entries
+    assert (entry.title, entry.answer, entry.enabled) == ("Prices", "Secret.\n\nVery.", False)
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\ntitle: Sale\npublishDate: 2099-01-02T10:00:00.000Z\n---",
+        "+++\ntitle = 'Sale'\npublishDate = 2099-01-02T11:00:00+01:00\n+++",
+    ],
+)
+def test_a_page_is_not_served_before_its_publish_date(read, front):
+    assert str(read(f"{front}\nHalf price.", "a.md").entries[0].valid_from).startswith("2099-01-02")

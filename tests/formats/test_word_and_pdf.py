@@ -15,6 +15,10 @@ WORD_STYLES = {
     "labels": lambda q, a: paragraph(run("Question: ", "<w:b/>"), q) + paragraph(run("Answer: ", "<w:b/>"), a),
     "typed numbers": lambda q, a: paragraph(f"1. {q}") + paragraph(a) + paragraph(),
     "a line break": lambda q, a: paragraph(run(q, "<w:b/>"), "<w:r><w:br/></w:r>", a),
+    "hidden words": lambda q, a: (
+        paragraph(q, heading=2)
+        + paragraph(run("No. ", '<w:strike w:val="0"/><w:vanish/>'), run(a, '<w:vanish w:val="0"/>'))
+    ),
     "struck-out words": lambda q, a: paragraph(q, heading=2) + paragraph(run("No. ", "<w:strike/>"), a),
 }
 

@@ -82,7 +82,7 @@ def _read_one(document: Document, options: ReadOptions) -> Parts:
 
 
 def _why_withheld(document: Document) -> str:
-    if "_drafts" in PurePosixPath(document.name).parts:  # Jekyll and Hexo keep their drafts there.
+    if "_drafts" in PurePosixPath(document.name.replace("\\", "/")).parts:  # Jekyll and Hexo keep their drafts there.
         return "it is in the folder '_drafts'"
     return "" if document.public else "its source does not publish it"
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from faqmatch.dates import DATE_FIELDS
-from faqmatch.formats.audience import tells_audience, why_withheld
+from faqmatch.formats.audience import audience_fields, tells_audience
 from faqmatch.formats.columns import Columns
 from faqmatch.formats.date_columns import date_column
 from faqmatch.formats.headings import meaning, plain
@@ -67,9 +67,9 @@ class RowReader:
         if not self._exact:
             record.url = record.url or web_address("".join(record.metadata.get("_source_uri", ())[:1]))
             # Even a column that is hidden or ignored holds back a draft.
-            marks = [(self._columns.heading(at), cells[at]) for at in self._audience if at < len(cells)]
+            marks = [(self._columns.heading(at), cells[at] if at < len(cells) else "") for at in self._audience]
             listed = record.metadata | record.private_metadata if self._listed else {}
-            record.withheld = why_withheld([*marks, *listed.items()]) if marks or listed else ""
+            record.audience = audience_fields([*marks, *listed.items()]) if marks or listed else ()
         return record
 
     def _cell(self, cells: Sequence[object], role: str) -> object:

@@ -61,6 +61,8 @@ def detect(text: str, name: str) -> Kind:
     named, start = kind_by_name(name), re.sub(r"\r\n?", "\n", text[: 2 * _START_CHARS])[:_START_CHARS]
     if named == "rst" or (not named and _RST.search(start)):
         return "rst"
+    if named == "html" and FRONT_MATTER.match(start):
+        return "html"
     if named in ("markdown", None) and (front := FRONT_MATTER.match(start)) and re.search(r"(?m)^title\b", front[2]):
         return "markdown"
     if _JSON.match(start):

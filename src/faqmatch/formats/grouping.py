@@ -67,7 +67,8 @@ def group_records(records: list[Record], limits: Limits) -> Grouped:
         if joined.translations:
             problems += _incomplete_translations(joined)
         entries[id(group[0])] = joined, _entry(entry_id, joined, limits)
-    skipped = [*map(SkippedRow.of, incomplete)]
+    # A skipped row spares its stored entry, which would go on being served although the row is now a draft.
+    skipped = [SkippedRow.of(record) for record in incomplete if not record.withheld]
     return Grouped([entries[id(record)] for record in records if id(record) in entries], skipped, problems)
 
 

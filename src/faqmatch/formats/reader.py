@@ -12,6 +12,7 @@ from faqmatch.documents import Document, Kind, kind_by_name
 from faqmatch.entries import Entry
 from faqmatch.errors import invalid
 from faqmatch.formats.archive import join_parts, read_archive, read_together
+from faqmatch.formats.audience import withhold_unpublished
 from faqmatch.formats.bounded import CheckCancelled, not_cancelled, run_bounded
 from faqmatch.formats.checks import check_entries
 from faqmatch.formats.columns import AmbiguousColumnsError, ColumnsError, Table, check_mapping
@@ -183,6 +184,7 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
     found = _Found(problems)
     for item in parsed:
         found.add(item, options.limits)
+    withhold_unpublished(found.records)
     dates = Dates(found.records, found.tables, found.fields)
     found.problems += dates.move()
     found.fields |= dates.fields

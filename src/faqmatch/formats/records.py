@@ -59,6 +59,9 @@ class Record:
     private_metadata: dict[str, list[str]] = field(default_factory=dict)
     url: str | None = None
     withheld: str = ""  # This says what marks it as a draft or as restricted.
+    audience: Sequence[
+        tuple[str, str]
+    ] = ()  # These are the fields that may do so, such as a status, with their values.
     other_answers: Sequence[str] = ()
     enabled: bool = True
     counter_examples: Sequence[str] = ()

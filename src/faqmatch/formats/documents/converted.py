@@ -2,6 +2,7 @@
 
 import io
 import re
+import zipfile
 
 from faqmatch.errors import FaqmatchError
 from faqmatch.formats.documents.html_text import html_to_markdown
@@ -14,6 +15,7 @@ from faqmatch.formats.unpacking import check_markup, opened_zip
 _SPHINX_ROLE = re.compile(r"(?<!\w):(?!code:|literal:|math:)[a-z][\w:-]{0,30}:`[~!]?([^`<]+?)\s*(?:<[^`<>]*>)?`")
 _SPHINX_REFERENCE = re.compile(r"(?<![`\w])`(\w[^`<]{0,200}?) <[\w/-]+>`(?![_`])")
 _SPHINX_DIRECTIVE = re.compile(r"^( *\.\. )(?:seealso|deprecated|version(?:added|changed)|tabs?|dropdown)::", re.M)
+_UNSEEN_RUN = re.compile(rb'<w:rPr>(?=\s*(?:<(?!/?w:rPr)[^<]*)*?<w:(?:vanish|dstrike)(?: w:val="(?:1|true|on)")? ?/>)')
 _RST_SETTINGS = {
     "file_insertion_enabled": False,
     "raw_enabled": False,
@@ -35,14 +37,23 @@ def read_word(data: bytes, options: ReadOptions) -> list[Parsed]:
 
     with opened_zip(data, options.limits) as archive:
         check_markup(archive, options.limits)
+        document = _with_hidden_text_struck_out(archive)
         try:
             pictures = mammoth.images.img_element(lambda _: {"src": "data:,"})
-            html = mammoth.convert_to_html(io.BytesIO(data), convert_image=pictures, style_map="strike => !").value
+            html = mammoth.convert_to_html(document, convert_image=pictures, style_map="strike => !").value
         except (FaqmatchError, MemoryError, RecursionError):
             raise
         except Exception as error:  # mammoth has no error type of its own for a damaged part.
             raise damaged(f"The Word document is damaged ({type(error).__name__}).") from error
     return read_converted(html_to_markdown(html), options)
+
+
+def _with_hidden_text_struck_out(archive: zipfile.ZipFile) -> io.BytesIO:
+    """mammoth can leave out text with a single line through it, but knows neither hidden text nor a double line."""
+    with zipfile.ZipFile(document := io.BytesIO(), "w") as copy:
+        for name in {name for name in archive.namelist() if name.endswith((".xml", ".rels"))}:
+            copy.writestr(name, _UNSEEN_RUN.sub(b"<w:rPr><w:strike/>", archive.read(name)))
+    return document
 
 
 def read_rst(text: str, options: ReadOptions) -> list[Parsed]:

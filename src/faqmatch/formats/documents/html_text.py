@@ -85,6 +85,10 @@ class _Converter(MarkdownConverter):  # type: ignore[misc]
         el["alt"], el["src"] = escape_inline(alt), "data:," if source.startswith("data:") else self._address(source)
         return str(super().convert_img(el, text, parent_tags)) if el["src"] else ""
 
+    def convert_hN(self, n: int, el: Any, text: str, parent_tags: set[str]) -> str:
+        """Editors leave empty headings behind as spacing."""
+        return str(super().convert_hN(n, el, text, parent_tags)) if text.strip() else ""
+
     def convert_li(self, el: Any, text: str, parent_tags: set[str]) -> str:
         """The library counts the items before each one, which takes quadratic time."""
         marker = el.get("data-marker", "- ") if el.parent.name == "ol" else "- "

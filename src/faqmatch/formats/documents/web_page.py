@@ -11,6 +11,7 @@ from faqmatch.errors import InvalidInputError, TooLargeError
 from faqmatch.formats.documents.html_text import parse_html, to_markdown
 from faqmatch.formats.documents.json_text import parse_json
 from faqmatch.formats.documents.markdown import Page, read_page, without_rows
+from faqmatch.formats.documents.markdown.front_matter import FrontMatter, split_front_matter
 from faqmatch.formats.documents.schema_org import question_records
 from faqmatch.formats.problems import StandInPageError, check_parts, no_entries
 from faqmatch.formats.questions import ANSWER_LABEL, asks, bare_question
@@ -40,6 +41,7 @@ _ANSWERS = ("acceptedAnswer", "suggestedAnswer")
 
 def read_web_page(text: str, options: ReadOptions) -> Iterator[Parsed]:
     check_parts(text.count("<"), "tags", options.limits, per_row=1)
+    front, text = split_front_matter(text, options)
     page = parse_html(text)
     if canonical := page.find("link", rel="canonical"):
         options = options._replace(url=options.url or web_address(str(canonical.get("href"))))
@@ -50,12 +52,12 @@ def read_web_page(text: str, options: ReadOptions) -> Iterator[Parsed]:
     records += [record for record in _microdata(page, options) if seen.isdisjoint(map(question_key, record.questions))]
     for record in records:
         record.url = options.url
-    if not (parsed := records or _read_main_text(page, options)):
+    if not (parsed := records or _read_main_text(page, front, options)):
         raise next(iter(faults), None) or no_entries(
             "The file is a web page with no questions and no article.",
             "If it should be another kind of file, download it again: this may be a sign-in or an error page.",
         )
-    yield from parsed
+    yield from front.applied_to([*parsed], options)
     for fault in faults:
         yield options.at().problem("text_skipped", f"{fault.cause} The script was skipped.", fault.remedy)
     # The standard lets a page leave these out, but not a page that closes its head.
@@ -117,10 +119,10 @@ def _content(tag: Tag) -> str:
     return str(tag.get("content") or "").strip()
 
 
-def _read_main_text(page: BeautifulSoup, options: ReadOptions) -> list[Parsed]:
+def _read_main_text(page: BeautifulSoup, front: FrontMatter, options: ReadOptions) -> list[Parsed]:
     content = _main_part(page)
     heading = _take_title(content, page)
-    names = [_text(tag) for tag in (heading, page.title) if tag and _text(tag)]
+    names = [*filter(None, [front.title, *(_text(tag) for tag in (heading, page.title) if tag)])]
     has_password = bool(content.find("input", type="password"))
     for form in content.find_all("form"):
         if not form.find(_HEADINGS):
@@ -132,7 +134,7 @@ def _read_main_text(page: BeautifulSoup, options: ReadOptions) -> list[Parsed]:
         raise StandInPageError(cause, "Use a page that is public, or save it after signing in.")
     # A page that comes under the name of another format is what a failed download leaves.
     title = "".join(names[:1]) if kind_by_name(options.name) in ("html", None) else ""
-    parsed = without_rows(read_page(Page(text, title, about=" ".join(names)), options, must_ask=True))
+    parsed = without_rows(read_page(Page(text, title, about=" ".join(names)), options, front, must_ask=True))
     if sum(isinstance(item, Record) for item in parsed) > 1 and not options.file:
         message = "The page has no usable FAQPage markup, so its questions were found by their layout."
         parsed.append(options.at().problem("guessed_layout", message, "Check the entries in the preview."))

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
-from faqmatch.formats.audience import why_withheld
+from faqmatch.formats.audience import audience_fields
 from faqmatch.formats.problems import Place, Problem, check_parts, check_rows, damaged, link_not_followed, quoted
 from faqmatch.formats.records import Fields, Parsed, PromptLink, ReadOptions, Record, synonym_group, tidy
 
@@ -53,7 +53,7 @@ def read_qna(text: str, options: ReadOptions) -> Iterator[Parsed]:
         elif not (block and (item := _ITEM.match(line)) and _add_item(pairs[-1], block, item[1].strip())):
             yield from _skipped(line, place)
     yield _FIELDS
-    yield from (replace(pair, withheld=why_withheld(pair.metadata.items())) for pair in pairs)
+    yield from (replace(pair, audience=audience_fields(pair.metadata.items())) for pair in pairs)
 
 
 def _fenced(opening: str, start: int, lines: _Lines) -> str:

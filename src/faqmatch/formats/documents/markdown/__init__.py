@@ -14,7 +14,7 @@ from faqmatch.formats.documents.markdown.marks import Mark, Outline, plain_text
 from faqmatch.formats.documents.markdown.sections import Role, find_sections, has_faq_part, is_title
 from faqmatch.formats.problems import Problem, check_parts, no_entries
 from faqmatch.formats.questions import QUESTION_LABEL, asks
-from faqmatch.formats.records import Fields, Parsed, ReadOptions, Record
+from faqmatch.formats.records import Parsed, ReadOptions, Record
 
 _NAMES_A_FAQ = re.compile(r"(?<![a-z])(?:faqs?|(?:asked|common) questions|q ?& ?a)(?![a-z])", re.IGNORECASE)
 _MANY_QUESTIONS = 5
@@ -33,15 +33,13 @@ def read_markdown(text: str, options: ReadOptions, *, is_plain: bool = False) ->
     if re.search(r"^## intent:", text, re.MULTILINE):
         remedy = "Convert it with `rasa data convert nlu`, and upload that."
         raise no_entries("The file is Rasa 1 training data.", remedy)
-    front, body = split_front_matter(re.sub(r"\r\n?", "\n", text), options)
+    front, body = split_front_matter(text, options)
     parsed: list[Parsed] = [*front.questions(options)]
     if not parsed or len(body.strip()) > _GREETING_CHARS or "?" in body:
         parsed += read_page(Page(body, front.title), options, front, must_ask=not options.is_faq, is_plain=is_plain)
     if not parsed:
         raise _no_questions()
-    for record in (item for item in parsed if isinstance(item, Record)):
-        record.withheld, record.url = record.withheld or front.withheld, record.url or front.url or options.url
-    return [*parsed, Fields(["enabled"])] if front.fields else parsed
+    return front.applied_to(parsed, options)
 
 
 def read_converted(text: str, options: ReadOptions) -> list[Parsed]:

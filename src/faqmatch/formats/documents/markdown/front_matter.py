@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from faqmatch.errors import InvalidInputError, TooLargeError
-from faqmatch.formats.audience import why_withheld
+from faqmatch.formats.audience import audience_fields
 from faqmatch.formats.detection import FRONT_MATTER
 from faqmatch.formats.documents.markdown.articles import article_text
 from faqmatch.formats.documents.markdown.marks import CODE
 from faqmatch.formats.documents.objects import question_lists
 from faqmatch.formats.documents.yaml_text import parse_yaml
-from faqmatch.formats.records import ReadOptions, Record, web_address
+from faqmatch.formats.records import Fields, Parsed, ReadOptions, Record, web_address
 from faqmatch.formats.values import as_list, get, text_of, texts
 
 _TEMPLATE_TAG = re.compile(
@@ -37,13 +37,18 @@ class FrontMatter:
     def url(self) -> str | None:
         return web_address(text_of(get(self.fields, "url", "canonicalurl", "permalink")))
 
-    @property
-    def withheld(self) -> str:
-        return why_withheld(self.fields.items())
+    def applied_to(self, parsed: list[Parsed], options: ReadOptions) -> list[Parsed]:
+        """What the fields say of the page holds for each of its entries."""
+        audience = audience_fields(self.fields.items())
+        for record in (item for item in parsed if isinstance(item, Record)):
+            record.audience, record.url = [*record.audience, *audience], record.url or self.url or options.url
+        return [*parsed, Fields(["enabled"])] if self.fields else parsed
 
     def metadata(self) -> dict[str, list[str]]:
         """The fields that can serve as filters, such as a category or tags."""
         values = {key.strip().lower(): as_list(value) for key, value in self.fields.items()}
+        if "publishdate" in values:  # Hugo holds a page back until then.
+            values.setdefault("valid_from", values.pop("publishdate"))
         flat = {key: texts(items) for key, items in values.items() if not any(isinstance(one, dict) for one in items)}
         return {key: items for key, items in flat.items() if items and key not in ("", "title", "question")}
 
@@ -72,6 +77,7 @@ class FrontMatter:
 
 def split_front_matter(text: str, options: ReadOptions) -> tuple[FrontMatter, str]:
     """Every line of the text keeps its number, for the warnings."""
+    text = re.sub(r"\r\n?", "\n", text)
     if not (found := FRONT_MATTER.match(text)):
         return FrontMatter({}), text
     fields: object
