@@ -19,7 +19,7 @@ _RIVALS = 5
 _USUAL_RIVAL = 0.2  # It stands in for the rivals that a small knowledge base lacks.
 _SUMMARY, _FEW_PHRASINGS, _HAS_PASSAGES = map(SIGNALS.index, ("summary", "few_phrasings", "has_passages"))
 
-MOST_READ = 3
+MOST_READ = 2
 _LEAST_FOR_LEADER, _LEAST_FOR_RIVAL = 0.04, 0.06
 _SETTLED = 0.65
 _RESCORED = 3

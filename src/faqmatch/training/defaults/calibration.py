@@ -52,7 +52,7 @@ _VERIFIED = Form(
     OF_VERDICTS,
     (
         "prior", "share", "is_read", "verdict", "verdict_if_one_phrasing", "verdict_if_passages", "has_passages",
-        "few_phrasings", "unknown_words", *_OF_READING,
+        "few_phrasings", *_OF_READING,
     ),
     ways=1,
 )  # fmt: skip

@@ -24,8 +24,8 @@ from faqmatch.training.defaults.tasks import Example, Task, asked, generated_for
 
 _QUERIES = {"real": 400, "near": 400, "suite": 160, "languages": 150}
 _ASKED_QUERIES, _EMAILS = 32, 8
-# More candidates get a verdict than serving would read, so that the rule for reading can change without a new run.
-_READ, _LEAST_CHANCE = 3, 0.02
+# A candidate gets a verdict more readily than in serving, so that the rule for reading can change without a new run.
+_READ, _LEAST_CHANCE = 2, 0.02
 
 
 class Sample(NamedTuple):
