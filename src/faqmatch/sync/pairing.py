@@ -137,18 +137,19 @@ class Pairing:
 
     def _pair_variants(self, stored: Sequence[Item], *, is_whole: bool) -> None:
         """Without ids, variants are numbered by their order, so a row must not go to the one that has its number."""
-        self._pair_by(lambda one: product([one.tags], one.questions))
+        audiences = defaultdict(set)
+        for one in (one for one in stored if one.entry and self._rows):
+            for key in one.questions:
+                audiences[key].add(one.tags)
+        varied = {key for key, own in audiences.items() if len(own) > 1}
+        self._pair_by(lambda one: product([one.tags], one.questions & varied))
         if is_whole or not self._rows:
             return
         # In a file that only adds, a row for other dates, or for one more of a question's audiences, is a new variant.
-        audiences = defaultdict(set)
-        for one in (one for one in stored if one.entry):
-            for key in one.questions:
-                audiences[key].add(one.tags)
         undated = {key for one in stored if one.entry and not one.entry.is_dated for key in one.questions}
         for row in list(self._rows.values()):
             is_notice = row.entry and row.entry.is_dated and not undated.isdisjoint(row.questions)
-            if is_notice or any(len(audiences[key]) > 1 and row.tags not in audiences[key] for key in row.questions):
+            if is_notice or any(row.tags not in audiences[key] for key in row.questions & varied):
                 del self._rows[row.id]
 
     def _spare_skipped(self) -> None:
