@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from hypothesis import settings
 from tests import servers
 
-from faqmatch.kb_settings import ENGLISH_ENCODER, ENGLISH_VERIFIER, MULTILINGUAL_ENCODER
+from faqmatch.kb_settings import ENGLISH_ENCODER, ENGLISH_VERIFIER, MULTILINGUAL_ENCODER, MULTILINGUAL_VERIFIER
 from faqmatch.service.service import Service, ServiceSettings
 from faqmatch_api.http.app import create_app
 from faqmatch_api.http.workers import Workers
@@ -43,11 +43,11 @@ def database_url(request, tmp_path):
 @pytest.fixture(scope="session", autouse=True)
 def shared_models():
     """Each default model is loaded once in a test process."""
-    names = [ENGLISH_VERIFIER, MULTILINGUAL_ENCODER, *parts_of(ENGLISH_ENCODER)]
-    shared, load_once = set(map(cached_folder, names)), cache(_Network)
+    names = [ENGLISH_VERIFIER, MULTILINGUAL_VERIFIER, MULTILINGUAL_ENCODER, *parts_of(ENGLISH_ENCODER)]
+    shared, load_once = tuple(str(cached_folder(name)) for name in names), cache(_Network)
 
     def load(folder, kind):
-        return load_once(folder, kind) if folder in shared else _Network(folder, kind)
+        return load_once(folder, kind) if str(folder).startswith(shared) else _Network(folder, kind)
 
     with patch("faqmatch_index.models._Network", load):
         yield
