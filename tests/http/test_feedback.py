@@ -75,7 +75,7 @@ def test_feedback_changes_nothing_until_it_is_accepted(client):
 
 
 def test_a_wrong_answer_is_ruled_out_and_a_right_one_is_labelled(client):
-    client.patch("/kbs/default", json={"threshold": 0.3})
+    client.patch("/kbs/default", json={"threshold": 0.3, "verifier": None})
     client.post("/feedback", json={"query": "i lost my card", "id": "card-lost"})
     client.post("/feedback", json={"query": READER, "id": None})
     found = [(group["confirmed"], group["queries"][0]["answered_id"]) for group in groups(client)]

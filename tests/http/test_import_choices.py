@@ -56,8 +56,12 @@ def test_a_choice_overrides_clear_headings_next_time_but_not_those_of_an_export(
     assert counts(upload(client, exported).json()) == [0, 0, 0, 1, 1]
 
 
-def test_a_file_in_another_language_is_noticed_and_the_language_can_be_corrected(start):
+def test_a_new_kb_takes_its_language_from_its_file_and_a_wrong_one_can_be_corrected(start):
     client = start()
+    assert upload(client, GERMAN, kb="detected").json()["warnings"] == []
+    assert client.get("/kbs/detected").json()["settings"]["language"] == "de"
+
+    upload(client, GERMAN, language="en")
     report = upload(client, GERMAN).json()
     assert (report["file_language"], codes(report)) == ("de", ["unsuitable_encoder"])
     report = upload(client, GERMAN, language="de").json()

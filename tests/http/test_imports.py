@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 from tests.http.uploads import counts, upload
-from tests.servers import ADMIN_KEY, EXAMPLES, FIXTURES, Faqmatch, wait_until
+from tests.servers import ADMIN_KEY, Faqmatch, wait_until
 
 from faqmatch.errors import FaqmatchError
 from faqmatch.limits import Limits
@@ -78,15 +78,12 @@ def test_unclear_columns_are_listed_and_can_be_mapped(start):
     assert client.post("/match", json={"query": "where can i park"}).json()["match"]["answer"] == "Behind"
 
 
-def test_the_report_warns_of_skipped_rows_look_alikes_and_a_foreign_language(bank):
+def test_the_report_warns_of_skipped_rows_and_look_alikes(bank):
     report = upload(bank, "question,answer\nI've lost my card,Call us.\nNo answer here?,\n").json()
     assert [(warning["code"], warning["row"]) for warning in report["warnings"]] == [
         ("missing_answer", 3),
         ("look_alike", None),
     ]
-    german = upload(bank, (EXAMPLES / "bank.de.csv").read_bytes(), kb="de").json()
-    assert german["warnings"][0]["code"] == "unsuitable_encoder"
-    assert upload(bank, (FIXTURES / "bank.csv").read_bytes(), kb="en").json()["warnings"][:1] != german["warnings"][:1]
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "json"])

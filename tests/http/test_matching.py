@@ -20,6 +20,8 @@ def test_a_reworded_question_gets_its_answer_in_the_shape_of_the_contract(bank):
         "threshold": bank.get("/kbs/default").json()["threshold"],
         "calibrated": True,
         "parts": [],
+        "wants_person": False,
+        "decided_by": "local",
     }
     assert len(candidates) == 3 and match == candidates[0]
     assert (match["id"], match["question"], match["metadata"]) == (

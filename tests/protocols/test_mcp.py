@@ -72,7 +72,7 @@ def test_keys_and_limits_hold_as_for_match(server):
         assert await called(client, "list_kbs") == {"kbs": ["shop"]}
         assert "opens only" in await called(client, "match", query="i lost my card")
         assert "opens only" in await called(client, "feedback", query="i lost my card", id=None)
-        assert "FAQMATCH_MAX_QUERY_CHARS" in await called(client, "match", query="a" * 3_000, kb="shop")
+        assert "FAQMATCH_MAX_QUERY_CHARS" in await called(client, "match", query="a" * 20_001, kb="shop")
         assert "top_k" in await called(client, "match", query="why?", kb="shop", top_k=0)
         with pytest.raises(MCPError, match="no tool 'delete'"):
             await client.call_tool("delete", {})
