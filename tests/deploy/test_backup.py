@@ -100,7 +100,9 @@ def test_a_damaged_backup_is_refused_and_nothing_else_is_overwritten(start, tmp_
     whole, before = file.read_bytes(), rows_of(url)
     lines = gzip.decompress(whole).splitlines(keepends=True)
     flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in (40, len(whole) // 2, len(whole) - 6)]
-    repacked = map(gzip.compress, (b"".join(lines[:5]), b"".join([lines[0], b"[1]\n"]), b"{}", b"[]"))
+    repacked = map(
+        gzip.compress, (b"".join(lines[:5]), b"".join(lines[:-1]), b"".join([lines[0], b"[1]\n"]), b"{}", b"[]")
+    )
     for damaged in (b"", b"id,question", whole[: len(whole) // 2], whole[:-1], *flipped, *repacked):
         file.write_bytes(damaged)
         result = run("restore", file, "--overwrite", "--database-url", url)
@@ -108,6 +110,9 @@ def test_a_damaged_backup_is_refused_and_nothing_else_is_overwritten(start, tmp_
     file.write_bytes(gzip.compress(b'{"faqmatch_backup": "9999"}'))
     assert "later version" in run("restore", file, "--overwrite", "--database-url", url).stderr
     assert "not a backup" in run("backup", tmp_path / "faq.db", "--database-url", url).stderr
+    assert run("backup", file, "--database-url", url).exit_code == 0
+    file.write_bytes(gzip.compress(b"-- PostgreSQL database dump"))
+    assert "not a backup" in run("backup", file, "--database-url", url).stderr
     assert "no database" in run("backup", file, "--data-dir", tmp_path / "mistyped").stderr
     assert rows_of(url) == before
 

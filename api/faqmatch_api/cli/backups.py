@@ -14,8 +14,6 @@ from faqmatch.errors import InvalidInputError
 from faqmatch_api.cli.data_folder import DATABASE_FILE, data_dir, made
 from faqmatch_api.cli.options import say, setting
 
-_GZIP_START = b"\x1f\x8b"
-
 database_url = setting("database-url", metavar="URL", help="[default: SQLite in the data folder]")
 
 
@@ -84,7 +82,6 @@ def _written(file: Path) -> Iterator[IO[bytes]]:
 
 
 def _is_replaceable(file: Path) -> bool:
-    if not file.is_file():
-        return False
-    with file.open("rb") as old:
-        return old.read(len(_GZIP_START)) in (_GZIP_START, b"")
+    from faqmatch.store.backup import is_backup
+
+    return file.is_file() and (not file.stat().st_size or is_backup(file))

@@ -1,7 +1,8 @@
 """A whole database as one file, which restores into SQLite or PostgreSQL, under this release or a later one.
 
 The file is gzipped lines of JSON. The first names the schema's version. Each table then has an object with its name
-and columns, and a list for each row. The tables are read from the database itself, so no code here names them.
+and columns, and a list for each row. The last line says that nothing is missing, because gzip also gives a good
+checksum to a backup that failed half way. The tables are read from the database itself, so no code here names them.
 """
 
 import gzip
@@ -9,7 +10,7 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import groupby, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +26,7 @@ from faqmatch.store.database import Database, sqlite_url
 from faqmatch.store.migrations import upgrade, version_of
 
 _MARK = "faqmatch_backup"
+_END = "end"
 _ROWS_AT_ONCE = 50  # A row of a pushed model has several megabytes.
 _LONGEST_LINE = 256 * 1024 * 1024
 _QUICK_COMPRESSION = 1  # Vectors and models are most of the bytes, and they hardly compress.
@@ -46,6 +48,7 @@ def back_up(database: Database, file: IO[bytes]) -> list[str]:
             write({"table": table.name, "columns": table.c.keys()})
             for row in _rows_of(connection, table):
                 write(list(row.values()))
+        write(_END)
         return _kb_names(connection)
 
 
@@ -64,6 +67,14 @@ def restore(database: Database, file: IO[bytes], *, overwrite: bool) -> list[str
                 raise ConflictError("The database is not empty.", remedy)
             _copy(source, target)
             return _kb_names(target)
+
+
+def is_backup(file: Path) -> bool:
+    """Whether it begins as one does. It may still be damaged."""
+    start = f'{{"{_MARK}"'.encode()
+    with suppress(*_DAMAGE), gzip.open(file) as packed:
+        return packed.read(len(start)) == start
+    return False
 
 
 def _tables_in(connection: Connection) -> MetaData:
@@ -91,9 +102,11 @@ def _holds_rows(connection: Connection) -> bool:
 
 
 def _lines(file: IO[bytes]) -> Iterator[Any]:
-    """The checksum at the end of the file is checked when the last line has been taken."""
+    """Reading past the last line checks the checksum."""
     with gzip.GzipFile(fileobj=file, mode="rb") as packed:
-        yield from map(json.loads, iter(lambda: packed.readline(_LONGEST_LINE), b""))
+        yield from iter(lambda: json.loads(packed.readline(_LONGEST_LINE)), _END)
+        if packed.read(1):
+            raise ValueError
 
 
 def _load(connection: Connection, lines: Iterator[Any]) -> None:
