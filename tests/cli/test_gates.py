@@ -50,7 +50,8 @@ def test_evaluate_fails_past_either_goal(files):
 
 def test_an_import_that_breaks_a_test_question_is_stopped(files, server):
     assert run("import", "faq.csv", "--kb", "new", "--dry-run", "--fail-on-regression").exit_code == 0
-    assert run("import", "faq.csv", "--queries", "queries.csv", "--fail-on-regression").exit_code == 0
+    first = run("import", "faq.csv", "--queries", "queries.csv", "--fail-on-regression")
+    assert first.exit_code == 0 and "has no test questions" in first.stderr
     revision = server.client.get("/kbs/default").json()["revision"]
     assert run("import", "swapped.csv", "--dry-run").exit_code == 0
     for more in (["--dry-run"], []):

@@ -89,6 +89,8 @@ def import_file(
         _check_labels(client, kb, labelled, report)
     if fail_on_regression:
         broken = report["answers"]["worse"]
+        if report["revision"] and not client.send("GET", kb_path(kb, "/queries")).json()["queries"]:
+            say(f"Warning: {kb} has no test questions, so none can break. Store some with --queries.", err=True)
         parameters["base_revision"] = report["revision"]  # The check holds only for the revision that it ran on.
     if not (broken or (is_checked and chosen["dry_run"])):
         report = run(limit=_NO_LIMIT) if shows_all else run()
@@ -143,7 +145,8 @@ def _say_report(report: dict[str, Any], *, shows_all: bool) -> None:
 
     most = None if shows_all else _LINES_SHOWN
     counts = "{added:,} added, {changed:,} changed, {removed:,} removed, {unchanged:,} unchanged".format_map(report)
-    counts += "".join(f", and a change of {setting['name']}" for setting in report["settings"])
+    if report["settings"]:
+        counts += ", and a change of " + ", ".join(setting["name"] for setting in report["settings"])
     if report["dry_run"]:
         say(f"Nothing was changed. From revision {report['revision']}, there would be {counts}.")
         _say_lines(
