@@ -28,7 +28,7 @@ def test_answers_are_reviewed_with_one_key_each(admin):
         admin.page.keyboard.press("r")
         expect(admin.page.locator(".tiles")).to_contain_text(f"Answers reviewed{reviewed}Wrong0")
     admin.sees("No answer is waiting")
-    admin.sees("meets it. That is 93% sure.")
+    admin.sees("meets it. That is 71% sure, so review more.")
 
 
 def test_a_viewer_sees_the_report_alone_and_can_print_it(admin):

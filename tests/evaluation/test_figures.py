@@ -85,6 +85,13 @@ def test_a_target_that_few_labels_cannot_show_comes_with_its_certainty():
     assert (found.threshold, found.basis) == (0.93, "confidence") and 0.5 < found.certainty < 0.9
 
 
+@pytest.mark.parametrize("confidence", [0.96, 0.999])
+@pytest.mark.parametrize("count", [20, 30, 60])
+def test_the_certainty_is_that_of_the_exact_test_whatever_the_confidence(count, confidence):
+    found = calibrate(Evaluation([trial(confidence, "a")] * count, 0.7), max_wrong=0.05)
+    assert found.certainty == pytest.approx(1 - 0.95**count, abs=0.06)
+
+
 def test_each_failure_has_its_cause_and_an_unknown_verdict_is_none():
     ruled_out = trial(0.8, None)._replace(query=LabelledQuery("a query", wrong_ids=("a",)))
     unknown = ruled_out._replace(query=LabelledQuery("a query", wrong_ids=("b",)))

@@ -77,15 +77,29 @@ def test_verdicts_measure_the_answers_and_become_test_questions(start, database_
 
 
 def test_the_review_offers_a_threshold_until_the_models_change(client):
-    results = client.post("/match/batch", json={"queries": [LOST] * 30 + ["i lost my bicycle"] * 10, "threshold": 0})
+    def review(max_wrong=0.05):
+        return client.get(f"{KB}/review", params={"max_wrong": max_wrong}).json()
+
+    client.patch(KB, json={"threshold": 0})
+    results = client.post("/match/batch", json={"queries": [LOST] * 30 + ["i lost my bicycle"] * 10})
     for result in results.json()["results"]:
         judge(client, result["request_id"], result["reason"] == "exact_match")
-    offer = client.get(f"{KB}/review", params={"max_wrong": 0.05}).json()["offer"]
-    assert (offer["threshold"], offer["answers_kept"]) == (1, 0.75) and offer["certainty"] > 0.9
-    assert client.get(f"{KB}/review", params={"max_wrong": 0.5}).json()["offer"]["answers_kept"] == 1
+    assert review()["offer"] == pytest.approx({"threshold": 1, "answers_kept": 0.75, "certainty": 0.8}, abs=0.01)
+    assert review(0.5)["offer"]["threshold"] == 0
+    client.patch(KB, json={"threshold": 1})
+    assert review(0.5)["offer"]["threshold"] == 1
     client.patch(KB, json={"ranker": "soft_cardinality"})
+    assert (review()["offer"], review()["measured"]["reviewed"]) == (None, 40)
+
+
+def test_right_answers_raise_no_threshold_and_vouch_for_no_lower_one(client):
+    client.patch(KB, json={"threshold": 1e-6})
+    for result in client.post("/match/batch", json={"queries": [LOST, "i lost my bicycle"] * 10}).json()["results"]:
+        judge(client, result["request_id"], True)
+    assert client.get(f"{KB}/review").json()["offer"]["threshold"] == 1e-6
+    client.patch(KB, json={"threshold": 0})
     review = client.get(f"{KB}/review").json()
-    assert (review["offer"], review["measured"]["reviewed"]) == (None, 40)
+    assert (review["offer"], review["verdicts_needed"]) == (None, 20)
 
 
 def test_a_follow_up_is_reviewed_and_tested_with_its_previous_turn(client):
@@ -111,6 +125,13 @@ def test_votes_are_counted_once_for_each_reply(start, database_url, keep_queries
     assert (report["helpful"], report["unhelpful"]) == (1, 2)
     rows = [(one["id"], one["answered"], one["helpful"], one["unhelpful"]) for one in report["voted_down"]]
     assert rows == [("uk", 0, 0, 1), ("card", 2, 1, 1)]
+
+
+def test_an_id_is_a_vote_only_on_an_answer(client):
+    for query, entry_id in ((WEATHER, "card"), (WEATHER, None), (HOURS, "card"), (LOST, "card")):
+        client.post("/feedback", json={"request_id": ask(client, query), "id": entry_id}).raise_for_status()
+    report = client.get(f"{KB}/report").json()
+    assert (report["helpful"], report["unhelpful"]) == (1, 1)
 
 
 def test_a_vote_against_an_answer_does_not_say_that_no_entry_fits(client):
@@ -143,7 +164,9 @@ def test_the_report_compares_two_periods_and_a_viewer_can_only_read_it(client):
     assert (now["questions"], now["answered"], now["handed_over"]) == (8, 2 / 8, 2 / 8)
     assert (before["questions"], before["answered"], before["end"]) == (1, 1, now["start"])
     assert report["gaps"] == [{"count": 3, "queries": [gold]}, {"count": 1, "queries": ["who won the match"]}]
-    assert [client.get(f"{KB}/{path}", headers=viewer).status_code for path in ("review", "inbox")] == [403, 403]
+    assert {client.get(f"{KB}/{path}", headers=viewer).status_code for path in ("review", "inbox", "llm-calls")} == {
+        403
+    }
 
     client.put(f"{KB}/entries/gold", json={"questions": [gold], "answer": "No."})
     assert [gap["count"] for gap in client.get(f"{KB}/report").json()["gaps"]] == [1]

@@ -99,7 +99,7 @@ def calibrate(
     rows = [("Threshold", f"{found['threshold']:g}"), ("Queries", f"{found['queries']:,}")]
     rows += [("Expected precision", estimate(found["precision"])), ("Expected coverage", estimate(found["coverage"]))]
     if (certainty := found["certainty"]) is not None:
-        leaning = ", from few labels and the confidences" if found["basis"] == "confidence" else ""
+        leaning = ", as the labels are few" if found["basis"] == "confidence" else ""
         rows.append(("Certainty that it meets the goal", f"{min(certainty, 0.99):.0%}{leaning}"))
     options.say_rows([*rows, ("Stored", "no" if file or goal["dry_run"] else f"as revision {found['revision']}")])
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from faqmatch.curation.undo import Receipt, relabel
 from faqmatch.entries import AskedQuery
 from faqmatch.errors import NotFoundError
-from faqmatch.evaluation.calibration import FEWEST_QUERIES, Estimate, estimate, within
+from faqmatch.evaluation.calibration import FEWEST_QUERIES, SURE, Estimate, certainty_of, estimate, within
 from faqmatch.evaluation.figures import curve_of
 from faqmatch.kb.editing import same_models
 from faqmatch.kb.search import NamedEntry, named
@@ -48,7 +48,7 @@ class Measured(BaseModel):
 
 class Offer(BaseModel):
     threshold: float
-    certainty: float = Field(description="How sure it is that the threshold keeps to `max_wrong`.")
+    certainty: float = Field(description="How sure the verdicts make it that the threshold keeps to `max_wrong`.")
     answers_kept: float = Field(description="The share of the reviewed answers that it would still give.")
 
 
@@ -57,25 +57,29 @@ class Review(BaseModel):
     measured: Measured = Field(description=f"From the verdicts on the answers of the last {KEPT_DAYS} days.")
     threshold: float
     offer: Offer | None = Field(description="Null while more verdicts are needed, or if no threshold meets the goal.")
-    verdicts_needed: int = Field(description="How many more an offer takes. A change of models starts the count again.")
+    verdicts_needed: int = Field(
+        description="How many more an offer takes. Other models, or a lower threshold, start the count again."
+    )
     keep_queries: bool
 
 
 def read_review(store: KbStore, live: KbState, limit: int, max_wrong: float) -> Review:
     with store.reading(live.head.name) as stored:
         rows = [row for row in read_customer_queries(stored, CAPS.keys()) if row.confidence is not None]
-        verdicts, models_since = read_verdicts(stored, start_of_period(KEPT_DAYS)), _models_since(stored)
+        verdicts, since = read_verdicts(stored, start_of_period(KEPT_DAYS)), _comparable_since(stored)
     judged = {verdict.request_id for verdict in verdicts}
     waiting = [row for row in rows[-_RECENT_ANSWERS:] if row.id not in judged]
     # The order is random but fixed, so that loading the review again does not skip a hard case.
     waiting.sort(key=lambda row: sha256(row.id.encode()).digest())
-    comparable = [verdict for verdict in verdicts if verdict.time >= models_since]
-    needed, threshold = max(FEWEST_QUERIES - len(comparable), 0), live.head.settings.threshold_in_use
+    comparable, threshold = [one for one in verdicts if one.time >= since], live.head.settings.threshold_in_use
+    # Since the threshold was raised, only surer answers have been drawn, and they would flatter a lower one.
+    still_given = [one for one in comparable if one.confidence >= threshold]
+    needed = max(FEWEST_QUERIES - len(comparable), 0 if still_given else 1)
     return Review(
         answers=[_given(row, live) for row in waiting[:limit]],
         measured=measured(verdicts),
         threshold=threshold,
-        offer=None if needed else _offer(comparable, max_wrong, threshold),
+        offer=None if needed else _offer(still_given, max_wrong, threshold),
         verdicts_needed=needed,
         keep_queries=live.head.settings.keep_queries,
     )
@@ -117,22 +121,24 @@ def _given(row: CustomerQuery, live: KbState) -> GivenAnswer:
 
 
 def _offer(verdicts: Sequence[Verdict], max_wrong: float, threshold: float) -> Offer | None:
-    """The verdicts are on answers, so they say nothing of a threshold below those answers."""
+    """The verdicts are a sample of what `threshold` answers, so they say nothing of a lower one."""
     curve = curve_of(((one.confidence, one.is_right) for one in verdicts), len(verdicts))
-    # A threshold is not raised while all the answers together are sure to meet the goal.
-    choice = within(curve[-1:], max_wrong)
-    if not (choice and choice.is_sure) and (choice := within(curve, max_wrong)) is None:
+    everything, choice = curve[-1], within(curve, max_wrong)
+    certainty = certainty_of(everything, max_wrong)
+    # A threshold that meets the goal is raised only if the verdicts are surer of the higher one.
+    if everything.precision >= 1 - max_wrong and certainty >= min(SURE, (choice and choice.certainty) or 0):
+        return Offer(threshold=threshold, certainty=certainty, answers_kept=1)
+    if choice is None:
         return None
     point = choice.point
-    chosen = min(point.threshold, threshold) if point is curve[-1] else point.threshold
-    return Offer(threshold=chosen, certainty=choice.certainty, answers_kept=point.answered / len(verdicts))
+    return Offer(threshold=point.threshold, certainty=choice.certainty, answers_kept=point.answered / len(verdicts))
 
 
-def _models_since(stored: StoredKb) -> float:
-    """When the KB got its present models. The confidences from before then are on another scale."""
-    since = 0.0
+def _comparable_since(stored: StoredKb) -> float:
+    """Other models' confidences are on another scale, and a higher threshold gave none of today's doubtful answers."""
+    since, now = 0.0, stored.head.settings
     for time, settings in stored.changes_of_settings():
-        if not same_models(settings, stored.head.settings):
+        if not same_models(settings, now) or settings.threshold_in_use > now.threshold_in_use:
             return since
         since = time
     return 0.0

@@ -55,11 +55,14 @@ def on_request(kbs: KnowledgeBases, kb: str, request_id: str, opinion: Opinion) 
 
 
 def _take(kbs: KnowledgeBases, stored: StoredKb, row: CustomerQuery, opinion: Opinion) -> Status:
-    helpful = row.answered_id in (opinion.right_ids or ()) if opinion.helpful is None else opinion.helpful
-    # To say that no entry was right for a query that got none is no vote against the reply.
-    helpful = helpful or (opinion == Opinion(()) and row.answered_id is None)
-    add_vote(kbs.store.database, stored, row.time, row.answered_id, helpful, row.helpful)
-    row = (_judged(row, opinion) if row.can_wait_in_inbox else row)._replace(helpful=helpful)
+    helpful = opinion.helpful
+    # An id is a vote only on an answer. After any other reply, it may be the suggestion that the customer chose.
+    if helpful is None and row.answered_id:
+        helpful = row.answered_id in (opinion.right_ids or ())
+    if helpful is not None:
+        add_vote(kbs.store.database, stored, row.time, row.answered_id, helpful, row.helpful)
+        row = row._replace(helpful=helpful)
+    row = _judged(row, opinion) if row.can_wait_in_inbox else row
     put_customer_queries(kbs.store.database, stored, [row])
     return "counted" if row.kind == "settled" else "pending"
 

@@ -11,12 +11,14 @@ from faqmatch.errors import InvalidInputError
 from faqmatch.evaluation.figures import Evaluation, Point
 
 FEWEST_QUERIES = 20
+# The lowest threshold that just meets a target on these queries would miss it on half of all new ones.
+SURE = 0.9
 
 _Z_INTERVAL = 1.96  # This is 95%, on both sides.
-# The lowest threshold that just meets a target on these queries would miss it on half of all new ones.
-_SURE = 0.9
 # The mean confidence counts as this many labels, whose standard error is about the usual calibration error.
 _LABELS_OF_CONFIDENCE = 30
+# Without it, 30 right answers of 30 would be 90% sure to keep to 5%, where the exact binomial test gives 79%.
+_CONTINUITY_CORRECTION = 0.5
 
 Basis = Literal["labels", "confidence"]
 
@@ -34,18 +36,16 @@ class Calibration(BaseModel):
     queries: int
     precision: Estimate = Field(description="Right answers, of those given.")
     coverage: Estimate = Field(description="Right answers, of the queries that have a right entry.")
-    certainty: float | None = Field(description="How sure it is that the threshold keeps to `max_wrong`.")
-    basis: Basis = Field(description="`confidence` if the labels were too few alone, so that the confidences counted.")
+    certainty: float | None = Field(description="How sure the labels make it that the threshold keeps to `max_wrong`.")
+    basis: Basis = Field(
+        description="`confidence` if the labels were too few, so that the confidences helped to choose."
+    )
 
 
 class Choice(NamedTuple):
     point: Point
     certainty: float | None = None
     basis: Basis = "labels"
-
-    @property
-    def is_sure(self) -> bool:
-        return (self.certainty or 0) >= _SURE
 
 
 def calibrate(evaluation: Evaluation, max_wrong: float | None) -> Calibration:
@@ -80,15 +80,26 @@ def calibrate(evaluation: Evaluation, max_wrong: float | None) -> Calibration:
 def within(curve: Sequence[Point], max_wrong: float) -> Choice | None:
     """The threshold with most right answers that is sure to keep to `max_wrong`, or else the surest one.
 
-    None means that every threshold is sure to miss it.
+    None means that every threshold is sure to miss it. The confidences may help to choose, but they add nothing to the
+    certainty, because they run high on just those FAQs where a threshold misses its goal.
     """
-    by_labels = [Choice(one, _certainty(one.right, one.answered, max_wrong)) for one in curve]
-    leaning = [Choice(one, _certainty(*_with_confidence(one), max_wrong), "confidence") for one in curve]
-    for choices in (by_labels, leaning):
-        if sure := [one for one in choices if one.is_sure]:
-            return max(sure, key=lambda one: one.point.right)
-    possible = [one for one in leaning if (one.certainty or 0) > 1 - _SURE and one.point.precision >= 1 - max_wrong]
-    return max(possible, key=lambda one: one.certainty or 0, default=None)
+
+    def leaning(point: Point) -> float:
+        return _certainty(*_with_confidence(point), max_wrong)
+
+    by_labels = [one for one in curve if certainty_of(one, max_wrong) >= SURE]
+    if sure := by_labels or [one for one in curve if leaning(one) >= SURE]:
+        point = max(sure, key=lambda one: one.right)
+    elif possible := [one for one in curve if leaning(one) > 1 - SURE and one.precision >= 1 - max_wrong]:
+        point = max(possible, key=leaning)
+    else:
+        return None
+    return Choice(point, certainty_of(point, max_wrong), "labels" if by_labels else "confidence")
+
+
+def certainty_of(point: Point, max_wrong: float) -> float:
+    """How sure the labels alone make it that at most `max_wrong` of the answers are wrong."""
+    return _certainty(point.right - _CONTINUITY_CORRECTION, point.answered, max_wrong)
 
 
 def estimate(part: int, whole: int) -> Estimate:

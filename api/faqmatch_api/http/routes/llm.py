@@ -12,7 +12,7 @@ from faqmatch.service.jobs import Job
 from faqmatch.service.preparing import Generation
 from faqmatch.text import FilledText
 from faqmatch_api.http.parameters import Body, Caller, Kb, TheService, WriteReceipt
-from faqmatch_api.http.policy import ADMIN, VIEWER, declare, keyed_router
+from faqmatch_api.http.policy import ADMIN, keyed_router
 
 router = keyed_router("LLM", ADMIN, prefix="/kbs/{kb}")
 
@@ -68,7 +68,6 @@ def settle_verdicts(kb: Kb, asked: Settled, service: TheService, caller: Caller)
 
 
 @router.get("/llm-calls")
-@declare(VIEWER)
 def read_calls(kb: Kb, service: TheService, days: Annotated[int, Query(ge=1, le=90)] = 7) -> LlmCalls:
     """Count the calls that were made in doubt, their tokens and their share of the traffic, up to and with today."""
     service.recorder.flush()
