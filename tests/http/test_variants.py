@@ -60,6 +60,7 @@ def test_the_variant_with_the_most_filtered_keys_answers_or_else_the_default(sho
         assert [one["question"] for one in result["candidates"]].count(POSTAGE) == 1
     unknown = ask(shop, country="fr")
     assert unknown["match"]["id"] == "post" and "'fr'" in unknown["hint"]
+    assert answer(shop, Plan="basic") == "post"
     assert shop.get("/kbs/default/health").json()["counts"] == {"expired": 1}
     assert shop.get("/kbs/default/audiences").json() == {"country": ["at", "ca", "de", "uk", "us"], "plan": ["gold"]}
 
@@ -85,6 +86,33 @@ def test_a_question_that_is_taught_to_one_variant_counts_for_all(shop):
                 assert (best["id"], best["question"]) == ("post-uk-gold", POSTAGE)
         assert (answer(shop, taught), answer(shop, taught, country="uk")) == ("post", "post-uk")
         edit(shop, teacher, questions=[POSTAGE])
+
+
+def test_entries_that_share_only_a_further_question_keep_their_own(shop):
+    help, hours, tax, gift = "Can you help me?", "When are you open?", "Do prices include tax?", "Do you wrap gifts?"
+    edit(shop, "hours", questions=[hours, help])
+    edit(shop, "tax-uk", questions=[tax, help, "Any advice?"])
+    edit(shop, "post-de", questions=[gift, "Any advice?"])
+    edit(shop, "voucher", questions=["Is there a voucher?", help])
+    assert [answer(shop, help), answer(shop, help, country="uk")] == ["hours", "tax-uk"]
+    assert [answer(shop, hours, country="uk"), answer(shop, gift)] == ["hours", "post-de"]
+    assert answer(shop, "Is there a voucher?") != "hours" and answer(shop, gift, country="uk") != "tax-uk"
+    assert "'country'" in ask(shop, "Any advice?")["hint"]
+
+
+def test_a_variant_of_two_entries_leaves_each_its_question(shop):
+    edit(shop, "post-de", questions=[POSTAGE, "When are you open?"])
+    assert [answer(shop), answer(shop, "When are you open?")] == ["post", "hours"]
+    assert answer(shop, "When are you open?", country="de") == "post-de"
+    edit(shop, "strike", questions=["When are you open?", POSTAGE])
+    assert [answer(shop), answer(shop, "When are you open?")] == ["post", "hours"]
+
+
+def test_a_click_in_an_azure_bot_gets_the_variant_for_its_filters(shop):
+    edit(shop, "post", valid_from="2020-01-01")
+    click = {"qnaId": entry_number("post-uk"), "strictFilters": [{"name": "country", "value": "uk"}]}
+    answers = shop.post("http://testserver/qnamaker/knowledgebases/default/generateAnswer", json=click).json()
+    assert answers["answers"][0]["answer"] == "Postage is 3 pounds."
 
 
 def test_an_entry_is_served_only_within_its_dates_with_no_write(shop, monkeypatch):

@@ -69,12 +69,14 @@ def _offered(result: MatchResult) -> list[Candidate]:
 
 
 def _by_number(state: KbState, asked: Question) -> Answer | None:
-    """A clicked prompt names its entry, which must still be within its dates. Filters apply only to its own prompts."""
-    entry = state.entries.by_number(asked.qna_id)
-    if not entry or not (clicked := offered_prompts(state, [Prompt(entry.title, entry.id)], MatchOptions())):
+    """A clicked prompt names its entry, which must be within its dates. It need not pass the filters, as in Azure."""
+    if not (entry := state.entries.by_number(asked.qna_id)):
+        return None
+    prompt, filtered = [Prompt(entry.title, entry.id)], _FilteredOptions(tags=asked.required_tags())
+    if not (clicked := offered_prompts(state, prompt, filtered) or offered_prompts(state, prompt, MatchOptions())):
         return None
     entry = state.entries[clicked[0].id]
-    prompts = offered_prompts(state, entry.prompts, _FilteredOptions(tags=asked.required_tags()))
+    prompts = offered_prompts(state, entry.prompts, filtered)
     return Answer(entry.id, entry.answer, 1.0, entry.metadata, prompts, _questions(entry), entry.context_only)
 
 

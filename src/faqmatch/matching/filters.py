@@ -48,11 +48,11 @@ class Audience(NamedTuple):
     def turn(self, snapshot: Snapshot, message: str, slot: int | None) -> Previous:
         return Previous(message, slot, () if slot is None else self.prompts(snapshot, snapshot.shown(slot).prompts))
 
-    def tie(self, snapshot: Snapshot, slot: int, selection: Selection) -> Reading | None:
+    def tie(self, snapshot: Snapshot, slot: int, matched_row: int, selection: Selection) -> Reading | None:
         """If no variant of this entry is the best, the question that they share, with one entry for each answer."""
         if not (self.choice and snapshot.variants and self.choice.is_tied[slot]):
             return None
-        for row, slots in snapshot.variants.tied_with(slot, self.choice):
+        for row, slots in snapshot.variants.tied_with(slot, matched_row, self.choice):
             slots = np.concatenate([[slot], slots[selection.slots[slots]]])
             slots = slots[np.sort(np.unique(snapshot.answer_hashes(slots), return_index=True)[1])]
             if len(slots) > 1:
@@ -86,7 +86,9 @@ def _audience(snapshot: Snapshot, options: MatchOptions, now: float) -> Audience
     slots = valid & snapshot.standalone.slots
     if not snapshot.variants:
         return Audience(valid, Selection(snapshot.segments, slots), None, hint)
-    choice = snapshot.variants.choose(valid, [*filters, *(key for tags in required for key, _ in tags)])
+    # A key that is in the wrong case has filtered nothing out, so it must not make a tagged variant fit.
+    keys = [*filter(snapshot.has_metadata_key, filters), *(key for tags in required for key, _ in tags)]
+    choice = snapshot.variants.choose(valid, keys)
     slots &= choice.heirs == np.arange(len(slots))
     return Audience(valid, Selection(snapshot.segments, slots, choice), choice, hint)
 

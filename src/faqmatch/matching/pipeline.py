@@ -81,7 +81,7 @@ def _settled(snapshot: Snapshot, question: Question, runtime: Runtime) -> Questi
 
 def _tie(snapshot: Snapshot, question: Question, audience: Audience, threshold: float) -> Reading | None:
     leader, selection = question.ranking.leader, question.ranking.reading.selection
-    tie = audience.tie(snapshot, leader.slot, selection) if leader else None
+    tie = audience.tie(snapshot, leader.slot, leader.row, selection) if leader else None
     return tie if tie and _outcome(snapshot, question, threshold)[0] != "none" else None
 
 

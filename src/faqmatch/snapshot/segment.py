@@ -72,6 +72,7 @@ class Segment:
     is_learned: Mask
     is_generated: Mask
     is_original: Mask  # Whether the owners wrote the phrasing, in the knowledge base's own language.
+    is_title: Mask  # Whether it is its entry's first question.
     has_generated: Mask  # By slot.
     question_keys: HashIndex
     index: VectorIndex
@@ -210,7 +211,8 @@ class _Draft:
         audiences = [
             sorted(f"{key}\0{sorted(values)}" for key, values in audience_of(one.tags).items()) for one in entries
         ]
-        periods = [entry.period for entry in entries]
+        periods, titles = [entry.period for entry in entries], [entry.title for entry in entries]
+        owners = np.arange(len(entries), dtype=np.int32).repeat(np.diff(self.row_bounds))
         return Segment(
             stored=EntryTable.of(self.entries),
             shown=EntryTable.of(map(_shown, entries)),
@@ -224,12 +226,13 @@ class _Draft:
             tag_keys=hashes(tag.partition("\0")[0].casefold() for own in audiences for tag in own),
             tag_values=hashes(tag for own in audiences for tag in own),
             row_bounds=self.row_bounds,
-            owners=np.arange(len(entries), dtype=np.int32).repeat(np.diff(self.row_bounds)),
+            owners=owners,
             questions=StringArray.of(one.text for one in phrasings),
             languages=StringArray.of(one.language for one in phrasings),
             is_learned=np.array([one.is_learned for one in phrasings], dtype=bool),
             is_generated=np.array([one.is_generated for one in phrasings], dtype=bool),
             is_original=np.array([not (one.is_hidden or one.language) for one in phrasings], dtype=bool),
+            is_title=np.array([one.text == titles[at] for one, at in zip(phrasings, owners, strict=True)], dtype=bool),
             has_generated=np.array([bool(entry.generated.questions) for entry in entries], dtype=bool),
             question_keys=HashIndex.of((question_key(phrasings[row].text) for row in written), written),
             index=VectorIndex.of(encoded.phrasings),

@@ -43,16 +43,17 @@ class Selection:
     @cached_property
     def rows(self) -> list[Mask | None]:
         """For each segment, its allowed rows, or None if all are."""
-        masks, first_slot, first_row = list[Mask | None](), 0, 0
-        for segment in self.segments:
-            allowed = self.slots[first_slot : first_slot + segment.slot_count]
-            masks.append(mask := None if allowed.all() else allowed[segment.owners])
-            if self.choice and mask is not None:
-                start, end = self.choice.lent_rows.searchsorted([first_row, first_row + len(mask)])
-                lent = self.choice.lent_rows[start:end] - first_row
-                mask[lent] |= self.slots[self.choice.heirs[segment.owners[lent] + first_slot]]
-            first_slot, first_row = segment.slot_count, len(segment.owners)
-        return masks
+        if not self.choice:
+            parts = zip(self.segments, np.split(self.slots, [self.segments[0].slot_count]), strict=False)
+            return [None if allowed.all() else allowed[segment.owners] for segment, allowed in parts]
+        firsts = zip(self.segments, (0, self.segments[0].slot_count), strict=False)
+        owners = np.concatenate([segment.owners + first for segment, first in firsts])
+        rows, lent = self.slots[owners], self.choice.lent_rows
+        rows[lent] |= self.slots[self.choice.heirs[owners[lent]]]
+        # The winner holds such a question itself, so it would tie with the loser, or count twice.
+        rows[self.choice.lost_rows] &= ~self.slots[self.choice.takers]
+        masks = np.split(rows, [len(segment.owners) for segment in self.segments[:-1]])
+        return [None if mask.all() else mask for mask in masks]
 
     def answering(self, owners: Ints) -> Ints:
         """The selected entries that the phrasings of these slots count for."""
