@@ -2,6 +2,7 @@ import re
 
 import pytest
 from tests.http.test_keys import bearer, make_key
+from tests.servers import wait_until
 
 from faqmatch.errors import UnavailableError
 from faqmatch.service import audit
@@ -83,3 +84,9 @@ def test_an_export_works_while_the_log_cannot_be_written_and_is_logged_later(cli
         assert client.get("/kbs/shop/export?learned=true").status_code == 200
     last = actions(client)[0]
     assert (last["action"], last["details"], last["status"]) == ("export", {"learned": "true"}, 200)
+
+
+def test_the_log_line_of_a_refused_request_names_its_key(client, caplog, capsys):
+    caplog.set_level("INFO", "faqmatch.requests")
+    assert client.get("/keys", headers=bearer(make_key(client, "viewer", "shop")["key"])).status_code == 403
+    wait_until(lambda: re.search(r'"status": 403.*"key": "viewer of shop"', capsys.readouterr().err))

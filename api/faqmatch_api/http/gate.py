@@ -96,6 +96,8 @@ class Gate:
             return receive
         state, limits = scope["state"], self._limits
         key = policy.read_key(headers)
+        # A refused request names its key too, so that the bot with an expired one can be found.
+        state["logged"]["key"] = self._keys.name_of(key)
         state["access"] = self._keys.admit(key, policy.role, is_local=key is None and not shows_proxy(scope, headers))
         state["logged"]["key"] = state["access"].name
         if policy.kb_scope == "path":

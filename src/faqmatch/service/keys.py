@@ -106,6 +106,11 @@ class Keyring:
             raise ForbiddenError(f"This key may only {_ONLY[access.role]}.", f"Use a key with the role {role}.")
         return access
 
+    def name_of(self, key: str | None) -> str | None:
+        """It also names a key that has expired."""
+        access = self._access.get(_hashed(key or ""))
+        return access.name if access else None
+
     def write_uses(self) -> None:
         """Store a key's first use at once, and its later ones at most once a minute."""
         due = time.time() - _USE_SECONDS
