@@ -156,3 +156,12 @@ def test_an_evaluation_asks_unless_it_is_told_not_to(endpoint, start, doubting):
     for ask_llm in False, True:
         assert client.post("/kbs/default/evaluate", json={"queries": queries, "ask_llm": ask_llm}).is_success
         assert len(endpoint.requests) == ask_llm
+
+
+def test_an_uploaded_file_neither_turns_the_llm_on_nor_raises_its_budget(start):
+    client = with_entries(start(), verifier=None)
+    export = client.get("/kbs/default/export").json()
+    export["settings"] |= {"verifier": "llm", "llm_calls_per_day": 10**6, "threshold": 0.61}
+    client.post("/kbs/default/import?mode=replace", files={"file": ("faq.json", json.dumps(export))}).raise_for_status()
+    kept = client.get("/kbs/default/export").json()["settings"]
+    assert (kept["verifier"], kept["llm_calls_per_day"], kept["threshold"]) == (None, 5_000, 0.61)

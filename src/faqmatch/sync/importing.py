@@ -108,8 +108,11 @@ class Import:
         if not (brought and is_whole) or options.language not in (None, brought.get("language")):
             return options
         if self.begun.head.revision:
-            # An upload must neither erase the inbox, nor start to keep what customers write.
+            # An upload must neither erase the inbox, nor start to keep what customers write or to send it to an LLM.
             brought.pop("keep_queries", None)
+            brought.pop("llm_calls_per_day", None)
+            if brought.get("verifier") == "llm":
+                del brought["verifier"]
         return replace(options, settings=overridden(brought, options.settings))
 
 
