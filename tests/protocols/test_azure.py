@@ -212,7 +212,7 @@ def test_filters_as_the_bot_framework_for_c_sharp_sends_them(post, filters, oper
         ({"key": "wrong"}, 401, "Unauthorized"),
         ({"kb": "nowhere"}, 404, "ProjectNotFound"),
         ({"confidence_threshold": 30}, 400, "InvalidArgument"),
-        ({"question": "a" * 3_000}, 400, "InvalidArgument"),
+        ({"question": "a" * 20_001}, 400, "InvalidArgument"),
     ],
 )
 def test_the_client_understands_an_error(ask, options, status, code):

@@ -96,7 +96,7 @@ def _flattened(value: Any, prefix: str = "") -> Iterator[tuple[str, NDArray[Any]
         if _is_array(kind):
             yield prefix + name, part
         elif _nested(kind):
-            yield from _flattened(part, f"{prefix}{name}.") if part else ()
+            yield from _flattened(part, f"{prefix}{name}.") if part is not None else ()
         else:
             yield prefix + name, np.frombuffer(_adapter(kind).dump_json(part), dtype=np.uint8)
 
