@@ -1,7 +1,7 @@
 """The settings that a knowledge base carries with it."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -14,6 +14,7 @@ ENGLISH_ENCODER = f"{SMALL_ENCODER}+ibm-granite/granite-embedding-30m-english"
 MULTILINGUAL_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
 ENGLISH_VERIFIER = "faqmatch/verifier-english"
 MULTILINGUAL_VERIFIER = "faqmatch/verifier-multilingual"
+_DECIDING_SETTINGS = ("encoder_name", "cross_encoder", "ranker", "verifier")
 _DEFAULT_THRESHOLDS = {"blend": 0.7, "soft_cardinality": 0.65}
 
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -123,3 +124,23 @@ def settings_of(given: Mapping[str, object]) -> KbSettings:
         return KbSettings.model_validate(given)
     except ValidationError as error:
         raise invalid("A setting", error) from error
+
+
+def same_models(old: KbSettings, new: KbSettings) -> bool:
+    """A further language does not change the models that read English."""
+    old, new = old.english or old, new.english or new
+    return all(getattr(old, name) == getattr(new, name) for name in _DECIDING_SETTINGS)
+
+
+def patched(old: KbSettings, patch: Mapping[str, Any]) -> KbSettings:
+    """A change of models clears the threshold, as it was chosen for the old ones."""
+    new = settings_of({**old.model_dump(), **patch})
+    return new if "threshold" in patch or same_models(old, new) else new.model_copy(update={"threshold": None})
+
+
+def overridden(brought: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a file brought, under those that were given. Its threshold holds only for its own models."""
+    both = {**brought, **given}
+    if "threshold" in brought:
+        both["threshold"] = patched(settings_of(brought), given).threshold
+    return both

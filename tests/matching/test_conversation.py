@@ -243,3 +243,7 @@ def test_a_german_article_is_no_pronoun():
 def test_a_word_or_two_on_an_unknown_subject_is_no_small_talk(cards):
     queries = ["third", "fourth", "written", "router", "giraffe", "blue widgets", "Lisbon", "torque wrench", "zyx"]
     assert [query for query in queries if cards.match(query).reason in SMALL_TALK_REASONS] == []
+
+
+def test_a_vague_word_is_suggested_in_any_context(cards):
+    assert {cards.match("transfer", context=one).outcome for one in (None, {"previous_id": "hours"})} == {"suggest"}

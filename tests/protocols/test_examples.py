@@ -47,9 +47,9 @@ def test_the_chatbot_holds_a_conversation():
 
 
 def test_the_chatbots_feedback_keeps_a_follow_up_out_of_the_inbox(feedback_on):
-    typed = "Can I get a personal loan?\nand the pin?\n1\n"
+    typed = "Can I get a personal loan?\nand the card?\n1\n"
     assert "Did you mean" in output(sys.executable, "chatbot.py", typed=typed)
-    assert feedback_on("and the pin?") == []
+    assert feedback_on("and the card?") == []
 
 
 def test_the_dialogflow_webhook_keeps_context_between_turns(server):

@@ -11,9 +11,9 @@ from faqmatch.entries import AskedQuery
 from faqmatch.errors import NotFoundError
 from faqmatch.evaluation.calibration import FEWEST_QUERIES, SURE, Estimate, certainty_of, estimate, within
 from faqmatch.evaluation.figures import curve_of
-from faqmatch.kb.editing import same_models
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import KbState
+from faqmatch.kb_settings import same_models
 from faqmatch.store.counts import start_of_period
 from faqmatch.store.customer_queries import (
     CAPS,

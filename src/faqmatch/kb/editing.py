@@ -14,14 +14,13 @@ from faqmatch.formats import question_id
 from faqmatch.kb.knowledge_bases import Plan
 from faqmatch.kb.parts import revised
 from faqmatch.kb.state import Edit, KbState
-from faqmatch.kb_settings import KbSettings, settings_of
+from faqmatch.kb_settings import KbSettings, patched, same_models, settings_of
 from faqmatch.limits import Limits
 from faqmatch.store.kbs import Action
 from faqmatch.text import question_key
 
 _ENTRY = TypeAdapter(Entry)
 _KEPT_SETTINGS = {"languages", "verifier", "llm_calls_per_day"}
-_DECIDING_SETTINGS = ("encoder_name", "cross_encoder", "ranker", "verifier")
 
 
 class KbInfo(BaseModel):
@@ -140,20 +139,6 @@ def patch_settings(patch: Mapping[str, Any]) -> Plan:
     return lambda live: _settings_edit(live, patched(live.head.settings, patch), sets_threshold="threshold" in patch)
 
 
-def patched(old: KbSettings, patch: Mapping[str, Any]) -> KbSettings:
-    """A change of models clears the threshold, as it was chosen for the old ones."""
-    new = settings_of({**old.model_dump(), **patch})
-    return new if "threshold" in patch or same_models(old, new) else new.model_copy(update={"threshold": None})
-
-
-def overridden(brought: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that a file brought, under those that were given. Its threshold holds only for its own models."""
-    both = {**brought, **given}
-    if "threshold" in brought:
-        both["threshold"] = patched(settings_of(brought), given).threshold
-    return both
-
-
 def set_threshold(threshold: float, chosen_for: KbSettings) -> Plan:
     def plan(live: KbState) -> Edit:
         if not same_models(live.head.settings, chosen_for):
@@ -170,12 +155,6 @@ def check_revision(live: KbState, base_revision: int | None) -> None:
             "Look at the changes since, and try again from the present revision.",
             code="stale_revision",
         )
-
-
-def same_models(old: KbSettings, new: KbSettings) -> bool:
-    """A further language does not change the models that read English."""
-    old, new = old.english or old, new.english or new
-    return all(getattr(old, name) == getattr(new, name) for name in _DECIDING_SETTINGS)
 
 
 def _settings_edit(live: KbState, settings: KbSettings, *, sets_threshold: bool = False) -> Edit:

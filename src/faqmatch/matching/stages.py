@@ -28,7 +28,7 @@ def rank_question(
             # A request's threshold must not change the ranking, so this is the knowledge base's.
             if tried[-1].answer_slot(snapshot.settings.threshold_in_use) is not None:
                 return tried[-1]
-    return max(tried, key=lambda ranking: ranking.decision.confidence)
+    return max(tried, key=lambda one: (one.decision.otherwise[0] == "suggest", one.decision.confidences[:1]))
 
 
 def likeliest_first(

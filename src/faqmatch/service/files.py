@@ -11,8 +11,7 @@ from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.formats import AmbiguousColumnsError, Problem, Reading, read_documents, read_file, read_queries
 from faqmatch.formats.unpacking import check_upload
-from faqmatch.kb.editing import overridden
-from faqmatch.kb_settings import KbSettings, settings_of
+from faqmatch.kb_settings import KbSettings, overridden, settings_of
 from faqmatch.limits import Limits
 from faqmatch.sources import Access, Listing, fetch_source, is_address
 from faqmatch.sync.file_language import other_language

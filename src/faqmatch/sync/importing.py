@@ -10,12 +10,12 @@ from pydantic import Field
 from faqmatch.entries import LabelledQuery
 from faqmatch.errors import NotFoundError
 from faqmatch.formats import Problem, Reading, Table
-from faqmatch.kb.editing import check_revision, overridden
+from faqmatch.kb.editing import check_revision
 from faqmatch.kb.history import LISTED, Diff
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Watcher, Written, check_same_kb
 from faqmatch.kb.preview import Replay, replay
 from faqmatch.kb.state import Edit, KbState
-from faqmatch.kb_settings import MULTILINGUAL_ENCODER
+from faqmatch.kb_settings import MULTILINGUAL_ENCODER, overridden
 from faqmatch.store.kbs import Action, StoredKb
 from faqmatch.store.origins import DEFAULT_SOURCE, Origin, read_origins
 from faqmatch.store.queries import add_labelled, delete_labelled, labelled_queries_of, read_labelled

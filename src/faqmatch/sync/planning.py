@@ -8,11 +8,10 @@ from pydantic import BaseModel, Field
 
 from faqmatch.entries import Entry, Prompt
 from faqmatch.formats import Problem, Reading, question_id, unused_id
-from faqmatch.kb.editing import patched
 from faqmatch.kb.parts import field_of, language_of, parts_of
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import Edit, KbState
-from faqmatch.kb_settings import KbSettings
+from faqmatch.kb_settings import KbSettings, patched
 from faqmatch.store.kbs import Action, Change, Kind
 from faqmatch.store.origins import DEFAULT_SOURCE, Origin, OverwrittenEdit, Parts
 from faqmatch.sync import warnings

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from faqmatch.curation.settings_change import SettingsChange
 from faqmatch.kb import editing, history
 from faqmatch.kb.editing import KbInfo, describe
-from faqmatch.kb_settings import KbSettings
+from faqmatch.kb_settings import KbSettings, patched
 from faqmatch.models.choice import check_choice
 from faqmatch.service.jobs import Job
 from faqmatch_api.http.parameters import (
@@ -81,7 +81,7 @@ def start_settings_job(kb: Kb, asked: SettingsJob, service: TheService, caller: 
     """Change or preview settings in a job, which `/jobs/{id}` follows. The old settings serve until it is done."""
     patch = asked.settings.model_dump(include=asked.settings.model_fields_set)
     old = service.kbs.latest(kb).head.settings
-    check_choice(old, editing.patched(old, patch), any_model=caller.is_full_admin)
+    check_choice(old, patched(old, patch), any_model=caller.is_full_admin)
     change = SettingsChange(service.kbs, kb, patch, caller.name, caller.is_full_admin)
     return service.jobs.start(kb, caller.key_id, change.preview if asked.dry_run else change.apply)
 
