@@ -71,13 +71,6 @@ class ModelSpec:
 
 
 def file_digest(file: Path) -> str:
-    """A file is read again only if it has been written to, since finding and loading a model both ask."""
-    state = file.stat()
-    return _digest(file, (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns))
-
-
-@lru_cache(maxsize=64)
-def _digest(file: Path, _state: tuple[int, ...]) -> str:
     """The file is read again only if it has changed."""
     state = file.stat()
     return _digest(file, state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)

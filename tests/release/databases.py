@@ -14,7 +14,7 @@ from alembic.config import Config
 from sqlalchemy import MetaData
 from tests.servers import Faqmatch, wait_until
 
-from faqmatch.kb_settings import MULTILINGUAL_ENCODER
+from faqmatch.kb_settings import MULTILINGUAL_ENCODER, MULTILINGUAL_VERIFIER
 from faqmatch.store.database import Database
 from faqmatch.store.migrations import VERSION_TABLE
 from faqmatch_index.hub import locate
@@ -97,6 +97,7 @@ def restore(name, url):
 
 def main(name):
     locate(MULTILINGUAL_ENCODER, "encoder")
+    locate(MULTILINGUAL_VERIFIER, "cross-encoder")
     with TemporaryDirectory() as folder, Faqmatch(data_dir=folder) as server:
         key = fill(server.client)
         held = {path: server.client.get(path).raise_for_status().json() for path in READ}

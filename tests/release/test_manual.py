@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch, Process, free_port
 
-from faqmatch.kb_settings import MULTILINGUAL_ENCODER
+from faqmatch.kb_settings import MULTILINGUAL_ENCODER, MULTILINGUAL_VERIFIER
 from faqmatch_index.hub import locate
 
 ROOT = EXAMPLES.parent
@@ -56,6 +56,7 @@ def shell(tmp_path_factory):
     shutil.copytree(EXAMPLES, folder / "examples")
     shutil.copy(ROOT / "tests/protocols/azure_export.tsv", folder / "export.tsv")
     locate(MULTILINGUAL_ENCODER, "encoder")
+    locate(MULTILINGUAL_VERIFIER, "cross-encoder")
     with Faqmatch(EXAMPLES / "bank.csv", "--keep-queries", data_dir=folder / "faqmatch-data") as server:
         (folder / "faqmatch-data/admin.key").write_text(ADMIN_KEY)
         yield partial(
