@@ -36,6 +36,11 @@ def open_release(start, database_url, monkeypatch):
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.db")))
 def test_a_released_database_opens_whole_and_can_be_used(name, open_release):
     client, facts = open_release(name)
+    for kb in facts["held"]["/kbs"]["kbs"]:
+        # Null was 0.2.0's default verifier for a KB with other languages, and a default follows the release.
+        if kb["settings"].get("languages"):
+            assert kb["settings"]["verifier"] is None
+            kb["settings"]["verifier"] = KbSettings().verifier
     for path, then in facts["held"].items():
         assert trimmed(client.get(path).json(), then) == then, path
     inbox = client.get("/kbs/default/inbox").json()["groups"]
