@@ -93,6 +93,16 @@ def test_the_query_is_masked_and_nothing_private_is_sent(endpoint, start, doubti
     assert not any(word in sent for word in ("Jo ", "secret"))
 
 
+def test_no_piece_of_an_address_or_a_number_is_sent_from_where_a_text_is_cut(endpoint, start, doubting):
+    client = with_entries(start())
+    previous = "zoe@quillfeather.org " + f"{QUERY} ".ljust(188, "x")
+    matched(client, "how do I close it?", context={"previous_query": previous, "previous_id": "savings"})
+    matched(client, (f"{QUERY} " * 60)[:1_994] + " 98765432109")
+    first, second = (json.loads(request["messages"][1]["content"])["message"] for _, request in endpoint.requests)
+    assert first.startswith("[email].[email] I want")
+    assert "98765" not in second and second.endswith(" [numb")
+
+
 def test_previews_health_and_the_inbox_make_no_call(endpoint, start, doubting):
     client = with_entries(start(), keep_queries=True)
     endpoint.reply = choosing("In the app.", 0.4)

@@ -2,7 +2,7 @@
 
 from faqmatch.decision.decide import distinct_answers
 from faqmatch.language.entry_text import entry_text
-from faqmatch.language.masking import masked
+from faqmatch.language.masking import masked_excerpt
 from faqmatch.matching.ranking import Hit, Ranking, Runtime
 from faqmatch.snapshot.models import Option
 from faqmatch.snapshot.snapshot import Snapshot
@@ -19,7 +19,8 @@ _QUESTION_CHARS = 300
 _ANSWER_SIZE = 1_200
 
 
-def judged(snapshot: Snapshot, ranking: Ranking, runtime: Runtime) -> Ranking:
+def judged(snapshot: Snapshot, ranking: Ranking, written: str, runtime: Runtime) -> Ranking:
+    """`written` is all that the customer wrote, before it was cut into the text that was ranked."""
     judge, evidence, settings = snapshot.models.judge, ranking.evidence, snapshot.settings
     if not (judge and runtime.may_ask_llm and ranking.decision.may_answer) or ranking.is_exact:
         return ranking
@@ -29,7 +30,8 @@ def judged(snapshot: Snapshot, ranking: Ranking, runtime: Runtime) -> Ranking:
     if not shown or not is_in_doubt([confidences[one] for one in shown], settings.threshold_in_use):
         return ranking
     options = [_option(snapshot, ranking.hits[one]) for one in shown]
-    verdict = judge.verdict(masked(evidence.query, _QUERY_CHARS), options, snapshot.kb, settings.llm_calls_per_day)
+    query = masked_excerpt(evidence.query, written, _QUERY_CHARS)
+    verdict = judge.verdict(query, options, snapshot.kb, settings.llm_calls_per_day)
     runtime.lap("llm")
     if verdict is None:
         return ranking.with_evidence(snapshot, evidence._replace(is_unconfirmed=True))

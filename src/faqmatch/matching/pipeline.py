@@ -1,5 +1,6 @@
 """A match, from a customer's message to its result. `stages.py` ranks each question in it."""
 
+from faqmatch.language.entry_text import in_context
 from faqmatch.language.message import small_talk_of
 from faqmatch.matching.candidates import candidate_of, shown_hits
 from faqmatch.matching.explanation import explain
@@ -29,7 +30,8 @@ def match(snapshot: Snapshot, text: str, options: MatchOptions, runtime: Runtime
     ranking = rank_question(snapshot, message, previous, selection, runtime)
     parts = [] if ranking.is_exact else rank_parts(snapshot, message, previous, audience, runtime)
     ranking = combined(snapshot, ranking, [part.ranking for part in parts]) if parts else ranking
-    questions = [_settled(snapshot, one, runtime) for one in (Question(message, ranking), *parts)]
+    written = in_context(previous.message, text) if previous else text
+    questions = [_settled(snapshot, one, written, runtime) for one in (Question(message, ranking), *parts)]
     ties = [_tie(snapshot, one, audience, threshold) for one in questions]
     whole, *parts = (_as_shared(snapshot, *pair, threshold, runtime) for pair in zip(questions, ties, strict=True))
     ranking = whole.ranking
@@ -71,12 +73,12 @@ def previous_turn(
     return audience.turn(snapshot, text, slot) if text or slot is not None else None
 
 
-def _settled(snapshot: Snapshot, question: Question, runtime: Runtime) -> Question:
+def _settled(snapshot: Snapshot, question: Question, written: str, runtime: Runtime) -> Question:
     """Small talk is worth no call to an LLM, unless an entry may answer it."""
     message, ranking = question
     if message.small_talk in SMALL_TALK_REASONS and not (ranking.hits and _answers_small_talk(snapshot, question)):
         return question
-    return Question(message, judged(snapshot, ranking, runtime))
+    return Question(message, judged(snapshot, ranking, written, runtime))
 
 
 def _tie(snapshot: Snapshot, question: Question, audience: Audience, threshold: float) -> Reading | None:
