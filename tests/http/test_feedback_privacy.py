@@ -1,7 +1,9 @@
 """What is kept of a customer's text, for how long, and that keeping it never gets in a match's way."""
 
+import re
 import threading
 from contextlib import contextmanager
+from itertools import combinations
 
 import pytest
 from sqlalchemy import func, select, update
@@ -9,7 +11,7 @@ from tests.servers import wait_until
 
 from faqmatch.curation import recorder
 from faqmatch.errors import UnavailableError
-from faqmatch.language.masking import masked
+from faqmatch.language.masking import masked, masked_excerpt
 from faqmatch.store import customer_queries as kept
 from faqmatch.store import tables
 from faqmatch_index.models import Encoder
@@ -175,10 +177,36 @@ def test_every_way_of_erasing_reaches_every_copy(start, database_url, tmp_path):
         client.put("/kbs/default", json={"keep_queries": True, "verifier": None, "threshold": 1})
         client.put("/kbs/default/entries/park", json={"questions": ["Where can I park?"], "answer": "Behind."})
         ask(client, ASKED)
+        for known in {}, {"previous_id": "park"}:
+            client.post("/match", json={"query": "is it free?", "context": {"previous_query": ASKED, **known}})
         assert waiting(client) == [ASKED]
         started = client.post("/kbs/default/settings-jobs", json={"settings": {"threshold": 0}, "dry_run": True})
         job = f"/kbs/default/jobs/{started.json()['id']}"
         report = wait_until(lambda job=job: client.get(job).json()["settings_report"])
-        assert [change["query"] for change in report["answers"]["changes"]] == [ASKED] and is_anywhere()
+        assert ASKED in [change["query"] for change in report["answers"]["changes"]] and is_anywhere()
         erase(client)
         assert not is_anywhere(), way
+
+
+def test_erasing_keeps_the_follow_ups_that_still_have_a_context(start):
+    client = keeping(start())
+    erased = "where do I park? jo@example.com"
+    for context in {"previous_query": erased}, {"previous_query": erased, "previous_id": "a"}, {"previous_query": "b"}:
+        client.post("/match", json={"query": "is it free?", "context": context})
+    client.post("/kbs/default/inbox", json={"action": "erase", "queries": [erased]})
+    with client.app.state.service.database.reading() as connection:
+        left = connection.execute(select(*tables.kept_queries.c["query", "options"]).order_by("time")).all()
+    assert left == [
+        ("", {}),
+        ("is it free?", {"context": {"previous_id": "a"}}),
+        ("is it free?", {"context": {"previous_query": "b"}}),
+    ]
+
+
+@pytest.mark.parametrize("secret", ["zoe.quill@xmpl.org", "4111 2222 3333 4444", "987654321"])
+def test_no_excerpt_shows_a_piece_of_what_is_masked(secret):
+    whole = f"ask {secret} ask"
+    for start, end in combinations(range(len(whole) + 1), 2):
+        shown = masked_excerpt(whole[start:end], whole, 500)
+        assert set(re.sub(r"\[email]|\[number]", "", shown)) <= set("ask .@"), shown
+    assert masked_excerpt("error 5021, 41", f"error 5021, {whole}", 500).startswith("error 5021, ")

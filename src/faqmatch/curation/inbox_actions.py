@@ -14,11 +14,13 @@ from faqmatch.kb.knowledge_bases import KnowledgeBases, Plan
 from faqmatch.kb.restructuring import with_phrasings, without, without_phrasings
 from faqmatch.kb.search import quoted
 from faqmatch.kb.state import Edit, KbState
+from faqmatch.language.masking import masked
 from faqmatch.limits import Limits
 from faqmatch.store.customer_queries import (
     CAPS,
     Kind,
     delete_customer_queries,
+    forget_previous_queries,
     put_customer_queries,
     read_customer_queries,
     scrub,
@@ -169,11 +171,14 @@ class Actions:
 
 
 def erase(kbs: KnowledgeBases, kb: str, queries: Sequence[str] | None = None) -> int:
-    """Delete these kept queries, or else all, with their feedback and vectors. Return how many different ones went."""
+    """Delete these kept queries, or else all, with every copy in the inbox. Return how many different ones went."""
     with kbs.store.writing(kb) as stored:
-        kept = wordings(read_customer_queries(stored, CAPS.keys()))
-        keys = kept.keys() if queries is None else kept.keys() & map(question_key, queries)
+        rows = read_customer_queries(stored, CAPS.keys())
+        kept, named = wordings(rows), {question_key(text) for one in queries or () for text in (one, masked(one))}
+        keys = kept.keys() if queries is None else kept.keys() & named
         delete_customer_queries(stored, None if queries is None else [row.id for key in keys for row in kept[key]])
+        follow_ups = (row for row in rows if row.previous_query and question_key(row.previous_query) in named)
+        forget_previous_queries(stored, follow_ups)
     scrub(kbs.store.database)
     return len(keys)
 

@@ -1,7 +1,7 @@
 """Customers' queries and feedback, which arrive here already masked. They expire, and their number is capped."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from sqlalchemy import ColumnElement, bindparam, delete, null, select, update
@@ -51,6 +51,10 @@ class CustomerQuery(NamedTuple):
     @property
     def asked(self) -> AskedQuery:
         return AskedQuery(self.query, **self.options)
+
+    @property
+    def previous_query(self) -> str:
+        return str(self.options.get("context", {}).get("previous_query", ""))
 
     @property
     def can_wait_in_inbox(self) -> bool:
@@ -115,6 +119,15 @@ def delete_customer_queries(kb: StoredKb, ids: Collection[str] | None) -> None:
         kb.connection.execute(delete(kept_queries).where(_COLUMNS.kb_id == kb.head.id))
     elif ids:
         kb.connection.execute(delete(kept_queries).where(*_one_row(kb)), [{"row": row} for row in ids])
+
+
+def forget_previous_queries(kb: StoredKb, follow_ups: Iterable[CustomerQuery]) -> None:
+    """A follow-up means nothing without its context, so its own text goes too unless the previous entry is known."""
+    for row in follow_ups:
+        previous_id = row.options["context"].get("previous_id")
+        options = row.options | {"context": {"previous_id": previous_id}}
+        left = {"options": options} if previous_id else {"query": "", "options": {}}
+        kb.connection.execute(update(kept_queries).where(*_one_row(kb)).values(left), {"row": row.id})
 
 
 def expire_customer_queries(database: Database) -> None:
