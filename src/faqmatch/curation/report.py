@@ -21,7 +21,7 @@ from faqmatch.store.counts import (
 )
 from faqmatch.store.customer_queries import CustomerQuery, read_customer_queries
 from faqmatch.store.kbs import KbStore
-from faqmatch.store.reviews import Verdict, read_verdicts
+from faqmatch.store.reviews import ReviewedAnswer, read_reviewed
 
 _LISTED = 10
 _EXAMPLES = 3
@@ -70,7 +70,7 @@ class Report(BaseModel):
 def read_report(store: KbStore, live: KbState, days: int) -> Report:
     start, earlier = start_of_period(days), start_of_period(2 * days)
     with store.reading(live.head.name) as stored:
-        outcomes, verdicts = read_outcome_counts(stored, earlier), read_verdicts(stored, earlier)
+        outcomes, verdicts = read_outcome_counts(stored, earlier), read_reviewed(stored, earlier)
         answered = read_entry_counts(stored, start)
         up, down = (read_votes(stored, start, helpful=helpful) for helpful in (True, False))
         rows = read_customer_queries(stored, (*TROUBLED, "dismissed"))
@@ -95,7 +95,9 @@ def read_report(store: KbStore, live: KbState, days: int) -> Report:
     )
 
 
-def _period(start: float, end: float, outcomes: Sequence[tuple[int, str, int]], verdicts: Sequence[Verdict]) -> Period:
+def _period(
+    start: float, end: float, outcomes: Sequence[tuple[int, str, int]], verdicts: Sequence[ReviewedAnswer]
+) -> Period:
     counts = Counter[str]()
     for hour, outcome, count in outcomes:
         counts[outcome] += count if start <= hour < end else 0

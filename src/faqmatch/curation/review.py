@@ -25,7 +25,7 @@ from faqmatch.store.customer_queries import (
 )
 from faqmatch.store.kbs import KbStore, StoredKb
 from faqmatch.store.queries import read_labelled
-from faqmatch.store.reviews import Verdict, put_verdict, read_verdicts
+from faqmatch.store.reviews import ReviewedAnswer, put_reviewed, read_reviewed
 
 # This is far below the cap on answered queries, past which those with feedback would be too many in the sample.
 _RECENT_ANSWERS = 5_000
@@ -66,7 +66,7 @@ class Review(BaseModel):
 def read_review(store: KbStore, live: KbState, limit: int, max_wrong: float) -> Review:
     with store.reading(live.head.name) as stored:
         rows = [row for row in read_customer_queries(stored, CAPS.keys()) if row.confidence is not None]
-        verdicts, since = read_verdicts(stored, start_of_period(KEPT_DAYS)), _comparable_since(stored)
+        verdicts, since = read_reviewed(stored, start_of_period(KEPT_DAYS)), _comparable_since(stored)
     judged = {verdict.request_id for verdict in verdicts}
     waiting = [row for row in rows[-_RECENT_ANSWERS:] if row.id not in judged]
     # The order is random but fixed, so that loading the review again does not skip a hard case.
@@ -85,7 +85,7 @@ def read_review(store: KbStore, live: KbState, limit: int, max_wrong: float) -> 
     )
 
 
-def measured(verdicts: Sequence[Verdict]) -> Measured:
+def measured(verdicts: Sequence[ReviewedAnswer]) -> Measured:
     right = sum(verdict.is_right for verdict in verdicts)
     return Measured(
         reviewed=len(verdicts), right=right, share_right=estimate(right, len(verdicts)) if verdicts else None
@@ -99,7 +99,7 @@ def judge(store: KbStore, kb: str, request_id: str, *, is_right: bool) -> Receip
         if row is None or row.answered_id is None or row.confidence is None:
             cause = f"The knowledge base {kb!r} keeps no such answer, or keeps it no longer."
             raise NotFoundError(cause, "Read the review again.", code="unknown_request")
-        put_verdict(stored, Verdict(row.id, row.time, row.confidence, is_right))
+        put_reviewed(stored, ReviewedAnswer(row.id, row.time, row.confidence, is_right))
         asked, given = row.asked, {row.answered_id}
         old = next((one for one in read_labelled(stored) if one.key == asked.key), None)
         ids, wrong_ids = (set(old.ids), set(old.wrong_ids)) if old else (set(), set())
@@ -120,7 +120,7 @@ def _given(row: CustomerQuery, live: KbState) -> GivenAnswer:
     return GivenAnswer(request_id=row.id, time=row.time, asked=row.asked, entry=named(entry) if entry else None)
 
 
-def _offer(verdicts: Sequence[Verdict], max_wrong: float, threshold: float) -> Offer | None:
+def _offer(verdicts: Sequence[ReviewedAnswer], max_wrong: float, threshold: float) -> Offer | None:
     """The verdicts are a sample of what `threshold` answers, so they say nothing of a lower one."""
     curve = curve_of(((one.confidence, one.is_right) for one in verdicts), len(verdicts))
     everything, choice = curve[-1], within(curve, max_wrong)

@@ -11,7 +11,7 @@ from faqmatch.kb.knowledge_bases import KnowledgeBases
 from faqmatch.store.customer_queries import CAPS, Kind, put_customer_queries, read_customer_queries
 from faqmatch.store.kbs import StoredKb
 from faqmatch.store.queries import add_labelled, delete_labelled, read_labelled
-from faqmatch.store.reviews import delete_verdicts
+from faqmatch.store.reviews import delete_reviewed
 from faqmatch.text import FilledText
 
 # This is a short form for queries that have no options. It maps each to its right entries, or to None for no label.
@@ -76,7 +76,7 @@ def take_back(kbs: KnowledgeBases, kb: str, undo: Undo, key_name: str, *, any_mo
     with kbs.store.writing(kb) as stored:
         labelled, unlabelled = expanded(undo.labels)
         relabel(stored, [*labelled, *undo.queries], [*unlabelled, *undo.added])
-        delete_verdicts(stored, undo.reviews)
+        delete_reviewed(stored, undo.reviews)
         kept = read_customer_queries(stored, CAPS.keys()) if undo.inbox else []
         restored = [row._replace(kind=undo.inbox[row.id]) for row in kept if row.id in undo.inbox]
         put_customer_queries(kbs.store.database, stored, restored)
