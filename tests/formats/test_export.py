@@ -102,3 +102,22 @@ def test_an_apostrophe_within_a_cell_of_an_older_export_stays():
 def test_the_export_of_an_empty_kb_is_named_as_that(format, groups):
     with pytest.raises(InvalidInputError, match="export of an empty knowledge base"):
         read_file(write_file([], format, groups), f"kb.{format}")
+
+
+@pytest.mark.parametrize("format_name", ["json", "csv", "xlsx"])
+def test_the_report_names_the_field_that_each_column_of_an_export_goes_to(format_name):
+    entry = Entry(
+        id="park",
+        questions=("Where can I park?",),
+        answer="Behind.",
+        counter_examples=("Is there a park?",),
+        learned_counter_examples=("Is there a park?",),
+        translations={"de": {"questions": ["Wo parke ich?"], "answer": "Hinten."}},
+        outdated_translations=("de",),
+    )
+    data, name = write_file([entry], format_name), f"faq.{format_name}"
+    reading = read_file(data, name)
+    roles = {column.heading: column.role for column in reading.tables[0].columns}
+    assert {heading for heading, role in roles.items() if role == "private_metadata"} <= {"private_metadata"}
+    assert roles["outdated_translations"] == "outdated_translations"
+    assert reading.entries == read_file(data, name, columns=reading.tables[0].mapping).entries == [entry]

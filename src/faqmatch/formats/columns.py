@@ -154,21 +154,29 @@ class Columns:
                 yield place.problem("notes_column", message, "If customers may see it, rename it or choose its role.")
 
     def table(
-        self, sheet: str | None, header_row: int | None, rows: Sequence[Sequence[str]], *, guessed: bool = False
+        self,
+        sheet: str | None,
+        header_row: int | None,
+        rows: Sequence[Sequence[str]],
+        *,
+        guessed: bool = False,
+        carried: Container[str] = (),
     ) -> Table:
+        """A `carried` column of our own export goes to the field of its name, so the mapping need not list it."""
+        own = {at: name for at, name in enumerate(self.headings) if name in carried}
         width = min(max([len(self.headings), *map(len, rows)]), _MAX_LISTED)
         columns = [
             Column(
                 number=at + 1,
                 heading=printable(self.heading(at)[:200]),
-                role=self.roles.get(at, "private_metadata"),
+                role=own.get(at) or self.roles.get(at, "private_metadata"),
                 samples=[printable("".join(row[at : at + 1])[:200]) for row in rows[:SAMPLE_ROWS]],
             )
             for at in range(width)
         ]
         names = defaultdict(list)
         for at, column in enumerate(columns):
-            if at in self.roles or meaning(column.heading):
+            if at not in own and (at in self.roles or meaning(column.heading)):
                 by_heading = _positions(self.headings, column.heading) == [at] and "|" not in column.heading
                 names[column.role].append(column.heading if by_heading else str(at + 1))
         mapping = {role: "|".join(found) for role, found in names.items()}

@@ -33,6 +33,8 @@ const choiceOf = (table) => ({ table, header: String(table.header_row ?? "none")
 const isComplete = ({ roles }) => roles.includes("answer") && (roles.includes("question") || roles.includes("phrasings"));
 // The columns of a list of records are its keys, which stand in no row and in no fixed order.
 const isRecords = (table) => !table.header_row && table.columns.some((column) => column.heading);
+// An export's other columns, such as `generated`, always go to the field of their name.
+const canBeChosen = (role) => role in ROLES || role === "translations" || TRANSLATED.test(role);
 const prefixOf = (table) => (table.sheet ? `${table.sheet}!` : "");
 
 /** The values of the import's `column` parameter. A sheet's columns go by number, as headings can be blank or repeated. */
@@ -41,7 +43,7 @@ function mappingOf({ table, ...choice }) {
   if (!isComplete(choice)) return [`${prefix}ignore=*`];
   const columns = Map.groupBy(table.columns, (_, place) => choice.roles[place]);
   const nameOf = (column) => (isRecords(table) ? column.heading : column.number);
-  const roles = [...columns].map(([role, own]) => `${role}=${own.map(nameOf).join("|")}`);
+  const roles = [...columns].filter(([role]) => canBeChosen(role)).map(([role, own]) => `${role}=${own.map(nameOf).join("|")}`);
   return [...roles, ...(isRecords(table) ? [] : [`header=${choice.header}`])].map((item) => prefix + item);
 }
 

@@ -22,7 +22,7 @@ from faqmatch.formats.columns import (
 from faqmatch.formats.headings import CERTAIN, POSSIBLE, meaning
 from faqmatch.formats.problems import Place, empty_export, no_entries, quoted
 from faqmatch.formats.questions import asks
-from faqmatch.formats.records import Parsed, ReadOptions, Record, Settings, synonym_group, tidy
+from faqmatch.formats.records import CARRIED_FIELDS, Parsed, ReadOptions, Record, Settings, synonym_group, tidy
 from faqmatch.formats.tables.grid import Grid, Row
 from faqmatch.formats.tables.layout import named_header, rival_answers
 from faqmatch.formats.tables.sheets import read_sheets
@@ -128,7 +128,8 @@ class _Walk:
 
     def table(self, objects: list[_Object], *, guessed: bool = False) -> Table:
         rows = [[", ".join(verbatim(one.get(key))) for key in objects[0]] for one in objects]
-        return self.columns_of(objects[0]).table(self._options.file, None, rows, guessed=guessed)
+        carried = CARRIED_FIELDS if _is_exported(objects[0]) else ()
+        return self.columns_of(objects[0]).table(self._options.file, None, rows, guessed=guessed, carried=carried)
 
     def columns_of(self, item: _Object) -> Columns:
         if (keys := tuple(item)) not in self._columns:
@@ -220,9 +221,7 @@ class _Walk:
             raise AmbiguousColumnsError(columns.refusal() or "", [self.table([item])])
         if len(self.samples) < SAMPLE_ROWS and columns.complete:
             self.samples.append(item)
-        exact = {"id", "questions"} <= item.keys() <= _ENTRY_KEYS - {"source"} and not isinstance(
-            item.get("metadata"), list
-        )
+        exact = _is_exported(item)
         if (shape := (tuple(item), exact)) not in self._readers:
             self._readers[shape] = RowReader(columns, exact=exact)
             yield self._readers[shape].fields()
@@ -261,6 +260,11 @@ class _Walk:
         for item in read_sheets([grid], self._options):
             self.count += isinstance(item, Record)
             yield item
+
+
+def _is_exported(item: _Object) -> bool:
+    has_our_keys = {"id", "questions"} <= item.keys() <= _ENTRY_KEYS - {"source"}
+    return has_our_keys and not isinstance(item.get("metadata"), list)
 
 
 def _as_row(item: _Object) -> tuple[_Object, bool]:

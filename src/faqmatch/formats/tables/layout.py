@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from statistics import mean
 
 from faqmatch.formats.columns import Columns, Table, find_columns, is_by_number, mapping_for
+from faqmatch.formats.escapes import EXPORT_MARKS
 from faqmatch.formats.headings import CERTAIN, HINTED, hint, is_notes, meaning
 from faqmatch.formats.questions import asks
-from faqmatch.formats.records import ReadOptions
+from faqmatch.formats.records import CARRIED_FIELDS, ReadOptions
 from faqmatch.formats.tables.grid import Grid, Row
 from faqmatch.formats.vendors import azure, qnabot
 
@@ -31,7 +32,8 @@ class Layout:
     def table(self) -> Table:
         rows = [[row.struck.get(at, cell) for at, cell in enumerate(row.cells)] for row in self.body]
         rows = [cells for cells in rows if any(cells)]
-        return self.columns.table(self.grid.sheet, self.header_row or None, rows, guessed=self.guessed)
+        carried = () if set(EXPORT_MARKS).isdisjoint(self.columns.headings) else CARRIED_FIELDS
+        return self.columns.table(self.grid.sheet, self.header_row or None, rows, guessed=self.guessed, carried=carried)
 
 
 def find_layout(grid: Grid, options: ReadOptions) -> Layout:
