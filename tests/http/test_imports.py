@@ -214,3 +214,24 @@ def test_the_command_outlasts_a_lost_poll(server, tmp_path, monkeypatch):
     monkeypatch.setattr(Client, "send", flaky)
     (faq := tmp_path / "faq.csv").write_text(FIRST)
     assert "3 added" in command(server, faq, "--kb", "flaky").stdout and not failures
+
+
+def test_a_draft_row_with_no_answer_switches_its_entry_off_until_it_is_published(start):
+    client = start()
+    client.put("/kbs/default", json={"verifier": None})
+
+    def served_after(*rows):
+        text = "\n".join(["id,question,answer,Status", *rows])
+        assert client.post("/kbs/default/import", files={"file": ("faq.csv", text)}).status_code == 200
+        return {
+            one["id"]: one["answer"] for one in client.get("/kbs/default/entries").json()["entries"] if one["enabled"]
+        }
+
+    park, dogs = "1,Where can I park?,Behind.,Published", "2,Are dogs welcome?,Yes.,Published"
+    both = served_after(park, dogs)
+    assert served_after(park, "2,Are dogs welcome?,,Published") == both
+    for draft in "2,Are dogs welcome?,,Draft", "2,May I bring a pet?,,Draft", "7,Are dogs welcome?,,Draft":
+        assert served_after(park, draft) == {"1": "Behind."}
+        assert served_after(park, dogs) == both
+    # Another file has a numbering of its own.
+    assert served_after("2,Do you sell gold?,,Draft", "3,When are you open?,At nine.,Published").keys() == {*"123"}

@@ -25,6 +25,7 @@ _Group = list[Record]  # These are the records of one entry, in the file's order
 class Grouped(NamedTuple):
     entries: list[tuple[Record, Entry]]  # They are in the file's order, each with all that its records hold.
     skipped: list[SkippedRow]
+    withdrawn: list[SkippedRow]
     problems: list[Problem]
 
 
@@ -69,7 +70,8 @@ def group_records(records: list[Record], limits: Limits) -> Grouped:
         entries[id(group[0])] = joined, _entry(entry_id, joined, limits)
     # A skipped row spares its stored entry, which would go on being served although the row is now a draft.
     skipped = [SkippedRow.of(record) for record in incomplete if not record.withheld]
-    return Grouped([entries[id(record)] for record in records if id(record) in entries], skipped, problems)
+    withdrawn = [SkippedRow.of(record) for record in incomplete if record.withheld or not record.enabled]
+    return Grouped([entries[id(record)] for record in records if id(record) in entries], skipped, withdrawn, problems)
 
 
 def _split_lines(records: list[Record]) -> None:

@@ -59,6 +59,7 @@ class Reading:
     exported: bool = False  # Whether the file is one of our own exports.
     given_ids: frozenset[str] = frozenset()  # The file gave these. The other ids are derived from the questions.
     skipped: list[SkippedRow] = field(default_factory=list)
+    withdrawn: list[SkippedRow] = field(default_factory=list)  # These are incomplete, and drafts or switched off.
     unread: list[str] = field(default_factory=list)  # These files of a zip or a source may hold further entries.
     settings: Mapping[str, object] = field(default_factory=dict)  # Only a JSON export has these.
 
@@ -189,7 +190,7 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
     found.problems += dates.move()
     found.fields |= dates.fields
     found.tables = [*map(dates.shown_in, found.tables)]
-    grouped, skipped, faults = group_records(found.records, options.limits)
+    grouped, skipped, withdrawn, faults = group_records(found.records, options.limits)
     problems = sorted(
         [*found.problems, *faults, *check_entries(grouped)], key=lambda one: (one.sheet or "", one.row or 0)
     )
@@ -213,6 +214,7 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
         exported=all(record.exact for record in found.records),
         given_ids=frozenset(entry.id for record, entry in grouped if record.id),
         skipped=found.hidden + skipped,
+        withdrawn=withdrawn,
         unread=found.unread,
         settings=found.settings,
     )

@@ -80,13 +80,15 @@ def stored_item(entry_id: str, key: str, entry: Entry | None, origin: Origin) ->
 class Pairing:
     """`pairs` maps rows' ids to entries' ids, and so does `clashes`, for rows whose id an unrelated entry has.
 
-    `lacking` holds the entries that the file has no row for, not even one that was skipped.
+    `lacking` holds the entries that the file has no row for, not even one that was skipped. `withdrawn` holds those
+    whose row is incomplete, and is a draft or is switched off.
     """
 
     def __init__(self, live: KbState, reading: Reading, stored: Iterable[Item]) -> None:
         self.pairs: dict[str, str] = {}
         self.clashes: dict[str, str] = {}
         self.lacking = {one.id: one for one in stored}
+        self.withdrawn: set[str] = set()
         self.is_renumbered = False
         self._live, self._reading = live, reading
         self._rows = {one.id: Item(one.id, one.id, one.questions, [one.answer], one) for one in reading.entries}
@@ -107,9 +109,12 @@ class Pairing:
         known = self._reading.given_ids & set(keys.values())
         self.is_renumbered = any(keys.get(self.pairs.get(row, "")) != row for row in known)
         is_new_version = is_whole or self.is_renumbered or 2 * len(self.pairs) >= len(keys)
-        if match_by == "question" or (match_by is None and is_new_version):
+        by_question = match_by == "question" or (match_by is None and is_new_version)
+        if by_question:
             self._pair_by(lambda one: product(one.questions, one.answers))
             self._pair_by(lambda one: one.questions)
+        by_id = match_by == "id" or (match_by is None and is_new_version and not self.is_renumbered)
+        self._find_withdrawn(by_question=by_question, by_id=by_id)
         self._spare_skipped()
         if match_by != "question":
             self._pair_by(lambda one: product([one.key], one.telling_answers))
@@ -151,6 +156,18 @@ class Pairing:
             is_notice = row.entry and row.entry.is_dated and not undated.isdisjoint(row.questions)
             if is_notice or any(row.tags not in audiences[key] for key in row.questions & varied):
                 del self._rows[row.id]
+
+    def _find_withdrawn(self, *, by_question: bool, by_id: bool) -> None:
+        """An id or a text alone names an entry only where it would for a complete row."""
+        with_key, with_text = defaultdict(set), defaultdict(set)
+        for one in self.lacking.values() if self._reading.withdrawn else ():
+            with_key[one.key].add(one.id)
+            for text in (*one.questions, *one.telling_answers):
+                with_text[text].add(one.id)
+        for row in self._reading.withdrawn:
+            same_key = with_key[row.id]
+            same_text = {one for text in (*map(question_key, row.questions), row.answer) for one in with_text[text]}
+            self.withdrawn.update(same_key & same_text or (by_question and same_text) or (by_id and same_key) or ())
 
     def _spare_skipped(self) -> None:
         skipped = self._reading.skipped

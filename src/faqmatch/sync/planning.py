@@ -89,6 +89,8 @@ class ImportPlan:
             self._new_origins[entry_id], above = origin, entry_id
         for entry_id in removed - self.uploaded.keys():
             self._remove(entry_id)
+        for entry_id in sorted(pairing.withdrawn - removed - {*pairing.pairs.values(), *self.uploaded}):
+            self._switch_off(entry_id)
 
     def add_translations(self, language: str, pairs: Mapping[str, str]) -> None:
         """`replace` removes only translations, as a file of them says nothing about which entries there should be."""
@@ -223,10 +225,32 @@ class ImportPlan:
                 edit = OverwrittenEdit(entry_id, old, lost, is_removed=True)
                 self._report(edit, old, sorted(set(map(field_of, lost))))
 
+    def _switch_off(self, entry_id: str) -> None:
+        """It counts as the file's word, not as an edit, so that publishing the row switches the entry on again."""
+        if (old := self._live.entries.get(entry_id)) is None:
+            return
+        origin, merger = self._origin_of(entry_id), Merger(frozenset({"enabled"}), self._options.keep_edits)
+        merged = self._write(old, merger.merge(old, self._base_of(origin), {"enabled": False}, old))
+        self._new_origins[entry_id] = self._with_base(origin, merged.base)
+        if old.enabled and not merged.entry.enabled:
+            self.warnings.append(warnings.switched_off(old))
+
+    def _is_apart(self, origin: Origin) -> bool:
+        """What an export says of an entry is kept apart from what its own file said."""
+        return self._is_export and not origin.is_from_export
+
+    def _base_of(self, origin: Origin) -> Parts:
+        return (origin.exported or origin.parts) if self._is_apart(origin) else origin.parts
+
+    def _with_base(self, origin: Origin, base: Parts) -> Origin:
+        if self._is_apart(origin):
+            return replace(origin, exported=None if base == origin.parts else base)
+        exported = origin.exported if base == origin.parts else None
+        return replace(origin, parts=base, exported=exported, is_from_export=self._is_export)
+
     def _update(self, entry_id: str, new: Entry, row: Entry) -> Origin:
         old, origin, given = self._live.entries.get(entry_id), self._origin_of(entry_id), parts_of(new)
-        is_apart = self._is_export and not origin.is_from_export
-        base = (origin.exported or origin.parts) if is_apart else origin.parts
+        base = self._base_of(origin)
         if old is None:
             return self._bring_back(new, origin, base)
         if old == new and given == base and row.id == origin.row:
@@ -241,15 +265,12 @@ class ImportPlan:
         self.kept_questions += len(set(merged.entry.questions).difference(new.questions))
         if "enabled" in merger.fields and new.enabled and not merged.entry.enabled and not merger.keep_edits:
             self.warnings.append(warnings.stays_off(merged.entry))
-        if not is_apart and row.id != origin.row:
+        if not self._is_apart(origin) and row.id != origin.row:
             reason: Literal["renumbered", "reworded"] = (
                 "renumbered" if row.id in self._reading.given_ids else "reworded"
             )
             self.pairs.append(Pair(reason=reason, entry=named(old), row=named(row)))
-        if is_apart:
-            return replace(origin, exported=None if merged.base == origin.parts else merged.base)
-        exported = origin.exported if merged.base == origin.parts else None
-        return replace(origin, parts=merged.base, exported=exported, is_from_export=self._is_export)
+        return self._with_base(origin, merged.base)
 
     def _bring_back(self, new: Entry, origin: Origin, base: Parts) -> Origin:
         """A deletion is an edit too. It stays while the file has the same questions and answer for the entry."""

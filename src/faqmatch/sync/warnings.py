@@ -87,6 +87,13 @@ def overwritten_edit(entry: Entry, fields: Sequence[str], *, is_removed: bool) -
     return Problem(code="overwritten_edit", message=message, remedy=remedy)
 
 
+def switched_off(entry: Entry) -> Problem:
+    message = f"{_title(entry)} was switched off, as its incomplete row is a draft, restricted or switched off."
+    return Problem(
+        code="switched_off", message=message, remedy="If everyone may read it, complete and publish the row."
+    )
+
+
 def stays_off(entry: Entry) -> Problem:
     message = f"{_title(entry)} was switched off outside the file, and stays off although the file has it on."
     return Problem(code="stays_off", message=message, remedy="Switch the entry on where it was switched off.")
