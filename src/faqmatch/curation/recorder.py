@@ -1,7 +1,5 @@
 """Takes note of matches in memory, and writes them in batches from a thread of its own."""
 
-import logging
-import threading
 import time
 from collections import defaultdict, deque
 from contextlib import suppress
@@ -22,12 +20,9 @@ from faqmatch.store.customer_queries import (
     expire_customer_queries,
     put_customer_queries,
 )
+from faqmatch.store.write_behind import WriteBehind
 
-_log = logging.getLogger(__name__)
-
-_WRITE_SECONDS = 0.5
 _EXPIRY_SECONDS = 600
-_LAST_WRITE_SECONDS = 3
 _MOST_WAITING = 10_000
 
 
@@ -53,16 +48,15 @@ class _Noted(NamedTuple):
         return row._replace(kind="unanswered") if row.can_wait_in_inbox and not self.is_settled else row
 
 
-class Recorder:
+class Recorder(WriteBehind):
     """While the database is down, the newest notes wait for it and the older ones are dropped."""
 
     def __init__(self, kbs: KnowledgeBases) -> None:
+        super().__init__("queries")
         self._kbs = kbs
         self._noted: deque[_Noted] = deque(maxlen=_MOST_WAITING)
         self._unwritten: list[_Noted] = []
-        self._writing = threading.Lock()
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._keep_writing, name="record", daemon=True)
+        self._expiry_due = time.monotonic()
 
     def note(self, query: str, options: MatchOptions, result: MatchResult) -> None:
         """It never waits and never fails."""
@@ -106,14 +100,6 @@ class Recorder:
                 self._unwritten = [noted for own in by_kb.values() for noted in own]
                 raise
 
-    def start(self) -> None:
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopping.set()
-        if self._thread.is_alive():
-            self._thread.join(_LAST_WRITE_SECONDS)
-
     def _write(self, name: str, notes: list[_Noted]) -> None:
         store = self._kbs.store
         with suppress(NotFoundError), store.writing(name) as stored:
@@ -122,20 +108,12 @@ class Recorder:
             keeps_text = stored.head.settings.keep_queries  # It may have been turned off since they were noted.
             put_customer_queries(store.database, stored, [noted.row(keeps_text=keeps_text) for noted in own])
 
-    def _keep_writing(self) -> None:
-        expiry_due, is_last = time.monotonic(), False
-        while not is_last:
-            is_last = self._stopping.wait(_WRITE_SECONDS)
-            try:
-                self.flush()
-                if time.monotonic() >= expiry_due and not is_last:
-                    expire_customer_queries(self._kbs.store.database)
-                    expire_counts(self._kbs.store.database)
-                    expiry_due = time.monotonic() + _EXPIRY_SECONDS
-            except UnavailableError:
-                pass  # The follower reports that the database is down.
-            except Exception:
-                _log.exception("Some queries could not be recorded")
+    def _write_due(self) -> None:
+        self.flush()
+        if time.monotonic() >= self._expiry_due and not self._stopping.is_set():
+            expire_customer_queries(self._kbs.store.database)
+            expire_counts(self._kbs.store.database)
+            self._expiry_due = time.monotonic() + _EXPIRY_SECONDS
 
 
 def with_text(row: CustomerQuery, asked: AskedQuery) -> CustomerQuery:

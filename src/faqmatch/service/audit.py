@@ -1,8 +1,5 @@
 """Who did what: the log of admins' actions, and when each key was last used."""
 
-import logging
-import threading
-from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
 
@@ -12,11 +9,8 @@ from faqmatch.errors import UnavailableError
 from faqmatch.service.keys import Keyring
 from faqmatch.store.audit import put_actions, read_actions
 from faqmatch.store.database import Database
+from faqmatch.store.write_behind import WriteBehind
 
-_log = logging.getLogger(__name__)
-
-_WRITE_SECONDS = 0.5
-_LAST_WRITE_SECONDS = 3
 _MOST_WAITING = 10_000
 
 Details = dict[str, bool | int | float | str]
@@ -38,16 +32,14 @@ class AuditPage(BaseModel):
     total: int
 
 
-class AuditLog:
+class AuditLog(WriteBehind):
     """While the database takes no writes, actions wait in memory, so that an admin can still export or free space."""
 
     def __init__(self, database: Database, keys: Keyring) -> None:
+        super().__init__("audit log")
         self._database = database
         self._keys = keys
         self._unwritten: dict[str, AdminAction] = {}
-        self._writing = threading.Lock()
-        self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._keep_writing, name="audit", daemon=True)
 
     def begin(self, action: AdminAction) -> None:
         """Write the action before it is carried out, so that not even a crash leaves a change without its trace."""
@@ -64,14 +56,6 @@ class AuditLog:
         rows, total = read_actions(self._database, kb, key, offset, limit)
         return AuditPage(actions=[AdminAction(**row) for row in rows], total=total)
 
-    def start(self) -> None:
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopping.set()
-        if self._thread.is_alive():
-            self._thread.join(_LAST_WRITE_SECONDS)
-
     def _flush(self) -> None:
         with self._writing:
             taken = [self._unwritten.pop(request_id) for request_id in list(self._unwritten)]
@@ -82,13 +66,6 @@ class AuditLog:
                 for action in taken:
                     self._unwritten.setdefault(action.request_id, action)
 
-    def _keep_writing(self) -> None:
-        is_last = False
-        while not is_last:
-            is_last = self._stopping.wait(_WRITE_SECONDS)
-            try:
-                self._flush()
-                with suppress(UnavailableError):  # The follower reports that the database is down.
-                    self._keys.write_uses()
-            except Exception:
-                _log.exception("The audit log could not be written")
+    def _write_due(self) -> None:
+        self._flush()
+        self._keys.write_uses()
