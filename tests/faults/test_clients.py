@@ -34,6 +34,7 @@ def count(server, series):
 
 def test_curl_may_offer_http2(server):
     command = ["curl", "--silent", "--noproxy", "*", "--http2", "--json", json.dumps(QUERY), f"{server.url}/match"]
+    command += ["--oauth2-bearer", ADMIN_KEY]  # Under a root path, every caller needs a key.
     assert b"card-lost" in subprocess.run(command, capture_output=True, check=True).stdout
 
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from select import select
 
 import pytest
-from tests.faults.raw_http import request, sent, until_closed
+from tests.faults.raw_http import head, request, sent, until_closed
 from tests.faults.rolling import restart_in_turn
 from tests.faults.traffic import BANK, QUERY
 from tests.servers import ADMIN_KEY, Faqmatch, accepts, wait_until
@@ -44,9 +44,8 @@ def test_a_key_from_a_file_may_end_in_a_line_break(small):
 
 def test_sigterm_fails_readiness_serves_on_and_finishes_what_is_under_way():
     body = json.dumps(QUERY)
-    head = f"POST /match HTTP/1.1\r\nHost: faq\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
     with Faqmatch(BANK, drain_seconds=4) as server, socket.create_connection(("127.0.0.1", server.port)) as slow:
-        slow.sendall(head.encode())
+        slow.sendall(head("/match", len(body)))
         assert server.client.get("/readyz").status_code == 200
         server.process.send_signal(signal.SIGTERM)
         wait_until(lambda: server.client.get("/readyz").status_code == 503)
