@@ -53,11 +53,15 @@ def test_the_default_encoder_is_tuned_through_its_first_part(run, write_kb, tmp_
 
 
 def test_a_model_that_makes_the_kb_worse_says_so(run, tiny_bert, tmp_path):
-    # The tiny model knows none of these words, and no two phrasings share one.
+    # The tiny model knows none of these words, and no two phrasings share one. With fewer entries, the verifier
+    # would find the right one whatever the encoder does.
     meanings = {
         "dog": "dog puppy hound labrador poodle terrier beagle canine",
         "car": "car automobile sedan vehicle hatchback limousine motorcar jeep",
         "fruit": "fruit banana mango peach pear cherries melon grapes",
+        "bird": "bird sparrow eagle robin pigeon swan owl parrot",
+        "tool": "tool hammer wrench screwdriver pliers chisel drill spanner",
+        "colour": "colour red blue green yellow purple pink violet",
     }
     rows = [f"{name},{word},A {name}.\n" for name, words in meanings.items() for word in words.split()]
     (tmp_path / "kb.csv").write_text("id,question,answer\n" + "".join(rows))
