@@ -53,6 +53,7 @@ def test_a_file_is_uploaded_a_message_is_taught_and_an_edit_is_undone(server, fi
     firefox.press("Confirm and import")
     firefox.sees("is live")
 
+    server.client.patch(f"/kbs/{kb}", json={"keep_queries": True}).raise_for_status()
     server.client.post("/feedback", json={"kb": kb, "query": "I need some dosh", "id": "loan"})
     firefox.press("Inbox")
     for _ in ("untick", "tick"):

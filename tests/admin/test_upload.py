@@ -84,8 +84,9 @@ def test_the_preview_puts_removals_first_groups_warnings_and_marks_edits(admin):
     titles = ["Preview of faq.csv", "Entries that will be removed", "Columns", "31 warnings"]
     expect(admin.page.locator("main h2")).to_contain_text(titles)
     admin.sees("Overwrites an edit")
-    admin.page.get_by_text("Questions with no answer").click()
-    admin.press("Next")
+    warnings = admin.page.locator("details", has_text="Questions with no answer")
+    warnings.locator("summary").click()
+    warnings.get_by_role("button", name="Next").click()
     admin.sees("<b>Question 39?")
     admin.is_accessible()
     assert not re.search(r"\b(merge|revision|JSON)\b", admin.page.locator("main").inner_text())

@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import pytest
 import yaml
 from tests.servers import Faqmatch, Process, free_port, wait_until
 
-from faqmatch.models.llm import LlmSettings
+from faqmatch_api.cli.environment import known_variables
 from faqmatch_api.cli.serving import serve
 
 ROOT = Path(__file__).parents[2]
@@ -62,8 +61,7 @@ def environment(objects, workload):
 def test_it_passes_lint_and_sets_only_settings_that_exist(values):
     assert (run := helm("lint", "--strict", *values)).returncode == 0, run.stdout
     names = {variable["name"] for variable in container_of(rendered(*values)["Deployment", "faqmatch"])["env"]}
-    llm = {f"FAQMATCH_LLM_{field.name.upper()}" for field in fields(LlmSettings)}
-    assert names - {option.envvar for option in serve.params} - llm == {"REDIS_PASSWORD"}
+    assert names - known_variables(serve) == {"REDIS_PASSWORD"}
 
 
 def test_the_default_is_one_replica_on_a_volume_with_a_small_redis():
@@ -213,4 +211,5 @@ def test_the_default_pods_work_together_as_processes_and_pass_helm_test(tmp_path
         source = scrape["authorization"]["credentials"]
         key = base64.b64decode(objects["Secret", source["name"]]["data"][source["key"]]).decode()
         metrics = server.client.get(scrape["path"], headers={"Authorization": f"Bearer {key}"}).text
-        assert watched and watched <= set(re.findall(r"^\w+", metrics, re.M))
+        # A metric of the sources is only declared until there is a source.
+        assert watched and watched <= set(re.findall(r"^(?:# TYPE )?(\w+)", metrics, re.M))
