@@ -28,6 +28,7 @@ _OTHER_VARIABLES = f"""Each option that shows an `env var` above is also that va
 |---|---|
 | `FAQMATCH_MODEL_DIR` | `~/.cache/faqmatch/models`, where downloaded and converted models are kept |
 | `FAQMATCH_AZURE_DEFAULT_ANSWER` | Azure's own text for no match |
+| `FAQMATCH_SOURCE_ALLOW`, `FAQMATCH_SOURCE_CREDENTIALS` | none; see [File formats](formats.md#folders-and-addresses) |
 | `FAQMATCH_LLM_URL`, `FAQMATCH_LLM_MODEL`, `FAQMATCH_LLM_KEY` | none; see [Using an LLM](llm.md) |
 | `FAQMATCH_LLM_TIMEOUT` | {LlmSettings.timeout:g} seconds |"""
 
