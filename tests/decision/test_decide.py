@@ -51,7 +51,7 @@ def test_a_candidate_is_read_only_where_that_can_change_the_outcome(encoder):
     assert next_to_verify(evidence_of(0.9, 0.2, verdicts=[3.5]), weights) is None
     assert next_to_verify(evidence_of(0.9, 0.2, verdicts=[-3.5]), weights) is None
     assert next_to_verify(evidence_of(*[0.7] * 4, verdicts=[-3.5] * MOST_READ), weights) is None
-    assert next_to_verify(evidence_of(-0.2, -0.2, -0.2), weights) is None
+    assert next_to_verify(evidence_of(*[0] * 24), weights) is None
 
 
 @given(

@@ -28,7 +28,8 @@ def test_the_question_in_a_long_email_is_found(matcher_of):
         "Dear team,\nMy sister and her dog came to stay last week, and we all had lunch at your lovely cafe. We want "
         "to come again for her birthday. Where can we leave the car?\nKind regards, Sam"
     )
-    assert matcher_of(OTHERS, PARKING).match(email).match.id == "parking"
+    result = matcher_of(OTHERS, PARKING).match(email, explain=True)
+    assert (result.explain["read_as"], result.candidates[0].id) == ("Where can we leave the car?", "parking")
 
 
 def test_a_story_that_an_entry_tells_too_is_matched_as_a_whole(matcher_of):

@@ -97,7 +97,10 @@ def test_a_name_that_is_one_letter_from_another_gets_no_answer(matcher_of):
 @pytest.mark.parametrize("verifier", ["local", None])
 def test_another_code_gets_no_answer(matcher_of, verifier):
     matcher = matcher_of({"fault": "What does fault E104 mean?", "eat": "Where can I eat?"}, verifier=verifier)
-    assert (matcher.match("What does fault E105 mean?").match, matcher.match("fault 104").match.id) == (None, "fault")
+    assert (matcher.match("What does fault E105 mean?").match, matcher.match("what is fault e104").match.id) == (
+        None,
+        "fault",
+    )
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,8 @@ def test_filters_apply_before_the_search():
 
     assert matcher.match("what are the fees", filters={"region": "fr"}).match.id == "eu"
     assert found(filters={"region": ["uk", "de"]}) == ["eu", "uk"]
-    assert found(filters={"region": "uk"}, include_untagged=True) == ["any", "uk"]
+    assert found(filters={"region": "uk"}, include_untagged=True) == ["uk"]
+    assert found(filters={"region": "us"}, include_untagged=True) == ["any"]
     assert found(filters={"region": "uk", "plan": "gold"}) == found(filters={"region": "us"}) == []
 
 

@@ -23,7 +23,10 @@ from faqmatch_index.models import CrossEncoder
 PAIRS = [
     ("my card is gone", "I have lost my card | Freeze it in the app, and we will send a new one."),
     ("I have found my card", "I have lost my card"),
-    ("I would like to come by after work, so until what time can I get in?", "Opening hours | We are open from nine to five."),
+    (
+        "I would like to come by after work, so until what time can I get in?",
+        "Opening hours | We are open from nine to five.",
+    ),
     ("can I bring a dog", "Is there parking?"),
 ]
 

@@ -33,6 +33,10 @@ def decide(evidence: Evidence, weights: Weights) -> Decision:
         order.sort(key=lambda one: one if evidence.candidates[one].is_exact else len(values))
     least = min(_LEAST_SUGGESTED, values[order[0]] * _NEARLY_EQUAL)
     suggested = distinct_answers(evidence, (one for one in order if values[one] >= least))
+    if len(suggested) == 1 and values[order[0]] < _WORTH_SUGGESTING:
+        # Where many entries fit, the one that the verifier happened to read must not hide the others.
+        others = (one for one in order[1:] if _fits(evidence, one) and evidence.candidates[one].verdict is None)
+        suggested = distinct_answers(evidence, [order[0], *others]) if _fits(evidence, order[0]) else suggested
     doubt = _doubt(evidence, distinct_answers(evidence, order), values)
     if doubt == "tie" and not is_exact:
         suggested = distinct_answers(evidence, order)[: max(len(suggested), 2)]
@@ -135,18 +139,20 @@ def _are_tied(evidence: Evidence, best: int, rival: int, confidences: Sequence[f
 def _without_answer(
     evidence: Evidence, suggested: Sequence[int], confidences: Sequence[float], doubt: str | None
 ) -> tuple[Outcome, str]:
-    candidates, cosines = evidence.candidates, evidence.signal("cosine")
-    best = candidates[suggested[0]]
+    best = evidence.candidates[suggested[0]]
     # Each of many entries that fit has little confidence, and yet the customer can choose among them.
-    fitting = sum(
-        (cosines[one] >= CLOSE_COSINE or candidates[one].holds_key_words) and not candidates[one].is_ruled_out
-        for one in suggested
-    )
+    fitting = sum(_fits(evidence, one) for one in suggested)
     if evidence.is_unconfirmed or (fitting > 1 and not evidence.is_judged):
         return "suggest", doubt or "several_fit"
     first = [confidences[one] for one in suggested[: _SUGGESTED if evidence.ranker == "blend" else 1]]
     is_likely = sum(first) >= _WORTH_SUGGESTING or evidence.parts or (doubt == "too_vague" and best.holds_key_words)
     return "suggest" if is_likely else "none", doubt or _reason_for_low(evidence, suggested[0])
+
+
+def _fits(evidence: Evidence, position: int) -> bool:
+    candidate = evidence.candidates[position]
+    is_close = evidence.signal("cosine")[position] >= CLOSE_COSINE
+    return bool(is_close or candidate.holds_key_words) and not candidate.is_ruled_out
 
 
 def _reason_for_low(evidence: Evidence, best: int) -> str:

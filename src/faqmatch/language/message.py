@@ -1,7 +1,7 @@
 """A customer's message, sentence by sentence: what it asks, and the greetings, thanks and story around that."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from faqmatch.language.dialogue_acts import chances_of
@@ -16,6 +16,7 @@ _HAND_OFF, _PLEASANTRIES = SMALL_TALK[:2], SMALL_TALK[2:]
 _OPENING_CLAUSE = re.compile(r"[^,，、،;:]{1,40}?(?:[,，、،;:]|\s[-–—])\s*(?=\w|¿)")
 _OPENING_WORD = re.compile(r"\w+\s+(?=\w)")
 _POSSIBLE, _LIKELY, _SURE, _CERTAIN = 0.02, 0.45, 0.65, 0.95
+_NO_SIGN = 0.1
 _MOST_CLAUSES = 3
 _MOST_ENCODED = 2
 _STORY_CHARS = 80
@@ -42,6 +43,7 @@ def read_message(message: str, names_a_subject: Callable[[str], bool], encoder: 
     likeliest = sorted(kept or sentences, key=lambda one: -_chance(one, SMALL_TALK))[:_MOST_ENCODED]
     acts = {
         one: small_talk_of(one, encoder if one in likeliest else None, _SURE if names_a_subject(one) else _LIKELY)
+        or (None if kept else small_talk_of(one, None))
         for one in kept or sentences
     }
     is_small_talk = all(acts[one] in (_HAND_OFF if names_a_subject(one) else SMALL_TALK) for one in kept)
@@ -56,6 +58,11 @@ def small_talk_of(sentence: str, encoder: Encoder | None, least_chance: float = 
     chances = chances_of(sentence, encoder)
     is_likely = sum(map(chances.__getitem__, SMALL_TALK)) >= least_chance
     return max(SMALL_TALK, key=chances.__getitem__) if is_likely else None
+
+
+def subject_words(words: Iterable[str]) -> list[str]:
+    """Those that are no sign of small talk, as "person" is in "get me a person"."""
+    return [word for word in words if _chance(word, SMALL_TALK) < _NO_SIGN]
 
 
 def chance_of_request(sentence: str, encoder: Encoder | None = None) -> float:

@@ -1,7 +1,7 @@
 """A match, from a customer's message to its result. `stages.py` ranks each question in it."""
 
 from faqmatch.language.entry_text import in_context
-from faqmatch.language.message import small_talk_of
+from faqmatch.language.message import small_talk_of, subject_words
 from faqmatch.matching.candidates import candidate_of, shown_hits
 from faqmatch.matching.explanation import explain
 from faqmatch.matching.filters import Audience, audience_for, tie_hint
@@ -112,7 +112,9 @@ def _answers_small_talk(snapshot: Snapshot, question: Question) -> bool:
     leader = ranking.evidence.candidates[ranking.decision.order[0]]
     if ranking.is_exact or small_talk_of(leader.question, snapshot.models.encoder) == message.small_talk:
         return True
-    return leader.verdict is not None and leader.verdict > 0
+    analyser = snapshot.analyser
+    subject = set(analyser.stems(" ".join(subject_words(analyser.words(ranking.query.text)))))
+    return not subject.isdisjoint(analyser.stems(leader.question)) and (leader.verdict is None or leader.verdict > 0)
 
 
 def _by_context(snapshot: Snapshot, ranking: Ranking) -> str | None:
