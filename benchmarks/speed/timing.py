@@ -16,6 +16,7 @@ from faqmatch.entries import LabelledQuery
 from faqmatch.formats import read_queries
 
 _TURN = 40
+_HEAD = "POST /match HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n"
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
@@ -63,7 +64,7 @@ def over_http(port: int, connections: int = 1, **fields: object) -> System:
         timed = []
         for query in queries:
             body = json.dumps({"query": query, **fields}).encode()
-            head = f"POST /match HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: {len(body)}"
+            head = f"{_HEAD}content-length: {len(body)}"
             started = perf_counter()
             writer.write(f"{head}\r\n\r\n".encode() + body)
             headers = await reader.readuntil(b"\r\n\r\n")
