@@ -52,6 +52,8 @@ class Admin:
 
     def open(self, view):
         self.page.get_by_role("link", name=view, exact=True).click()
+        # The view may be showing already as the default one, and is drawn anew once the address has changed.
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
         expect(self.page.get_by_role("heading", level=1)).to_have_text(view)
         expect(self.page.locator("[aria-busy]")).to_have_count(0)
 

@@ -24,11 +24,8 @@ def test_a_reworded_question_gets_its_answer_in_the_shape_of_the_contract(bank):
         "decided_by": "local",
     }
     assert len(candidates) == 3 and match == candidates[0]
-    assert (match["id"], match["question"], match["metadata"]) == (
-        "card-lost",
-        "I have lost my card",
-        {"topic": ["cards"]},
-    )
+    # The file's column `topic` was not named as metadata, so it is private.
+    assert (match["id"], match["question"], match["metadata"]) == ("card-lost", "I have lost my card", {})
     assert list(match["scores"]) == ["embedding", "soft_cardinality", "cross_encoder"]
 
 

@@ -21,6 +21,9 @@ def complete(document: Json, routes: Sequence[BaseRoute]) -> None:
     _add_keys(document, routes)
     schemas = document["components"]["schemas"]
     _add_problem(schemas)
+    # A generator names its classes by title, which a model's form in requests shares with its form in responses.
+    for name in (name for name in schemas if name.endswith("-Output")):
+        schemas[name]["title"] = name.replace("-", "")
     bodies = [operation.get("requestBody") for path in document["paths"].values() for operation in path.values()]
     for name in _reached_from(bodies, schemas):
         for field in schemas[name].get("properties", {}).values():
