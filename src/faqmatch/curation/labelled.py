@@ -88,14 +88,15 @@ def change(
     absent: Sequence[AskedQuery],
 ) -> Undo:
     """Refuse unless those in `present` are stored with just these labels, and those in `absent` are not stored."""
+    remedy = "Read the queries again."
     with store.writing(kb) as stored:
         now = {one.key: one for one in read_labelled(stored)} if present or absent else {}
         for old in present:
             if now.get(old.key) != old.labelled(old.ids, old.wrong_ids):
-                raise _conflict(old, "has changed", "stale_query")
+                raise ConflictError(f"The query {old.query[:60]!r} has changed.", remedy, code="stale_query")
         for new in absent:
             if new.key in now:
-                raise _conflict(new, "is stored already", "query_exists")
+                raise ConflictError(f"The query {new.query[:60]!r} is stored already.", remedy, code="query_exists")
         return relabel(stored, queries, deleted)
 
 
@@ -115,10 +116,6 @@ def clear(store: KbStore, kb: str) -> None:
 def entries_named(one: LabelledQuery, live: KbState) -> list[NamedEntry]:
     ids = dict.fromkeys((*one.ids, *one.wrong_ids, one.context.previous_id if one.context else None))
     return [named(live.entries[entry_id]) for entry_id in ids if entry_id and entry_id in live.entries]
-
-
-def _conflict(asked: AskedQuery, state: str, code: str) -> ConflictError:
-    return ConflictError(f"The query {asked.query[:60]!r} {state}.", "Read the queries again.", code=code)
 
 
 def _untaught(queries: Sequence[LabelledQuery], live: KbState) -> list[LabelledQuery]:
