@@ -26,6 +26,7 @@ Language = Annotated[str, Field(pattern="^[a-z]{2,3}$")]
 # Validation stops at the first bad value, because wording an error for each of thousands takes long.
 _Values = Annotated[list[Text], FailFast(), BeforeValidator(_as_texts, json_schema_input_type=list[_Scalar] | _Scalar)]
 Metadata = dict[FilledText, _Values]
+METADATA_FIELDS = ("metadata", "private_metadata")
 # Bots show it as a link, so any other scheme, such as `javascript:`, is refused.
 Url = Annotated[Text, Field(max_length=2_000, pattern=r"^[Hh][Tt][Tt][Pp][Ss]?://[^\s/]\S*$")]
 

@@ -56,7 +56,6 @@ TheService = Annotated[Service, Depends(_service)]
 Caller = Annotated[Access, Depends(_access)]
 # Long work takes this as its `progress` or `check_cancelled`, and so stops when the caller hangs up.
 WhileCallerWaits = Annotated[Callable[..., None], Depends(_while_caller_waits)]
-KbName = Annotated[str, Field(pattern=KB_PATTERN)]
 Kb = Annotated[str, Path(pattern=KB_PATTERN, examples=["default"], description="The knowledge base's name.")]
 HexId = Annotated[str, Path(pattern="^[0-9a-f]{1,64}$")]
 RevisionNumber = Annotated[int, Field(ge=0, le=LARGEST_NUMBER, strict=True)]

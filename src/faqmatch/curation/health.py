@@ -108,7 +108,7 @@ def _of_prompts(entries: Mapping[str, Entry]) -> Iterator[Finding]:
 
 def _of_answers(entries: Mapping[str, Entry]) -> Iterator[Finding]:
     for entry in (entry for entry in entries.values() if entry.enabled):
-        if found := placeholder_in("\n".join([entry.answer, *(one.answer for one in entry.translations.values())])):
+        if found := placeholder_in(entry):
             yield Finding(kind="placeholder", entries=[named(entry)], placeholder=found)
         if languages := list(entry.outdated_translations):
             yield Finding(kind="outdated_translation", entries=[named(entry)], languages=languages)

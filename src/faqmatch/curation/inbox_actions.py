@@ -11,7 +11,7 @@ from faqmatch.entries import AskedQuery, Entry
 from faqmatch.errors import ConflictError
 from faqmatch.kb import editing
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Plan
-from faqmatch.kb.restructuring import with_phrasings, without, without_phrasings
+from faqmatch.kb.restructuring import with_counter_examples, with_phrasings, without, without_phrasings
 from faqmatch.kb.search import quoted
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.language.masking import masked
@@ -86,14 +86,11 @@ class Actions:
             own = set(map(question_key, old.questions))
             if not self.take and (clash := next((one for one in self.queries if question_key(one) in own), None)):
                 raise _stored_already(clash, old)
-            new = without(self.queries, old.counter_examples)
-            entry = replace(
-                without_phrasings(old, self.queries),
-                counter_examples=old.counter_examples + new,
-                learned_counter_examples=old.learned_counter_examples + (new if self.are_customers else ()),
-            )
+            rest = without_phrasings(old, self.queries)
+            entry = with_counter_examples(rest, self.queries, are_learned=self.are_customers)
+            added = len(entry.counter_examples) - len(old.counter_examples)
             return self._edit(
-                Action("counter_examples", f"Added {_several(len(new), 'counter-example')} to {entry_id}"),
+                Action("counter_examples", f"Added {_several(added, 'counter-example')} to {entry_id}"),
                 entry if entry != old else None,
                 old,
             )

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
 from faqmatch.curation.undo import Receipt, Undo
 from faqmatch.entries import Entry
 from faqmatch.kb.knowledge_bases import KnowledgeBases
-from faqmatch.kb.restructuring import with_phrasings, without
+from faqmatch.kb.restructuring import with_counter_examples, with_phrasings
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
@@ -91,7 +90,9 @@ def learned(live: KbState, rows: Iterable[tuple[CustomerQuery, Verdict]]) -> dic
     changes: dict[str, Entry] = {}
     for (entry_id, fits), queries in texts.items():
         old = changes.get(entry_id) or live.entries[entry_id]
-        changes[entry_id] = with_phrasings(old, queries, queries) if fits else _with_counter_examples(old, queries)
+        changes[entry_id] = (
+            with_phrasings(old, queries, queries) if fits else with_counter_examples(old, queries, are_learned=True)
+        )
     return changes
 
 
@@ -106,12 +107,3 @@ def _teaching(live: KbState, rows: Iterable[tuple[CustomerQuery, Verdict]]) -> l
         for row, verdict in latest
         if verdict["id"] in known and row.query not in stored and question_key(row.query) not in known[verdict["id"]]
     ]
-
-
-def _with_counter_examples(entry: Entry, queries: list[str]) -> Entry:
-    new = without(queries, entry.counter_examples)
-    return replace(
-        entry,
-        counter_examples=entry.counter_examples + new,
-        learned_counter_examples=entry.learned_counter_examples + new,
-    )

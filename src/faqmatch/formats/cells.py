@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from faqmatch.dates import DATE_FIELDS
+from faqmatch.entries import METADATA_FIELDS
 from faqmatch.formats.audience import audience_fields, tells_audience
 from faqmatch.formats.columns import Columns
 from faqmatch.formats.date_columns import date_column
@@ -14,8 +15,7 @@ from faqmatch.formats.values import NO, YES, DateCell, as_list, get, json_cell, 
 
 _FIELDS = {"question": "questions", "phrasings": "questions", "counter_example": "counter_examples"}
 _SAME_NAME = ("answer", "url", "enabled", "learned", "prompts", "context_only", "translations")
-_KINDS = ("metadata", "private_metadata")
-_AS_METADATA = (*_KINDS, *DATE_FIELDS)  # Dates are taken out of the metadata once the whole file is read.
+_AS_METADATA = (*METADATA_FIELDS, *DATE_FIELDS)  # Dates are taken out of the metadata once the whole file is read.
 _KENDRA_LISTS = ("_acl_", "_authors")
 
 
@@ -44,7 +44,7 @@ class RowReader:
         found += [self._roles[at] for at in self._listed] + ["enabled"] * bool(self._audience)
         # A column counts as blank where it is not, so that what an earlier upload published from it is withdrawn.
         keys = [self._key(at) for at in [*self._others, *self._of.get("ignore", ())] if at not in self._listed]
-        found += [f"{kind}.{key}" for key in keys for kind in _KINDS]
+        found += [f"{kind}.{key}" for key in keys for kind in METADATA_FIELDS]
         return Fields([*found, *self._carried.values(), *(f"translations.{language}" for language in self._languages)])
 
     def record(self, cells: Sequence[object], place: Place) -> Record:

@@ -18,8 +18,9 @@ _CODE_OR_PLACEHOLDER = re.compile(
 )
 
 
-def placeholder_in(text: str) -> str | None:
-    """The first placeholder of a template, such as {name}, outside code."""
+def placeholder_in(entry: Entry) -> str | None:
+    """The first placeholder of a template, such as {name}, outside the code in its answers."""
+    text = "\n".join([entry.answer, *(one.answer for one in entry.translations.values())])
     return next(filter(None, _CODE_OR_PLACEHOLDER.findall(text)), None) if "{" in text or "<%" in text else None
 
 
@@ -52,8 +53,7 @@ def _check_entry(record: Record, entry: Entry) -> Iterator[Problem]:
             "The first is its answer, and the other replies were set aside.",
             "Put the best reply first.",
         )
-    text = "\n".join([entry.answer, *(one.answer for one in entry.translations.values())])
-    if found := placeholder_in(text):
+    if found := placeholder_in(entry):
         yield record.place._replace(column=record.answer_column).problem(
             "template",
             f"The answer to {quoted(entry.questions[0])} has the template placeholder {quoted(found)}. "

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from faqmatch.dates import DATE_FIELDS, AmbiguousDateError, typed_date
+from faqmatch.entries import METADATA_FIELDS
 from faqmatch.formats.columns import Table
 from faqmatch.formats.headings import heading_words, word_set
 from faqmatch.formats.problems import Place, Problem, quoted
@@ -97,7 +98,7 @@ class Dates:
 
 
 def _chosen_as_metadata(table: Table) -> Iterator[str]:
-    names = "|".join(table.mapping.get(role, "") for role in ("metadata", "private_metadata")).split("|")
+    names = "|".join(table.mapping.get(role, "") for role in METADATA_FIELDS).split("|")
     return (one.heading.lower() for one in table.columns if one.heading in names or str(one.number) in names)
 
 

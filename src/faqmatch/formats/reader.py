@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from faqmatch.dates import DATE_FIELDS
 from faqmatch.documents import Document, Kind, kind_by_name
-from faqmatch.entries import Entry
+from faqmatch.entries import METADATA_FIELDS, Entry
 from faqmatch.errors import invalid
 from faqmatch.formats.archive import join_parts, read_archive, read_together
 from faqmatch.formats.audience import withhold_unpublished
@@ -202,7 +202,7 @@ def _reading(format_name: str, parsed: Iterable[Parsed], problems: list[Problem]
         remedy = "Complete or delete those rows. To import the others as they are, choose the columns."
         raise ColumnsError(cause, remedy, found.tables, code="mostly_skipped")
     keys = {key for entry in entries for key in (*entry.metadata, *entry.private_metadata)}
-    fields = found.fields | {f"{kind}.{key}" for key in keys for kind in ("metadata", "private_metadata")}
+    fields = found.fields | {f"{kind}.{key}" for key in keys for kind in METADATA_FIELDS}
     fields |= {"url" for entry in entries if entry.url} | {"enabled" for record, _ in grouped if record.withheld}
     return Reading(
         format_name,

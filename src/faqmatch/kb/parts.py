@@ -10,17 +10,16 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from faqmatch.entries import Entry
+from faqmatch.entries import METADATA_FIELDS, Entry
 from faqmatch.store.origins import Parts
 
-TAGS = ("metadata", "private_metadata")
 _ENTRY = TypeAdapter(Entry)
 _MARKS = ("learned", "learned_counter_examples", "outdated_translations")
 
 
 def parts_of(entry: Entry) -> Parts:
     parts: Parts = _ENTRY.dump_python(entry, mode="json", exclude={"id", "source", *_MARKS}, exclude_defaults=True)
-    for field in TAGS:
+    for field in METADATA_FIELDS:
         parts |= {f"{field}.{key}": values for key, values in parts.pop(field, {}).items()}
     for language, translation in parts.pop("translations", {}).items():
         parts |= {f"{half}.{language}": value for half, value in translation.items()}
@@ -30,7 +29,7 @@ def parts_of(entry: Entry) -> Parts:
 def language_of(part: str) -> str:
     """The language of a translation's part, or else ""."""
     field, _, key = part.partition(".")
-    return "" if field in TAGS else key
+    return "" if field in METADATA_FIELDS else key
 
 
 def field_of(part: str) -> str:
@@ -47,7 +46,7 @@ def with_parts(entry: Entry, parts: Parts, *others: Entry) -> Entry:
     fields: dict[str, Any] = {"id": entry.id, "source": entry.source, "translations": {}}
     for part, value in parts.items():
         field, _, key = part.partition(".")
-        if field in TAGS:
+        if field in METADATA_FIELDS:
             fields.setdefault(field, {})[key] = value
         elif not key:
             fields[field] = value

@@ -36,6 +36,15 @@ def with_phrasings(entry: Entry, questions: Sequence[str], learned: Iterable[str
     )
 
 
+def with_counter_examples(entry: Entry, queries: Sequence[str], *, are_learned: bool) -> Entry:
+    new = without(queries, entry.counter_examples)
+    return replace(
+        entry,
+        counter_examples=entry.counter_examples + new,
+        learned_counter_examples=entry.learned_counter_examples + (new if are_learned else ()),
+    )
+
+
 def without_phrasings(entry: Entry, questions: Sequence[str]) -> Entry:
     """The entry without these questions. It must keep one that customers may see."""
     gone = set(map(question_key, questions))

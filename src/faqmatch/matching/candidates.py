@@ -103,7 +103,7 @@ def _wordings_by_language(snapshot: Snapshot, hit: Hit, entry: Entry) -> dict[st
     own = snapshot.settings.language
     versions: dict[str, Entry | Translation] = {own: entry, **entry.translations}
     texts = {code: [one.questions[0], one.answer[:_ANSWER_CHARS_COMPARED]] for code, one in versions.items()}
-    for phrasing in (snapshot.phrasing(hit.features.row(one)) for one in hit.features.phrasings(hit.position)):
+    for phrasing in map(snapshot.phrasing, hit.features.rows(hit.position)):
         if not phrasing.is_hidden and (phrasing.language or own) in texts:
             texts[phrasing.language or own].append(phrasing.text)
     return {code: [set(snapshot.analyser.words(text)) for text in wordings] for code, wordings in texts.items()}

@@ -47,6 +47,10 @@ class Features(NamedTuple):
     def row(self, phrasing: int) -> int:
         return int(self.shortlist.rows[self.shortlist.compared[phrasing]])
 
+    def rows(self, entry: int) -> list[int]:
+        """The rows of an entry's phrasings, nearest first."""
+        return list(map(self.row, self.phrasings(entry)))
+
     def vector(self, phrasing: int) -> Vector:
         vector: Vector = self.shortlist.vectors[self.shortlist.compared[phrasing]]
         return vector

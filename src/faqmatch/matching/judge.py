@@ -46,7 +46,7 @@ def is_in_doubt(confidences: list[float], threshold: float) -> bool:
 def _option(snapshot: Snapshot, hit: Hit) -> Option:
     """Learned questions are left out because customers wrote them, and generated ones because they may be wrong."""
     entry, count = snapshot.shown(hit.slot), snapshot.passage_count(hit.slot)
-    nearest = (snapshot.phrasing(hit.features.row(one)) for one in hit.features.phrasings(hit.position))
+    nearest = map(snapshot.phrasing, hit.features.rows(hit.position))
     questions = dict.fromkeys([entry.title, *(one.text for one in nearest if not one.is_hidden)])
     answer = entry.answer
     if len(answer) > _ANSWER_SIZE and count:

@@ -17,10 +17,11 @@ def for_language(snapshot: Snapshot, message: str, context: Context | None) -> S
     # A detector takes a short message for any language, so the knowledge base's own words have the first say.
     stems = snapshot.analyser.stems(message[:_CHARS_DETECTED])
     in_english = sum(map(english.has_term, stems))
-    if 2 * in_english > len(stems) and in_english == sum(map(snapshot.has_term, stems)):
+    has_no_foreign_term = in_english == sum(map(snapshot.has_term, stems))
+    if 2 * in_english > len(stems) and has_no_foreign_term:
         return english
     language = language_of(message[:_CHARS_DETECTED])
     if language is None and context and context.previous_query:
         language = language_of(context.previous_query[:_CHARS_DETECTED])
-    is_english = language == "en" if language else in_english == sum(map(snapshot.has_term, stems))
+    is_english = language == "en" if language else has_no_foreign_term
     return english if is_english else snapshot

@@ -184,5 +184,5 @@ def _is_vague(snapshot: Snapshot, features: Features) -> bool:
     if len(words.terms) > 1:
         return False
     best = int((features.signals @ snapshot.weights.prior.rank).argmax())
-    phrasings = (snapshot.question(features.row(one)) for one in features.phrasings(best))
+    phrasings = map(snapshot.question, features.rows(best))
     return all(is_part_of_subject(words.terms[0], phrasing, snapshot.analyser) for phrasing in phrasings)

@@ -32,7 +32,7 @@ def with_verdict(snapshot: Snapshot, evidence: Evidence, position: int, hit: Hit
 
 def text_of(snapshot: Snapshot, hit: Hit) -> str:
     """Generated questions are left out, so that the verdict is a check on them."""
-    nearest = (snapshot.phrasing(hit.features.row(one)) for one in hit.features.phrasings(hit.position))
+    nearest = map(snapshot.phrasing, hit.features.rows(hit.position))
     phrasings = [one.text for one in nearest if not one.is_generated] or [snapshot.shown(hit.slot).title]
     passage = partial(snapshot.passage, hit.slot)
     return entry_text(phrasings, lambda number: passage(number).text, snapshot.passage_count(hit.slot), hit.passage)

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from faqmatch.entries import Entry
-from faqmatch.kb.parts import TAGS, field_of, is_list, language_of, parts_of, revised, with_parts
+from faqmatch.entries import METADATA_FIELDS, Entry
+from faqmatch.kb.parts import field_of, is_list, language_of, parts_of, revised, with_parts
 from faqmatch.store.origins import Parts
 
 
@@ -78,7 +78,7 @@ class Merger:
         field, key = field_of(part), part.partition(".")[2]
         # A column that was public and is now private, or the reverse, is still the same column.
         return field in self.fields or any(
-            f"{one}.{key}" in self.fields for one in (TAGS if field in TAGS else [field])
+            f"{one}.{key}" in self.fields for one in (METADATA_FIELDS if field in METADATA_FIELDS else [field])
         )
 
 

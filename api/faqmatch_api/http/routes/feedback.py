@@ -11,9 +11,10 @@ from faqmatch.curation import labelled, votes
 from faqmatch.entries import AskedQuery, EntryId, Metadata
 from faqmatch.errors import NotFoundError
 from faqmatch.formats import read_queries
+from faqmatch.results import KbName
 from faqmatch.service.service import Service
 from faqmatch.text import FilledText
-from faqmatch_api.http.parameters import Body, Caller, Kb, KbName, TheService
+from faqmatch_api.http.parameters import Body, Caller, Kb, TheService
 from faqmatch_api.http.policy import ADMIN_UPLOAD, MATCH, declare, keyed_router
 from faqmatch_api.http.routes.quality import QueryCount
 

@@ -7,11 +7,11 @@ from fastapi import Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from faqmatch import results
-from faqmatch.results import MatchOptions, MatchResult, Similarity
+from faqmatch.results import KbName, MatchOptions, MatchResult, Similarity
 from faqmatch.text import FilledText
 from faqmatch_api.http.json_route import JsonRoute
 from faqmatch_api.http.matches import check_response, run_batch, run_match, run_on_worker
-from faqmatch_api.http.parameters import Body, KbName, RevisionNumber
+from faqmatch_api.http.parameters import Body, RevisionNumber
 from faqmatch_api.http.policy import MATCH, keyed_router
 from faqmatch_api.http.revisions import REVISION_WAIT_SECONDS, wait_for_revision
 

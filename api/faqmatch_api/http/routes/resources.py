@@ -7,10 +7,11 @@ from pydantic import BaseModel, Field
 
 from faqmatch.dates import DateOrTime
 from faqmatch.models.library import PushedModel, push_model, pushed_models
+from faqmatch.results import KbName
 from faqmatch.service.audit import AuditPage
 from faqmatch.service.keys import KeyInfo, NewKey, Role
 from faqmatch.text import FilledText, Text
-from faqmatch_api.http.parameters import Body, Caller, HexId, KbName, Limit, Offset, TheService
+from faqmatch_api.http.parameters import Body, Caller, HexId, Limit, Offset, TheService
 from faqmatch_api.http.policy import ADMIN, Policy, declare, keyed_router
 
 router = keyed_router("service", ADMIN)

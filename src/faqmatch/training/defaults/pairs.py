@@ -129,7 +129,7 @@ def _partly_taught(task: Task, chance: random.Random) -> Task:
 def _text(snapshot: Snapshot, features: Features, position: int, chance: random.Random, *, hides_answer: bool) -> str:
     """The answer is cut anew and to a random size, so that the verifier does not depend on one way of cutting."""
     slot, best = features.shortlist.slots.item(position), features.passages.item(position)
-    phrasings = [snapshot.question(features.row(one)) for one in features.phrasings(position)]
+    phrasings = list(map(snapshot.question, features.rows(position)))
     if best < 0 or hides_answer:
         return entry_text(phrasings, str, 0, 0)
     size, found = round(PASSAGE_SIZE * chance.uniform(0.6, 1.3)), snapshot.passage(slot, best).text

@@ -28,9 +28,13 @@ revision = "0003"
 down_revision = "0002"
 
 
+def _kb_column() -> Column[str]:
+    return Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True)
+
+
 def _of_an_entry(number: str) -> list[Column[Any]]:
     return [
-        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        _kb_column(),
         Column("entry_id", Text, primary_key=True),
         Column(number, Integer, primary_key=True),
     ]
@@ -46,7 +50,7 @@ def _add_reviews_and_votes() -> None:
     op.execute("UPDATE kept_queries SET query = '' WHERE query = '[follow-up]'")
     op.create_table(
         "reviews",
-        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        _kb_column(),
         Column("request_id", Text, primary_key=True),
         Column("time", Double, nullable=False),
         Column("confidence", Double, nullable=False),
@@ -54,7 +58,7 @@ def _add_reviews_and_votes() -> None:
     )
     op.create_table(
         "vote_counts",
-        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        _kb_column(),
         Column("hour", Integer, primary_key=True),
         Column("entry_id", Text, primary_key=True),
         Column("helpful", Boolean, primary_key=True),
@@ -66,7 +70,7 @@ def _add_llm() -> None:
     op.add_column("kept_queries", Column("verdict", JSON))
     op.create_table(
         "llm_usage",
-        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        _kb_column(),
         Column("day", Integer, primary_key=True),
         Column("calls", Integer, nullable=False),
         Column("input_tokens", BigInteger, nullable=False),
@@ -74,13 +78,13 @@ def _add_llm() -> None:
     )
     op.create_table(
         "preparations",
-        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        _kb_column(),
         Column("revision", Integer),
         Column("jobs", Integer, nullable=False),
     )
     op.create_table(
         "generated_texts",
-        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        _kb_column(),
         Column("digest", Text, primary_key=True),
         Column("generated", Text, nullable=False),
         Column("is_used", Boolean, nullable=False),
@@ -107,7 +111,7 @@ def upgrade() -> None:
     op.create_index("origins_until", "origins", ["kb_id", "until"])
     op.create_table(
         "sources",
-        Column("kb_id", Text, ForeignKey("kbs.id", ondelete="CASCADE"), primary_key=True),
+        _kb_column(),
         Column("name", Text, primary_key=True),
         Column("settings", Text, nullable=False),
         Column("state", Text, nullable=False),
