@@ -71,3 +71,12 @@ def test_saved_evidence_gives_the_same_ordered_chances(candidates, verdicts):
         answers[position]: chance for position, chance in zip(decision.order, decision.confidences, strict=True)
     }
     assert 0 <= sum(by_answer.values()) <= 1 + 1e-9
+
+
+@pytest.mark.parametrize(("probability", "left"), [(0.9, 0.1), (0.2, 0.2)])
+def test_an_llms_verdict_scales_the_other_chances_once(probability, left):
+    evidence, weights = evidence_of(0.75, 0.7, 0.65), shipped_weights()[ENGLISH_ENCODER]
+    first, _, third = decide(evidence, weights).confidences
+    judged = decide(evidence.with_candidate(1, llm=probability), weights)
+    assert judged.order == [1, 0, 2]
+    assert judged.confidences == pytest.approx([probability, first * left, third * left])

@@ -41,8 +41,6 @@ def chances(evidence: Evidence, weights: Weights) -> Floats:
     found = predicted(table, weights.prior)
     if any(one.verdict is not None for one in evidence.candidates):
         found = predicted(with_verdicts(table, verdicts_of(evidence), weights.prior), weights.verified)
-    if any(one.llm is not None for one in evidence.candidates):
-        found = _with_llm(evidence, found)
     by_candidate: Floats = found[best_of] * [not one.is_ruled_out for one in evidence.candidates]
     return by_candidate
 
@@ -134,9 +132,3 @@ def _centred(logits: Mapping[int, float]) -> Floats:
     values = np.array(list(logits.values()))
     centred: Floats = values - values.mean()
     return centred
-
-
-def _with_llm(evidence: Evidence, found: Floats) -> Floats:
-    """The LLM's probabilities stand, and the candidates that it did not see share no more than it has left."""
-    judged = np.array([math.nan if one.llm is None else one.llm for one in evidence.candidates])
-    return np.where(np.isnan(judged), found * (1 - np.nansum(judged)), judged)
