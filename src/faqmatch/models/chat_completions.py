@@ -3,13 +3,13 @@
 import re
 import time
 from collections import Counter
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Any, Self
 
 import httpx
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+
+from faqmatch.retry_after import retry_after
 
 Json = dict[str, Any]
 
@@ -17,7 +17,7 @@ Json = dict[str, Any]
 _OPTIONS = {"temperature": 0, "max_completion_tokens": 8_000}
 _STRICT_KEYWORDS = ("type", "description", "enum", "properties", "items", "anyOf", "$defs", "$ref")
 _MOST_BYTES = 2_000_000
-_LONGEST_RETRY_AFTER = 600.0
+_USUAL_RETRY_AFTER, _LONGEST_RETRY_AFTER = 1.0, 600.0
 _ERROR_CODE = re.compile(rb'"code"\s*:\s*"([a-z_]{1,40})"', re.IGNORECASE)
 
 
@@ -117,22 +117,13 @@ class ChatCompletions:
 def _refusal(response: httpx.Response, body: bytes) -> CallError:
     status, code = response.status_code, _ERROR_CODE.search(body)
     may_pass = status in (408, 429) or status >= 500
+    asked = retry_after(response.headers, _LONGEST_RETRY_AFTER) if may_pass else 0
     return CallError(
         "rate_limited" if status == 429 else "error",
         f"answered {status}" + (f" ({code[1].decode()})" if code else ""),
         may_pass=may_pass,
-        retry_after=min(_retry_after(response), _LONGEST_RETRY_AFTER) if may_pass else 0,
+        retry_after=asked or (_USUAL_RETRY_AFTER if status == 429 else 0),
     )
-
-
-def _retry_after(response: httpx.Response) -> float:
-    """The header holds seconds or a date. A 429 without one gets a second."""
-    value = response.headers.get("retry-after", "")
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-        return float(value)
-    with suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(value).timestamp() - time.time()
-    return 1 if response.status_code == 429 else 0
 
 
 @cache

@@ -6,8 +6,6 @@ import time
 import zlib
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 from importlib.metadata import version
 from ipaddress import ip_address
 from typing import Any, NamedTuple
@@ -17,12 +15,14 @@ import httpx
 
 from faqmatch.errors import TooLargeError
 from faqmatch.limits import Limits
+from faqmatch.retry_after import retry_after
 from faqmatch.sources.access import Access, parse_address
 from faqmatch.sources.listing import SourceUnavailableError, check_size
 
 AGENT = "faqmatch"
 
 _REQUEST_SECONDS = 60
+_LONGEST_RETRY_AFTER = 86_400
 _CONNECT_SECONDS = 10
 _LONGEST_WAIT = 60  # A longer one is left to the next sync.
 _ATTEMPTS = 3
@@ -103,7 +103,7 @@ class Client:
                 break
             await self.wait_until(self._not_before)
             response = await self._send(url, headers)
-            asked = _retry_after(response.headers) if response.status in (429, 503) else None
+            asked = retry_after(response.headers, _LONGEST_RETRY_AFTER) if response.status in (429, 503) else None
             if response.status == 429 or asked is not None:
                 self._not_before = max(self._not_before, time.monotonic() + (2**attempt if asked is None else asked))
             elif response.status >= 500 or response.status == 408:
@@ -159,14 +159,3 @@ def _check_page(size: int, limits: Limits) -> None:
     if size > limits.upload_bytes:
         cause = f"The page has more than {limits.upload_bytes:,} bytes."
         raise TooLargeError(cause, "Split it, or raise FAQMATCH_MAX_UPLOAD_BYTES.")
-
-
-def _retry_after(headers: httpx.Headers) -> float | None:
-    """The header holds seconds or a date. More than a day is taken as a day."""
-    value = headers.get("retry-after", "").strip()
-    with suppress(ValueError, OverflowError):
-        if value.isdecimal():
-            return min(int(value), 86_400)
-        moment = parsedate_to_datetime(value)
-        return min(max(0, moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()), 86_400)
-    return None
