@@ -1,20 +1,19 @@
 """One system in a process of its own: python -m benchmarks.speed.contestant NAME
 
-Each line on stdin is a JSON command, and gets a line of JSON back. {"index": FILE, "threads": 1} gets the seconds that
-indexing took. {"ask": [QUERY, ...]} gets each query's seconds, best id, score, and whether the verifier ran.
+Each line on stdin is a JSON command, and gets a line of JSON back. {"index": FILE, "threads": 1, "answers": false}
+gets the seconds that indexing took. {"ask": [QUERY, ...]} gets each query's seconds, best id, score, and whether the
+verifier ran.
 """
 
 import json
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 from benchmarks.speed.peers import ALL_PEERS, MODEL, Ask, rows_of
 
-ENCODER_ALONE = "the int8 MiniLM encoder alone"
 FASTEST = "faqmatch, MiniLM, no verifier"
 DEFAULT = "faqmatch, default settings"
 SETTINGS = {
@@ -38,14 +37,6 @@ def faqmatch(settings: dict[str, Any], kb: Path) -> Ask:
     return ask
 
 
-def encoder_alone(_: Path) -> Ask:
-    from faqmatch_index.hub import locate
-    from faqmatch_index.models import Encoder
-
-    encoder = Encoder(locate(MODEL, "encoder"))
-    return lambda query: (None, encoder.encode(query).item(0))
-
-
 def _count_verifier_calls() -> None:
     from faqmatch_index.models import CrossEncoder
 
@@ -57,13 +48,13 @@ def _count_verifier_calls() -> None:
             setattr(CrossEncoder, name, counted(method))
 
 
-def _index(name: str, kb: Path, threads: int) -> Ask:
+def _index(name: str, kb: Path, threads: int, with_answers: bool) -> Ask:
     if name in ALL_PEERS:
         import torch
 
         torch.set_num_threads(threads)
-        return ALL_PEERS[name](rows_of(kb))
-    return (encoder_alone if name == ENCODER_ALONE else partial(faqmatch, SETTINGS[name]))(kb)
+        return ALL_PEERS[name](rows_of(kb, with_answers))
+    return faqmatch(SETTINGS[name], kb)
 
 
 def _timed(ask: Ask, query: str) -> tuple[float, str | None, float, bool]:
@@ -80,7 +71,7 @@ def main(name: str) -> None:
     for command in map(json.loads, sys.stdin):
         if "index" in command:
             started = perf_counter()
-            ask = _index(name, Path(command["index"]), command["threads"])
+            ask = _index(name, Path(command["index"]), command["threads"], command["answers"])
             print(perf_counter() - started, file=replies, flush=True)
         else:
             print(json.dumps([_timed(ask, query) for query in command["ask"]]), file=replies, flush=True)

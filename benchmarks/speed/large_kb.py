@@ -1,4 +1,4 @@
-"""Knowledge bases of any size, for which banking77's test queries have right answers."""
+"""Knowledge bases of any size."""
 
 import random
 from dataclasses import replace
@@ -6,10 +6,12 @@ from pathlib import Path
 
 from faqmatch.entries import Entry
 from faqmatch.formats import read_file, read_pairs
+from faqmatch.training.defaults.tasks import rows_of
 
 _SHARDS = 100
 _REAL_SIZE = 100_000
 _PHRASINGS_AN_ENTRY = 5
+_LONG_ANSWER_CHARS = 2_000
 
 
 def of_size(data: Path, phrasings: int) -> list[Entry]:
@@ -30,6 +32,27 @@ def of_size(data: Path, phrasings: int) -> list[Entry]:
         groups += [tuple(more[at : at + _PHRASINGS_AN_ENTRY]) for at in range(0, len(more), _PHRASINGS_AN_ENTRY)]
         entries += [Entry(f"q{number}", group, f"#{number}") for number, group in enumerate(groups)]
     return [replace(entry, metadata={"shard": [str(place % _SHARDS)]}) for place, entry in enumerate(entries)]
+
+
+def of_intents(data: Path, phrasings: int) -> list[Entry]:
+    """BANKING77's training questions, and as many of CLINC150's as make up the number."""
+    entries = []
+    for entry in _intents(data, "banking77") + _intents(data, "clinc150"):
+        if questions := entry.questions[: phrasings - _count(entries)]:
+            entries.append(replace(entry, questions=questions))
+    return entries
+
+
+def with_long_answers(data: Path, count: int) -> list[Entry]:
+    """Each has a question of MedQuAD, and its answer with some others as paragraphs. No paragraph is repeated."""
+    rows = rows_of(data / "train/medquad.csv.gz")
+    entries, paragraphs = [], []
+    for answer, question in {row["answer"]: row["query"] for row in rows if row["label"] == "1"}.items():
+        paragraphs.append(answer)
+        if sum(map(len, paragraphs)) >= _LONG_ANSWER_CHARS:
+            entries.append(Entry(f"a{len(entries)}", (question,), "\n\n".join(reversed(paragraphs))))
+            paragraphs = []
+    return entries[:count]
 
 
 def _count(entries: list[Entry]) -> int:
