@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from faqmatch_index.hub import locate
 from faqmatch_index.known_models import known_name
+from faqmatch_index.memo import memoised
 from faqmatch_index.model_folder import (
     ENTAILMENT,
     GRAPH,
@@ -115,6 +116,7 @@ class Encoder:
         fingerprints = [part.fingerprint for part in self.parts]
         self.fingerprint = fingerprint_of(fingerprints) if self.spec.parts else fingerprints[0]
 
+    @memoised
     def encode(self, text: str) -> Vector:
         """The vector of a query, of length 1."""
         return self._embed(text, is_query=True)
@@ -170,6 +172,7 @@ class CrossEncoder:
         """One logit for each of `spec.labels`."""
         return self._network.run(text, other).reshape(-1)
 
+    @memoised
     def logit(self, text: str, other: str) -> float:
         """The log odds that the two texts mean the same: those of entailment, or else of the last label."""
         logits = self.logits(text, other)

@@ -15,6 +15,7 @@ from faqmatch.matching.ranking import Runtime
 from faqmatch.results import Candidate, MatchOptions, MatchResult, Outcome
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import question_key
+from faqmatch_index.memo import each_input_once
 
 _REPLAYED = 2_000
 
@@ -67,7 +68,8 @@ def replay(
     replayed, changes = queries[: max(_REPLAYED, len(labels))], []
     for done, one in enumerate(replayed):
         watcher.step("comparing", done, len(replayed))
-        was, now = (reply_to(state.snapshot, one.query, **one.options) for state in (before, after))
+        with each_input_once():
+            was, now = (reply_to(state.snapshot, one.query, **one.options) for state in (before, after))
         if was.given != now.given:
             gain = _worth(now, labels[one.key]) - _worth(was, labels[one.key]) if one.key in labels else 0
             effect: Literal["better", "worse"] | None = "better" if gain > 0 else "worse" if gain < 0 else None

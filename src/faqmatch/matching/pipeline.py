@@ -15,10 +15,12 @@ from faqmatch.matching.readings import Previous, Reading
 from faqmatch.matching.stages import rank_question
 from faqmatch.results import SMALL_TALK_REASONS, Context, MatchOptions, MatchResult, Outcome, Part
 from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch_index.memo import each_input_once
 
 _PLAIN = Runtime()
 
 
+@each_input_once()
 def match(snapshot: Snapshot, text: str, options: MatchOptions, runtime: Runtime = _PLAIN) -> MatchResult:
     snapshot = for_language(snapshot, text, options.context)
     threshold = snapshot.settings.threshold_in_use if options.threshold is None else options.threshold

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from faqmatch.cache.kinds import VECTORS, VERDICTS, Kind
+from faqmatch_index.memo import memoised
 from faqmatch_index.models import CrossEncoder, Encoder, Vector
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ class CachedEncoder(Encoder):
         super().__init__(folder)
         self._cache = cache
 
+    @memoised
     def encode(self, text: str) -> Vector:
         return _cached(self._cache, VECTORS, self.fingerprint, super().encode, text)
 
