@@ -89,7 +89,7 @@ class Race:
         entries = read_file((self._data / "faq/banking77/kb_10.csv").read_bytes(), "kb.csv").entries
         kb, queries = json_file("banking77", entries, self._out), [one.query for one in banking_queries(self._data)]
         with ExitStack() as stack:
-            peers = {name: stack.enter_context(peer_server(name, kb)) for name in (TXTAI, INT8_PEER)}
+            peers = {name: stack.push(peer_server(name, kb).launch()) for name in (TXTAI, INT8_PEER)}
             servers = {name: stack.enter_context(faqmatch_server(one)) for name, one in self._releases.items()}
             for server in servers.values():
                 _import_seconds(server, SETTINGS[FASTEST], kb)

@@ -4,9 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import pytest
+from tests.servers import wait_until
 
 from faqmatch.curation.answer_sections import sections_of
 from faqmatch.curation.similar_entries import similar_entries
+from faqmatch.store.customer_queries import read_vectors
+from faqmatch_index.models import CrossEncoder, Encoder
 
 KB = "/kbs/default"
 
@@ -46,6 +49,38 @@ def test_one_answer_makes_duplicates_of_loosely_reworded_questions_unless_it_say
     add(client, "abroad", "Do you ship abroad?", answer="Yes.")
     add(client, "sunday", "Do you deliver on Sundays?", answer="Yes.")
     assert findings(client) == [("duplicate", "money", "refund")]
+
+
+def test_the_findings_do_not_depend_on_how_many_phrasings_are_compared_at_once(bank):
+    add(bank, "gone", "My card has gone missing", "Are you open on Sundays?", "I have lost my bank card")
+    add(bank, "shut", "How can I close my account?")
+    snapshot = bank.app.state.service.kbs.served("default").snapshot
+    with patch("faqmatch.curation.similar_entries._ROWS_AT_ONCE", 7):
+        in_small_blocks = similar_entries(snapshot)
+    assert in_small_blocks[0] and in_small_blocks == similar_entries(snapshot)
+
+
+def test_a_check_after_an_edit_verifies_no_pair_again(client):
+    add(client, "close", "How do I close my account?")
+    add(client, "shut", "How can I close my account?")
+    before = findings(client)
+    add(client, "card", "I have lost my card")
+    with patch.object(CrossEncoder, "logits", None):
+        assert findings(client) == before == [("conflict", "close", "shut")]
+
+
+def test_unanswered_queries_are_encoded_before_the_inbox_is_read(client):
+    add(client, "card", "I have lost my card")
+    client.post("/match", json={"query": "do you sell walruses"})
+    kbs = client.app.state.service.kbs
+
+    def vectors():
+        with kbs.store.reading("default") as stored:
+            return read_vectors(stored, ["unanswered"], kbs.served("default").snapshot.models.encoder.fingerprint)
+
+    wait_until(vectors)
+    with patch.object(Encoder, "encode_many", None):
+        assert first_queries(client) == ["do you sell walruses"]
 
 
 def test_duplicates_conflicts_and_dead_ends_are_found_the_gravest_first(client):

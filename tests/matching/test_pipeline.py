@@ -1,4 +1,5 @@
 import random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,7 @@ from tests.servers import FIXTURES
 from faqmatch import Entry, FaqmatchError, Matcher
 from faqmatch.service.files import read_faq
 from faqmatch_index import neighbours
+from faqmatch_index.models import Encoder
 
 RANKERS = ["blend", "soft_cardinality"]
 BANK = read_faq(FIXTURES / "bank.csv").entries
@@ -23,6 +25,14 @@ UNRELATED = ["what's the weather", "who won the game", "play some music", "how d
 
 def dumped(result):
     return result.model_dump(exclude={"request_id"})
+
+
+def test_a_match_encodes_each_text_once_and_keeps_none_for_the_next(matcher_of):
+    matcher = matcher_of({"card": "I have lost my card"}, verifier=None)
+    with patch.object(Encoder, "_embed", autospec=True, side_effect=Encoder._embed) as embed:
+        matcher.match("that did not help")
+        matcher.match("that did not help")
+    assert [call.args[1] for call in embed.call_args_list].count("that did not help") == 2
 
 
 @pytest.mark.parametrize("ranker", RANKERS)

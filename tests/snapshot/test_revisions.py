@@ -66,6 +66,15 @@ def test_a_live_a_restarted_and_a_new_instance_agree_after_any_edits(start, tmp_
     assert (head(live).checkpoint == 1) == has_delta
 
 
+def test_an_edit_among_a_few_long_articles_does_not_index_them_all_again(start, monkeypatch):
+    monkeypatch.setattr(state, "REBUILT_UP_TO", 3)
+    live = start()
+    live.put(KB, json={})
+    for name in ("first", "second"):
+        live.put(f"{KB}/entries/{name}", json={"questions": [name], "answer": LONG_ANSWER}).raise_for_status()
+    assert head(live).checkpoint < head(live).revision
+
+
 def test_a_word_that_was_corrected_leaves_no_trace(start, has_delta):
     live = start()
     live.post(f"{KB}/import", files=BANK)

@@ -129,6 +129,17 @@ def is_answered(live: KbState, asked: AskedQuery) -> bool:
     return result.outcome == "answer" and (result.reason == "exact_match" or not is_masked(asked.query))
 
 
+def encode_queries(store: KbStore, live: KbState, rows: Sequence[CustomerQuery]) -> dict[str, bytes]:
+    """Store a vector in each of these rows, and return the vectors by query."""
+    if not rows:
+        return {}
+    encoder, texts = live.snapshot.models.encoder, [row.query for row in rows]
+    made = dict(zip(texts, map(bytes, vectors_of(encoder, texts).astype("<f2")), strict=True))
+    with store.writing(live.head.name) as stored:
+        put_vectors(stored, encoder.fingerprint, {row.id: made[row.query] for row in rows})
+    return made
+
+
 def _identity(row: CustomerQuery) -> tuple[str, str]:
     return question_key(row.query), repr(row.options)
 
@@ -142,15 +153,11 @@ def _confirmed(rows: Sequence[CustomerQuery]) -> list[list[Wording]]:
 
 
 def _vectors(store: KbStore, live: KbState, asked: Sequence[Wording]) -> StoredVectors:
-    """Encode the queries when the inbox is first read, as doing it while recording would slow matching."""
+    """The recorder encodes unanswered queries. That leaves those with feedback, and all after a change of encoder."""
     encoder, firsts = live.snapshot.models.encoder, [own[0] for own in asked]
     with store.reading(live.head.name) as stored:
         known = read_vectors(stored, TROUBLED, encoder.fingerprint)
-    if missing := [row for row in firsts if row.query not in known]:
-        made = vectors_of(encoder, [row.query for row in missing]).astype("<f2")
-        known |= {row.query: vector.tobytes() for row, vector in zip(missing, made, strict=True)}
-        with store.writing(live.head.name) as stored:
-            put_vectors(stored, encoder.fingerprint, {row.id: known[row.query] for row in missing})
+    known |= encode_queries(store, live, [row for row in firsts if row.query not in known])
     return np.frombuffer(b"".join(known[row.query] for row in firsts), dtype="<f2").reshape(-1, encoder.dimensions)
 
 

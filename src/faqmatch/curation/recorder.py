@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from contextlib import suppress
 from typing import NamedTuple
 
+from faqmatch.curation.inbox import encode_queries
 from faqmatch.curation.verdicts import verdict_of
 from faqmatch.entries import AskedQuery
 from faqmatch.errors import NotFoundError, UnavailableError
@@ -56,6 +57,7 @@ class Recorder(WriteBehind):
         self._kbs = kbs
         self._noted: deque[_Noted] = deque(maxlen=_MOST_WAITING)
         self._unwritten: list[_Noted] = []
+        self._unencoded: deque[tuple[str, list[CustomerQuery]]] = deque(maxlen=_MOST_WAITING)
         self._expiry_due = time.monotonic()
 
     def note(self, query: str, options: MatchOptions, result: MatchResult) -> None:
@@ -106,10 +108,20 @@ class Recorder(WriteBehind):
             own = [noted for noted in notes if noted.kb_id == stored.head.id]  # A deleted KB may have had this name.
             add_counts(store.database, stored, own)
             keeps_text = stored.head.settings.keep_queries  # It may have been turned off since they were noted.
-            put_customer_queries(store.database, stored, [noted.row(keeps_text=keeps_text) for noted in own])
+            rows = [noted.row(keeps_text=keeps_text) for noted in own]
+            put_customer_queries(store.database, stored, rows)
+            self._unencoded.append((name, [row for row in rows if row.kind == "unanswered"]))
+
+    def _encode_unanswered(self) -> None:
+        """The inbox groups queries by their vectors, and its first reader would wait seconds for thousands of them."""
+        for name, rows in [self._unencoded.popleft() for _ in range(len(self._unencoded))]:
+            if (live := self._kbs.loaded.get(name)) and not self._stopping.is_set():
+                with suppress(NotFoundError):
+                    encode_queries(self._kbs.store, live, rows)
 
     def _write_due(self) -> None:
         self.flush()
+        self._encode_unanswered()
         if time.monotonic() >= self._expiry_due and not self._stopping.is_set():
             expire_customer_queries(self._kbs.store.database)
             expire_counts(self._kbs.store.database)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, groupby
+from itertools import chain, combinations_with_replacement, groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,11 +12,12 @@ from faqmatch.matching.ranking import Runtime
 from faqmatch.matching.stages import rank_question
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.text import question_key
+from faqmatch_index.memo import Outputs, each_input_once
 
 # Every phrasing is compared with every other, and each suspect pair costs a match, so both are capped.
 _MOST_PHRASINGS = 20_000
 _MOST_SUSPECTS = 100
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 512
 
 # These are cosines between two phrasings.
 _SAME_QUESTION = 0.92
@@ -25,6 +26,10 @@ _SAME_SUBJECT = 0.4
 
 # An answer shorter than this, such as "Yes, you can.", fits many different questions.
 _TELLING_ANSWER_LETTERS = 12
+
+# An admin checks again after each fix, and the suspects are then nearly all the same.
+_OUTPUTS: Outputs = {}
+_MOST_OUTPUTS = 10 * _MOST_SUSPECTS
 
 
 class Pair(NamedTuple):
@@ -47,6 +52,8 @@ def similar_entries(snapshot: Snapshot) -> tuple[list[Pair], int]:
 
     Entries that answer only as follow-ups are left out, because the context tells them apart.
     """
+    if len(_OUTPUTS) > _MOST_OUTPUTS:
+        _OUTPUTS.clear()
     slots = np.flatnonzero(snapshot.standalone.slots).tolist()
     rows = [row for slot in slots for row in snapshot.rows_at(slot) if not snapshot.phrasing(row).is_generated]
     checked, found, suspects = rows[:_MOST_PHRASINGS], dict[frozenset[str], Pair](), 0
@@ -84,17 +91,27 @@ def _neighbours(snapshot: Snapshot, row_list: list[int], least: float) -> Iterat
         return
     rows = np.array(row_list)
     vectors, owners = snapshot.vectors(rows), snapshot.owners(rows)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        block = np.arange(start, min(start + _ROWS_AT_ONCE, len(rows)))
-        cosines = vectors[block] @ vectors.T
-        cosines[block - start, block] = -1
-        is_stray = owners[cosines.argmax(axis=1)] != owners[block]
-        cosines[owners[block, None] == owners] = -1
-        closest, best = cosines.argmax(axis=1), snapshot.weights.rescaled(cosines.max(axis=1))
-        for one in np.flatnonzero(best >= least):
-            yield _Neighbours(round(best.item(one), 4), rows.item(start + one), rows.item(closest[one]), is_stray[one])
+    own, best, closest = np.full(len(rows), -1.0), np.full(len(rows), -1.0), np.zeros(len(rows), dtype=int)
+    # A cosine is the same in both directions, so each square of the table is computed once and read both ways.
+    blocks = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(rows), _ROWS_AT_ONCE)]
+    for first, second in combinations_with_replacement(blocks, 2):
+        cosines = vectors[first] @ vectors[second].T
+        if first == second:
+            np.fill_diagonal(cosines, -1)
+        is_own = owners[first, None] == owners[second]
+        for block, others, table, mask in ((first, second, cosines, is_own), (second, first, cosines.T, is_own.T)):
+            if mask.any():
+                own[block] = np.maximum(own[block], table.max(axis=1, where=mask, initial=-1))
+                table = np.where(mask, -1, table)
+            better = np.flatnonzero(table.max(axis=1) > best[block])
+            best[block][better] = table[better].max(axis=1)
+            closest[block][better] = table[better].argmax(axis=1) + others.start
+    rescaled = snapshot.weights.rescaled(best)
+    for one in np.flatnonzero(rescaled >= least):
+        yield _Neighbours(round(rescaled.item(one), 4), rows.item(one), rows.item(closest[one]), best[one] > own[one])
 
 
+@each_input_once(_OUTPUTS)
 def _is_mistaken(snapshot: Snapshot, near: _Neighbours) -> bool:
     """Whether the phrasing gets the other entry's answer when its own entry is left out."""
     own, other = snapshot.owners(np.array([near.row, near.other])).tolist()

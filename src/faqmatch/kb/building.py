@@ -76,7 +76,7 @@ class Builder:
 
     def _saved(self, head: Head, name: str, base: Base) -> Base:
         base = self.cache.save_base(head.id, name, base)
-        if len(base.segment.owners) > REBUILT_UP_TO:
+        if base.segment.stored.text_counts.sum() > REBUILT_UP_TO:
             release_freed_memory()
         return base
 

@@ -26,7 +26,7 @@ from faqmatch.store.models import ModelStore
 
 _log = logging.getLogger(__name__)
 
-# Compaction starts when this many phrasings have changed, counting their old and their new versions.
+# Compaction starts when this many texts have changed, counting their old and their new versions.
 COMPACTED_FROM = 1_000
 
 
@@ -65,7 +65,7 @@ class Compactor:
         if self.finished(state.head):
             return
         self.forget(state.head.id)
-        if state.entries.changed_question_count >= COMPACTED_FROM and self._busy.acquire(blocking=False):
+        if state.entries.changed_text_count >= COMPACTED_FROM and self._busy.acquire(blocking=False):
             threading.Thread(target=self._compact, args=(state.head,), name="compact", daemon=True).start()
 
     def forget(self, kb_id: str) -> None:

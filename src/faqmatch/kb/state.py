@@ -14,9 +14,9 @@ from faqmatch.store.kbs import Action, Head
 from faqmatch.store.origins import Origins, OverwrittenEdit
 from faqmatch.text import question_key
 
-# Up to this many phrasings, every write builds a new base segment, so results depend on the content alone.
+# Up to this many texts, every write builds a new base segment, so results depend on the content alone.
 REBUILT_UP_TO = 5_000
-# A write that would leave more changed phrasings than this in the delta builds a new base segment itself.
+# A write that would leave more changed texts than this in the delta builds a new base segment itself.
 _LARGEST_DELTA = 5_000
 
 
@@ -89,8 +89,8 @@ class KbState:
 
     def _needs_new_base(self, changes: Changes) -> bool:
         after = self.entries.changed(changes)
-        is_small = after.question_count <= REBUILT_UP_TO
-        is_due = is_small or after.changed_question_count > _LARGEST_DELTA
+        is_small = after.text_count <= REBUILT_UP_TO
+        is_due = is_small or after.changed_text_count > _LARGEST_DELTA
         return bool(changes) and (is_due or any(map(self._hides_a_base_question, filter(None, changes.values()))))
 
     def _hides_a_base_question(self, entry: Entry) -> bool:

@@ -6,6 +6,7 @@ that it has seen, so a second one on the sentence's vector joins it where small 
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -24,20 +25,24 @@ _TOKEN = re.compile(r"\w+|[?¿؟]")
 _MOST_TOKENS = 40
 
 
-def chances_of(sentence: str, encoder: Encoder | None = None) -> dict[str, float]:
+def chances_of(sentence: str, encoder: Encoder | None = None) -> Mapping[str, float]:
     """The chance of each act. Without an encoder that has weights, it comes from the n-grams alone."""
-    logits = _by_n_grams(sentence)
+    logits, chances = _by_n_grams(sentence)
     if encoder and (probe := _weights().get(encoder.identity)) is not None:
-        logits = (logits + encoder.encode(sentence) @ probe[:-1] + probe[-1]) / 2
-    odds = np.exp(logits - logits.max())
-    return dict(zip(ACTS, (odds / odds.sum()).tolist(), strict=True))
+        return _softmax((logits + encoder.encode(sentence) @ probe[:-1] + probe[-1]) / 2)
+    return chances
 
 
 @lru_cache(maxsize=64)
-def _by_n_grams(sentence: str) -> Floats:
+def _by_n_grams(sentence: str) -> tuple[Floats, Mapping[str, float]]:
     buckets, weights = buckets_of(sentence), _weights()[N_GRAMS]
     logits: Floats = weights[buckets].sum(axis=0, dtype=float) / len(buckets) ** 0.5 + weights[-1]
-    return logits
+    return logits, _softmax(logits)
+
+
+def _softmax(logits: Floats) -> dict[str, float]:
+    odds = np.exp(logits - logits.max())
+    return dict(zip(ACTS, (odds / odds.sum()).tolist(), strict=True))
 
 
 def buckets_of(sentence: str) -> Ints:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from faqmatch.arrays import HashIndex, Ints, StringArray, hashes
 from faqmatch.entries import Entry, entry_number
+from faqmatch.language.passages import PASSAGE_SIZE
 
 Changes = Mapping[str, Entry | None]  # None stands for a removed entry.
 
@@ -27,14 +28,16 @@ class EntryTable:
     positions: HashIndex
     documents: StringArray
     question_counts: Ints
+    text_counts: Ints
 
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> Self:
         ordered = sorted(entries, key=lambda entry: entry.id)
         ids = [entry.id for entry in ordered]
         documents = StringArray.of(_ENTRY.dump_json(entry, exclude_defaults=True).decode() for entry in ordered)
-        counts = np.array([len(entry.questions) for entry in ordered], dtype=np.int32)
-        return cls(StringArray.of(ids), HashIndex.of(ids), documents, counts)
+        questions = np.array([len(entry.questions) for entry in ordered], dtype=np.int32)
+        texts = np.array(list(map(_text_count, ordered)), dtype=np.int32)
+        return cls(StringArray.of(ids), HashIndex.of(ids), documents, questions, texts)
 
     def at(self, position: int) -> Entry:
         return _ENTRY.validate_json(self.documents[position])
@@ -110,11 +113,21 @@ class Entries(Mapping[str, Entry]):
         return int(counts.sum() - counts[self._replaced].sum()) + sum(len(entry.questions) for entry in self.added)
 
     @cached_property
-    def changed_question_count(self) -> int:
-        """The questions of the changed entries, counting their old and their new versions."""
-        return int(self.table.question_counts[self._replaced].sum()) + sum(len(one.questions) for one in self.added)
+    def text_count(self) -> int:
+        counts = self.table.text_counts
+        return int(counts.sum() - counts[self._replaced].sum()) + sum(map(_text_count, self.added))
+
+    @cached_property
+    def changed_text_count(self) -> int:
+        """The texts of the changed entries, counting their old and their new versions."""
+        return int(self.table.text_counts[self._replaced].sum()) + sum(map(_text_count, self.added))
 
     @cached_property
     def _replaced(self) -> Ints:
         positions = self.table.positions.first(hashes(self.changes))
         return positions[positions >= 0]
+
+
+def _text_count(entry: Entry) -> int:
+    """Its questions, and roughly the passages of a long answer. The time to index an entry grows with these."""
+    return len(entry.questions) + len(entry.answer.encode()) // PASSAGE_SIZE
