@@ -10,7 +10,7 @@ DATA_DIR ?= faqmatch-data$(if $(filter examples/bank.csv,$(FILE)),,/$(notdir $(F
 # Training keeps its checkpoints and its evidence here.
 WORK ?= faqmatch-data/training
 
-.PHONY: run test lint docs lock wheels bench bench-speed weights
+.PHONY: run test test-fast lint docs lock wheels bench bench-speed weights
 
 run: $(VENV)/.serving
 	$(BIN)/faqmatch serve $(SEED) --port $(PORT) --data-dir "$(DATA_DIR)"
@@ -19,6 +19,11 @@ test: $(VENV)/.testing .venv-examples/.installed
 	scripts/install-test-servers
 	$(MAKE) .venv-clients/.installed
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# These folders cover a file's way to an answer, with the real models. What is left of them starts no server.
+FAST := decision evaluation formats http matching snapshot soft_cardinality
+test-fast: $(VENV)/.testing
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "not server" -k "not postgresql" $(FAST:%=tests/%)
 
 lint: $(VENV)/.testing
 	$(BIN)/ruff check .

@@ -175,6 +175,7 @@ def command(server, *arguments):
     return CliRunner().invoke(main, list(map(str, given)), catch_exceptions=False)
 
 
+@pytest.mark.server
 def test_the_command_previews_every_change_and_checks_its_queries_first(server, tmp_path):
     faq, queries = tmp_path / "faq.json", tmp_path / "queries.csv"
     faq.write_text(with_synonyms(["car", "auto"]))
@@ -191,6 +192,7 @@ def test_the_command_previews_every_change_and_checks_its_queries_first(server, 
     assert len(server.client.get("/kbs/default/queries").json()["queries"]) == 2
 
 
+@pytest.mark.server
 def test_the_command_puts_removals_first_and_groups_the_warnings(server, tmp_path):
     upload(server.client, FIRST, kb="grouped")
     (faq := tmp_path / "faq.csv").write_text(SECOND + "".join(f"Question {number}?,\n" for number in range(10)))
@@ -203,6 +205,7 @@ def test_the_command_puts_removals_first_and_groups_the_warnings(server, tmp_pat
     assert command(server, faq, "--kb", "grouped", "--strict").exit_code == 1
 
 
+@pytest.mark.server
 def test_the_command_outlasts_a_lost_poll(server, tmp_path, monkeypatch):
     failures, send = [FaqmatchError("The service cannot be reached.", "")], Client.send
 

@@ -13,6 +13,8 @@ from faqmatch.limits import Limits
 from faqmatch_api.cli import main
 from faqmatch_index.model_folder import MODEL_FILES, SPEC, cached_folder
 
+pytestmark = pytest.mark.server
+
 NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
 UNCLEAR, CLEAR = "something is wrong with my PIN", "how much cash can I take out a day"
 

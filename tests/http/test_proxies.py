@@ -13,6 +13,8 @@ from tests.servers import EXAMPLES, FAQMATCH, FIXTURES, Faqmatch, Nginx
 
 from faqmatch_api.http.server import reserve
 
+pytestmark = pytest.mark.server
+
 QUERY = {"query": "i lost my card"}
 SIGNS_OF_A_PROXY = [
     {"X-Forwarded-For": "203.0.113.9"},

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 from tests.servers import ADMIN_KEY, FIXTURES, Faqmatch
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
@@ -30,6 +31,7 @@ parameters = { "path.kb" = "spare" }
 """
 
 
+@pytest.mark.server
 def test_no_route_fails_or_answers_outside_its_document(tmp_path):
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     with Faqmatch(FIXTURES / "bank.csv", "--keep-queries") as server:

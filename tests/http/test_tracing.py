@@ -3,6 +3,7 @@
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
+import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from tests.servers import FAQMATCH, FIXTURES, Faqmatch
 
@@ -18,6 +19,7 @@ class Collector(BaseHTTPRequestHandler):
         self.end_headers()
 
 
+@pytest.mark.server
 def test_a_request_and_its_stages_are_spans_of_the_callers_trace_with_no_query_text():
     query = "zebra ate my card"
     with HTTPServer(("127.0.0.1", 0), Collector) as collector:

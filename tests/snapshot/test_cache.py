@@ -109,6 +109,7 @@ def test_the_least_used_kb_leaves_memory(bank, start):
     assert loaded(client) == {"third", "second"}
 
 
+@pytest.mark.server
 def test_a_kb_comes_back_from_its_cache_with_the_database_down(start, monkeypatch):
     monkeypatch.setattr(state, "REBUILT_UP_TO", 10)
     with servers.postgres() as server:
