@@ -1,8 +1,10 @@
 """Writes docs/reference.md from the code. A test checks that it is current."""
 
+import inspect
 import json
+import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 from unittest.mock import MagicMock
@@ -10,31 +12,23 @@ from unittest.mock import MagicMock
 import click
 
 from faqmatch.kb_settings import KbSettings
-from faqmatch.limits import Limits
-from faqmatch.models.llm import LlmSettings
 from faqmatch_api.cli import main
 from faqmatch_api.http.app import create_app
-from faqmatch_api.http.error_codes import error_table
 
 REFERENCE = Path(__file__).parents[1] / "docs/reference.md"
 
 _HEAD = """# Reference
 
-`make docs` generates this page from the code. A running service describes every route and field at `/docs`.
-"""
-_OTHER_VARIABLES = f"""Each option that shows an `env var` above is also that variable. These are variables only:
+`make docs` generates this page from the code. Each command's `--help` adds examples. A running service describes every
+route, field and error code at `/docs` and in `/openapi.json`.
 
-| variable | default |
-|---|---|
-| `FAQMATCH_MODEL_DIR` | `~/.cache/faqmatch/models`, where downloaded and converted models are kept |
-| `FAQMATCH_AZURE_DEFAULT_ANSWER` | Azure's own text for no match |
-| `FAQMATCH_SOURCE_ALLOW`, `FAQMATCH_SOURCE_CREDENTIALS` | none; see [File formats](formats.md#folders-and-addresses) |
-| `FAQMATCH_LLM_URL`, `FAQMATCH_LLM_MODEL`, `FAQMATCH_LLM_KEY` | none; see [Using an LLM](llm.md) |
-| `FAQMATCH_LLM_TIMEOUT` | {LlmSettings.timeout:g} seconds |"""
+The variables that have no option are described with the [limits](limits.md), the [models](models.md), the
+[LLM](llm.md), the [sources](formats.md#folders-and-addresses) and the [Azure routes](azure.md).
+"""
 
 
 def commands(command: click.Command = main, parent: click.Context | None = None) -> Iterator[click.Context]:
-    context = click.Context(command, parent, command.name, terminal_width=110, **command.context_settings)
+    context = click.Context(command, parent, command.name, **command.context_settings)
     if isinstance(command, click.Group):
         for own in command.commands.values():
             yield from commands(own, context)
@@ -47,22 +41,48 @@ def openapi() -> dict[str, Any]:
 
 
 def reference() -> str:
-    lines = [_HEAD, "## Commands\n"]
-    for context in commands():
-        lines.append(f"### {context.command_path}\n\n```\n{context.get_help()}\n```\n")
-    lines += ["## Settings of the service\n", _OTHER_VARIABLES]
-    lines += [f"| `FAQMATCH_MAX_{limit.name.upper()}` | {limit.default:,} |" for limit in fields(Limits)]
-    lines += ["\n## Settings of a knowledge base\n", "| setting | default | |", "|---|---|---|"]
+    options = {context: _options(context) for context in commands()}
+    uses = Counter(item for own in options.values() for item in own.values())
+    lines = [_HEAD, "## Settings of a knowledge base\n", "| setting | default | meaning |", "|---|---|---|"]
     for name, value in KbSettings().model_dump(mode="json").items():
         default = "as published" if isinstance(value, dict) else f"`{json.dumps(value)}`"
         lines.append(f"| `{name}` | {default} | {KbSettings.model_fields[name].description} |")
-    lines += ["\n## Routes\n", "| route | |", "|---|---|"]
-    for path, operations in openapi()["paths"].items():
-        for method, operation in operations.items():
-            purpose = operation.get("description", f"{operation['summary'].capitalize()}.").split("\n\n")[0]
-            lines.append(f"| `{method.upper()} {path}` | {' '.join(purpose.split())} |")
-    lines += ["\n## Error codes\n", error_table()]
+    # Each name has one place among the shared options, which goes to its most common meaning.
+    shared: dict[str, str] = {}
+    for name, item in sorted({pair for own in options.values() for pair in own.items()}):
+        if uses[item] > max(1, uses[shared.get(name, "")]):
+            shared[name] = item
+    lines += ["\n## Options that commands share\n", *shared.values(), "\n## Commands"]
+    for context, own in options.items():
+        arguments = context.command.collect_usage_pieces(context)[1:]
+        lines += [f"\n### {' '.join([context.command_path, *arguments])}\n", _purpose(context.command)]
+        if names := [f"`{name}`" for name, item in own.items() if shared.get(name) == item]:
+            lines[-1] += f" It takes {', '.join(names)}."
+        if items := [item for name, item in own.items() if shared.get(name) != item]:
+            lines += ["", *items]
     return "\n".join(lines) + "\n"
+
+
+def _purpose(command: click.Command) -> str:
+    """The help text without its examples, which come after Click's mark for text that is not wrapped."""
+    return " ".join(inspect.cleandoc(command.help or "").partition("\b")[0].split())
+
+
+def _options(context: click.Context) -> dict[str, str]:
+    """A list item for each option, by its name."""
+    options = (one for one in context.command.params if isinstance(one, click.Option))
+    return {option.opts[0]: _item(option, context) for option in options}
+
+
+def _item(option: click.Option, context: click.Context) -> str:
+    usage = " / ".join(option.opts + option.secondary_opts)
+    if not option.is_flag:
+        usage += " " + option.make_metavar(context).removesuffix(" RANGE")
+    variable = f" (`{option.envvar}`)" if option.envvar else ""
+    meaning = re.sub(r"\[default: (.*)]", r"Default: \1.", option.help or "")
+    if (default := option.get_help_extra(context).get("default", '""')) != '""':
+        meaning += f" Default: `{default}`."
+    return f"- `{usage}`{variable}: {meaning}{' It is required.' * option.required}"
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def kb_settings(command: Any) -> Any:
             callback=lambda _context, _option, codes: codes and [code.strip() for code in codes.split(",")],
             help="Other languages that customers write in, such as de,es.",
         ),
-        click.option("--language", metavar="CODE", help="The FAQ's ISO 639 code. [default: en]"),
+        click.option("--language", metavar="CODE", help="The FAQ's ISO 639 code. [default: detected]"),
     ):
         command = option(command)
     return command

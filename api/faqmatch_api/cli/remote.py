@@ -68,7 +68,7 @@ def export(client: Client, file: Path | None, kb: str, kind: str | None, queries
 @kb_option
 @click.option("--dry-run", is_flag=True, help="Do not store the threshold.")
 @click.option("--file", type=FILE, help="Calibrate this FAQ file, with no server. Nothing is stored.")
-@click.option("--language", metavar="CODE", help="With --file, its ISO 639 code. [default: en]")
+@click.option("--language", metavar="CODE", help="With --file, its ISO 639 code. [default: detected]")
 @options.as_json
 @with_client
 def calibrate(

@@ -94,9 +94,9 @@ def serve(
 ) -> None:
     """Serve the knowledge bases over HTTP.
 
-    FILE is merged into the knowledge base "default", with the options from --column on. That happens only when the
-    file or those options have changed. A row that was removed from it goes, and an edit stays unless the file changes
-    the same value. A folder or an address becomes a source, which is synced now and then every hour.
+    FILE is merged into the knowledge base "default" when it, or an option for its columns or settings, has changed.
+    A row that was removed from it goes, and an edit stays unless the file changes the same value. A folder or an
+    address becomes a source, which is synced at the start and every hour.
 
     \b
     faqmatch serve examples/bank.csv
