@@ -14,6 +14,8 @@ import pytest
 from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch, Process, free_port
 
 from faqmatch.kb_settings import MULTILINGUAL_ENCODER, MULTILINGUAL_VERIFIER
+from faqmatch_api.cli import main
+from faqmatch_api.cli.environment import known_variables
 from faqmatch_index.hub import locate
 
 ROOT = EXAMPLES.parent
@@ -105,6 +107,12 @@ def test_the_python_examples_run(page, monkeypatch):
     (example,) = blocks(page, "python")
     exec(example, names := {})
     assert names["result"].match.id == "card-lost"
+
+
+def test_the_manual_names_every_variable():
+    """The limits are written without their prefix, and have a test of their own."""
+    named = set(re.findall(r"FAQMATCH_\w+", " ".join(page.read_text(encoding="utf-8") for page in PAGES)))
+    assert {name for name in known_variables(main) if not name.startswith("FAQMATCH_MAX_")} <= named
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
