@@ -51,6 +51,9 @@ bench: $(VENV)/.testing
 	$(BIN)/python -m benchmarks.conversation "$(DATA)"
 
 bench-speed: $(VENV)/.testing .venv-peers/.installed
+	$(BIN)/python -m benchmarks.speed.race "$(DATA)" faqmatch-data/bench
+	$(BIN)/python -m benchmarks.speed.peer_quality "$(DATA)" faqmatch-data/bench
+	$(BIN)/python -m benchmarks.speed.features "$(DATA)" faqmatch-data/bench
 	$(BIN)/python -m benchmarks.speed "$(DATA)" faqmatch-data/bench
 
 weights: $(VENV)/.testing
