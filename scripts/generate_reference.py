@@ -37,7 +37,7 @@ def commands(command: click.Command = main, parent: click.Context | None = None)
 
 
 def openapi() -> dict[str, Any]:
-    return create_app(service=MagicMock(), workers=MagicMock()).openapi()  # it depends on neither
+    return create_app(service=MagicMock(), threads=MagicMock()).openapi()  # it depends on neither
 
 
 def reference() -> str:

@@ -10,7 +10,7 @@ from tests import servers
 from faqmatch.kb_settings import ENGLISH_ENCODER, ENGLISH_VERIFIER, MULTILINGUAL_ENCODER, MULTILINGUAL_VERIFIER
 from faqmatch.service.service import Service, ServiceSettings
 from faqmatch_api.http.app import create_app
-from faqmatch_api.http.workers import Workers
+from faqmatch_api.http.threads import Threads
 from faqmatch_index.hub import parts_of
 from faqmatch_index.model_folder import cached_folder
 from faqmatch_index.models import _Network
@@ -80,7 +80,7 @@ def start(tmp_path, monkeypatch, run_once):
             stack.callback(service.close)
             service.warm_up()
             headers = {"Authorization": f"Bearer {servers.ADMIN_KEY}"}
-            return stack.enter_context(TestClient(create_app(service, Workers(2, 64)), headers=headers))
+            return stack.enter_context(TestClient(create_app(service, Threads(2, 64)), headers=headers))
 
         yield start
 

@@ -41,7 +41,7 @@ def locate(name: str, kind: Kind) -> Path:
         elif not Path(name).is_dir():
             folder = cached_folder(name)
         elif is_checkpoint(Path(name)):
-            folder = cached_folder(f"folder-{_state_of(Path(name))}")
+            folder = cached_folder(f"folder-{state_of(Path(name))}")
         else:
             return Path(name)
         if not _holds(folder, name):
@@ -80,8 +80,8 @@ def is_checkpoint(folder: Path) -> bool:
     return (folder / "config.json").exists() and not (folder / SPEC).exists()
 
 
-def _state_of(folder: Path) -> str:
-    """A key that changes whenever a file of the checkpoint does, found without reading the files."""
+def state_of(folder: Path) -> str:
+    """A key that changes whenever a file in the folder does, found without reading the files."""
     files = sorted(file.resolve() for file in (*folder.glob("*"), *folder.glob("[!.]*/*")) if file.is_file())
     state = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return hashlib.sha256(repr(state).encode()).hexdigest()[:16]

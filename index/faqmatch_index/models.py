@@ -16,7 +16,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from faqmatch_index.hub import locate
+from faqmatch_index.hub import locate, state_of
 from faqmatch_index.known_models import known_name
 from faqmatch_index.memo import memoised
 from faqmatch_index.model_folder import (
@@ -98,6 +98,16 @@ class _Network:
         return unit
 
 
+_networks = weakref.WeakValueDictionary[tuple[str, Kind], _Network]()
+
+
+def _network(folder: Path, kind: Kind) -> _Network:
+    """ONNX Runtime repacks most weights in private memory, which workers share only if they fork with it loaded."""
+    key = state_of(folder), kind
+    network = _networks[key] = _networks.get(key) or _Network(folder, kind)
+    return network
+
+
 class Encoder:
     """With several parts, a vector holds theirs side by side, so that a cosine is the mean of their cosines."""
 
@@ -107,7 +117,7 @@ class Encoder:
         self.spec = ModelSpec.read(folder)
         with _failures_explained(self.spec):
             folders = [locate(name, self.kind) for name in self.spec.parts] or [folder]
-            self.parts = [_Network(folder, self.kind) for folder in folders]
+            self.parts = [_network(folder, self.kind) for folder in folders]
             self.part_dimensions = [len(part.embed("warm up", is_query=True)) for part in self.parts]
             if min(self.part_dimensions) <= 2:
                 raise ValueError("it gives a score, as a cross-encoder does, and not a vector")
@@ -162,7 +172,7 @@ class CrossEncoder:
     def __init__(self, folder: Path) -> None:
         self.spec = ModelSpec.read(folder)
         with _failures_explained(self.spec):
-            self._network = _Network(folder, self.kind)
+            self._network = _network(folder, self.kind)
             outputs = self._network.run("warm", "up").size
             if outputs > 2 and outputs != len(self.spec.labels):
                 raise ValueError(f"it gives {outputs} numbers for a pair, but has {len(self.spec.labels)} labels")

@@ -17,7 +17,7 @@ from faqmatch.language.synonyms import Thesaurus
 from faqmatch.limits import MEGABYTE, Limits
 from faqmatch_api.http import quotas
 from faqmatch_api.http.bodies import check_json_values
-from faqmatch_api.http.workers import Workers
+from faqmatch_api.http.threads import Threads
 
 QUERY = {"query": "i lost my card"}
 AZURE = "/qnamaker/knowledgebases/default/generateAnswer"
@@ -191,7 +191,7 @@ def test_min_revision_is_never_served_from_a_deleted_namesake(start):
 
 
 def test_callers_that_wait_for_a_revision_are_bounded_and_keep_no_other_query_out(bank):
-    bank.app.state.feedback_workers = Workers(1, 1)
+    bank.app.state.feedback_threads = Threads(1, 1)
     with ThreadPoolExecutor(3) as pool:
         waiting = [pool.submit(bank.post, "/match", json=QUERY | {"min_revision": 99}) for _ in range(3)]
         assert bank.post("/match", json=QUERY).status_code == 200

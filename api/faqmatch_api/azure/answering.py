@@ -10,7 +10,7 @@ from faqmatch.kb.prompts import offered_prompts
 from faqmatch.kb.state import KbState
 from faqmatch.results import Candidate, Context, MatchOptions, MatchRequest, MatchResult
 from faqmatch_api.azure.questions import Question, Tags
-from faqmatch_api.http.matches import load_kb, run_match, run_on_worker
+from faqmatch_api.http.matches import load_kb, run_match, run_on_thread
 
 
 class Answer(NamedTuple):
@@ -45,7 +45,7 @@ async def find_answers(request: Request, kb: str, asked: Question) -> list[Answe
         state: KbState = request.app.state.service.kbs.served(kb)
         return state, _by_number(state, asked), state.entries.by_number(asked.context.previous_qna_id)
 
-    state, chosen, previous = await run_on_worker(request, look_up)
+    state, chosen, previous = await run_on_thread(request, look_up)
     if chosen:
         return [chosen]
     if not asked.question.strip():
@@ -56,7 +56,7 @@ async def find_answers(request: Request, kb: str, asked: Question) -> list[Answe
         _FilteredRequest(query=asked.question, kb=kb, top_k=asked.top, context=context, tags=asked.required_tags()),
     )
     offered = [one for one in _offered(result) if one.confidence >= asked.threshold()][: asked.top]
-    return await run_on_worker(request, lambda: [_matched(state, one) for one in offered])
+    return await run_on_thread(request, lambda: [_matched(state, one) for one in offered])
 
 
 def _offered(result: MatchResult) -> list[Candidate]:

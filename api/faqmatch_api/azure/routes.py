@@ -101,7 +101,7 @@ def _sent(request: Request, body: responses.Json) -> Response:
 
 async def _take_feedback(request: Request, records: list[questions.FeedbackRecord]) -> Response:
     """Each record is taken as one from POST /feedback is. If one is wrong, none is stored."""
-    kb, workers = request.path_params["kb"], request.app.state.feedback_workers
+    kb, threads = request.path_params["kb"], request.app.state.feedback_threads
     service: Service = request.app.state.service
     request.state.access.check_kb(kb)
     service.limits.check_batch([record.user_question for record in records])
@@ -120,6 +120,6 @@ async def _take_feedback(request: Request, records: list[questions.FeedbackRecor
             stop_if_caller_left(request)
             votes.on_query(service.kbs, kb, AskedQuery(record.user_question), votes.Opinion(ids))
 
-    with workers.admitted():
-        await workers.run(store)
+    with threads.admitted():
+        await threads.run(store)
     return Response(status_code=204)

@@ -3,8 +3,10 @@
 import gc
 import logging
 import sys
+from contextlib import closing
 from importlib import import_module
 from ipaddress import ip_address
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,12 +49,15 @@ _log = logging.getLogger(__name__)
 @setting("admin-key", metavar="KEY", help="On SQLite, one is generated if this is not set.")
 @setting("match-key", metavar="KEY", help="A key that may only match and give feedback, or several with commas.")
 @setting("open-match", is_flag=True, help="Let anyone match without a key, on any address and through a proxy.")
+@setting("workers", type=click.IntRange(1, 255), default=1, help="Processes that serve. Set it to the number of cores.")
 @setting(
     "threads",
     type=click.IntRange(1, 1024),
-    help="Queries matched at once. [default: the CPU limit, times 16 with an LLM]",
+    help="Queries that a worker matches at once. [default: its share of the CPU limit, times 16 with an LLM]",
 )
-@setting("max-waiting", type=click.IntRange(0), default=64, help="Requests that may queue before others get 429.")
+@setting(
+    "max-waiting", type=click.IntRange(0), default=64, help="Requests that may queue in a worker before others get 429."
+)
 @setting("drain-seconds", type=click.IntRange(0), default=0, help="Serve on for this long after SIGTERM.")
 @setting(
     "keep-alive-seconds",
@@ -80,6 +85,7 @@ def serve(
     admin_key: str | None,
     match_key: str | None,
     open_match: bool,
+    workers: int,
     threads: int | None,
     max_waiting: int,
     drain_seconds: int,
@@ -107,16 +113,17 @@ def serve(
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
     _import_nltk_alone()
     from faqmatch.limits import MEGABYTE, Limits
+    from faqmatch.replica import Replica
     from faqmatch.service.files import source_location
     from faqmatch.service.service import Service, ServiceSettings
     from faqmatch.sources import Access
     from faqmatch.store.database import sqlite_url
-    from faqmatch_api.cli.starting import start
+    from faqmatch_api.cli.starting import Seed, fork_workers, start
     from faqmatch_api.http.app import create_app
     from faqmatch_api.http.logs import log_as_json
-    from faqmatch_api.http.server import Server, reserve
+    from faqmatch_api.http.server import Server, allow_open_files, reserve
+    from faqmatch_api.http.threads import Threads
     from faqmatch_api.http.tracing import export_from_environment
-    from faqmatch_api.http.workers import Workers
     from faqmatch_index.cpus import usable_cpus
 
     if not file and (columns or strict or options.given(settings)):
@@ -124,43 +131,46 @@ def serve(
     log_as_json(log_level)
     for name in click.get_current_context().meta.get("unknown_variables", ()):
         _log.warning("%s is not a setting, and is ignored.", name)
-    export_from_environment()
     root_path = f"/{root_path.strip('/')}".rstrip("/")
     # A key that comes from a file often ends in a line break, which no header can carry.
     admin_key, match_key = admin_key and admin_key.strip(), match_key and match_key.strip()
     location = source_location(file) if file else None
     access = Access.from_environment().allowing(*filter(None, [location]))
+    limits, replica = Limits.from_environment(), Replica(workers)
+    allow_open_files(limits.connections)
     with reserve(host, port) as listener:
         is_local = ip_address(listener.getsockname()[0]).is_loopback and not root_path
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         database_url = database_url or sqlite_url(made(data_dir).resolve() / DATABASE_FILE)
         generated_key = None if admin_key else stored_admin_key(data_dir, database_url)
-        service = Service(
-            ServiceSettings(
-                database_url,
-                admin_key=admin_key or generated_key or "",
-                match_key=match_key,
-                open_match=open_match or (None if is_local else False),
-                redis_url=redis_url,
-                limits=Limits.from_environment(),
-                cache_dir=cache_dir or data_dir / "cache",
-                memory_budget=memory_budget * MEGABYTE,
-                source_access=access,
-            )
+        configured = ServiceSettings(
+            database_url,
+            admin_key=admin_key or generated_key or "",
+            match_key=match_key,
+            open_match=open_match or (None if is_local else False),
+            redis_url=redis_url,
+            limits=limits,
+            cache_dir=cache_dir or data_dir / "cache",
+            memory_budget=memory_budget * MEGABYTE,
+            source_access=access,
+            replica=replica,
         )
-        try:
-            start(service, file, columns, options.given(settings), strict=strict)
-            if generate:
+        seed = Seed(file, columns, options.given(settings), strict) if file else None
+        worker = None
+        if workers > 1:
+            worker, seed = fork_workers(configured, seed, listener, drain_seconds), None
+        export_from_environment()
+        with closing(Service(configured)) as service:
+            start(service, seed)
+            if generate and replica.worker == 0:
                 service.preparer.turn_on("default")
             # A thread that waits for an LLM uses no processor, so more of them are needed to keep one busy.
-            threads = threads or usable_cpus() * (16 if service.llm else 1)
-            app = create_app(service, Workers(threads, max_waiting), log_queries=log_queries)
+            threads = threads or ceil(usable_cpus() / workers) * (16 if service.llm else 1)
+            app = create_app(service, Threads(threads, max_waiting), worker, log_queries=log_queries)
             app.root_path = root_path
             gc.freeze()
-            url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             server = Server(app, drain_seconds, keep_alive_seconds)
             server.serve_on(listener, lambda: _announce(service, url, generated_key, data_dir))
-        finally:
-            service.close()
 
 
 def _import_nltk_alone() -> None:

@@ -1,11 +1,15 @@
 """What `faqmatch serve` does before it is ready: take in its file, folder or address, and load the knowledge bases."""
 
+import gc
 import logging
 import re
+import socket
 import sys
 import time
+from contextlib import AbstractContextManager, closing
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
@@ -13,12 +17,14 @@ from pydantic import ValidationError
 from faqmatch.errors import FaqmatchError, invalid
 from faqmatch.progress import Progress, progress_bar, progress_log
 from faqmatch.service.files import read_bytes, source_location
-from faqmatch.service.service import Service
+from faqmatch.service.service import Service, ServiceSettings, first_models
 from faqmatch.service.sources import Source
 from faqmatch.store.sources import SourceSettings
+from faqmatch.sync import uploads
 from faqmatch.sync.importing import ImportReport
 from faqmatch.sync.planning import Options
-from faqmatch.sync.uploads import seed
+from faqmatch_api.http.supervisor import Supervisor
+from faqmatch_api.http.workers import Worker
 
 _KB = "default"
 _POLL_SECONDS = 0.05
@@ -26,18 +32,53 @@ _POLL_SECONDS = 0.05
 _log = logging.getLogger(__name__)
 
 
-def start(
-    service: Service, file: str | None, columns: dict[str, str], settings: dict[str, Any], *, strict: bool
-) -> None:
-    report, name = None, Path(file or "").name
-    with (progress_bar if sys.stderr.isatty() else progress_log)("Encoding", "texts") as progress:
-        if file and (location := source_location(file)):
-            how = Options(_KB, "", "serve", source=(name := _source_name(location)), strict=strict, settings=settings)
-            report = _sync(service, location, columns, how, progress)
-        elif file:
-            how = Options(_KB, name, "serve", strict=strict, settings=settings)
-            report = seed(service.kbs, read_bytes(Path(file)), columns, how, service.limits, progress)
+class Seed(NamedTuple):
+    file: str
+    columns: dict[str, str]
+    settings: dict[str, Any]
+    strict: bool
+
+
+def start(service: Service, seed: Seed | None) -> None:
+    with _shown_encoding() as progress:
+        if seed:
+            _merge(service, seed, progress)
         service.warm_up(progress)
+
+
+def fork_workers(settings: ServiceSettings, seed: Seed | None, listener: socket.socket, drain_seconds: int) -> Worker:
+    """It returns in each worker. This process stays behind as their supervisor, and exits when they have.
+
+    A process with threads cannot be forked safely, so a child takes the file in.
+    """
+    if seed and Supervisor().fork(1):
+        with closing(Service(settings)) as service, _shown_encoding() as progress:
+            _merge(service, seed, progress)
+        sys.exit()
+    models = first_models(settings.database_url)
+    gc.freeze()  # A collection writes to every object, which would end the sharing of its page.
+    if worker := Supervisor(listener, drain_seconds).fork(settings.replica.workers):
+        settings.replica.join(worker.number)
+        worker.inherited = models
+        return worker
+    sys.exit()
+
+
+def _shown_encoding() -> AbstractContextManager[Progress]:
+    return (progress_bar if sys.stderr.isatty() else progress_log)("Encoding", "texts")
+
+
+def _merge(service: Service, seed: Seed, progress: Progress) -> None:
+    name, how = (
+        Path(seed.file).name,
+        partial(Options, _KB, key_name="serve", strict=seed.strict, settings=seed.settings),
+    )
+    if location := source_location(seed.file):
+        report = _sync(service, location, seed.columns, how("", source=(name := _source_name(location))), progress)
+    else:
+        report = uploads.seed(
+            service.kbs, read_bytes(Path(seed.file)), seed.columns, how(name), service.limits, progress
+        )
     if report:
         counts = report.model_dump(include={"added", "changed", "removed", "unchanged", "revision"})
         _log.info("Merged %s", name, extra={"fields": counts})

@@ -1,5 +1,6 @@
 """The ASGI application."""
 
+import asyncio
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
@@ -30,7 +31,8 @@ from faqmatch_api.http.routes import (
     suggestions,
 )
 from faqmatch_api.http.source_metrics import SourceMetrics
-from faqmatch_api.http.workers import Workers
+from faqmatch_api.http.threads import Threads
+from faqmatch_api.http.workers import Worker
 from faqmatch_api.mcp import http as mcp
 
 _DESCRIPTION = """Matches a customer's question to the right FAQ answer, or says that none fits.
@@ -56,19 +58,23 @@ class _App(FastAPI):
         return document
 
 
-def create_app(service: Service, workers: Workers, *, log_queries: bool = False) -> FastAPI:
+def create_app(
+    service: Service, threads: Threads, worker: Worker | None = None, *, log_queries: bool = False
+) -> FastAPI:
+    """`worker` is this process, if it is one of several."""
     app = _App(
         title="faqmatch",
         version=version("faqmatch"),
         description=_DESCRIPTION,
         openapi_url=None,
     )
-    app.state.service, app.state.workers, app.state.log_queries = service, workers, log_queries
+    app.state.service, app.state.worker, app.state.log_queries = service, worker, log_queries
     app.state.metrics = Metrics(service)
+    app.state.scraping = asyncio.Lock()  # A scrape costs every worker time, and anyone may ask for one.
     app.state.metrics.registry.register(SourceMetrics(service.sources))
-    app.state.batch_workers = workers.for_batches()
-    app.state.loading_workers = Workers(4, 256)
-    app.state.feedback_workers = Workers(2, 256)  # Separate threads, so that no match waits behind the database.
+    app.state.threads, app.state.batch_threads = threads, threads.for_batches()
+    app.state.loading_threads = Threads(4, 256)
+    app.state.feedback_threads = Threads(2, 256)  # They are separate, so that no match waits behind the database.
     # One flat list, where `include_router` would nest them, so that the gate sees each route and its policy.
     managing = kbs, suggestions, entries, fixes, files, sources, quality, feedback, inbox, llm, resources
     for module in (matching, *managing, probes, admin, docs):

@@ -3,12 +3,12 @@
 import logging
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from time import perf_counter
 from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import State
 from starlette.requests import ClientDisconnect, Request
 from starlette.routing import BaseRoute
 from starlette.types import Message, Receive, Scope, Send
@@ -22,7 +22,7 @@ from faqmatch_api.http.metrics import Metrics
 from faqmatch_api.http.policy import PUBLIC, Policy, policy_of
 from faqmatch_api.http.problems import refusal_for
 from faqmatch_api.http.proxies import shows_proxy
-from faqmatch_api.http.quotas import ByteBudget, HeldBytes, TokenBucket
+from faqmatch_api.http.quotas import HeldBytes, TokenBucket
 from faqmatch_api.http.routing import find_route, run_route
 from faqmatch_api.http.tracing import RequestSpan, configured_tracer
 
@@ -45,13 +45,11 @@ class Gate:
         self._routes = routes
         self._keys = service.keys
         self._audit = service.audit
-        self._limits = limits = service.limits
+        self._limits = service.limits
+        self._numbers = service.replica.numbers
         self._metrics = metrics
         self._tracer = configured_tracer()
         self._admin_requests: set[str] = set()
-        # Each role and kind of body has its own budget, so that bots cannot keep admins out.
-        self._budgets = defaultdict[tuple[str | None, str], ByteBudget](lambda: ByteBudget(limits.bytes_in_flight))
-        self._buckets = defaultdict[str | None, TokenBucket](lambda: TokenBucket(limits.key_queries_per_second))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, request_id = perf_counter(), os.urandom(16).hex()
@@ -66,7 +64,8 @@ class Gate:
         # Feedback finds a match by our own id, so the caller's, which may repeat, cannot take its place.
         if _REQUEST_ID.fullmatch(callers_id := headers.get("x-request-id", "")):
             logged["client_request_id"] = callers_id
-        held = HeldBytes(self._budgets[policy.role, policy.body_limit])
+        # Each role and kind of body has its own budget, so that bots cannot keep admins out.
+        held = HeldBytes(self._numbers, (policy.role, policy.body_limit), self._limits.bytes_in_flight)
         state = {"has_left": lambda: False, "span": span, **scope.get("state", {})}
         scope["state"] = state | {"request_id": request_id, "logged": logged, "held_bytes": held, "bucket": None}
         response = _ResponseWriter(scope, send)
@@ -76,13 +75,15 @@ class Gate:
             receive = await self._admit(policy, scope, headers, receive)
             if policy.audits(scope["method"]) and scope["method"] in (getattr(route, "methods", None) or ()):
                 await self._begin_action(Request(scope), response)
-            await run_route(scope, receive, response.send)
+            await run_route(
+                scope, receive, _once_served(scope, response.send) if policy.role == "admin" else response.send
+            )
         except Exception as exception:
             await _refuse(exception, policy, Request(scope), response)
             _drop_tracebacks(exception)
         finally:
             held.release()
-            self._admin_requests.discard(request_id)
+            self._end_admin_request(request_id)
             if span:
                 span.end(response.status, logged)
         if policy.is_logged:
@@ -103,7 +104,7 @@ class Gate:
         if policy.kb_scope == "path":
             state["access"].check_kb(scope["path_params"].get("kb"))
         if policy.role == "match" and limits.key_queries_per_second:
-            state["bucket"] = self._buckets[key]
+            state["bucket"] = TokenBucket(self._numbers, key, limits.key_queries_per_second)
             state["bucket"].admit()
         declared = int(headers.get("content-length", 0))
         reader = BodyReader(receive, declared, limits, policy.body_limit, state["held_bytes"])
@@ -136,9 +137,19 @@ class Gate:
         return receive
 
     def _start_admin_request(self, request_id: str) -> None:
-        if len(self._admin_requests) >= self._limits.admin_requests:
-            raise OverloadedError("Too many admin requests are under way.", "Try again in a second.")
-        self._admin_requests.add(request_id)
+        def one_more(count: float) -> float:
+            if count >= self._limits.admin_requests:
+                raise OverloadedError("Too many admin requests are under way.", "Try again in a second.")
+            return count + 1
+
+        if request_id not in self._admin_requests:
+            self._numbers.change("admin requests", one_more)
+            self._admin_requests.add(request_id)
+
+    def _end_admin_request(self, request_id: str) -> None:
+        if request_id in self._admin_requests:
+            self._admin_requests.remove(request_id)
+            self._numbers.add("admin requests", -1)
 
 
 class _ResponseWriter:
@@ -170,6 +181,22 @@ class _ResponseWriter:
     def _link(self, location: bytes) -> bytes:
         """Put a proxy's path prefix before a path of the service."""
         return quote(self._scope.get("root_path", "")).encode() + location if location.startswith(b"/") else location
+
+
+def _once_served(scope: Scope, send: Send) -> Send:
+    """An admin learns of a write, from its receipt or from its job, only once every worker serves it."""
+    state, kb = scope["app"].state, scope["path_params"].get("kb")
+
+    async def send_once_served(message: Message) -> None:
+        if message["type"] == "http.response.start" and message["status"] < 400:
+            await state.worker.ask_all(_catch_up, kb)
+        await send(message)
+
+    return send_once_served if state.worker and (kb or scope["method"] != "GET") else send
+
+
+def _catch_up(state: State, kb: str | None) -> None:
+    state.service.catch_up(kb)
 
 
 async def _refuse(exception: Exception, policy: Policy, request: Request, response: _ResponseWriter) -> None:

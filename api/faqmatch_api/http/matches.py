@@ -1,4 +1,4 @@
-"""Runs matches for every protocol, on the worker threads, and counts them."""
+"""Runs matches for every protocol, off the event loop, and counts them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -13,7 +13,7 @@ from faqmatch.results import MatchOptions, MatchRequest, MatchResult
 from faqmatch.service.matching import Caller
 from faqmatch.service.service import Service
 from faqmatch_api.http.parameters import stop_if_caller_left
-from faqmatch_api.http.workers import Workers
+from faqmatch_api.http.threads import Threads
 
 _QUERIES_A_TURN = 8  # Batches take turns, so that a small one does not wait for a large one to end.
 
@@ -30,7 +30,7 @@ async def run_match(request: Request, asked: MatchRequest) -> MatchResult:
         caller.lap("queue")
         return service.match(asked, caller)
 
-    result = await run_on_worker(request, work)
+    result = await run_on_thread(request, work)
     app.metrics.count_match(result.kb, result.outcome)
     logged.update(kb=result.kb, revision=result.revision, outcome=result.outcome, reason=result.reason)
     if app.log_queries:
@@ -38,16 +38,16 @@ async def run_match(request: Request, asked: MatchRequest) -> MatchResult:
     return result
 
 
-async def run_on_worker(request: Request, work: Callable[[], _Result]) -> _Result:
+async def run_on_thread(request: Request, work: Callable[[], _Result]) -> _Result:
     """Queue the work of one query. It is dropped if the caller has left by the time that its turn comes."""
-    workers: Workers = request.app.state.workers
+    threads: Threads = request.app.state.threads
 
     def if_still_wanted() -> _Result:
         stop_if_caller_left(request)
         return work()
 
-    with workers.admitted():
-        return await workers.run(if_still_wanted)
+    with threads.admitted():
+        return await threads.run(if_still_wanted)
 
 
 async def run_batch(request: Request, queries: Sequence[str], options: MatchOptions) -> list[bytes]:
@@ -57,7 +57,7 @@ async def run_batch(request: Request, queries: Sequence[str], options: MatchOpti
     if request.state.bucket:
         request.state.bucket.charge(len(queries) - 1)
     await load_kb(request, options.kb)
-    workers: Workers = request.app.state.batch_workers
+    threads: Threads = request.app.state.batch_threads
     parts: list[bytes] = []
 
     def as_json() -> Iterator[bytes]:
@@ -71,8 +71,8 @@ async def run_batch(request: Request, queries: Sequence[str], options: MatchOpti
             stop_if_caller_left(request)
 
     pending = as_json()
-    with workers.admitted():
-        while turn := await workers.run(lambda: list(islice(pending, _QUERIES_A_TURN))):
+    with threads.admitted():
+        while turn := await threads.run(lambda: list(islice(pending, _QUERIES_A_TURN))):
             request.state.held_bytes.add(sum(map(len, turn)))
             parts += turn
     request.state.logged["kb"] = options.kb
@@ -93,8 +93,8 @@ async def load_kb(request: Request, kb: str) -> None:
     app = request.app.state
     if not app.service.kbs.loaded.get(kb):
         request.state.access.check_kb(kb)
-        with app.loading_workers.admitted():
-            await app.loading_workers.run(lambda: app.service.kbs.served(kb))
+        with app.loading_threads.admitted():
+            await app.loading_threads.run(lambda: app.service.kbs.served(kb))
 
 
 def _caller(request: Request) -> Caller:

@@ -1,18 +1,29 @@
 """Prometheus metrics. A label holds a route's pattern or a stored KB's name, never anything that a caller makes up."""
 
+import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from time import perf_counter
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
+from prometheus_client.samples import Sample
+from starlette.datastructures import State
 
 from faqmatch.service.keys import Access
 from faqmatch.service.service import Service
 
 _SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+# The workers' samples are added up, except these. A replica is as well off as its worst worker.
+_MERGED_BY: dict[str, Callable[[float, float], float]] = {
+    "faqmatch_kb_revision": min,
+    "faqmatch_database_up": min,
+    "faqmatch_redis_up": min,
+    "faqmatch_redis_latency_seconds": max,
+    "process_start_time_seconds": min,
+}
 
 
 class Metrics(Collector):
@@ -83,14 +94,33 @@ class Metrics(Collector):
             yield doubts
 
 
+def own_families(state: State) -> list[Metric]:
+    return list(state.metrics.registry.collect())
+
+
+def merged(by_worker: Iterable[list[Metric]]) -> Iterable[Metric]:
+    """The metrics of a whole replica."""
+    families: dict[str, Metric] = {}
+    samples = defaultdict[str, dict[object, Sample]](dict)
+    for family in (family for own in by_worker for family in own):
+        families[family.name], known = family, samples[family.name]
+        for sample in family.samples:
+            if earlier := known.get(key := (sample.name, *sample.labels.items())):
+                merge = min if sample.name.endswith("_created") else _MERGED_BY.get(sample.name, operator.add)
+                sample = sample._replace(value=merge(earlier.value, sample.value))
+            known[key] = sample
+        family.samples = list(known.values())
+    return families.values()
+
+
 class VisibleMetrics(Collector):
     """Names only the KBs that the caller's key opens. The others' counters are added up, and their gauges left out."""
 
-    def __init__(self, registry: CollectorRegistry, access: Access | None) -> None:
-        self._registry, self._access = registry, access
+    def __init__(self, families: Iterable[Metric], access: Access | None) -> None:
+        self._families, self._access = families, access
 
     def collect(self) -> Iterator[Metric]:
-        for family in self._registry.collect():
+        for family in self._families:
             samples, family.samples = family.samples, []
             totals = defaultdict[tuple[tuple[str, str], ...], float](float)
             for sample in samples:

@@ -2,13 +2,17 @@
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import State
 from starlette.requests import ClientDisconnect
 
 from faqmatch.curation.undo import Undo
+from faqmatch.errors import UnavailableError
 from faqmatch.formats import Problem
 from faqmatch.results import KB_PATTERN
 from faqmatch.service.keys import Access
@@ -50,6 +54,18 @@ def stop_if_caller_left(request: Request) -> None:
 
 async def _while_caller_waits(request: Request) -> Callable[..., None]:
     return lambda *_: stop_if_caller_left(request)
+
+
+async def write_notes(request: Request) -> None:
+    """Store the matches and the admins' actions that any worker has noted in memory, for a route that reads them."""
+    state = request.app.state
+    await (state.worker.ask_all(_write_own_notes) if state.worker else run_in_threadpool(_write_own_notes, state))
+
+
+def _write_own_notes(state: State) -> None:
+    state.service.audit.flush()
+    with suppress(UnavailableError):  # The route's own reading reports a database that is down.
+        state.service.recorder.flush()
 
 
 TheService = Annotated[Service, Depends(_service)]

@@ -1,44 +1,40 @@
-"""What requests share, so that one client cannot take it all. Only the event loop calls these."""
+"""What requests share, so that one client cannot take it all. The workers of a replica count together."""
 
+from collections.abc import Hashable
 from math import ceil
 from time import monotonic
 
 from faqmatch.errors import OverloadedError
 from faqmatch.limits import setting_name
+from faqmatch.replica import SharedNumbers
 
 _FREE_BYTES = 64 * 1024
 
 
-class ByteBudget:
-    """The bytes that one kind of request has in flight: bodies as they arrive, and responses until they are sent."""
-
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
-        self.used = 0
-
-
 class HeldBytes:
-    """One request's share of a budget."""
+    """One request's share of the bytes that its kind has in flight: bodies as they arrive, and responses until sent."""
 
-    def __init__(self, budget: ByteBudget) -> None:
-        self._budget = budget
-        self._held = 0
+    def __init__(self, numbers: SharedNumbers, kind: Hashable, limit: int) -> None:
+        self._numbers, self._kind, self._limit = numbers, kind, limit
+        self._held = self._counted = 0
 
     def add(self, count: int) -> None:
         """Small requests always pass, so that ordinary matches go on while large ones have used up the budget."""
-        budget = self._budget
         self._held += count
-        budget.used += count
+        if self._held <= _FREE_BYTES:
+            return
+        used, self._counted = self._numbers.add(self._kind, self._held - self._counted), self._held
         # A request may pass the budget by itself, as a pushed model does. Its own limit has been checked.
-        if budget.used > budget.limit and self._held > _FREE_BYTES and budget.used - self._held > _FREE_BYTES:
+        if used > max(self._limit, self._held):
             raise OverloadedError(
                 "Too many large requests are under way.",
                 f"Try again in a second, or raise {setting_name('bytes_in_flight')}.",
             )
 
     def release(self) -> None:
-        self._budget.used -= self._held
-        self._held = 0
+        if self._counted:
+            self._numbers.add(self._kind, -self._counted)
+        self._held = self._counted = 0
 
 
 class RateLimitError(OverloadedError):
@@ -53,20 +49,22 @@ class RateLimitError(OverloadedError):
 
 
 class TokenBucket:
-    """One key's rate limit. It holds a second's worth of queries, and a batch may leave it in debt."""
+    """One key's rate limit. It holds a second's worth of queries, and a batch may leave it in debt.
 
-    def __init__(self, rate: int) -> None:
-        self._rate = rate
-        self._tokens = float(rate)
-        self._filled_at = monotonic()
+    Its state is one number: the time at which it is full again.
+    """
+
+    def __init__(self, numbers: SharedNumbers, key: str | None, rate: int) -> None:
+        self._numbers, self._name, self._rate = numbers, ("bucket", key), rate
 
     def admit(self) -> None:
-        now = monotonic()
-        self._tokens = min(self._rate, self._tokens + (now - self._filled_at) * self._rate)
-        self._filled_at = now
-        if self._tokens < 1:
-            raise RateLimitError(self._rate, ceil((1 - self._tokens) / self._rate))
-        self.charge(1)
+        def taken(full_at: float) -> float:
+            now = monotonic()
+            if (wait := max(0, full_at - now) - (1 - 1 / self._rate)) > 0:
+                raise RateLimitError(self._rate, ceil(wait))
+            return max(full_at, now) + 1 / self._rate
+
+        self._numbers.change(self._name, taken)
 
     def charge(self, queries: int) -> None:
-        self._tokens -= queries
+        self._numbers.add(self._name, queries / self._rate)

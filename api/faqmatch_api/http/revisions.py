@@ -9,7 +9,7 @@ from fastapi import Request
 from faqmatch.errors import UnavailableError
 from faqmatch.service.service import Service
 from faqmatch_api.http.parameters import stop_if_caller_left
-from faqmatch_api.http.workers import Workers
+from faqmatch_api.http.threads import Threads
 
 REVISION_WAIT_SECONDS = 2
 
@@ -21,9 +21,9 @@ async def wait_for_revision(request: Request, kb: str, revision: int) -> None:
     request.state.access.check_kb(kb)
     service: Service = request.app.state.service
     deadline = monotonic() + REVISION_WAIT_SECONDS
-    workers: Workers = request.app.state.feedback_workers
-    with workers.admitted():  # Waiting counts too, as thousands of callers that poll would fill the event loop.
-        stored_id = await _stored_id(service, workers, kb)
+    threads: Threads = request.app.state.feedback_threads
+    with threads.admitted():  # Waiting counts too, as thousands of callers that poll would fill the event loop.
+        stored_id = await _stored_id(service, threads, kb)
         while not _has_reached(service, kb, stored_id, revision):
             stop_if_caller_left(request)
             if monotonic() > deadline:
@@ -40,7 +40,7 @@ def _has_reached(service: Service, kb: str, stored_id: str | None, revision: int
     return stored_id in (None, served_id) and served_revision >= revision
 
 
-async def _stored_id(service: Service, workers: Workers, kb: str) -> str | None:
+async def _stored_id(service: Service, threads: Threads, kb: str) -> str | None:
     """Return None while the database does not answer, because matching then goes on from memory."""
 
     def read() -> str:
@@ -49,5 +49,5 @@ async def _stored_id(service: Service, workers: Workers, kb: str) -> str | None:
 
     if service.follower.is_database_up:
         with suppress(UnavailableError, TimeoutError):
-            return await asyncio.wait_for(workers.run(read), REVISION_WAIT_SECONDS)
+            return await asyncio.wait_for(threads.run(read), REVISION_WAIT_SECONDS)
     return None

@@ -15,9 +15,11 @@ from faqmatch.errors import InvalidInputError
 from faqmatch.limits import setting_name
 from faqmatch.service.service import Service
 from faqmatch_api.http.connection import Connection
+from faqmatch_api.http.workers import Worker
 
 _log = logging.getLogger(__name__)
 
+_BACKLOG = 2_048
 _GRACE_SECONDS = 20
 _OTHER_FILES = 8_000  # Each loaded knowledge base and each upload holds a file open.
 _TICKS_A_SECOND = 10
@@ -27,10 +29,13 @@ class Server(uvicorn.Server):
     """After SIGTERM it fails /readyz, serves on for `drain_seconds`, and then finishes what is under way."""
 
     def __init__(self, app: FastAPI, drain_seconds: int, keep_alive_seconds: int) -> None:
+        self._state = app.state
         self._service: Service = app.state.service
+        self._worker: Worker | None = app.state.worker
         config = uvicorn.Config(
             app,
             http=partial(Connection, self._service.limits),  # type: ignore[arg-type]
+            backlog=_BACKLOG,
             log_config=None,
             access_log=False,
             lifespan="off",
@@ -44,13 +49,20 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     def serve_on(self, listener: socket.socket, announce: Callable[[], None]) -> None:
-        try:
-            listener.listen(self.config.backlog)
-        except OSError as error:  # another instance has taken the port during the start
-            raise _cannot_listen(listener.getsockname()[0], listener.getsockname()[1], error) from error
-        _allow_open_files(self._service.limits.connections)
-        announce()
-        self.run([listener])
+        """A worker leaves the listening to its supervisor."""
+        self._announce = announce
+        if not self._worker:
+            listen(listener)
+            announce()
+        self.run([] if self._worker else [listener])
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self._worker:
+            protocol = partial(
+                Connection, self._service.limits, config=self.config, server_state=self.server_state, app_state={}
+            )
+            self._worker.serve(self._state, protocol, self._announce)
 
     async def on_tick(self, counter: int) -> bool:
         """One sweep a second finds the stalled connections, so that no request pays for a timer of its own."""
@@ -64,7 +76,8 @@ class Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Uvicorn's own handler raises the signal again at the end, which makes a clean stop look like a crash."""
         self._service.is_ready = False
-        self.force_exit, self.should_exit = self.should_exit, True
+        # A worker may get one signal twice, from a terminal and from its supervisor, which heeds a real second one.
+        self.force_exit, self.should_exit = self.should_exit and not self._worker, True
 
 
 def reserve(host: str, port: int) -> socket.socket:
@@ -86,7 +99,14 @@ def reserve(host: str, port: int) -> socket.socket:
     return reserved
 
 
-def _allow_open_files(connections: int) -> None:
+def listen(reserved: socket.socket) -> None:
+    try:
+        reserved.listen(_BACKLOG)
+    except OSError as error:  # Another instance has taken the port during the start.
+        raise _cannot_listen(reserved.getsockname()[0], reserved.getsockname()[1], error) from error
+
+
+def allow_open_files(connections: int) -> None:
     """Many systems start a process with 1,024, so the limit on connections would never be reached."""
     with suppress(ImportError, ValueError):  # Windows has no such limit, and macOS has a ceiling of its own.
         from resource import RLIM_INFINITY, RLIMIT_NOFILE, getrlimit, setrlimit

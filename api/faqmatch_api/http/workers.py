@@ -1,90 +1,74 @@
-"""Threads behind a bounded queue, so that the event loop never waits for a model or a database."""
+"""One of several serving processes, and its line to their supervisor.
+
+A message on the line is one byte, which may carry a socket. To the supervisor, the byte names the worker that the
+socket is for, and with no socket it says that the sender is ready.
+"""
 
 import asyncio
+import os
+import pickle
+import socket
 import threading
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
-from faqmatch.errors import OverloadedError
+from starlette.datastructures import State
 
-_Result = TypeVar("_Result")
-_Job = tuple[Callable[[], Any], asyncio.Future[Any]]
+CONNECTION, QUESTION, LISTENING = b"c", b"q", b"l"
 
 
-class Workers:
-    """Only the event loop calls it.
+class Worker:
+    def __init__(self, number: int, count: int, line: socket.socket) -> None:
+        self.number = number
+        self.inherited: object = None  # This keeps alive what was loaded before the fork.
+        self._count = count
+        self._line = line
+        self._handlers: dict[bytes, Callable[..., object]] = {}
+        threading.Thread(target=self._receive, name="line", daemon=True).start()
 
-    Unlike the standard library's pool, it gives work to the thread that finished last. That thread tends to stay on
-    the processor whose cache holds the model.
-    """
+    def serve(self, state: State, protocol: Callable[[], asyncio.Protocol], announce: Callable[[], None]) -> None:
+        """From now on, take connections into the running event loop, and answer the other workers."""
+        loop = asyncio.get_running_loop()
 
-    def __init__(self, threads: int, max_waiting: int) -> None:
-        self._threads = threads
-        self._max_waiting = max_waiting
-        self._admitted = 0
-        self._started = 0
-        self._idle: list[SimpleQueue[_Job]] = []
-        self._waiting: deque[_Job] = deque()
-        self._lock = threading.Lock()
+        def connect(client: socket.socket) -> None:
+            asyncio.run_coroutine_threadsafe(loop.connect_accepted_socket(protocol, client), loop)
 
-    def for_batches(self) -> "Workers":
-        """Make a pool with a queue of its own and one thread fewer, which leaves a processor to single queries."""
-        return Workers(max(1, self._threads - 1), self._max_waiting)
+        def answer(asker: socket.socket) -> None:
+            threading.Thread(target=_answer, args=[state, asker], name="answer", daemon=True).start()
 
-    @contextmanager
-    def admitted(self) -> Iterator[None]:
-        if self._admitted >= self._threads + self._max_waiting:
-            raise OverloadedError("Too many queries are waiting.", "Try again in a second, or add replicas.")
-        self._admitted += 1
-        try:
-            yield
-        finally:
-            self._admitted -= 1
+        self._handlers = {CONNECTION: connect, QUESTION: answer, LISTENING: announce}
+        self._line.send(b"\0")
 
-    async def run(self, work: Callable[[], _Result]) -> _Result:
-        future: asyncio.Future[_Result] = asyncio.get_running_loop().create_future()
-        with self._lock:
-            if self._idle:
-                self._idle.pop().put((work, future))
-            elif self._started < self._threads:
-                self._started += 1
-                inbox: SimpleQueue[_Job] = SimpleQueue()
-                inbox.put((work, future))
-                threading.Thread(target=self._serve, args=[inbox], name="worker", daemon=True).start()
-            else:
-                self._waiting.append((work, future))
-        try:
-            return await future
-        finally:
-            del future  # Its error refers to this frame, and such a cycle would keep the request in memory.
+    async def ask_all(self, function: Callable[..., object], *arguments: object) -> list[Any]:
+        """Call a module's function in every worker, with the application's state first. A stopped one is left out."""
+        question = pickle.dumps((function, arguments))
+        answers = await asyncio.gather(*(self._ask(number, question) for number in range(self._count)))
+        return [pickle.loads(answer) for answer in answers if answer]
 
-    def _serve(self, inbox: SimpleQueue[_Job]) -> None:
-        while True:
-            self._do(*inbox.get(), inbox)
+    async def _ask(self, number: int, question: bytes) -> bytes:
+        loop, answer, (ours, theirs) = asyncio.get_running_loop(), b"", socket.socketpair()
+        with ours, suppress(ConnectionError):
+            with theirs:
+                ours.sendall(question)
+                socket.send_fds(self._line, [bytes([number])], [theirs.fileno()])
+            ours.setblocking(False)
+            while part := await loop.sock_recv(ours, 2**16):
+                answer += part
+        return answer
 
-    def _do(self, work: Callable[[], Any], future: asyncio.Future[Any], inbox: SimpleQueue[_Job]) -> None:
-        result, error = None, None
-        try:
-            result = None if future.cancelled() else work()
-        except BaseException as raised:
-            error = raised
-        with self._lock:
-            if self._waiting:
-                inbox.put(self._waiting.popleft())
-            else:
-                self._idle.append(inbox)
-        with suppress(RuntimeError):  # The event loop has closed, as the service is stopping.
-            future.get_loop().call_soon_threadsafe(_finish, future, result, error)
-        del future, error  # The error refers to this frame too.
+    def _receive(self) -> None:
+        with suppress(ConnectionError):
+            while (message := socket.recv_fds(self._line, 1, 1))[0]:
+                sockets = [socket.socket(fileno=descriptor) for descriptor in message[1]]
+                # The socket is missing if too many files are open, and the loop has closed if the worker is stopping.
+                if sockets or message[0] == LISTENING:
+                    with suppress(RuntimeError):
+                        self._handlers[message[0]](*sockets)
+        os._exit(1)  # The supervisor was killed, and with it goes the whole replica.
 
 
-def _finish(future: asyncio.Future[Any], result: object, error: BaseException | None) -> None:
-    if future.cancelled():
-        return
-    if error:
-        future.set_exception(error)
-    else:
-        future.set_result(result)
+def _answer(state: State, asker: socket.socket) -> None:
+    with asker, asker.makefile("rb") as question, suppress(ConnectionError):
+        function, arguments = pickle.load(question)
+        asker.sendall(pickle.dumps(function(state, *arguments)))

@@ -19,6 +19,7 @@ from faqmatch.kb.building import Builder
 from faqmatch.kb.snapshot_cache import SnapshotCache
 from faqmatch.kb.state import KbState
 from faqmatch.models.library import ModelLibrary
+from faqmatch.replica import Replica
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.store.database import Database
 from faqmatch.store.kbs import Head, KbStore
@@ -47,12 +48,12 @@ _ORDER_JSON = TypeAdapter(_Order)
 class Compactor:
     """It compacts one knowledge base at a time, which bounds the memory that this takes."""
 
-    def __init__(self, builder: Builder, store: KbStore, database_url: str) -> None:
+    def __init__(self, builder: Builder, store: KbStore, database_url: str, replica: Replica) -> None:
         self._builder = builder
         self._store = store
         self._database_url = database_url
         self._finished: dict[str, Compacted] = {}
-        self._busy = threading.Lock()
+        self._busy = replica.compaction
         self._child: subprocess.Popen[bytes] | None = None
         self._is_closed = False
 
@@ -65,7 +66,7 @@ class Compactor:
         if self.finished(state.head):
             return
         self.forget(state.head.id)
-        if state.entries.changed_text_count >= COMPACTED_FROM and self._busy.acquire(blocking=False):
+        if state.entries.changed_text_count >= COMPACTED_FROM and self._busy.acquire(False):
             threading.Thread(target=self._compact, args=(state.head,), name="compact", daemon=True).start()
 
     def forget(self, kb_id: str) -> None:

@@ -20,6 +20,7 @@ from faqmatch.kb_settings import KbSettings
 from faqmatch.limits import Limits
 from faqmatch.models.choice import check_choice
 from faqmatch.progress import Progress, no_progress
+from faqmatch.replica import Replica
 from faqmatch.store.customer_queries import scrub
 from faqmatch.store.jobs import remove_jobs_of
 from faqmatch.store.kbs import Head, KbStore, StoredKb, unknown_kb
@@ -56,14 +57,22 @@ class KnowledgeBases:
     """It is safe to use from many threads. Each revision is swapped in whole, so a match never waits for a write."""
 
     def __init__(
-        self, store: KbStore, builder: Builder, compactor: Compactor, memory_budget: int, limits: Limits
+        self,
+        store: KbStore,
+        builder: Builder,
+        compactor: Compactor,
+        memory_budget: int,
+        limits: Limits,
+        replica: Replica,
     ) -> None:
         self.store = store
-        self.loaded = LoadedKbs(memory_budget)
+        self.loaded = LoadedKbs(memory_budget, replica.workers)
+        self._replica = replica
         self._limits = limits
         self._builder = builder
         self._compactor = compactor
         self._polled: dict[str, tuple[str, int]] = {}
+        self._polling = threading.Lock()
         self._is_database_up = True
         self._locks: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
         self._making_a_lock = threading.Lock()
@@ -100,12 +109,13 @@ class KnowledgeBases:
     def behind(self) -> list[str]:
         """Poll the database. Returns the loaded KBs that have been changed or deleted elsewhere."""
         loaded = {name: (state.head.id, state.head.revision) for name, state in self.loaded.all().items()}
-        try:
-            latest = self.store.latest()
-        except UnavailableError:
-            self._is_database_up = False
-            raise
-        before, self._polled, self._is_database_up = self._polled, latest, True
+        with self._polling:  # An earlier poll must not end after a later one.
+            try:
+                latest = self.store.latest()
+            except UnavailableError:
+                self._is_database_up = False
+                raise
+            before, self._polled, self._is_database_up = self._polled, latest, True
         for name, (kb_id, _) in before.items() - latest.items():
             if name not in latest or latest[name][0] != kb_id:
                 self.loaded.evicted.pop(name, None)
@@ -263,7 +273,7 @@ class KnowledgeBases:
     def _locked(self, name: str) -> Iterator[None]:
         with self._making_a_lock:
             lock = self._locks.setdefault(name, threading.RLock())
-        with lock:
+        with lock, self._replica.kb_lock(name):
             yield
 
 

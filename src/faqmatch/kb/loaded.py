@@ -5,7 +5,7 @@ from itertools import count
 from typing import NamedTuple
 
 from faqmatch.kb.state import KbState
-from faqmatch.snapshot.files import size_of
+from faqmatch.snapshot.files import memory_of
 from faqmatch.snapshot.models import Models
 
 
@@ -20,9 +20,10 @@ class Evicted(NamedTuple):
 class LoadedKbs:
     """It is safe to use from many threads, and `use` takes no lock."""
 
-    def __init__(self, budget_bytes: int) -> None:
+    def __init__(self, budget_bytes: int, workers: int) -> None:
         self.evicted: dict[str, Evicted] = {}
         self._budget = budget_bytes
+        self._workers = workers
         self._states: dict[str, KbState] = {}
         self._sizes: dict[str, int] = {}
         self._last_used: dict[str, int] = {}
@@ -44,10 +45,11 @@ class LoadedKbs:
         """The given one stays even if it alone is over the budget."""
         name, built = state.head.name, state.built
         parts = [built.base, built.delta] if built else [state.entries.table]
+        size = sum(memory_of(part, self._workers) for part in parts if part)
         with self._changing:
             if name not in self._states:
                 self._last_used[name] = next(self._clock)
-            self._states[name], self._sizes[name] = state, sum(map(size_of, filter(None, parts)))
+            self._states[name], self._sizes[name] = state, size
             self.evicted.pop(name, None)
             while sum(self._sizes.values()) > self._budget and len(self._states) > 1:
                 oldest = self._states[min(self._states.keys() - {name}, key=self._last_used.__getitem__)]

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.metadata import version
@@ -45,14 +45,15 @@ _MANIFEST_JSON = TypeAdapter(Manifest)
 
 
 class SnapshotCache:
-    """With no folder, it holds nothing."""
+    """With no folder, it holds nothing. `pids` are those of the workers with which mapped snapshots are shared."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, pids: Sequence[int] = ()) -> None:
         self.folder = folder
+        self._pids = pids
         self._has_warned = False
 
     def load_base(self, kb_id: str, name: str) -> Base | None:
-        return files.load(Base, self._folder_of(kb_id) / name, _format_version()) if self.folder else None
+        return files.load(Base, self._folder_of(kb_id) / name, _format_version(), self._pids) if self.folder else None
 
     def save_base(self, kb_id: str, name: str, base: Base) -> Base:
         """Returns the saved copy, which is memory-mapped, or the given one if it could not be saved."""

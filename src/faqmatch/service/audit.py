@@ -44,7 +44,7 @@ class AuditLog(WriteBehind):
     def begin(self, action: AdminAction) -> None:
         """Write the action before it is carried out, so that not even a crash leaves a change without its trace."""
         self.note(action)
-        self._flush()
+        self.flush()
 
     def note(self, action: AdminAction) -> None:
         """It never waits. A later note with the same request id takes the earlier one's place."""
@@ -52,11 +52,10 @@ class AuditLog(WriteBehind):
             self._unwritten[action.request_id] = action
 
     def page(self, kb: str | None, key: str | None, offset: int, limit: int) -> AuditPage:
-        self._flush()
         rows, total = read_actions(self._database, kb, key, offset, limit)
         return AuditPage(actions=[AdminAction(**row) for row in rows], total=total)
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         with self._writing:
             taken = [self._unwritten.pop(request_id) for request_id in list(self._unwritten)]
             try:
@@ -67,5 +66,5 @@ class AuditLog(WriteBehind):
                     self._unwritten.setdefault(action.request_id, action)
 
     def _write_due(self) -> None:
-        self._flush()
+        self.flush()
         self._keys.write_uses()

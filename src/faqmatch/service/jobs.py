@@ -17,13 +17,13 @@ from faqmatch.curation.settings_change import SettingsReport, with_kept_queries
 from faqmatch.errors import ConflictError, FaqmatchError, OverloadedError, UnavailableError
 from faqmatch.formats.columns import AmbiguousColumnsError, ColumnsError, Table
 from faqmatch.kb.knowledge_bases import Stage, Watcher
+from faqmatch.replica import MOST_JOBS, Replica
 from faqmatch.store.jobs import PRESUMED_DEAD_SECONDS, StoredJob, add_job, fail_job, read_job, update_job
 from faqmatch.store.kbs import KbStore, StoredKb
 from faqmatch.sync.importing import ImportReport
 
 _log = logging.getLogger(__name__)
 
-_MOST_JOBS = 4
 _HEARTBEAT_SECONDS = 0.5
 _REPORT_FIELDS: dict[type, str] = {
     ImportReport: "report",
@@ -59,16 +59,16 @@ class Job(BaseModel):
 
 
 class Jobs:
-    def __init__(self, store: KbStore) -> None:
+    def __init__(self, store: KbStore, replica: Replica) -> None:
         self._store = store
-        self._room = threading.BoundedSemaphore(_MOST_JOBS)
+        self._room = replica.jobs
         self._threads: dict[str, threading.Thread] = {}
         self._closing = threading.Event()
 
     def start(self, kb: str, key_id: str | None, work: Work, job_id: str | None = None) -> Job:
         """If a job has this id already, it is returned and nothing starts, so a caller can safely ask again."""
-        if not self._room.acquire(blocking=False):
-            raise OverloadedError(f"{_MOST_JOBS} jobs are running.", "Try again when one has ended.")
+        if not self._room.acquire(False):
+            raise OverloadedError(f"{MOST_JOBS} jobs are running.", "Try again when one has ended.")
         job, is_new = StoredJob(job_id or uuid4().hex, kb, key_id, time.time()), False
         try:
             is_new = add_job(self._store.database, job)

@@ -1,6 +1,7 @@
 """The parts of a running service, put together."""
 
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from faqmatch.cache.rows import RowCache
 from faqmatch.curation.recorder import Recorder
-from faqmatch.errors import NotFoundError
+from faqmatch.errors import InvalidInputError, NotFoundError, UnavailableError
 from faqmatch.kb.building import Builder
 from faqmatch.kb.compaction import Compactor
 from faqmatch.kb.encoding import vectors_of
@@ -21,6 +22,7 @@ from faqmatch.limits import MEGABYTE, Limits
 from faqmatch.matching.similarity import similarity
 from faqmatch.models.library import ModelLibrary
 from faqmatch.progress import Progress, no_progress
+from faqmatch.replica import Replica
 from faqmatch.results import MatchRequest, Similarity
 from faqmatch.service.audit import AuditLog
 from faqmatch.service.jobs import Jobs
@@ -28,6 +30,7 @@ from faqmatch.service.keys import Access, Keyring
 from faqmatch.service.matching import Caller, MatchService
 from faqmatch.service.preparing import Preparer
 from faqmatch.service.sources import Sources
+from faqmatch.snapshot.models import Models
 from faqmatch.snapshot.snapshot import Snapshot
 from faqmatch.sources import Access as SourceAccess
 from faqmatch.store.database import Database
@@ -53,6 +56,7 @@ class ServiceSettings:
     cache_dir: Path | None = None
     memory_budget: int = 1024 * MEGABYTE
     source_access: SourceAccess = field(default_factory=SourceAccess)
+    replica: Replica = field(default_factory=Replica)
 
 
 class Service:
@@ -60,6 +64,7 @@ class Service:
 
     def __init__(self, settings: ServiceSettings) -> None:
         self.limits = settings.limits
+        self.replica = replica = settings.replica
         self.is_ready = False
         self.redis = _shared_cache(settings)
         self.rows = RowCache(self.redis)
@@ -71,13 +76,13 @@ class Service:
         self.llm = self._library.llm
         self.judge = self._library.judge if self.llm else None
         store = KbStore(self.database)
-        builder = Builder(store, self._library, SnapshotCache(settings.cache_dir))
-        self._compactor = Compactor(builder, store, settings.database_url)
-        self.kbs = KnowledgeBases(store, builder, self._compactor, settings.memory_budget, self.limits)
+        builder = Builder(store, self._library, SnapshotCache(settings.cache_dir, replica.pids))
+        self._compactor = Compactor(builder, store, settings.database_url, replica)
+        self.kbs = KnowledgeBases(store, builder, self._compactor, settings.memory_budget, self.limits, replica)
         self.summaries = Summaries(self.kbs)
         self.keys = Keyring(KeyStore(self.database), settings.admin_key, settings.match_key, settings.open_match)
         self.audit = AuditLog(self.database, self.keys)
-        self.jobs = Jobs(store)
+        self.jobs = Jobs(store, replica)
         self.sources = Sources(self.kbs, self.jobs, settings.source_access, self.limits)
         self.preparer = Preparer(self.kbs, self.jobs, self.llm)
         self.follower = Follower(self.kbs, self.keys.refresh)
@@ -102,7 +107,7 @@ class Service:
 
     def warm_up(self, progress: Progress = no_progress) -> None:
         """Load the first few knowledge bases and match once in each. Any others load when they are first asked."""
-        names = sorted(self.kbs.names(), key=lambda name: name != "default")[:_WARMED_KBS]
+        names = _warmed(self.kbs.names())
         for name in reversed(names):
             with suppress(NotFoundError):
                 if self.kbs.latest(name, progress).built:
@@ -114,9 +119,18 @@ class Service:
         self.follower.start()
         self.recorder.start()
         self.audit.start()
-        self.sources.start()
-        self.preparer.start()
+        if self.replica.worker == 0:
+            self.sources.start()
+            self.preparer.start()
         self.is_ready = True
+
+    def catch_up(self, kb: str | None) -> None:
+        """Take up what another worker has written to the keys and to this KB, without waiting for the next poll."""
+        with suppress(NotFoundError, UnavailableError):
+            if self.follower.is_database_up:
+                self.keys.refresh()
+                if kb in self.kbs.behind():
+                    self.kbs.latest(kb)
 
     def close(self) -> None:
         self.follower.stop()
@@ -129,6 +143,25 @@ class Service:
         if self.redis:
             self.redis.close()
         self.database.close()
+
+
+def first_models(database_url: str) -> list[Models]:
+    """Load the models that `warm_up` will need, and leave no thread or connection behind, so that workers can fork."""
+    stored, models = [], []
+    with closing(Database(database_url)) as database:
+        database.migrate()
+        store = KbStore(database)
+        for name in _warmed(store.latest()):
+            with suppress(NotFoundError), store.reading(name) as kb:
+                stored.append(kb.head.settings)
+    for settings in stored or [KbSettings()]:
+        with suppress(InvalidInputError):  # A worker loads a pushed model itself, and reports one that is missing.
+            models.append(ModelLibrary().models(settings))
+    return models
+
+
+def _warmed(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: (name != "default", name))[:_WARMED_KBS]
 
 
 def _shared_cache(settings: ServiceSettings) -> "SharedCache | None":

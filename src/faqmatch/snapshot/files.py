@@ -2,14 +2,15 @@
 
 import json
 import mmap
+import os
 import shutil
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import mkstemp
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from uuid import uuid4
 
@@ -39,10 +40,10 @@ def save(value: Any, path: Path, version: str) -> None:
         scratch.unlink(missing_ok=True)
 
 
-def load(kind: type[_Saved], path: Path, version: str) -> _Saved | None:
-    """None if the file is missing, damaged or from another version."""
+def load(kind: type[_Saved], path: Path, version: str, pids: Sequence[int] = ()) -> _Saved | None:
+    """None if the file is missing, damaged or from another version. It shares the memory of any of these processes."""
     try:
-        data = _contents(path)
+        data = _contents(path, pids)
         metadata, arrays = _views(data)
         if metadata["version"] != version or metadata["checksum"] != _checksum(arrays):
             return None
@@ -59,15 +60,40 @@ def size_of(value: Any) -> int:
     return sum(array.nbytes for _, array in _flattened(value))
 
 
-def _contents(path: Path) -> mmap.mmap | bytes:
+def memory_of(value: Any, workers: int) -> int:
+    """The bytes that it takes in all workers together. They share what is large enough to be mapped."""
+    size = size_of(value)
+    return size if size >= _SMALLEST_MAPPED_BYTES else size * workers
+
+
+def _contents(path: Path, pids: Sequence[int]) -> mmap.mmap | bytes:
     """A process dies if a file that it has mapped is cut short, so what is mapped is a copy that has no name."""
-    if path.stat().st_size >= _SMALLEST_MAPPED_BYTES:
-        # A folder with no room for the copy costs memory instead.
-        with suppress(OSError), path.open("rb") as file, TemporaryFile(dir=path.parent) as copy:
-            shutil.copyfileobj(file, copy)
-            copy.flush()
-            return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
+    if (state := path.stat()).st_size >= _SMALLEST_MAPPED_BYTES:
+        mark = f".{path.name}-{state.st_ino}-{state.st_mtime_ns}-"
+        with suppress(OSError):  # A folder with no room for the copy costs memory instead.
+            return _mapped_by(pids, mark) or _mapped_copy(path, mark)
     return path.read_bytes()
+
+
+def _mapped_copy(path: Path, mark: str) -> mmap.mmap:
+    descriptor, name = mkstemp(prefix=mark, dir=path.parent)
+    Path(name).unlink()
+    with os.fdopen(descriptor, "r+b") as copy, path.open("rb") as file:
+        shutil.copyfileobj(file, copy)
+        copy.flush()
+        return mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ)
+
+
+def _mapped_by(pids: Sequence[int], mark: str) -> mmap.mmap | None:
+    """Linux lists the open files of a process, each with the name that it once had, and can open them again."""
+    for link in (link for pid in pids for link in Path(f"/proc/{pid}/fd").glob("*")):
+        with suppress(OSError):
+            if mark in link.readlink().name:
+                with link.open("rb") as copy:
+                    # The process may have given the descriptor's number to another file in between.
+                    if mark in Path(f"/proc/self/fd/{copy.fileno()}").readlink().name:
+                        return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
+    return None
 
 
 def _views(data: mmap.mmap | bytes) -> tuple[dict[str, str], dict[str, NDArray[Any]]]:

@@ -4,14 +4,15 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
+from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine, event
 
 from faqmatch.errors import UnavailableError
 
 _OTHER_PROCESS_SECONDS = 30
-_OTHER_THREAD_SECONDS = 300
+_OWN_WRITE_SECONDS = 300
 _RETRY_SECONDS = 0.01
 
 
@@ -21,6 +22,8 @@ class Sqlite:
         event.listen(self.engine, "connect", _configure)
         # SQLite has one writer at a time, and a lock here queues them more fairly than its polling does.
         self._one_writer = threading.Lock()
+        # Before 3.51.3, SQLite can lose a write that meets another connection's checkpoint, so workers take turns too.
+        self._one_process = FileLock(f"{url.database}-lock", _OWN_WRITE_SECONDS, poll_interval=_RETRY_SECONDS)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -30,18 +33,33 @@ class Sqlite:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        if not self._one_writer.acquire(timeout=_OTHER_THREAD_SECONDS):
-            cause = f"Another write has held the database for {_OTHER_THREAD_SECONDS} seconds."
-            raise UnavailableError(cause, "Check its disk, then try again.", code="database_unavailable")
+        if not self._one_writer.acquire(timeout=_OWN_WRITE_SECONDS):
+            raise _held_too_long()
         try:
-            with self.engine.begin() as connection:
+            with self.engine.connect() as connection, self._turn(), connection.begin():
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 yield connection
         finally:
             self._one_writer.release()
 
+    def _turn(self) -> AbstractContextManager[object]:
+        try:
+            return self._one_process.acquire()
+        except Timeout:
+            raise _held_too_long() from None
+        except OSError as error:
+            cause = f"The database cannot be locked ({error.strerror})."
+            raise UnavailableError(
+                cause, "Check that its folder can be written.", code="database_unavailable"
+            ) from error
+
     def prepare_migration(self, connection: Connection) -> None:
         """Nothing is needed, as a write transaction already excludes every other one."""
+
+
+def _held_too_long() -> UnavailableError:
+    cause = f"Another write has held the database for {_OWN_WRITE_SECONDS} seconds."
+    return UnavailableError(cause, "Check its disk, then try again.", code="database_unavailable")
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -68,9 +68,9 @@ async def give_feedback(given: Feedback, service: TheService, caller: Caller, re
     caller.check_kb(given.kb)
     service.limits.check_query(given.query or "")
     service.limits.check_filters(given.filters)
-    workers, deadline = request.app.state.feedback_workers, monotonic() + _ROW_WAIT_SECONDS
-    with workers.admitted():
-        while not (status := await workers.run(lambda: _stored(service, given))):
+    threads, deadline = request.app.state.feedback_threads, monotonic() + _ROW_WAIT_SECONDS
+    with threads.admitted():
+        while not (status := await threads.run(lambda: _stored(service, given))):
             if monotonic() > deadline:
                 raise NotFoundError(
                     f"The knowledge base {given.kb!r} has no request {given.request_id}, or has it no longer.",

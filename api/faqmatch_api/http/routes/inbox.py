@@ -10,16 +10,11 @@ from faqmatch.curation.undo import Receipt
 from faqmatch.entries import EntryId, Metadata
 from faqmatch.store.counts import LONGEST_PERIOD_DAYS
 from faqmatch.text import FilledText
-from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt
+from faqmatch_api.http.parameters import Body, Caller, Kb, Limit, Offset, TheService, WriteReceipt, write_notes
 from faqmatch_api.http.policy import ADMIN, VIEWER, declare, keyed_router
 from faqmatch_api.http.routes.entries import NewEntry
 
-
-def _with_the_latest_queries(service: TheService) -> None:
-    service.recorder.flush()
-
-
-router = keyed_router("inbox", ADMIN, prefix="/kbs/{kb}", dependencies=[Depends(_with_the_latest_queries)])
+router = keyed_router("inbox", ADMIN, prefix="/kbs/{kb}", dependencies=[Depends(write_notes)])
 
 Days = Annotated[int, Query(ge=1, le=LONGEST_PERIOD_DAYS)]
 

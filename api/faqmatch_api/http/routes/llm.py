@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Depends, Query
 from pydantic import Field
 
 from faqmatch.curation import preparation, verdicts
@@ -11,7 +11,7 @@ from faqmatch.curation.undo import Receipt
 from faqmatch.service.jobs import Job
 from faqmatch.service.preparing import Generation
 from faqmatch.text import FilledText
-from faqmatch_api.http.parameters import Body, Caller, Kb, TheService, WriteReceipt
+from faqmatch_api.http.parameters import Body, Caller, Kb, TheService, WriteReceipt, write_notes
 from faqmatch_api.http.policy import ADMIN, keyed_router
 
 router = keyed_router("LLM", ADMIN, prefix="/kbs/{kb}")
@@ -54,10 +54,9 @@ def stop_generating(
     return WriteReceipt(revision=live.head.revision)
 
 
-@router.get("/inbox/verdicts")
+@router.get("/inbox/verdicts", dependencies=[Depends(write_notes)])
 def read_verdicts(kb: Kb, service: TheService) -> verdicts.Verdicts:
     """List the LLM's clear verdicts on kept queries, by entry."""
-    service.recorder.flush()
     return verdicts.read(service.kbs.store, service.kbs.latest(kb))
 
 
@@ -67,8 +66,7 @@ def settle_verdicts(kb: Kb, asked: Settled, service: TheService, caller: Caller)
     return verdicts.settle(service.kbs, kb, set(asked.accept), set(asked.dismiss), service.limits, caller.name)
 
 
-@router.get("/llm-calls")
+@router.get("/llm-calls", dependencies=[Depends(write_notes)])
 def read_calls(kb: Kb, service: TheService, days: Annotated[int, Query(ge=1, le=90)] = 7) -> LlmCalls:
     """Count the calls that were made in doubt, their tokens and their share of the traffic, up to and with today."""
-    service.recorder.flush()
     return read_llm_calls(service.kbs.store, service.llm_usage, kb, days)

@@ -10,7 +10,7 @@ from faqmatch import results
 from faqmatch.results import KbName, MatchOptions, MatchResult, Similarity
 from faqmatch.text import FilledText
 from faqmatch_api.http.json_route import JsonRoute
-from faqmatch_api.http.matches import check_response, run_batch, run_match, run_on_worker
+from faqmatch_api.http.matches import check_response, run_batch, run_match, run_on_thread
 from faqmatch_api.http.parameters import Body, RevisionNumber
 from faqmatch_api.http.policy import MATCH, keyed_router
 from faqmatch_api.http.revisions import REVISION_WAIT_SECONDS, wait_for_revision
@@ -70,4 +70,4 @@ async def match_batch(asked: BatchRequest, request: Request) -> Response:
 async def compare_texts(asked: SimilarityRequest, request: Request) -> Response:
     """Score two texts by every measure."""
     work = partial(request.app.state.service.similarity, asked.text_a, asked.text_b, asked.kb, request.state.access)
-    return Response((await run_on_worker(request, work)).model_dump_json(), media_type="application/json")
+    return Response((await run_on_thread(request, work)).model_dump_json(), media_type="application/json")

@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel
 
 from faqmatch.errors import ForbiddenError, UnauthorizedError, UnavailableError
-from faqmatch_api.http.metrics import VisibleMetrics
+from faqmatch_api.http.metrics import VisibleMetrics, merged, own_families
 from faqmatch_api.http.policy import PROBE, bearer_key, keyed_router
 from faqmatch_api.http.problems import RESPONSES
 
@@ -45,5 +45,11 @@ async def metrics(request: Request) -> Response:
     with suppress(UnauthorizedError, ForbiddenError):
         if key := bearer_key(request.headers):
             access = app.service.keys.admit(key, "match")
-    visible = VisibleMetrics(app.metrics.registry, access)
-    return Response(generate_latest(visible), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    if app.worker is None:
+        families = [own_families(app)]
+    else:
+        async with app.scraping:
+            families = await app.worker.ask_all(own_families)
+        if len(families) < app.service.replica.workers:  # A partial sum would look like a reset of the counters.
+            raise UnavailableError("A worker has stopped.", "Ask another instance.", code="not_ready")
+    return Response(generate_latest(VisibleMetrics(merged(families), access)), media_type=CONTENT_TYPE_PLAIN_0_0_4)

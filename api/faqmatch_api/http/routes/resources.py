@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Query, Request, UploadFile
+from fastapi import Depends, Query, Request, UploadFile
 from pydantic import BaseModel, Field
 
 from faqmatch.dates import DateOrTime
@@ -11,7 +11,7 @@ from faqmatch.results import KbName
 from faqmatch.service.audit import AuditPage
 from faqmatch.service.keys import KeyInfo, NewKey, Role
 from faqmatch.text import FilledText, Text
-from faqmatch_api.http.parameters import Body, Caller, HexId, Limit, Offset, TheService
+from faqmatch_api.http.parameters import Body, Caller, HexId, Limit, Offset, TheService, write_notes
 from faqmatch_api.http.policy import ADMIN, Policy, declare, keyed_router
 
 router = keyed_router("service", ADMIN)
@@ -59,7 +59,7 @@ def _audit_key(request: Request, key: KeyInfo) -> None:
     )
 
 
-@router.get("/audit")
+@router.get("/audit", dependencies=[Depends(write_notes)])
 def read_audit_log(
     service: TheService,
     kb: Annotated[Text | None, Query(max_length=100, description="Only those in this knowledge base.")] = None,
