@@ -12,8 +12,8 @@ _log = logging.getLogger(__name__)
 
 DownloadProgress = Callable[[int, int], object]  # It gets the bytes of a file so far, and the file's size.
 
-# Tokenizers are smaller than this, so only the weights are announced.
-_LARGE_FILE = 20_000_000
+# Tokenizers are smaller than this, so only the weights are announced and resumed.
+LARGE_FILE = 20_000_000
 _SECONDS_BETWEEN_LINES = 5
 
 
@@ -25,12 +25,19 @@ def shown_download(name: str) -> Iterator[DownloadProgress]:
 
         def show(done: int, total: int) -> None:
             nonlocal bar, shown_at
-            if total < _LARGE_FILE:
+            if total < LARGE_FILE:
                 return
             if total != bar.total:
                 _log.warning("Downloading the model %s (%.0f MB). This happens once.", name, total / 1e6)
                 bar = bars.enter_context(
-                    tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=not sys.stderr.isatty())
+                    tqdm(
+                        total=total,
+                        initial=done,
+                        unit="B",
+                        unit_scale=True,
+                        leave=False,
+                        disable=not sys.stderr.isatty(),
+                    )
                 )
                 shown_at = monotonic()
             bar.update(done - bar.n)

@@ -31,13 +31,17 @@ class Hub(BaseHTTPRequestHandler):
             self.send_error(403 if fault else 404)
             return
         data = file.read_bytes()
-        self.send_response(200)
+        start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-"))
+        self.send_response(206 if start else 200)
         self.send_header("X-Repo-Commit", "a" * 40)
         self.send_header("ETag", hashlib.sha256(data).hexdigest())
-        self.send_header("Content-Length", str(len(data)))
+        self.send_header("Content-Length", str(len(data) - start))
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
         self.end_headers()
         if self.command == "GET":
-            self.wfile.write(data[: len(data) // 2] if fault == "cut" else data)
+            self.server.fetched.append((name, start))
+            self.wfile.write(data[start : len(data) // 2 if fault == "cut" else None])
 
     do_HEAD = do_GET
 
@@ -49,7 +53,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(make_checkpoint, add_modules, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.checkpoint = add_modules(make_checkpoint(), Pooling={"pooling_mode": ["cls", "max"]})
-        server.faults = {}
+        server.faults, server.fetched = {}, []
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("NO_PROXY", "*")
@@ -81,6 +85,21 @@ def test_a_large_download_states_its_size_and_happens_once_for_several_users(hub
     assert (caplog.messages[1], caplog.messages[-1]) == ("Downloaded 0 of 20 MB.", "Downloaded 20 of 20 MB.")
     locate(NAME, "encoder")
     assert (dimensions, children.call_count) == ([64] * 3, 1)
+
+
+def test_a_cut_download_goes_on_in_the_next_run_and_no_unused_file_is_fetched(hub):
+    with (hub.checkpoint / "tokenizer.json").open("a") as file:
+        file.write(" " * 24_000_000)
+    for unused in "pytorch_model.bin", "README.md", "model.onnx":
+        (hub.checkpoint / unused).write_text("unused")
+    hub.faults = {"tokenizer.json": "cut"}
+    with pytest.raises(ModelError, match="could not be downloaded"):
+        locate(NAME, "encoder")
+    hub.faults, first_run, hub.fetched = {}, hub.fetched, []
+    assert Encoder(locate(NAME, "encoder")).dimensions == 64
+    assert [start >= 10_000_000 for name, start in hub.fetched if name == "tokenizer.json"] == [True]
+    assert {name for name, _ in hub.fetched} & {name for name, _ in first_run} == {"tokenizer.json"}
+    assert not [name for name, _ in first_run + hub.fetched if (hub.checkpoint / name).read_bytes() == b"unused"]
 
 
 def overwrite(file, byte):

@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from filelock import FileLock
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.errors import (
     HfHubHTTPError,
     HFValidationError,
@@ -13,9 +14,11 @@ from huggingface_hub.errors import (
     RepositoryNotFoundError,
     RevisionNotFoundError,
 )
+from huggingface_hub.file_download import http_get
+from huggingface_hub.utils import build_hf_headers
 from tqdm import tqdm
 
-from faqmatch_index.downloads import DownloadProgress
+from faqmatch_index.downloads import LARGE_FILE, DownloadProgress
 from faqmatch_index.known_models import pinned_revision
 from faqmatch_index.model_folder import ModelError, cached_folder, file_digest
 
@@ -63,7 +66,11 @@ class HubSource(Source):
 
     def find(self, file: str) -> Path | None:
         try:
-            download = partial(hf_hub_download, self.name, file, revision=self._revision, tqdm_class=self._progress_bar)
+            download: Any = partial(
+                hf_hub_download, self.name, file, revision=self._revision, tqdm_class=self._progress_bar
+            )
+            if (planned := download(dry_run=True)).will_download and (planned.file_size or 0) >= LARGE_FILE:
+                self._fetch_resumably(file, planned.commit_hash, Path(planned.local_path).parents[file.count("/") + 2])
             path = Path(download())
             # The client's cache names a large file after its SHA-256 digest, but does not check it.
             if len(digest := path.resolve().name) == 64 and file_digest(path) != digest:
@@ -83,6 +90,18 @@ class HubSource(Source):
         if not (self.find(file) or self.find("config.json")):
             raise self._unknown()
         return super().require(file)
+
+    def _fetch_resumably(self, file: str, commit: str, cache: Path) -> None:
+        """Put the file where the client's cache looks for it. The client itself discards a download that was cut."""
+        about = get_hf_file_metadata(url := hf_hub_url(self.name, file, revision=commit))
+        blob = cache / "blobs" / Path(str(about.etag)).name
+        blob.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(blob.with_suffix(".lock")):
+            if not blob.exists():
+                with blob.with_suffix(".part").open("ab") as part:
+                    sizes: dict[str, Any] = {"resume_size": part.tell(), "expected_size": about.size}
+                    http_get(url, part, headers=build_hf_headers(), tqdm_class=self._progress_bar, **sizes)
+                blob.with_suffix(".part").rename(blob)
 
     def _is_absent(self, file: str, error: Exception) -> bool:
         # A mirror answers with a plain 404, which the client reports as the cause of another error.
