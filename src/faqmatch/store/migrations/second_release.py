@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, text
 
-from faqmatch.dates import typed_date
+from faqmatch.store.migrations.typed_dates import typed_date
 
 Json = dict[str, Any]
 
