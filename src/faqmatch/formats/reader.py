@@ -72,6 +72,12 @@ class Reading:
         """The warnings that say where the questions and answers were taken from."""
         return [problem for problem in self.problems if problem.code == "guessed_layout"]
 
+    def refuse_guess(self) -> None:
+        """This is what `strict` asks for. The error lists the guessed tables first."""
+        if self.guessed:
+            tables = sorted(self.tables, key=lambda table: not table.guessed)
+            raise AmbiguousColumnsError("The question and answer columns could only be guessed.", tables)
+
 
 def read_file(
     data: bytes,
@@ -93,9 +99,8 @@ def read_file(
     check_mapping(options.columns)
     check_upload(data, limits)
     reading = run_bounded(partial(_read_file, data, options), [data], limits, check_cancelled)
-    if strict and reading.guessed:
-        tables = sorted(reading.tables, key=lambda table: not table.guessed)
-        raise AmbiguousColumnsError("The question and answer columns could only be guessed.", tables)
+    if strict:
+        reading.refuse_guess()
     return reading
 
 

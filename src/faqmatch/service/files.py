@@ -9,7 +9,7 @@ from pathlib import Path
 
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import InvalidInputError
-from faqmatch.formats import AmbiguousColumnsError, Problem, Reading, read_documents, read_file, read_queries
+from faqmatch.formats import Problem, Reading, read_documents, read_file, read_queries
 from faqmatch.formats.unpacking import check_upload
 from faqmatch.kb_settings import KbSettings, overridden, settings_of
 from faqmatch.limits import Limits
@@ -45,8 +45,8 @@ def read_faq(
         return read_file(read_bytes(path), path.name, columns=columns, limits=limits, strict=strict, language=language)
     read = partial(read_documents, columns=columns, limits=limits, language=language)
     listing, reading = read_listing(_fetch(location, limits), (), read)
-    if strict and reading.guessed:
-        raise AmbiguousColumnsError("The question and answer columns could only be guessed.", reading.tables)
+    if strict:
+        reading.refuse_guess()
     return replace(reading, unread=[*reading.unread, *(one.location for one in listing.failures)])
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from faqmatch.documents import Document
 from faqmatch.errors import ConflictError, FaqmatchError, NotFoundError, UnavailableError
-from faqmatch.formats import AmbiguousColumnsError, read_documents
+from faqmatch.formats import read_documents
 from faqmatch.kb.editing import check_revision
 from faqmatch.kb.history import LISTED
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Watcher
@@ -136,8 +136,8 @@ class Sync:
                 check_cancelled=check_cancelled,
             )
             listing, reading = read_listing(listing, earlier, read)
-            if options.strict and reading.guessed:
-                raise AmbiguousColumnsError("The question and answer columns could only be guessed.", reading.tables)
+            if options.strict:
+                reading.refuse_guess()
         # The listing holds earlier copies of what it lacks. They stand for the entries only while they are current.
         is_whole = listing.complete or is_current or not owned
         lost = [one for one in earlier if reading and one.name in reading.unread]
