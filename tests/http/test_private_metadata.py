@@ -47,3 +47,15 @@ def test_no_way_of_matching_shows_it(shop):
     assert all("until it is packed" in text for text in said), said
     said.append(shop.post("/match", json={"query": QUERY, "filters": {"grumbles": "x"}}).json()["hint"])
     assert not [text for text in said for secret in ("Grumbles", "shout", "backroom") if secret in text]
+
+
+def test_no_hint_tells_a_right_guess_from_a_wrong_one(shop):
+    coming = {"questions": ["Is there a sale?"], "valid_from": "2999-01-01", "private_metadata": {"region": ["mars"]}}
+    shop.put("/kbs/default/entries/8", json=ENTRY | coming).raise_for_status()
+
+    def hint(**filters):
+        return shop.post("/match", json={"query": QUERY, "filters": filters}).json().get("hint")
+
+    assert hint(region=["uk", "mars"]) is hint(region=["uk", "venus"]) is None
+    assert hint(region="mars").replace("mars", "venus") == hint(region="venus")
+    assert "'refunds'" in hint(topic=["orders", "refunds"])

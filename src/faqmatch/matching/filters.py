@@ -82,8 +82,9 @@ def _audience(snapshot: Snapshot, options: MatchOptions, now: float) -> Audience
     passing = snapshot.filtered(snapshot.enabled, filters, options.include_untagged)
     for tags in required:
         passing = snapshot.with_any_tag(passing, tags)
-    valid, hint = passing.slots & snapshot.valid_at(now), next(_filter_faults(snapshot, filters, passing), None)
+    valid = passing.slots & snapshot.valid_at(now)
     slots = valid & snapshot.standalone.slots
+    hint = next(_filter_faults(snapshot, filters, now, slots), None)
     if not snapshot.variants:
         return Audience(valid, Selection(snapshot.segments, slots), None, hint)
     # A key that is in the wrong case has filtered nothing out, so it must not make a tagged variant fit.
@@ -93,19 +94,23 @@ def _audience(snapshot: Snapshot, options: MatchOptions, now: float) -> Audience
     return Audience(valid, Selection(snapshot.segments, slots, choice), choice, hint)
 
 
-def _filter_faults(snapshot: Snapshot, filters: Mapping[str, Sequence[str]], passing: Selection) -> Iterator[str]:
-    """Only the request's own values are named."""
+def _filter_faults(snapshot: Snapshot, filters: Mapping[str, Sequence[str]], now: float, served: Mask) -> Iterator[str]:
+    """Only the request's own values are named. Of a private key's, no more is said than the candidates show."""
     for key in filters:
         if not snapshot.has_metadata_key(key):
             alike = sorted(known for known in snapshot.metadata_keys if known.casefold() == key.casefold())
             remedy = f" Did you mean {alike[0]!r}? Upper and lower case differ." if alike else ""
             yield f"No entry has the metadata key {key!r}.{remedy}"
     for key, values in filters.items():
-        for value in values:
-            if not snapshot.has_metadata_value(key, value):
-                yield f"No entry has {value[:100]!r} among its values of {key!r}."
-    if filters and not passing.slots.any():
-        yield "No entry has these metadata values together."
+        if key in snapshot.metadata_keys:
+            absent = [value for value in values if not snapshot.has_metadata_value(key, value)]
+        else:
+            tagged = snapshot.filtered(snapshot.enabled, {key: values}, False).slots
+            absent = [] if (tagged & snapshot.standalone.slots & snapshot.valid_at(now)).any() else list(values)
+        for value in absent:
+            yield f"No entry that is served has {value[:100]!r} among its values of {key!r}."
+    if filters and not served.any():
+        yield "No entry that is served has these metadata values together."
 
 
 def tie_hint(snapshot: Snapshot, tie: Reading) -> str:
