@@ -227,9 +227,8 @@ def test_workers_share_a_large_snapshot_and_the_models_and_outlive_a_cut_cache_f
     rows = "".join(f"{number},What about zebra {number}?,Out.,{token_hex(22_000)}\n" for number in range(200))
     with Faqmatch(BANK, workers=2, cache_dir=tmp_path) as server, pair(server) as clients:
         assert all(one.memory_full_info().uss < one.memory_full_info().rss / 3 for one in workers(server))
-        clients[0].put("/kbs/large", json={"verifier": None})
         clients[0].post(
-            "/kbs/large/import", files={"file": ("large.csv", "id,question,answer,notes\n" + rows)}
+            "/kbs/large/import", files={"file": ("large.csv", "id,question,answer,serial\n" + rows)}
         ).raise_for_status()
         first, second = map(mapped_snapshots, workers(server))
         assert first and first == second

@@ -42,29 +42,21 @@ class _PastLimitError(Exception):
 
 
 class Connection(HttpToolsProtocol):
-    """The application finds `has_left` in the request's state, and may call it from any thread."""
+    """A request's state has `has_left()`, which any thread may call, and `under_way`, the process's requests."""
 
     def __init__(self, limits: Limits, **arguments: Any) -> None:
-        # The parser appends to a list, because a body in chunks of one byte would cost a Python call for each.
-        self._chunks: list[bytes] = []
-        self.on_body = self._chunks.append  # type: ignore[method-assign, assignment]
         super().__init__(**arguments)
         self._limits = limits
-        self._is_lost = False
         self._framing_bytes = 0  # What has arrived of a header, a trailer or the line before a chunk.
         self._heard_at = monotonic()
         self._unfinished_since: float | None = self._heard_at  # None between two requests.
         self._unsent = 0, self._heard_at
-        self.app_state = {**self.app_state, "has_left": lambda: self._is_lost}
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.app_state = {"has_left": transport.is_closing, "under_way": self.tasks}
         if len(self.connections) > self._limits.connections:
             self._make_room()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._is_lost = True
-        super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
@@ -76,7 +68,6 @@ class Connection(HttpToolsProtocol):
                 self.parser.feed_data(data)
             except httptools.HttpParserUpgrade as upgrade:
                 self._decline_upgrade(data[upgrade.args[0] :])
-            self._pass_chunks_on()
             self._check("header_bytes", self._framing_bytes)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade, _PastLimitError) as error:
             self._refuse(error.__context__ if isinstance(error, httptools.HttpParserCallbackError) else error)
@@ -98,9 +89,12 @@ class Connection(HttpToolsProtocol):
             super().on_headers_complete()
             self.cycle.transport = _JoinedWrites(self.transport, self.loop)  # type: ignore[assignment]
 
+    def on_body(self, body: bytes) -> None:
+        self._framing_bytes = 0
+        super().on_body(body)
+
     def on_message_complete(self) -> None:
         if not self.parser.should_upgrade():
-            self._pass_chunks_on()
             self._framing_bytes, self._unfinished_since = 0, None
             super().on_message_complete()
             # A large body pauses the reading, and a connection that is not read never learns that its caller has left.
@@ -121,12 +115,6 @@ class Connection(HttpToolsProtocol):
 
     def _is_serving(self) -> bool:
         return self.cycle is not None and not self.cycle.response_complete
-
-    def _pass_chunks_on(self) -> None:
-        if self._chunks:
-            super().on_body(b"".join(self._chunks))
-            self._chunks.clear()
-            self._framing_bytes = 0
 
     def _check(self, limit: str, count: int) -> None:
         if count > getattr(self._limits, limit):

@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.routing import BaseRoute
 from starlette.types import Message, Receive, Scope, Send
 
-from faqmatch.errors import ForbiddenError, OverloadedError
+from faqmatch.errors import FaqmatchError, ForbiddenError, OverloadedError
 from faqmatch.service.service import Service
 from faqmatch_api.http import audit
 from faqmatch_api.http.bodies import BodyReader, check_json_values
@@ -66,7 +66,7 @@ class Gate:
             logged["client_request_id"] = callers_id
         # Each role and kind of body has its own budget, so that bots cannot keep admins out.
         held = HeldBytes(self._numbers, (policy.role, policy.body_limit), self._limits.bytes_in_flight)
-        state = {"has_left": lambda: False, "span": span, **scope.get("state", {})}
+        state = {"has_left": lambda: False, "under_way": (), "span": span, **scope.get("state", {})}
         scope["state"] = state | {"request_id": request_id, "logged": logged, "held_bytes": held, "bucket": None}
         response = _ResponseWriter(scope, send)
         try:
@@ -97,9 +97,14 @@ class Gate:
             return receive
         state, limits = scope["state"], self._limits
         key = policy.read_key(headers)
-        # A refused request names its key too, so that the bot with an expired one can be found.
-        state["logged"]["key"] = self._keys.name_of(key)
-        state["access"] = self._keys.admit(key, policy.role, is_local=key is None and not shows_proxy(scope, headers))
+        try:
+            state["access"] = self._keys.admit(
+                key, policy.role, is_local=key is None and not shows_proxy(scope, headers)
+            )
+        except FaqmatchError:
+            # A refused request names its key too, so that the bot with an expired one can be found.
+            state["logged"]["key"] = self._keys.name_of(key)
+            raise
         state["logged"]["key"] = state["access"].name
         if policy.kb_scope == "path":
             state["access"].check_kb(scope["path_params"].get("kb"))

@@ -1,4 +1,4 @@
-"""Runs matches for every protocol, off the event loop, and counts them."""
+"""Runs matches for every protocol, and counts them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -30,7 +30,9 @@ async def run_match(request: Request, asked: MatchRequest) -> MatchResult:
         caller.lap("queue")
         return service.match(asked, caller)
 
-    result = await run_on_thread(request, work)
+    # With no other request under way, a quick match is not worth the two wake-ups of handing it to a thread.
+    is_alone = len(request.state.under_way) == 1
+    result = work() if is_alone and service.is_quick(asked) else await run_on_thread(request, work)
     app.metrics.count_match(result.kb, result.outcome)
     logged.update(kb=result.kb, revision=result.revision, outcome=result.outcome, reason=result.reason)
     if app.log_queries:

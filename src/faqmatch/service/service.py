@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from faqmatch.cache.shared import SharedCache
 
 _WARMED_KBS = 8
+_QUICK_CHARS = 300
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,13 @@ class Service:
         self.recorder = Recorder(self.kbs)
         matching = MatchService(lambda kb: self.kbs.served(kb).snapshot, self.limits, self.rows, self.recorder.note)
         self.match, self.match_many = matching.match, matching.match_many
+
+    def is_quick(self, request: MatchRequest) -> bool:
+        """Whether the match takes milliseconds and waits for nothing: it runs only the encoder, on a short query."""
+        if self.redis or len(request.query) > _QUICK_CHARS or request.context or request.filters:
+            return False
+        state = self.kbs.loaded.get(request.kb)
+        return bool(state and not (state.head.settings.verifier or state.head.settings.cross_encoder))
 
     def similarity(self, first: str, second: str, kb: str | None, access: Access) -> Similarity:
         """With no `kb`, it takes the key's own or `default`, and the default settings if there is no such KB."""
