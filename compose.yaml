@@ -4,7 +4,7 @@ name: faqmatch
 services:
   faqmatch:
     build: .
-    image: faqmatch:0.2.0
+    image: faqmatch:0.3.0
     ports:
       - 127.0.0.1:8000:8000
     environment:
