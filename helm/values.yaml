@@ -67,10 +67,12 @@ sources:
   # The ports that the network policy opens to any address. Empty the list if no source has an address.
   ports: [443, 80]
 
-# The request covers the default models and small knowledge bases. The number of matching threads follows the CPU limit.
+# The request covers the default models and small knowledge bases.
 resources:
   requests: { cpu: 500m, memory: 1Gi }
   limits: { cpu: 2, memory: 2560Mi }
+# The serving processes of a pod. 0 gives one for each CPU of the limit, or without a limit of the request.
+workers: 0
 # The megabytes that loaded knowledge bases may take. Leave room under the limit for the models and for an import.
 memoryBudget: 1024
 

@@ -40,6 +40,13 @@ app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
 {{- if and .Values.redis.enabled (not .Values.redis.existingSecret) }}{{ include "faqmatch.name" . }}-redis{{ end -}}
 {{- end -}}
 
+{{/* One for each CPU of the limit, rounded up. With no limit, the request counts. */}}
+{{- define "faqmatch.workers" -}}
+{{- $resources := .Values.resources | default dict -}}
+{{- $cpu := dig "limits" "cpu" nil $resources | default (dig "requests" "cpu" nil $resources) | default 1 | toString -}}
+{{- .Values.workers | default (divf (trimSuffix "m" $cpu) (ternary 1000 1 (hasSuffix "m" $cpu)) | ceil) | int -}}
+{{- end -}}
+
 {{/* Takes a list of the variable, the Secret and its key. */}}
 {{- define "faqmatch.fromSecret" -}}
 - name: {{ index . 0 }}

@@ -77,6 +77,7 @@ spec:
             {{- with .Values.sources.existingSecret }}
             {{- include "faqmatch.fromSecret" (list "FAQMATCH_SOURCE_CREDENTIALS" . $.Values.sources.secretKey) | nindent 12 }}
             {{- end }}
+            - { name: FAQMATCH_WORKERS, value: {{ include "faqmatch.workers" . | quote }} }
             - { name: FAQMATCH_CACHE_DIR, value: /cache }
             - { name: FAQMATCH_MEMORY_BUDGET, value: {{ .Values.memoryBudget | int | quote }} }
             - { name: FAQMATCH_OPEN_MATCH, value: {{ .Values.keys.openMatch | quote }} }

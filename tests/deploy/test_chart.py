@@ -159,6 +159,21 @@ def test_it_can_be_a_subchart_under_a_condition_and_under_several_aliases(tmp_pa
     assert services["shop-help"] != services["selling"]
 
 
+@pytest.mark.parametrize(
+    ("setting", "workers"),
+    [
+        ("replicas=1", "2"),
+        ("resources.limits.cpu=2500m", "3"),
+        ("resources.limits.cpu=0.5", "1"),
+        ("resources.limits.cpu=null,resources.requests.cpu=4", "4"),
+        ("resources=null", "1"),
+        ("workers=5", "5"),
+    ],
+)
+def test_the_workers_follow_the_cpu_limit(setting, workers):
+    assert environment(rendered("--set", setting), ("Deployment", "faqmatch"))["FAQMATCH_WORKERS"] == workers
+
+
 def test_the_llm_key_comes_from_a_secret():
     variables = {one["name"]: one for one in container_of(rendered(*EVERYTHING)["Deployment", "faqmatch"])["env"]}
     assert variables["FAQMATCH_LLM_KEY"]["valueFrom"] == {"secretKeyRef": {"name": "own-llm", "key": "key"}}
