@@ -227,14 +227,16 @@ def test_workers_share_a_large_snapshot_and_the_models_and_outlive_a_cut_cache_f
     rows = "".join(f"{number},What about zebra {number}?,Out.,{token_hex(22_000)}\n" for number in range(200))
     with Faqmatch(BANK, workers=2, cache_dir=tmp_path) as server, pair(server) as clients:
         assert all(one.memory_full_info().uss < one.memory_full_info().rss / 3 for one in workers(server))
-        clients[0].post(
-            "/kbs/large/import", files={"file": ("large.csv", "id,question,answer,serial\n" + rows)}
-        ).raise_for_status()
+        upload = {"file": ("large.csv", "id,question,answer,serial\n" + rows)}
+        clients[0].post("/kbs/large/import", files=upload).raise_for_status()
+
+        def answers():
+            asked = {"query": "What about zebra 7?", "kb": "large"}
+            return [client.post("/match", json=asked).json()["match"]["id"] for client in clients]
+
+        assert answers() == ["7", "7"]
         first, second = map(mapped_snapshots, workers(server))
         assert first and first == second
-        for file in filter(lambda path: path.is_file(), tmp_path.rglob("*")):
+        for file in filter(Path.is_file, tmp_path.rglob("*")):
             file.write_bytes(b"")
-        for client in clients:
-            assert (
-                client.post("/match", json={"query": "What about zebra 7?", "kb": "large"}).json()["match"]["id"] == "7"
-            )
+        assert answers() == ["7", "7"]
