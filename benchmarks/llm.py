@@ -10,7 +10,7 @@ import random
 import time
 from argparse import ArgumentParser
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -29,6 +29,7 @@ from faqmatch.entries import Generated
 from faqmatch.evaluation.figures import Evaluation, Trial
 from faqmatch.kb.state import KbState
 from faqmatch.language.masking import masked
+from faqmatch.matching.generated import checked
 from faqmatch.matching.pipeline import match
 from faqmatch.matching.ranking import Runtime
 from faqmatch.models.library import ModelLibrary
@@ -55,14 +56,19 @@ def task_named(data: Path, name: str) -> Task:
     return read_task(name, row["family"], data / "faq" / row["kb"], data / "faq" / row["queries"])
 
 
-def prepared(data: Path, task: Task) -> Task:
-    """The recorded text goes through the same checks as what the service generates."""
-    texts = {}
-    for block in f"\n{(data / f'generated/{task.name}.txt').read_text()}".split("\n#")[1:]:
+def prepared(bench: Bench, task: Task) -> Task:
+    """The recorded text goes through the service's checks. Those rank entries, so they take the held-out weights."""
+    snapshot, texts = bench.snapshot(task), {}
+    for block in f"\n{(bench.data / f'generated/{task.name}.txt').read_text()}".split("\n#")[1:]:
         number, *lines = block.splitlines()
+        entry_id = task.entries[int(number) - 1].id
         kinds = (tuple(line[2:] for line in lines if line.startswith(mark)) for mark in "+-")
-        texts[task.entries[int(number) - 1].id] = Generated(*kinds)
-    return task.with_generated(texts)
+        texts[entry_id] = checked(snapshot, entry_id, Generated(*kinds))
+    return with_texts(task, texts)
+
+
+def with_texts(task: Task, texts: Mapping[str, Generated]) -> Task:
+    return task._replace(entries=[replace(one, generated=texts.get(one.id, Generated())) for one in task.entries])
 
 
 def options_of(example: Example) -> MatchOptions:
@@ -86,7 +92,7 @@ def time_ratio(plain: Snapshot, with_text: Snapshot, queries: Sequence[Example])
 def generated(bench: Bench, tasks: Sequence[Task]) -> None:
     rows, runs, ratios = [], defaultdict(list), []
     for task in tasks:
-        versions = {"as it is": task, "prepared": prepared(bench.data, task)}
+        versions = {"as it is": task, "prepared": prepared(bench, task)}
         for name, version in versions.items():
             runs[name].append(bench.run(version))
         ratios.append(time_ratio(*map(bench.snapshot, versions.values()), task.with_queries(TIMED_QUERIES).queries))
@@ -163,7 +169,7 @@ def having_accepted(task: Task, run: Run) -> Task:
 
 def _runs(bench: Bench, task: Task, llm: Llm, server: Recorded) -> dict[str, tuple[Run, Run]]:
     """Each way of asking, with the run that asks always on the same queries."""
-    middle, ready = len(task.queries) // 2, prepared(bench.data, task)
+    middle, ready = len(task.queries) // 2, prepared(bench, task)
     first, second = task.queries[:middle], task.queries[middle:]
 
     def run(version: Task, queries: list[Example]) -> Run:
@@ -210,15 +216,14 @@ def _print_runs(title: str, by_way: dict[str, list[tuple[Run, Run]]]) -> None:
 def live(bench: Bench, task: Task) -> None:
     if (settings := LlmSettings.from_environment()) is None:
         raise SystemExit(" ".join(NO_LLM))
-    llm, snapshot, started = Llm(settings), task.snapshot(), time.monotonic()
+    llm, snapshot, started = Llm(settings), bench.snapshot(task), time.monotonic()
     with TemporaryDirectory() as folder:
         writer = Writer(llm, snapshot, FolderReplies(Path(folder)), lambda *_: None)
-        texts = writer.texts(wanted_for(task.entries, snapshot.settings))
+        texts = writer.texts(wanted_for(task.entries, snapshot.settings, settings.model))
     seconds = time.monotonic() - started
-    ready = task._replace(entries=[replace(one, generated=texts.get(one.id, Generated())) for one in task.entries])
     rows = [
         ["as it is", *cells([bench.run(task)]), 0, ""],
-        ["prepared", *cells([bench.run(ready)]), writer.counts["calls"], f"{seconds:.0f}"],
+        ["prepared", *cells([bench.run(with_texts(task, texts))]), writer.counts["calls"], f"{seconds:.0f}"],
     ]
     print(f"Prepared in {seconds:.0f} seconds: {dict(writer.counts)}.\n", flush=True)
     started = time.monotonic()

@@ -35,11 +35,25 @@ Step = Callable[[Stage, int, int], object]
 class Wanted(NamedTuple):
     entry: Entry
     language: str
+    model: str
+
+    @property
+    def subject(self) -> str:
+        """The closest entries are no part of it, or each new entry would have its neighbours paid for again."""
+        return _digest([basis_of(self.entry), self.language])
 
     @property
     def digest(self) -> str:
-        """The closest entries are no part of it, or each new entry would have its neighbours paid for again."""
-        return blake2b(json.dumps([basis_of(self.entry), self.language]).encode(), digest_size=16).hexdigest()
+        """It names the model too, or a better model would get the replies of a worse one."""
+        return f"{self.subject}-{_digest(self.model)}"
+
+
+def subject_of(digest: str) -> str:
+    return digest.partition("-")[0]
+
+
+def _digest(value: object) -> str:
+    return blake2b(json.dumps(value).encode(), digest_size=16).hexdigest()
 
 
 class Replies(Protocol):
@@ -68,9 +82,9 @@ class FolderReplies:
         partial.replace(self._folder / f"{digest}.json")
 
 
-def wanted_for(entries: Iterable[Entry], settings: KbSettings) -> list[Wanted]:
+def wanted_for(entries: Iterable[Entry], settings: KbSettings, model: str) -> list[Wanted]:
     languages = dict.fromkeys([settings.language, *settings.languages])
-    return [Wanted(entry, language) for entry in entries if entry.enabled for language in languages]
+    return [Wanted(entry, language, model) for entry in entries if entry.enabled for language in languages]
 
 
 class Writer:

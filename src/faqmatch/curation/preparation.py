@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, Field
 
-from faqmatch.curation.generating import Wanted, Writer, has_text, joined, wanted_for
+from faqmatch.curation.generating import Wanted, Writer, has_text, joined, subject_of, wanted_for
 from faqmatch.entries import Generated
 from faqmatch.kb.generated_text import NO_TEXT, basis_of
 from faqmatch.kb.knowledge_bases import KnowledgeBases, Watcher, Written, check_same_kb
@@ -46,10 +46,10 @@ class _StoredReplies:
             stored_texts.put_text(self.store.database, stored, digest, generated)
 
 
-def estimate(store: KbStore, live: KbState) -> GenerationReport:
+def estimate(store: KbStore, live: KbState, llm: Llm | None) -> GenerationReport:
     with store.reading(live.head.name) as stored:
         uses = stored_texts.read_uses(stored)
-    wanted = _wanted(live, uses, None)
+    wanted = _wanted(live, uses, None, llm.settings.model if llm else "")
     tokens = {one.digest: estimated_tokens(one.entry) for one in wanted if one.digest not in uses}.values()
     return GenerationReport(
         entries=len({one.entry.id for one in wanted}),
@@ -80,7 +80,7 @@ def prepare(kbs: KnowledgeBases, kb: str, llm: Llm, key_name: str, since: int, w
     with kbs.store.reading(kb) as stored:
         revision, due, uses = stored.head.revision, due_since(stored, since), stored_texts.read_uses(stored)
     live = kbs.latest(kb)
-    wanted = _wanted(live, uses, due)
+    wanted = _wanted(live, uses, due, llm.settings.model)
     writer = Writer(llm, live.snapshot, _StoredReplies(kbs.store, live.head), watcher.step)
     texts, counts = writer.texts(wanted), writer.counts
 
@@ -113,16 +113,16 @@ def remove_text(live: KbState) -> Edit:
     return Edit(Action("generate", "Deleted the generated questions"), entries)
 
 
-def _wanted(live: KbState, uses: dict[str, bool], ids: Collection[str] | None) -> Sequence[Wanted]:
+def _wanted(live: KbState, uses: dict[str, bool], ids: Collection[str] | None, model: str) -> Sequence[Wanted]:
     """An entry that has our text lacks only the languages that were added since. One with its owner's is left alone."""
     entries = live.entries.values() if ids is None else filter(None, map(live.entries.get, sorted(ids)))
-    by_entry = defaultdict(list)
-    for one in wanted_for(entries, live.head.settings):
+    by_entry, used = defaultdict(list), {subject_of(digest) for digest, is_used in uses.items() if is_used}
+    for one in wanted_for(entries, live.head.settings, model):
         by_entry[one.entry.id].append(one)
     return [
         one
         for own in by_entry.values()
-        for is_ours in [any(uses.get(one.digest) for one in own)]
+        for is_ours in [any(one.subject in used for one in own)]
         for one in own
-        if not has_text(one.entry) or (is_ours and not uses.get(one.digest))
+        if not has_text(one.entry) or (is_ours and one.subject not in used)
     ]

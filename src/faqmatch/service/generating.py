@@ -24,5 +24,5 @@ def with_generated(
         raise InvalidInputError(*NO_LLM, code="llm_not_configured")
     snapshot, replies = snapshot_of(entries, settings, progress), FolderReplies(Path.home() / _REPLIES)
     writer = Writer(Llm(endpoint), snapshot, replies, lambda _stage, done, total: progress(done, total))
-    texts = writer.texts(wanted_for((one for one in entries if not has_text(one)), settings))
+    texts = writer.texts(wanted_for((one for one in entries if not has_text(one)), settings, endpoint.model))
     return [replace(one, generated=texts.get(one.id, one.generated)) for one in entries], writer.counts

@@ -54,13 +54,13 @@ class Preparer:
             is_on=is_on,
             entries=len(has),
             prepared=sum(has),
-            estimate=preparation.estimate(self._store, live),
+            estimate=preparation.estimate(self._store, live, self._llm),
             job=self._latest_job(kb)[0],
         )
 
     def estimate(self, kb: str, key_id: str | None) -> Job:
         live = self._kbs.latest(kb)
-        return self._jobs.start(kb, key_id, lambda _: preparation.estimate(self._store, live))
+        return self._jobs.start(kb, key_id, lambda _: preparation.estimate(self._store, live, self._llm))
 
     def generate(self, kb: str, key_id: str | None, key_name: str, since: int = 0) -> Job:
         """If a job is running already, that one is returned."""
