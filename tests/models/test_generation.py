@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from tests.servers import ADMIN_KEY, Faqmatch
 
+from faqmatch.matching import judge
 from faqmatch.service import generating, preparing
 from faqmatch_api.cli import main
 
@@ -131,6 +132,17 @@ def test_a_new_language_is_added_to_our_text_alone(endpoint, client):
     assert [asked_in(request)["language"] for _, request in endpoint.requests] == ["en", "en", "de", "de"]
 
 
+def test_another_model_leaves_the_text_alone_and_writes_anew_what_was_deleted(endpoint, client, start, monkeypatch):
+    ended(client, client.post(GENERATE))
+    client.put(CARD, json=client.get(CARD).json() | {"generated": NO_TEXT})
+    assert client.get(GENERATE).json()["estimate"]["calls"] == 0
+
+    monkeypatch.setenv("FAQMATCH_LLM_MODEL", "better")
+    second = start()
+    report = ended(second, second.post(GENERATE))["generation_report"]
+    assert (report["entries"], report["calls"], endpoint.requests[-1][1]["model"]) == (1, 1, "better")
+
+
 def test_text_from_a_put_is_checked_and_survives_export_upload_and_rollback(client):
     brought = {"questions": WRITTEN["I lost my card"], "near_misses": ["I lost my umbrella"]}
     written = client.put(CARD, json=client.get(CARD).json() | {"generated": brought}).json()
@@ -148,6 +160,14 @@ def test_text_from_a_put_is_checked_and_survives_export_upload_and_rollback(clie
     assert generated(client) == text
 
 
+def test_the_verifier_drops_what_a_weak_llm_writes_beside_the_point(start):
+    client, good = start(), "my card has gone missing"
+    upload(client)
+    questions = [good, "What is the best way to get to the airport?", "How do I apply for a loan?"]
+    client.put(CARD, json=client.get(CARD).json() | {"generated": {"questions": questions}})
+    assert generated(client)["questions"] == [good]
+
+
 def test_without_an_endpoint_it_says_so(start):
     client = start()
     client.put("/kbs/default", json={"verifier": None})
@@ -162,7 +182,19 @@ def test_the_commands_without_a_server_pay_once(endpoint, tmp_path, monkeypatch)
     for command in ("ask", faq, "my card has gone missing", "--explain"), ("evaluate", faq, queries):
         result = CliRunner().invoke(main, [*map(str, command), "--generate", "--verifier", "none"])
         assert (result.exit_code, len(endpoint.requests)) == (0, 3)
-        assert '"generated": 1.0' in result.output or command[0] == "evaluate"
+        assert '"generated": 0.125' in result.output or command[0] == "evaluate"
+
+
+def test_evaluate_says_what_the_llm_did_not_deliver(endpoint, tmp_path, monkeypatch):
+    monkeypatch.setattr(generating, "_REPLIES", tmp_path / "generated")
+    monkeypatch.setattr(judge, "is_in_doubt", lambda *_: True)
+    endpoint.reply, faq, queries = json.dumps(NO_TEXT), tmp_path / "faq.csv", tmp_path / "queries.csv"
+    faq.write_text(FAQ)
+    queries.write_text("query,id\nmy card has gone missing,card\n")
+    said = CliRunner().invoke(main, ["evaluate", str(faq), str(queries), "--generate", "--verifier", "llm"]).stderr
+    assert "no usable question for 3 of the entries" in said
+    assert "The LLM decided 0 of the 1 queries" in said
+    assert "no verdict on 1 of the queries" in said
 
 
 def test_serve_prepares_its_file_and_the_command_finds_nothing_left_to_pay(endpoint, tmp_path):
@@ -174,3 +206,10 @@ def test_serve_prepares_its_file_and_the_command_finds_nothing_left_to_pay(endpo
         result = CliRunner().invoke(main, ["generate", "--url", server.url, "--admin-key", ADMIN_KEY])
     assert "Done. Entries: 3. Calls: 0." in result.output
     assert len(endpoint.requests) == 3
+
+
+@pytest.mark.parametrize(("count", "signal"), [(1, 0.125), (8, 1), (16, 1)])
+def test_an_entry_with_few_generated_questions_is_not_scored_as_one_with_many(client, count, signal):
+    questions = ["I lost my card" + " again" * number for number in range(1, count + 1)]
+    client.put(CARD, json=client.get(CARD).json() | {"generated": {"questions": questions}})
+    assert f'"generated":{float(signal)}' in client.post("/match", json={"query": "card gone", "explain": True}).text

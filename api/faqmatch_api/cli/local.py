@@ -85,6 +85,8 @@ def _prepared(entries: "list[Entry]", settings: "KbSettings") -> "list[Entry]":
     if counts["calls"]:
         cost = "Generated. Calls: {calls:,}. Tokens: {input:,} in and {output:,} out. Failed calls: {failed:,}."
         say(cost.format_map(counts), err=True)
+    if bare := sum(one.enabled and not one.generated.questions for one in entries):
+        say(f"Warning: the LLM wrote no usable question for {bare:,} of the entries.", err=True)
     return entries
 
 
@@ -200,6 +202,12 @@ def evaluate_file(
         evaluation = evaluate(snapshot_of(entries, chosen, progress), labelled, progress, may_ask_llm=True)
     if stored := sum(trial.result.reason == "exact_match" for trial in evaluation.trials):
         say(f"Warning: {file} holds {stored:,} of the queries as questions, which flatters the figures.", err=True)
+    if chosen.verifier == "llm":
+        judged = sum(trial.result.decided_by == "llm" for trial in evaluation.trials)
+        say(f"The LLM decided {judged:,} of the {len(evaluation.trials):,} queries.", err=True)
+    if unconfirmed := sum(trial.result.reason == "unconfirmed" for trial in evaluation.trials):
+        cause = f"the LLM gave no verdict on {unconfirmed:,} of the queries, which lowers the figures"
+        say(f"Warning: {cause}. Check the endpoint, or raise FAQMATCH_LLM_TIMEOUT.", err=True)
     return evaluation
 
 

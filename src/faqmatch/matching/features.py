@@ -19,6 +19,8 @@ _KERNEL_SHARPNESS = 2
 _RIDGE = 0.1
 # A generated near miss counts against its entry once it is nearly as close to the query as the entry is.
 _NEAR_MISS_MARGIN = 0.1
+# The weights offset the lift that so many generated questions give an entry. One with fewer gets less of both.
+_USUAL_GENERATED = 8
 # An entry whose answer is too short to encode gets the cosines that answers usually have, relative to their questions.
 _USUAL_PASSAGE_SHARE = 0.75
 _USUAL_SUMMARY_SHARE = 0.9
@@ -84,7 +86,7 @@ def features_of(
         "soft_cardinality": np.maximum.reduceat(soft_cardinality, starts),
         "coverage": _coverage(query, asked),
         "cosine": cosines,
-        "generated": snapshot.has_generated(taught),
+        "generated": np.minimum(snapshot.generated_counts(taught) / _USUAL_GENERATED, 1),
         "near_miss": (near_misses - cosines + _NEAR_MISS_MARGIN).clip(min=0),
         "other_number": _other_numbers(snapshot, query, shortlist, passages) * cosines,
         "few_phrasings": 1 / snapshot.phrasing_counts(taught),

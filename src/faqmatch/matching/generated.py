@@ -9,12 +9,14 @@ from faqmatch.matching.verify import text_of
 from faqmatch.snapshot.snapshot import Snapshot
 
 _OWN_ROWS = 3
-# Without a verifier, another entry fits better if its score leads by this much.
-_CLEAR_LEAD = 1.5
+# Another entry fits better if its score leads by this much. A verifier settles the leads between the two.
+_CLEAR_LEAD, _DECISIVE_LEAD = 1.5, 6
+# A weak LLM strays from the entry. The verifier gives few good questions lower log odds than these.
+_UNRELATED = -3
 
 
 def checked(snapshot: Snapshot, entry_id: str, generated: Generated) -> Generated:
-    """Without the questions that fit another entry better, and the near misses that the entry does answer.
+    """Without the questions that are unrelated or fit another entry better, and the near misses that it answers.
 
     The snapshot must hold the entry, and not yet this text.
     """
@@ -32,17 +34,18 @@ def checked(snapshot: Snapshot, entry_id: str, generated: Generated) -> Generate
         own_hit, best_hit = (Hit(features, one, shortlist.starts.item(one)) for one in (own, best))
         return own_hit, best_hit, scores.item(best) - scores.item(own)
 
-    def fits_another_better(question: str) -> bool:
+    def fits(question: str) -> bool:
         own, best, lead = own_and_best(question)
-        if own.position == best.position or verifier is None:
-            return lead > _CLEAR_LEAD
-        of_other = verifier.logit(question, text_of(snapshot, best))
-        return of_other > 0 and of_other > verifier.logit(question, text_of(snapshot, own))
+        if verifier is None:
+            return lead <= _CLEAR_LEAD
+        if lead > _DECISIVE_LEAD or (of_own := verifier.logit(question, text_of(snapshot, own))) < _UNRELATED:
+            return False
+        return own.position == best.position or verifier.logit(question, text_of(snapshot, best)) <= max(of_own, 0)
 
     def is_answered(near_miss: str) -> bool:
         return verifier is not None and verifier.logit(near_miss, text_of(snapshot, own_and_best(near_miss)[0])) > 0
 
     return Generated(
-        tuple(one for one in dict.fromkeys(generated.questions) if not fits_another_better(one)),
+        tuple(one for one in dict.fromkeys(generated.questions) if fits(one)),
         tuple(one for one in dict.fromkeys(generated.near_misses) if not is_answered(one)),
     )

@@ -73,7 +73,7 @@ class Segment:
     is_generated: Mask
     is_original: Mask  # Whether the owners wrote the phrasing, in the knowledge base's own language.
     is_title: Mask  # Whether it is its entry's first question.
-    has_generated: Mask  # By slot.
+    generated_counts: Ints  # By slot.
     question_keys: HashIndex
     index: VectorIndex
     geometry: Geometry
@@ -233,7 +233,7 @@ class _Draft:
             is_generated=np.array([one.is_generated for one in phrasings], dtype=bool),
             is_original=np.array([not (one.is_hidden or one.language) for one in phrasings], dtype=bool),
             is_title=np.array([one.text == titles[at] for one, at in zip(phrasings, owners, strict=True)], dtype=bool),
-            has_generated=np.array([bool(entry.generated.questions) for entry in entries], dtype=bool),
+            generated_counts=np.array([len(entry.generated.questions) for entry in entries], dtype=np.int32),
             question_keys=HashIndex.of((question_key(phrasings[row].text) for row in written), written),
             index=VectorIndex.of(encoded.phrasings),
             geometry=Geometry.of(encoded.phrasings, self.row_bounds, statistics.metric),

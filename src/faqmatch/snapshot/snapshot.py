@@ -328,8 +328,8 @@ class Snapshot:
     def tightness(self, slots: Ints) -> Vector:
         return self._by_slot(slots, lambda segment, own: segment.geometry.tightness[own])
 
-    def has_generated(self, slots: Ints) -> Mask:
-        return self._by_slot(slots, lambda segment, own: segment.has_generated[own])
+    def generated_counts(self, slots: Ints) -> Ints:
+        return self._by_slot(slots, lambda segment, own: segment.generated_counts[own])
 
     def near_miss_cosines(self, slots: Ints, vector: Vector) -> Floats:
         return self._by_slot(slots, lambda segment, own: segment.near_miss_cosines(own, vector))
