@@ -38,6 +38,14 @@ def test_check_ask_and_the_matcher_take_a_folder_or_an_address(folder, site):
     assert asyncio.run(in_a_notebook()).match.url == f"{site.url}/hats"
 
 
+def test_evaluate_and_calibrate_take_a_folder(folder, tmp_path):
+    queries, report = tmp_path / "queries.csv", tmp_path / "report.html"
+    queries.write_text("query,id\n" + "On hats,on-hats\nOn shoes,on-shoes\n" * 10)
+    assert run("evaluate", folder, queries, "--min-right", 1, "--report", report).exit_code == 0
+    assert "help on queries.csv" in report.read_text()
+    assert json.loads(run("calibrate", queries, "--file", folder, "--max-wrong", 0.2, "--json").stdout)["queries"] == 20
+
+
 def test_serve_follows_an_address_and_import_reads_one_once(folder, site, start_site):
     site.publish("belts", "ties")
     with Faqmatch(f"{site.url}/sitemap.xml", "--verifier", "none") as server:

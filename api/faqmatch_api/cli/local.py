@@ -130,7 +130,7 @@ def check(file: str, as_json: bool, columns: dict[str, str], strict: bool) -> No
 
 
 @click.command()
-@click.argument("file", type=FILE)
+@click.argument("file", type=FAQ)
 @click.argument("queries", type=FILE)
 @options.as_json
 @click.option("--report", type=NEW_FILE, help="Also write an HTML page: curves, confused entries and wrong answers.")
@@ -150,7 +150,7 @@ def check(file: str, as_json: bool, columns: dict[str, str], strict: bool) -> No
 @options.columns
 @options.kb_settings
 def evaluate(
-    file: Path,
+    file: str,
     queries: Path,
     as_json: bool,
     report: Path | None,
@@ -160,7 +160,7 @@ def evaluate(
     columns: dict[str, str],
     **settings: Any,
 ) -> None:
-    """Score a FAQ file on labelled queries.
+    """Score a FAQ file, a folder or an address on labelled queries.
 
     QUERIES has the columns query and id. An empty id means that no entry fits, and | separates ids that are all right.
 
@@ -176,7 +176,8 @@ def evaluate(
     else:
         options.say_rows(figure_rows(evaluation.figures()))
     if report:
-        options.write(report, html_report(evaluation, f"{file.name} on {queries.name}").encode(errors="replace"))
+        title = f"{Path(file).name} on {queries.name}"
+        options.write(report, html_report(evaluation, title).encode(errors="replace"))
     if missed := evaluation.shortfalls(min_right, max_wrong):
         for trial in evaluation.failures()[:_FAILURES_SHOWN]:
             say(f"  {failure_line(trial)}", err=True)
@@ -184,7 +185,7 @@ def evaluate(
 
 
 def evaluate_file(
-    file: Path, queries: Path, columns: dict[str, str], settings: dict[str, Any], *, generate: bool = False
+    file: str, queries: Path, columns: dict[str, str], settings: dict[str, Any], *, generate: bool = False
 ) -> "Evaluation":
     from faqmatch.evaluation.figures import evaluate
     from faqmatch.progress import progress_bar

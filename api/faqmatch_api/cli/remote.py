@@ -12,7 +12,7 @@ from faqmatch.errors import FaqmatchError
 from faqmatch_api.cli import options
 from faqmatch_api.cli.client import Client, kb_path, with_client
 from faqmatch_api.cli.local import evaluate_file
-from faqmatch_api.cli.options import FILE, NEW_FILE, say
+from faqmatch_api.cli.options import FAQ, FILE, NEW_FILE, say
 from faqmatch_index.model_folder import MODEL_FILES, ModelSpec
 
 kb_option = click.option("--kb", default="default", show_default=True, help="The knowledge base.")
@@ -67,12 +67,12 @@ def export(client: Client, file: Path | None, kb: str, kind: str | None, queries
 @click.option("--youden", is_flag=True, help="Maximise Youden's index instead.")
 @kb_option
 @click.option("--dry-run", is_flag=True, help="Do not store the threshold.")
-@click.option("--file", type=FILE, help="Calibrate this FAQ file, with no server. Nothing is stored.")
+@click.option("--file", type=FAQ, metavar="FILE", help="Calibrate this FAQ, with no server. Nothing is stored.")
 @click.option("--language", metavar="CODE", help="With --file, its ISO 639 code. [default: detected]")
 @options.as_json
 @with_client
 def calibrate(
-    client: Client, queries: Path | None, kb: str, file: Path | None, language: str | None, as_json: bool, **goal: Any
+    client: Client, queries: Path | None, kb: str, file: str | None, language: str | None, as_json: bool, **goal: Any
 ) -> None:
     """Find the threshold that meets a goal, and store it with the knowledge base.
 
