@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import MetaData
+from sqlalchemy import Boolean, MetaData
 from tests.servers import Faqmatch, wait_until
 
 from faqmatch.kb_settings import MULTILINGUAL_ENCODER, MULTILINGUAL_VERIFIER
@@ -29,6 +29,10 @@ SHOP = """id,Topic,Reply
 returns,Can I return an item?,"Yes, within 30 days."
 label,Print a label,It is under My orders.
 """
+HATS = """id,question,answer,url,valid_until,region
+hats,Do you sell hats?,Yes.,https://example.com/hats,,uk
+sale,Is there a hat sale?,Until Christmas.,,2020-12-24,
+"""
 SHOP_COLUMNS = ["question=Topic", "answer=Reply"]
 CUSTOMERS_WORDS = "Annabelle here, I want to send these shoes back"
 READ = [
@@ -41,11 +45,16 @@ READ = [
     "/kbs/default/traffic",
     "/kbs/shop/entries",
     "/kbs/shop/revisions",
+    "/kbs/help/entries",
+    "/kbs/help/revisions",
+    "/kbs/help/sources",
+    "/kbs/help/queries",
     "/keys",
+    "/audit",
 ]
 
 
-def fill(client):
+def fill(client, articles):
     """Returns a key."""
 
     def send(method, path, **request):
@@ -67,6 +76,16 @@ def fill(client):
     returns["translations"] = {"de": {"questions": ["Kann ich Ware zurückgeben?"], "answer": "Ja, binnen 30 Tagen."}}
     send("PUT", "/kbs/shop/entries/returns", json=returns)
     send("PUT", "/kbs/shop/entries/label", json=send("GET", "/kbs/shop/entries/label") | {"context_only": True})
+    (articles / "parking.md").write_text("# Where can I park?\n\nBehind the shop.\n")
+    send("PUT", "/kbs/help/sources/articles", json={"location": str(articles), "every_minutes": None})
+    job = send("POST", "/kbs/help/sources/articles/sync")["id"]
+    wait_until(lambda: send("GET", f"/kbs/help/jobs/{job}")["status"] == "done", 600)
+    send("POST", "/kbs/help/import", params={"source": "hats"}, files={"file": ("hats.csv", HATS)})
+    edited = {"answer": "Yes, in felt.", "generated": {"questions": ["Got any headwear?"], "near_misses": []}}
+    send("PUT", "/kbs/help/entries/hats", json=send("GET", "/kbs/help/entries/hats") | edited)
+    asked = {"query": "any hats?", "ids": ["hats"], "filters": {"region": ["uk"]}}
+    send("POST", "/kbs/help/queries", json={"queries": [asked]})
+    send("POST", "/keys", json={"name": "manager", "role": "viewer", "expires_at": "2999-01-01"})
     send("POST", "/kbs/default/queries", json={"queries": [{"query": "opening times", "ids": ["hours"]}]})
     send("POST", "/match", json={"query": "who won the football?"})
     send("POST", "/feedback", json={"query": "my card was nicked", "id": "cards/lost"})
@@ -87,7 +106,11 @@ def restore(name, url):
         command.upgrade(config, old.execute(f"SELECT * FROM {version_table}").fetchone()[0])
         tables.reflect(new, only=lambda table, _: table != VERSION_TABLE)
         for table in tables.sorted_tables:
-            for row in old.execute(f"SELECT {', '.join(table.c.keys())} FROM {table.name}"):
+            flags = [isinstance(column.type, Boolean) for column in table.c]
+            for stored in old.execute(f"SELECT {', '.join(table.c.keys())} FROM {table.name}"):
+                row = tuple(
+                    bool(one) if flag and one is not None else one for one, flag in zip(stored, flags, strict=True)
+                )
                 new.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({', '.join(['%s'] * len(row))})", row)
         if version_table != VERSION_TABLE:
             new.exec_driver_sql(f"ALTER TABLE {VERSION_TABLE} RENAME TO {version_table}")
@@ -98,10 +121,12 @@ def restore(name, url):
 def main(name):
     locate(MULTILINGUAL_ENCODER, "encoder")
     locate(MULTILINGUAL_VERIFIER, "cross-encoder")
-    with TemporaryDirectory() as folder, Faqmatch(data_dir=folder) as server:
-        key = fill(server.client)
+    with TemporaryDirectory() as folder, Faqmatch(data_dir=folder, source_allow=folder) as server:
+        (articles := Path(folder) / "articles").mkdir()
+        key = fill(server.client, articles)
         held = {path: server.client.get(path).raise_for_status().json() for path in READ}
         FOLDER.mkdir(exist_ok=True)
+        (FOLDER / f"{name}.db").unlink(missing_ok=True)
         sqlite3.connect(Path(folder) / "faqmatch.db").execute("VACUUM INTO ?", [str(FOLDER / f"{name}.db")])
     facts = {"time": time.time(), "test_key": key, "held": held}
     (FOLDER / f"{name}.json").write_text(json.dumps(facts, indent=1) + "\n")

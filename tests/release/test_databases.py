@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from tests.release.databases import CUSTOMERS_WORDS, FOLDER, SHOP, restore
+from tests.release.databases import CUSTOMERS_WORDS, FOLDER, HATS, SHOP, restore
 
 from faqmatch.kb_settings import KbSettings
 
@@ -12,7 +12,7 @@ from faqmatch.kb_settings import KbSettings
 def trimmed(now, then):
     """Without the fields that have been added since, and the setting that has gone."""
     if isinstance(then, dict):
-        if "private_metadata" in now:
+        if "private_metadata" in now.keys() - then.keys():
             now = now | {"metadata": now["metadata"] | now["private_metadata"]}
         return {key: value if key == "defaults" else trimmed(now[key], value) for key, value in then.items()}
     if isinstance(then, list):
@@ -36,9 +36,10 @@ def open_release(start, database_url, monkeypatch):
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.db")))
 def test_a_released_database_opens_whole_and_can_be_used(name, open_release):
     client, facts = open_release(name)
+    has_older_models = name in ("0.1.0", "0.2.0")
     for kb in facts["held"]["/kbs"]["kbs"]:
         # Null was 0.2.0's default verifier for a KB with other languages, and a default follows the release.
-        if kb["settings"].get("languages"):
+        if has_older_models and kb["settings"].get("languages"):
             assert kb["settings"]["verifier"] is None
             kb["settings"]["verifier"] = KbSettings().verifier
     for path, then in facts["held"].items():
@@ -57,7 +58,7 @@ def test_a_released_database_opens_whole_and_can_be_used(name, open_release):
         return "old_threshold" in client.get("/kbs/default/health").json()["counts"]
 
     assert client.get("/kbs/default").json()["settings"]["verifier"] == KbSettings().verifier
-    assert is_threshold_doubted()
+    assert is_threshold_doubted() == has_older_models
     client.patch("/kbs/default", json={"threshold": 0.6})
     assert not is_threshold_doubted()
     found = client.post("/match", json={"query": "when are you open", "filters": {"region": "uk"}}).json()["match"]
@@ -82,3 +83,18 @@ def test_what_the_second_release_added_is_stored_and_works(open_release):
     assert match("Print a label").get("id") != "label"
     report = client.post("/kbs/shop/import", params={"dry_run": True}, files={"file": ("shop.csv", SHOP)}).json()
     assert report["columns_remembered"]
+
+
+def test_what_the_third_release_added_is_stored_and_works(open_release):
+    client, _ = open_release("0.3.0")
+
+    def match(query, **options):
+        return client.post("/match", json={"query": query, "kb": "help", **options}).json()["match"] or {}
+
+    assert match("Where can I park?")["answer"] == "Behind the shop."
+    assert match("Is there a hat sale?").get("id") != "sale"
+    assert match("Do you sell hats?", filters={"region": "ie"}).get("id") != "hats"
+    client.post("/kbs/help/import", params={"source": "hats"}, files={"file": ("hats.csv", HATS)}).raise_for_status()
+    hats = match("Do you sell hats?", filters={"region": "uk"})
+    assert (hats["answer"], hats["url"], hats["metadata"]) == ("Yes, in felt.", "https://example.com/hats", {})
+    assert client.get("/kbs/help/entries/hats").json()["generated"]["questions"] == ["Got any headwear?"]
