@@ -67,9 +67,10 @@ sources:
   # The ports that the network policy opens to any address. Empty the list if no source has an address.
   ports: [443, 80]
 
-# The request covers the default models and small knowledge bases.
+# The request covers two workers, one language's default models and small knowledge bases. Add 100Mi for each further
+# worker, and 384Mi for the other languages' models. The limit adds memoryBudget and room for an import.
 resources:
-  requests: { cpu: 500m, memory: 1Gi }
+  requests: { cpu: 500m, memory: 768Mi }
   limits: { cpu: 2, memory: 2560Mi }
 # The serving processes of a pod. 0 gives one for each CPU of the limit, or without a limit of the request.
 workers: 0

@@ -161,6 +161,18 @@ def test_the_llms_daily_budget_is_the_replicas(endpoint):
         assert metric(clients[1], "faqmatch_llm_doubts_total", result="over_budget") > 0
 
 
+def test_the_limit_on_jobs_is_the_replicas(endpoint):
+    endpoint.may_finish.clear()
+    with Faqmatch(workers=2) as server, pair(server) as clients:
+        statuses = []
+        for kb, client in zip("abcde", cycle(clients), strict=False):
+            client.put(f"/kbs/{kb}").raise_for_status()
+            client.post(f"/kbs/{kb}/entries", json=ENTRY).raise_for_status()
+            statuses.append(client.post(f"/kbs/{kb}/generate").status_code)
+        endpoint.may_finish.set()
+    assert statuses == [202, 202, 202, 202, 429]
+
+
 def test_a_served_folder_is_synced_on_its_schedule_once(tmp_path):
     (folder := tmp_path / "help").mkdir()
     (folder / "faq.csv").write_text("id,question,answer\nzebra,Where is the zebra?,Out.\n")
