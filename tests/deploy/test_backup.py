@@ -122,9 +122,8 @@ def test_the_database_of_an_earlier_release_is_backed_up_as_it_is_and_restored(n
     old, new = (f"sqlite:///{tmp_path / file}" for file in ("old.db", "new.db"))
     restore_release(name, old)
     run("backup", tmp_path / "faq.backup", "--database-url", old)
-    assert (
-        json.loads(gzip.decompress((tmp_path / "faq.backup").read_bytes()).splitlines()[0])["faqmatch_backup"] < "0003"
-    )
+    header = json.loads(gzip.decompress((tmp_path / "faq.backup").read_bytes()).splitlines()[0])
+    assert header["faqmatch_backup"] == {"0.1.0": "0001", "0.2.0": "0002", "0.3.0": "0003"}[name]
     run("restore", tmp_path / "faq.backup", "--database-url", new)
     with closing(Database(old)) as database:
         database.migrate()

@@ -9,7 +9,7 @@ from tests.servers import ADMIN_KEY, Faqmatch, Haproxy, wait_until
 
 
 def restart_in_turn(database_url, mode):
-    """Returns how often each kind of request got each status, or each error of the connection."""
+    """Returns how often each kind of request got each status, refusal or error of the connection."""
     outcomes, numbers = [], count()
     with (
         Faqmatch(BANK, database_url=database_url, drain_seconds=2) as one,
@@ -26,7 +26,7 @@ def restart_in_turn(database_url, mode):
             except httpx.TransportError as error:
                 outcomes.append((kind, repr(error)))
                 return None
-            outcomes.append((kind, response.status_code))
+            outcomes.append((kind, response.status_code if response.is_success else response.text))
             return response.json() if response.is_success else None
 
         def match():
