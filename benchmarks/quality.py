@@ -103,12 +103,13 @@ def print_kinds(bench: Bench, name: str, tasks: Sequence[Task]) -> None:
 
 
 def reworded(bench: Bench) -> None:
-    print_kinds(bench, "reworded", [cases_in(folder) for folder in sorted((HERE / "reworded").iterdir())])
+    for name in ("everyday", "reworded"):
+        print_kinds(bench, name, [cases_in(folder) for folder in sorted((HERE / name).iterdir())])
 
 
 def reworded_languages(bench: Bench) -> None:
-    folders = sorted((HERE / "reworded_languages").iterdir())
-    print_kinds(bench, "four languages", [cases_in(folder, folder.name) for folder in folders])
+    for name in ("everyday_languages", "reworded_languages"):
+        print_kinds(bench, name, [cases_in(folder, folder.name) for folder in sorted((HERE / name).iterdir())])
 
 
 def german(bench: Bench) -> None:
@@ -117,14 +118,14 @@ def german(bench: Bench) -> None:
 
 
 def int8(bench: Bench) -> None:
-    """The English verifier as it is served, beside the network that was trained."""
+    """The English verifier as it is served, with its early exits, beside the whole network as it was trained."""
     adapter = ADAPTERS[ENGLISH_VERIFIER]
     network, tokenizer = AdaptedDeberta(adapter.base), tokenizer_for(adapter)
     network.load_adapter(adapter.file)
 
     def logits(text: str, other: str) -> np.ndarray:
         with torch.no_grad():
-            return network([tokenizer.encode(text, other).ids]).numpy()
+            return network([tokenizer.encode(text, other).ids])[-1].numpy()
 
     tasks = [task.with_queries(150) for name in ("real", "near") for task in listed(bench.data, name)]
     rows = [["int8", *cells(map(bench.run, tasks))]]
