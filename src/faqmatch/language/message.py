@@ -20,6 +20,7 @@ _NO_SIGN = 0.1
 _MOST_CLAUSES = 3
 _MOST_ENCODED = 2
 _STORY_CHARS = 80
+_SIGNATURE_BYTES = 24
 _MOST_REQUESTS = 3
 # A message of more sentences than this is read at its beginning and its end, where people put their request.
 _MOST_SENTENCES = 120
@@ -28,6 +29,7 @@ _MOST_SENTENCES = 120
 class Message(NamedTuple):
     typed: str
     text: str  # This is the message without its pleasantries.
+    sentences: list[str]  # These are those of `text`.
     excerpts: list[str]  # These are the parts of a long message that may be its request.
     small_talk: str | None  # It is set if the message is nothing else.
     wants_person: bool
@@ -49,7 +51,9 @@ def read_message(message: str, names_a_subject: Callable[[str], bool], encoder: 
     is_small_talk = all(acts[one] in (_HAND_OFF if names_a_subject(one) else SMALL_TALK) for one in kept)
     small_talk = next((act for act in SMALL_TALK if is_small_talk and act in acts.values()), None)
     text = _with_sentences(message, sentences, rests) if kept else message
-    return Message(message, text.strip(), _excerpts(kept), small_talk, "wants_person" in acts.values())
+    return Message(
+        message, text.strip(), kept, _excerpts(kept, names_a_subject), small_talk, "wants_person" in acts.values()
+    )
 
 
 def small_talk_of(sentence: str, encoder: Encoder | None, least_chance: float = _LIKELY) -> str | None:
@@ -103,12 +107,20 @@ def _with_sentences(message: str, old: Sequence[str], new: Sequence[str]) -> str
     return "".join(pieces)
 
 
-def _excerpts(sentences: list[str]) -> list[str]:
-    """The sentences that ask, alone and with the one before them, which often says what "it" is."""
+def _excerpts(sentences: list[str], names_a_subject: Callable[[str], bool]) -> list[str]:
+    """The sentences that ask, together, alone, and with the one before them, which often says what "it" is."""
     if len(sentences) < 2 or sum(map(len, sentences)) <= _STORY_CHARS:
         return []
-    chances = list(map(chance_of_request, sentences))
-    likeliest = sorted(range(len(sentences)), key=lambda at: -chances[at])[:_MOST_REQUESTS]
-    asking = sorted(at for at in likeliest if chances[at] >= chances[likeliest[0]] / 2)
-    choices = [asking, likeliest[:1], range(max(likeliest[0] - 1, 0), likeliest[0] + 1)]
-    return list(dict.fromkeys(" ".join(sentences[at] for at in one) for one in choices if len(one) < len(sentences)))
+    # A name under a message looks like a search by key words.
+    worded = [one for one in sentences if len(one.encode()) > _SIGNATURE_BYTES or _may_ask(one, names_a_subject)]
+    if not worded:
+        return []
+    chances = list(map(chance_of_request, worded))
+    likeliest = sorted(range(len(worded)), key=lambda at: -chances[at])[:_MOST_REQUESTS]
+    asking = [at for at in likeliest if chances[at] >= chances[likeliest[0]] / 2]
+    choices = [sorted(asking), *([at] for at in asking), range(max(likeliest[0] - 1, 0), likeliest[0] + 1)]
+    return list(dict.fromkeys(" ".join(worded[at] for at in one) for one in choices if len(one) < len(sentences)))
+
+
+def _may_ask(sentence: str, names_a_subject: Callable[[str], bool]) -> bool:
+    return sentence.endswith(QUESTION_MARKS) or names_a_subject(sentence)

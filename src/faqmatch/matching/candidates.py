@@ -84,7 +84,7 @@ def _language_for(snapshot: Snapshot, hit: Hit, options: MatchOptions, reading: 
     offered = (own, *entry.translations)
     # A prompt's text is in the knowledge base's language, whatever the customer speaks.
     if reading.kind != "prompt":
-        typed = reading.as_verified.rpartition(" >> ")[2] or hit.features.query.typed
+        typed = reading.typed or reading.text
         words, by_language = set(snapshot.analyser.words(typed)), _wordings_by_language(snapshot, hit, entry)
         if same := [code for code, wordings in by_language.items() if words in wordings]:
             return same[0]

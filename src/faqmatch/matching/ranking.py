@@ -7,7 +7,9 @@ import numpy as np
 
 from faqmatch.decision.decide import decide
 from faqmatch.evidence import SIGNALS, Decision, Evidence, Retrieved
+from faqmatch.language.message import chance_of_request
 from faqmatch.language.questions import is_part_of_subject
+from faqmatch.language.sentences import sentences_of
 from faqmatch.matching.features import Features, features_of
 from faqmatch.matching.query import Query, read_query
 from faqmatch.matching.readings import Reading
@@ -100,7 +102,7 @@ def rank(snapshot: Snapshot, reading: Reading, runtime: Runtime) -> Ranking:
     runtime.lap("encode")
     shortlist = retrieve(snapshot, query, reading.selection, exact)
     runtime.lap("search")
-    asked = reading.as_verified or query.typed
+    asked = reading.as_verified
     if shortlist is None:
         hits, evidence = list[Hit](), Evidence(asked, [], np.zeros((0, len(SIGNALS))), {})
     else:
@@ -152,12 +154,18 @@ def _evidence(snapshot: Snapshot, reading: Reading, asked: str, hits: Sequence[H
         "few_entries": snapshot.entry_count**-0.5,
         "unknown_words": features.unknown_words,
         "vague": float(_is_vague(snapshot, features)),
-        **{kind: float(reading.kind == kind) for kind in ("excerpt", "follow_up", "detail")},
+        "excerpt": _doubt_of_request(reading.text) if reading.kind == "excerpt" else 0.0,
+        **{kind: float(reading.kind == kind) for kind in ("follow_up", "detail")},
     }
     signals = features.signals[[hit.position for hit in hits]]
     cross_encoder = snapshot.models.cross_encoder
     weight = cross_encoder.spec.weight if cross_encoder else 0
     return Evidence(asked, candidates, signals, of_query, snapshot.settings.ranker, weight)
+
+
+def _doubt_of_request(excerpt: str) -> float:
+    """A plain question is as good inside an e-mail as alone, but a remark may be mere background."""
+    return 1 - float(np.mean([chance_of_request(sentence) for sentence in sentences_of(excerpt)]))
 
 
 def _is_ruled_out(snapshot: Snapshot, hit: Hit) -> bool:

@@ -17,7 +17,9 @@ from faqmatch.text import question_key
 _LONGEST_WITH_SYNONYMS = 250
 # The models read no more than this of a query, so more would only cost time.
 _LONGEST_READ = 2_000
-_LONGEST_VERIFIED_WHOLE = 300
+_LONGEST_STORY = 300
+_SENTENCES_BEFORE, _SENTENCES_AFTER = 4, 2
+_RELATED_COSINE = 0.2
 _LONGEST_PREVIOUS = 200
 # A message with this many key words stands alone if it is answered, even if it holds a pronoun.
 _STANDS_ALONE = 3
@@ -26,7 +28,7 @@ _NEIGHBOURS = 32
 
 
 class Reading(NamedTuple):
-    """`text` is searched for, and the verifier reads `as_verified` in its place if that is set.
+    """`text` is searched for, and the verifier reads what was `typed`, after the `earlier` message if it needs that.
 
     Where the question points back to the turn before, `expected` are the only entries that are known to fit that turn.
     """
@@ -34,8 +36,13 @@ class Reading(NamedTuple):
     text: str
     selection: Selection
     kind: Literal["whole", "excerpt", "follow_up", "detail", "prompt", "variants"] = "whole"
-    as_verified: str = ""
+    typed: str = ""  # If it is empty, `text` stands for it.
+    earlier: str = ""
     expected: Sequence[int] | None = None
+
+    @property
+    def as_verified(self) -> str:
+        return in_context(self.earlier, self.typed) if self.earlier else self.typed or self.text
 
     @property
     def may_be_exact(self) -> bool:
@@ -63,9 +70,8 @@ def readings_of(
         yield [Reading(message.text, selection)]
         return
     alone = [Reading(wording, selection) for wording in _wordings(snapshot, text)]
-    story = text if len(text) <= _LONGEST_VERIFIED_WHOLE else ""
     alone += [
-        Reading(excerpt, selection, "excerpt", story)
+        Reading(excerpt, selection, "excerpt", _with_its_story(snapshot, excerpt, message))
         for excerpt in message.excerpts
         if names_a_subject(snapshot, excerpt)
     ]
@@ -75,13 +81,12 @@ def readings_of(
     marked_in = next((one for one in _analysers(snapshot) if points_back(text, one)), None)
     analyser = marked_in or snapshot.analyser
     key_words, earlier = len(analyser.stems(text)), _texts_of(snapshot, previous, analyser.language)
-    follow_up = in_context(earlier[0], text)
     if marked_in and key_words < _STANDS_ALONE:
         if has_pronoun(text, analyser.language):
             # Alone, "how long does that take?" fits an entry about how long something else takes.
             expected = [slot for _, slot in previous.prompts]
             expected += [] if previous.slot is None else [previous.slot]
-            alone = [one._replace(as_verified=follow_up, expected=expected) for one in alone]
+            alone = [one._replace(typed=text, earlier=earlier[0], expected=expected) for one in alone]
         yield [*_follow_ups(snapshot, text, earlier, previous, selection, analyser), *alone]
         return
     yield alone
@@ -96,6 +101,22 @@ def _wordings(snapshot: Snapshot, text: str) -> list[str]:
         return all(map(snapshot.has_term, snapshot.analyser.stems(term)))
 
     return [text, *(snapshot.thesaurus.wordings(text, is_used) if len(text) <= _LONGEST_WITH_SYNONYMS else ())]
+
+
+def _with_its_story(snapshot: Snapshot, excerpt: str, message: Message) -> str:
+    """The excerpt with the sentences around it that are on its subject, since they may change what it asks."""
+    encode, sentences = snapshot.models.encoder.encode, message.sentences
+    kept = [at for at, sentence in enumerate(sentences) if sentence in excerpt]
+    around = range(max(kept[0] - _SENTENCES_BEFORE, 0), min(kept[0] + _SENTENCES_AFTER + 1, len(sentences)))
+    cosines = {at: float(encode(sentences[at]) @ encode(excerpt)) for at in around if at not in kept}
+    if kept[0] and len(snapshot.analyser.stems(excerpt)) < _STANDS_ALONE:
+        cosines[kept[0] - 1] = 1  # What "how do I cancel?" is about can be anything.
+    room = _LONGEST_STORY - len(excerpt)
+    for at in sorted(cosines, key=lambda one: -cosines[one]):
+        if snapshot.weights.rescaled(cosines[at]) >= _RELATED_COSINE and len(sentences[at]) <= room:
+            kept.append(at)
+            room -= len(sentences[at])
+    return " ".join(dict.fromkeys(sentences[at] for at in sorted(kept)))
 
 
 def _analysers(snapshot: Snapshot) -> Iterator[Analyser]:
@@ -115,10 +136,9 @@ def _follow_ups(
     snapshot: Snapshot, text: str, earlier: list[str], previous: Previous, selection: Selection, analyser: Analyser
 ) -> Iterator[Reading]:
     """A follow-up asks for a detail of the last answer, or for another entry with the words of the last question."""
-    as_verified = in_context(earlier[0], text)
     if previous.slot is not None and selection.slots[previous.slot]:
         if snapshot.passage_count(previous.slot):
-            yield Reading(text, selection.only([previous.slot]), "detail", as_verified)
+            yield Reading(text, selection.only([previous.slot]), "detail", text, earlier[0])
         selection = selection.without([previous.slot])
     encode = snapshot.models.encoder.encode
     texts = list(dict.fromkeys(one for before in earlier for one in completions(text, before, analyser)))
@@ -132,4 +152,4 @@ def _follow_ups(
     cosines[cosines <= (np.array([encode(one) for one in earlier]) @ vectors.T).max(axis=0)] = -1
     best = int(cosines.max(axis=1).argmax())
     if slots := selection.answering(snapshot.owners(rows[cosines[best] > -1])).tolist():
-        yield Reading(texts[best], selection.only(slots), "follow_up", as_verified)
+        yield Reading(texts[best], selection.only(slots), "follow_up", text, earlier[0])
