@@ -16,6 +16,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
+from faqmatch_index.cpus import usable_cpus
 from faqmatch_index.hub import locate, state_of
 from faqmatch_index.known_models import known_name
 from faqmatch_index.memo import memoised
@@ -69,7 +70,9 @@ class _Network:
         self.identity = known_name(self.spec.source_digest) or self.spec.name
         self._weights = _WatchedFile(folder / WEIGHTS) if (folder / WEIGHTS).exists() else None
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Parallel requests use the cores better than parallel operators do.
+        # An encoder's work on one text is too small to split.
+        options.intra_op_num_threads = CrossEncoder.threads if kind == "cross-encoder" else 1
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 4
         # On a CPU, this fused operator takes five times as long as the two that it replaces.
         self._session = onnxruntime.InferenceSession(
@@ -167,7 +170,10 @@ class Encoder:
 
 
 class CrossEncoder:
+    """One pair is read on up to `threads` cores, as far as they are idle. A model keeps the number that it loads with."""
+
     kind: ClassVar[Kind] = "cross-encoder"
+    threads: ClassVar[int] = min(usable_cpus(), 4)
 
     def __init__(self, folder: Path) -> None:
         self.spec = ModelSpec.read(folder)

@@ -38,6 +38,7 @@ from faqmatch.store.kbs import KbStore
 from faqmatch.store.keys import KeyStore
 from faqmatch.store.llm_usage import LlmUsage
 from faqmatch.store.models import ModelStore
+from faqmatch_index.models import CrossEncoder
 
 if TYPE_CHECKING:
     from faqmatch.cache.shared import SharedCache
@@ -155,6 +156,7 @@ class Service:
 
 def first_models(database_url: str) -> list[Models]:
     """Load the models that `warm_up` will need, and leave no thread or connection behind, so that workers can fork."""
+    CrossEncoder.threads = 1
     stored, models = [], []
     with closing(Database(database_url)) as database:
         database.migrate()
