@@ -44,15 +44,17 @@ class Adapter:
 
     base: str
     file: Path
-    max_tokens: int = 160
+    max_tokens: int
 
 
-_FOLDER = Path(__file__).with_name("adapters")
 ADAPTERS = {
-    "faqmatch/verifier-english": Adapter("cross-encoder/nli-deberta-v3-base", _FOLDER / "english.safetensors"),
-    "faqmatch/verifier-multilingual": Adapter(
-        "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", _FOLDER / "multilingual.safetensors"
-    ),
+    f"faqmatch/{name}": Adapter(base, Path(__file__).with_name("adapters") / f"{name}.safetensors", max_tokens)
+    for name, base, max_tokens in (
+        ("encoder-english", "sentence-transformers/all-MiniLM-L6-v2", 128),
+        ("encoder-multilingual", "ibm-granite/granite-embedding-107m-multilingual", 128),
+        ("verifier-english", "cross-encoder/nli-deberta-v3-base", 160),
+        ("verifier-multilingual", "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", 160),
+    )
 }
 
 

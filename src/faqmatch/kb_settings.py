@@ -10,8 +10,8 @@ from faqmatch.errors import invalid
 from faqmatch.text import FilledText
 
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-ENGLISH_ENCODER = f"{SMALL_ENCODER}+ibm-granite/granite-embedding-30m-english"
-MULTILINGUAL_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
+ENGLISH_ENCODER = "faqmatch/encoder-english+ibm-granite/granite-embedding-30m-english"
+MULTILINGUAL_ENCODER = "faqmatch/encoder-multilingual"
 ENGLISH_VERIFIER = "faqmatch/verifier-english"
 MULTILINGUAL_VERIFIER = "faqmatch/verifier-multilingual"
 _DECIDING_SETTINGS = ("encoder_name", "cross_encoder", "ranker", "verifier")

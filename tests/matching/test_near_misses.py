@@ -89,8 +89,14 @@ def test_another_sign_or_a_bare_number_gets_no_answer(gym, query):
 
 def test_a_name_that_is_one_letter_from_another_gets_no_answer(matcher_of):
     backup = Entry("backup", ("How do I back up a MySQL database?",), "Run mysqldump every night, and keep its files.")
-    matcher = matcher_of({"eat": "Where can I eat?"}, backup)
-    assert matcher.match("How do I back up a MSSQL database?").match is None
+    connect = Entry("connect", ("How do I connect to MySQL?",), "Use port 3306 with your user name and password.")
+    matcher = matcher_of({"eat": "Where can I eat?"}, backup, connect)
+    for query in (
+        "How do I back up a MSSQL database?",
+        "how do i back up a mssql database",
+        "how do i connect to mssql",
+    ):
+        assert matcher.match(query).match is None, query
     assert matcher.match("how do i back up a myqsl database").match.id == "backup"
 
 

@@ -7,18 +7,18 @@ import pytest
 import torch
 
 from faqmatch.decision.decide import decide
-from faqmatch.kb_settings import ENGLISH_ENCODER, ENGLISH_VERIFIER
-from faqmatch.training.defaults import verifier
+from faqmatch.kb_settings import ENGLISH_ENCODER, ENGLISH_VERIFIER, MULTILINGUAL_ENCODER
+from faqmatch.training.defaults import encoder, verifier
 from faqmatch.training.defaults.calibration import batch_of, fit_weights
-from faqmatch.training.defaults.network import AdaptedDeberta
+from faqmatch.training.defaults.network import EXITS, AdaptedDeberta
 from faqmatch.training.defaults.pairs import Group, is_held_out
 from faqmatch.training.defaults.samples import samples_of
 from faqmatch.training.defaults.tasks import written
 from faqmatch.training.networks import load_network
 from faqmatch.weights import shipped_weights
-from faqmatch_index.hub import locate
+from faqmatch_index.hub import locate, parts_of
 from faqmatch_index.known_models import ADAPTERS
-from faqmatch_index.models import CrossEncoder
+from faqmatch_index.models import CrossEncoder, Encoder
 
 PAIRS = [
     ("my card is gone", "I have lost my card | Freeze it in the app, and we will send a new one."),
@@ -36,11 +36,32 @@ def test_the_served_verifier_is_the_one_that_was_trained():
     network, tokenizer = AdaptedDeberta(adapter.base), verifier.tokenizer_for(adapter)
     network.load_adapter(adapter.file)
     with torch.no_grad():
-        trained = network([tokenizer.encode(*pair).ids for pair in PAIRS]).numpy()
+        *early, last = network([tokenizer.encode(*pair).ids for pair in PAIRS]).numpy()
+    is_sure = [logits < bound for logits, bound in zip(early, EXITS.values(), strict=True)]
     served = CrossEncoder(locate(ENGLISH_VERIFIER, "cross-encoder"))
-    assert list(trained > 0) == [True, False, True, False]
-    assert [served.logit(*pair) for pair in PAIRS] == pytest.approx(trained, abs=0.6)
-    assert load_network(ENGLISH_VERIFIER, "cross-encoder").predict(PAIRS)[:, 0] == pytest.approx(trained, abs=0.15)
+    assert list(last > 0) == [True, False, True, False]
+    assert np.any(is_sure)
+    assert [served.logit(*pair) for pair in PAIRS] == pytest.approx(np.select(is_sure, early, last), abs=0.6)
+    assert load_network(ENGLISH_VERIFIER, "cross-encoder").predict(PAIRS)[:, 0] == pytest.approx(last, abs=0.15)
+
+
+@pytest.mark.parametrize("name", [parts_of(ENGLISH_ENCODER)[0], MULTILINGUAL_ENCODER])
+def test_the_served_encoder_is_the_tuned_one(name):
+    texts = [text for pair in PAIRS for text in pair]
+    served = Encoder(locate(name, "encoder")).encode_many(texts)
+    tuned, base = (load_network(one, "encoder").predict(texts) for one in (name, ADAPTERS[name].base))
+    assert (served * tuned).sum(axis=1).min() > 0.97 > (served * base).sum(axis=1).mean()
+
+
+def test_an_encoder_learns_the_entries_of_its_faqs(tmp_path, monkeypatch):
+    name, task = parts_of(ENGLISH_ENCODER)[0], written()[0]
+    task = task._replace(queries=[one for one in task.queries if one.ids][:20], entries=task.entries[:6])
+    monkeypatch.setitem(ADAPTERS, "small", replace(ADAPTERS[name], file=tmp_path / "adapter"))
+    monkeypatch.setattr(encoder, "_steps", lambda *_, **__: [task] * 4)
+    encoder.train_encoder("small", tmp_path, multilingual=False)
+    with torch.no_grad():
+        tuned, base = (encoder._loss(load_network(one, "encoder"), task) for one in ("small", ADAPTERS[name].base))
+    assert tuned < base / 2
 
 
 def test_a_stopped_run_goes_on_to_the_same_adapter(tmp_path, monkeypatch):
@@ -54,7 +75,7 @@ def test_a_stopped_run_goes_on_to_the_same_adapter(tmp_path, monkeypatch):
 
     def interrupted(*arguments):
         steps.append(None)
-        if len(steps) == 4 + 3:
+        if len(steps) == 8 + 7:
             raise KeyboardInterrupt
         return loss(*arguments)
 
@@ -67,7 +88,7 @@ def test_a_stopped_run_goes_on_to_the_same_adapter(tmp_path, monkeypatch):
     whole = trained("whole")
     with pytest.raises(KeyboardInterrupt):
         trained("stopped")
-    assert (trained("stopped"), len(steps)) == (whole, 4 + 3 + 2)
+    assert (trained("stopped"), len(steps)) == (whole, 8 + 7 + 2)
 
 
 def test_a_fit_on_saved_evidence_gives_confidences_that_match_its_labels():

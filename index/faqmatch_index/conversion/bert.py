@@ -1,6 +1,6 @@
 """BERT and the architectures that differ from it only in names and positions: RoBERTa, DistilBERT and MPNet."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -56,11 +56,7 @@ class Bert(Transformer):
         return self.norm(graph.node("Add", projected, states), prefix + names.output_norm)
 
     def classify(self) -> str:
-        graph, (pooler, activation) = self.graph, self.pooler
-        first = graph.node("Flatten", self.states(first_token_only=True))
-        pooled = graph.float_linear(first, *self.weights.linear(pooler))
-        activated = graph.activation(pooled, self.config.get("pooler_hidden_act", activation))
-        return graph.float_linear(activated, *self.weights.linear(self.classifier))
+        return self._logits(self.embed(), 0)
 
     @property
     def attention_scale(self) -> float:
@@ -68,6 +64,23 @@ class Bert(Transformer):
 
     def attention_bias(self, query: str, key: str, prefix: str) -> str | None:
         return None
+
+    def _logits(self, states: str, layer: int) -> str:
+        """Runs the layers from this one on. Where a layer has an early exit whose logit is low, the rest are skipped."""
+        graph, (pooler, activation), early = self.graph, self.pooler, f"exits.{layer}."
+        if layer == self.layers:
+            pooled = graph.float_linear(graph.node("Flatten", states), *self.weights.linear(pooler))
+            activated = graph.activation(pooled, self.config.get("pooler_hidden_act", activation))
+            return graph.float_linear(activated, *self.weights.linear(self.classifier))
+        states = self.layer(states, layer, first_token_only=layer == self.layers - 1)
+        rest = partial(self._logits, states, layer + 1)
+        if f"{early}bound" not in self.weights:
+            return rest()
+        units = graph.activation(graph.float_linear(states, *self.weights.linear(f"{early}dense")), "gelu")
+        pools = [graph.node(operator, units, axes=[1]) for operator in ("ReduceMean", "ReduceMax")]
+        joined = graph.node("Flatten", graph.node("Concat", graph.first_token(units), *pools, axis=2))
+        logit = graph.float_linear(joined, *self.weights.linear(f"{early}classifier"))
+        return graph.choice(graph.node("Less", logit, self.weights[f"{early}bound"]), logit, rest)
 
 
 class Roberta(Bert):

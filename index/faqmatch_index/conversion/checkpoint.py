@@ -22,7 +22,7 @@ _BASE_MODELS = ("bert.", "roberta.", "distilbert.", "mpnet.", "deberta.", "model
 class Weights:
     """Tensors by name, as float32. `digest` covers the values of all that were read, whatever their file format.
 
-    An `adapter` is a file of tensors that replace those of their names, and of low-rank updates: NAME.up @ NAME.down.
+    An `adapter` is a file of tensors that join or replace the base's, and of low-rank updates: NAME.up @ NAME.down.
     """
 
     def __init__(self, source: Source, folder: str = "", adapter: Path | None = None) -> None:
@@ -40,7 +40,7 @@ class Weights:
         self.digest = hashlib.sha256()
 
     def __contains__(self, name: str) -> bool:
-        return name in self._places
+        return name in self._places or name in self._adapter
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._places)

@@ -1,6 +1,6 @@
 """Writes an ONNX graph from the layers of a transformer, with ONNX Runtime's fused operators."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import count
 from typing import IO, Any
 
@@ -45,6 +45,19 @@ class Graph:
 
     def split(self, value: str, *sizes: int) -> list[str]:
         return self._add("Split", (value, sizes), len(sizes), {"axis": -1})
+
+    def choice(self, condition: str, value: str, otherwise: Callable[[], str]) -> str:
+        """`value` if the condition holds. The operators that `otherwise` adds run only if it does not."""
+
+        def branch(build: Callable[[], str]) -> onnx.GraphProto:
+            nodes = self.model.graph.node
+            start, output = len(nodes), helper.make_tensor_value_info(build(), TensorProto.FLOAT, None)
+            graph = helper.make_graph(nodes[start:], output.name, [], [output])
+            del nodes[start:]
+            return graph
+
+        same = branch(lambda: self.node("Identity", value))
+        return self.node("If", condition, then_branch=same, else_branch=branch(otherwise))
 
     def constant(self, value: ArrayLike) -> str:
         array = np.asarray(value)

@@ -15,12 +15,12 @@ from faqmatch.store.origins import Origin
 from faqmatch_index.models import StoredVectors
 
 # A pair's score is the mean of the cosines of its questions and of its answers.
-_CLEAR = 0.78
-_LEAD = 0.05  # A clear pair is this far ahead of any other pair with its row or its entry,
-_SPREAD = 0.08  # and no further than this behind the typical pair of its file.
+_CLEAR = 0.68
+_LEAD = 0.07  # A clear pair is this far ahead of any other pair with its row or its entry,
+_SPREAD = 0.12  # and no further than this behind the typical pair of its file.
 # Where an id or the order agrees, a pair needs only this score, and may be a little behind another.
-_POSSIBLE = 0.7
-_TIE = 0.02
+_POSSIBLE = 0.56
+_TIE = 0.03
 _FEW = 8
 _COMPARED_CHARS = 1_000
 _ROWS_AT_ONCE = 256

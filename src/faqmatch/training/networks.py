@@ -197,10 +197,11 @@ class EncoderNetwork(Network):
 
 
 def _merge(transformer: Any, base: str, adapter: Path) -> None:
-    """Give a base model the weights of a shipped verifier, whose classifier has one output."""
-    transformer.config.num_labels = transformer.num_labels = 1
-    transformer.classifier = nn.Linear(transformer.classifier.in_features, 1)
+    """Give a base model the weights of a shipped one. A verifier's classifier has one output."""
     weights = Weights(open_source(base), adapter=adapter)
+    if "classifier.weight" in weights:
+        transformer.config.num_labels = transformer.num_labels = 1
+        transformer.classifier = nn.Linear(transformer.classifier.in_features, 1)
     for name, parameter in transformer.named_parameters():
         parameter.data = torch.from_numpy(weights[name.removeprefix(f"{transformer.base_model_prefix}.")])
 

@@ -18,6 +18,11 @@ from faqmatch.store.migrations.typed_dates import typed_date
 Json = dict[str, Any]
 
 _LISTS = ("questions", "counter_examples", "prompts")
+_GRANITE = "ibm-granite/granite-embedding-30m-english"
+_ENCODERS = {
+    f"sentence-transformers/all-MiniLM-L6-v2+{_GRANITE}": f"faqmatch/encoder-english+{_GRANITE}",
+    "ibm-granite/granite-embedding-107m-multilingual": "faqmatch/encoder-multilingual",
+}
 _KINDS = {
     "import": r"Imported .(?P<file>.*).: [^:]*$",
     "rollback": r"Rolled back to revision (?P<target>\d+)$",
@@ -107,10 +112,12 @@ def convert(connection: Connection, kb: Row[Any]) -> None:
 
 
 def _settings(row: Row[Any]) -> Json:
-    """A verifier that was its release's default is left out, so that today's default applies."""
+    """A verifier that was its release's default is left out, and a default encoder that was named gets its successor."""
     settings: Json = json.loads(row.settings) | json.loads(row.extension or '{"defaults": "0.1"}')
     is_english = {settings.get("language", "en"), *settings.get("languages", ())} == {"en"}
     default = "local" if settings.pop("defaults", "0.2") == "0.2" and is_english else None
+    if settings.get("encoder") in _ENCODERS:
+        settings["encoder"] = _ENCODERS[settings["encoder"]]
     return {name: value for name, value in settings.items() if (name, value) != ("verifier", default)}
 
 

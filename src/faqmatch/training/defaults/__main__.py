@@ -15,13 +15,20 @@ from faqmatch.kb_settings import (
 )
 from faqmatch.training.defaults.calibration import batch_of, fit_weights, write_weights
 from faqmatch.training.defaults.dialogue_acts import fit_dialogue_acts
+from faqmatch.training.defaults.encoder import train_encoder
 from faqmatch.training.defaults.remembering import remembering_encoder
 from faqmatch.training.defaults.samples import saved_samples
 from faqmatch.training.defaults.verifier import train_verifier
 from faqmatch.training.networks import configure_libraries
 from faqmatch.weights import Weights, weights_for
+from faqmatch_index.hub import parts_of
 
 ENCODERS = (ENGLISH_ENCODER, SMALL_ENCODER, MULTILINGUAL_ENCODER)
+
+
+def encoders(data: Path, _work: Path) -> None:
+    train_encoder(parts_of(ENGLISH_ENCODER)[0], data, multilingual=False)
+    train_encoder(MULTILINGUAL_ENCODER, data, multilingual=True)
 
 
 def verifiers(data: Path, work: Path) -> None:
@@ -42,7 +49,7 @@ def decision(data: Path, work: Path) -> None:
     write_weights({encoder: fitted(encoder) for encoder in ENCODERS})
 
 
-STEPS = {step.__name__: step for step in (verifiers, dialogue_acts, decision)}
+STEPS = {step.__name__: step for step in (encoders, verifiers, dialogue_acts, decision)}
 
 if __name__ == "__main__":
     parser = ArgumentParser(usage=__doc__)

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 from faqmatch.training.defaults.tasks import OWN_DATA, Example, Task, rows_of
 
@@ -33,17 +34,20 @@ def taught(task: Task) -> Task:
 
 def in_emails(task: Task) -> Task:
     """Each query stands between a greeting, a story about something else, and a closing."""
-    chance, sentences = random.Random(task.name), defaultdict(list)
-    for row in rows_of(OWN_DATA / "dialogue-acts.csv.gz"):
-        if row["language"] == task.language:
-            sentences[row["act"]].append(row["text"])
+    chance, sentences = random.Random(task.name), _sentences(task.language)
 
     def wrapped(text: str) -> str:
-        story = [*chance.sample(sentences["statement"], chance.randint(2, 5)), text]
-        body = " ".join(one if one.endswith(tuple(".?!")) else f"{one}." for one in story)
+        body = in_story(text, task.language, chance.randint(1, 5), chance)
         return f"{chance.choice(sentences['greeting'])}\n\n{body}\n\n{chance.choice(sentences['goodbye'])}"
 
     return task._replace(queries=[replace(one, query=wrapped(one.query)) for one in task.queries])
+
+
+def in_story(text: str, language: str, sentences: int, chance: random.Random) -> str:
+    """The text after so many sentences about something else, and sometimes before the last of them."""
+    story = chance.sample(_sentences(language)["statement"], sentences)
+    story.insert(sentences - (chance.random() < 0.2), text)
+    return " ".join(one if one.endswith(tuple(".?!。？")) else f"{one}." for one in story)
 
 
 def with_other_numbers(task: Task) -> Task:
@@ -57,3 +61,13 @@ def with_other_numbers(task: Task) -> Task:
     titles = (entry.title for entry in task.entries if _NUMBER.search(entry.title))
     queries = [Example(_NUMBER.sub(changed, title, 1), (), "other_number") for title in titles for _ in range(2)]
     return task._replace(family="numbers", queries=queries)
+
+
+@cache
+def _sentences(language: str) -> dict[str, list[str]]:
+    """By dialogue act."""
+    sentences = defaultdict(list)
+    for row in rows_of(OWN_DATA / "dialogue-acts.csv.gz"):
+        if row["language"] == language:
+            sentences[row["act"]].append(row["text"])
+    return sentences

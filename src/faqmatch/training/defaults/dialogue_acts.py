@@ -79,8 +79,8 @@ def labelled_key_words() -> Iterator[Labelled]:
         analyser = analyser_for(task.language)
         words = [word for entry in task.entries for word in analyser.words(entry.answer) if len(word) > 3]
         words = [word for word in dict.fromkeys(words) if word not in analyser.stop_words]
-        for _ in range(_KEY_WORDS_PER_FAQ):
-            text = " ".join(chance.sample(words, chance.choice([1, 1, 2])))
+        for _ in range(min(_KEY_WORDS_PER_FAQ, len(words))):
+            text = " ".join(chance.choices(words, k=chance.choice([1, 1, 2])))
             yield Labelled(text, ("request", "statement"), _WEIGHT_OF_A_MESSAGE, task.language)
 
 

@@ -21,10 +21,26 @@ from faqmatch_index.model_folder import ENTAILMENT
 
 _RANK, _SCALE = 16, 2
 _FROZEN_LAYERS = 3
+# Serving stops after these layers below these log odds. An early yes would let near misses through, so there is none.
+EXITS = {6: -2.5, 7: -1.8, 8: -1.2, 9: -0.6}
+_EXIT_WIDTH = 128
+
+
+class Exit(nn.Module):
+    """A verdict from a lower layer (Xin et al., 2020). A unit's maximum can show one word that does not fit."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.dense, self.classifier = nn.Linear(width, _EXIT_WIDTH), nn.Linear(3 * _EXIT_WIDTH, 1)
+
+    def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
+        units = functional.gelu(self.dense(states)).split(lengths.tolist())
+        logits: Tensor = self.classifier(torch.stack([torch.cat([one[0], one.mean(0), one.amax(0)]) for one in units]))
+        return logits[:, 0]
 
 
 class AdaptedDeberta(nn.Module):
-    """It gives one logit for each pair, which starts as the base model's odds of entailment."""
+    """It gives a logit for each exit and pair. The last exit starts as the base model's odds of entailment."""
 
     def __init__(self, base: str) -> None:
         super().__init__()
@@ -49,6 +65,7 @@ class AdaptedDeberta(nn.Module):
         contrast = torch.tensor([[0.3 if label == ENTAILMENT else -0.15 for label in labels]])
         self.head = nn.Parameter(contrast @ self._frozen["classifier.weight"])
         self.bias = nn.Parameter(torch.zeros(1))
+        self.exits = nn.ModuleDict({str(layer): Exit(self._config["hidden_size"]) for layer in EXITS})
 
     def forward(self, pairs: Sequence[Sequence[int]]) -> Tensor:
         """`pairs` are token ids. The states of all their tokens stand end to end, and only attention pads them."""
@@ -57,7 +74,8 @@ class AdaptedDeberta(nn.Module):
         ids = torch.tensor([token for pair in pairs for token in pair])
         states = self._norm(self._frozen["embeddings.word_embeddings.weight"][ids], "embeddings.LayerNorm")
         positions, names = self._positions(is_token.shape[1]), Deberta.names
-        for layer in self._layers:
+        early = []
+        for number, layer in enumerate(self._layers):
             attended = self._attention(states, positions, is_token, layer)
             if layer == self._layers[-1]:
                 first = lengths.cumsum(0) - lengths
@@ -67,11 +85,16 @@ class AdaptedDeberta(nn.Module):
             )
             expanded = functional.gelu(self._linear(states, layer + names.expansion))
             states = self._norm(states + self._linear(expanded, layer + names.projection), layer + names.output_norm)
-        return functional.linear(functional.gelu(self._linear(states, "pooler.dense")), self.head, self.bias)[:, 0]
+            if str(number) in self.exits:
+                early.append(self.exits[str(number)](states, lengths))
+        last = functional.linear(functional.gelu(self._linear(states, "pooler.dense")), self.head, self.bias)
+        return torch.stack([*early, last[:, 0]])
 
     def adapter(self) -> dict[str, Tensor]:
         """The tensors that `Weights` merges into the base model's."""
         tensors: dict[str, Tensor] = {"classifier.weight": self.head, "classifier.bias": self.bias}
+        tensors |= self.exits.state_dict(prefix="exits.")
+        tensors |= {f"exits.{layer}.bound": torch.tensor([bound]) for layer, bound in EXITS.items()}
         for name, place in self._adapted.items():
             tensors |= {f"{name}.weight.down": self.down[place], f"{name}.weight.up": self.up[place] * _SCALE}
         return {name: tensor.detach().half() for name, tensor in tensors.items()}
@@ -79,6 +102,7 @@ class AdaptedDeberta(nn.Module):
     def load_adapter(self, file: Path) -> None:
         tensors = {name: tensor.float() for name, tensor in load_file(file).items()}
         self.head.data, self.bias.data = tensors["classifier.weight"], tensors["classifier.bias"]
+        self.load_state_dict(tensors, strict=False)
         for name, place in self._adapted.items():
             self.down[place].data = tensors[f"{name}.weight.down"]
             self.up[place].data = tensors[f"{name}.weight.up"] / _SCALE

@@ -17,19 +17,21 @@ from faqmatch.matching.features import Features, features_of
 from faqmatch.matching.query import read_query
 from faqmatch.matching.retrieve import retrieve
 from faqmatch.snapshot.snapshot import Snapshot
+from faqmatch.training.defaults.augmentation import in_story
 from faqmatch.training.defaults.tasks import Example, Task, asked, listed, question_pairs, rows_of, written
 
 # These are the numbers of pairs, or of queries for the sets of intents, that each public set gives.
-_QUESTION_PAIRS = {"qqp": 3_500, "mqp": 1_300}
-_PAIRS = {"epqa": 2_000, "squad2": 600, "askubuntu": 1_200, "medquad": 500, "ambigqa": 400, "paws_wiki": 400}
-_INTENTS = {"dstc11": 900, "multidogo": 700, "nlupp": 700, "bitext": 600}
-_QUERIES_PER_KB = 100
+_QUESTION_PAIRS = {"qqp": 14_000, "mqp": 2_200}
+_PAIRS = {"epqa": 1_500, "squad2": 300, "askubuntu": 1_000, "medquad": 200, "ambigqa": 200, "paws_wiki": 300}
+_INTENTS = {"dstc11": 700, "multidogo": 700, "nlupp": 700, "bitext": 420}
+_QUERIES_PER_KB = 70
 
 _SHARE_WITH_RIVAL = 0.5
 _SHARE_WITHOUT_ANSWER = 0.1
 _SHARE_TAUGHT = 0.05
-# The FAQs with these prefixes were written for the kinds of query that the verifier got wrong, so they count twice.
-_HARD = ("articles-", "reworded-", "dialogue-")
+_SHARE_IN_STORY = 0.07
+# The FAQs with these prefixes were written for the kinds of query that the verifier got wrong, so they count whole.
+_HARD = ("articles-", "reworded-", "dialogue-", "contrast-", "loose-")
 
 
 class Group(NamedTuple):
@@ -45,22 +47,26 @@ def is_held_out(task: Task) -> bool:
     return crc32(task.name.encode()) % (4 if task.name.startswith(_HARD) or task.language != "en" else 10) == 0
 
 
-def training_groups(data: Path, *, multilingual: bool) -> list[Group]:
-    chance = random.Random(0)
+def reserved_queries(data: Path) -> set[str]:
+    """Those that the calibration is fitted on, or that are scored."""
     tasks = [*asked(data), *(task for name in ("real", "near", "suite") for task in listed(data, name))]
-    reserved = {example.query for task in tasks for example in task.queries}
+    return {example.query for task in tasks for example in task.queries}
+
+
+def training_groups(data: Path, seed: int, *, multilingual: bool) -> list[Group]:
+    chance, reserved = random.Random(seed), reserved_queries(data)
     own = [task for task in written() if not is_held_out(task)]
-    hard = [task for task in own if task.name.startswith(_HARD)]
     english = [
-        *hard,
-        *(one if one in hard else one.with_queries(_QUERIES_PER_KB) for one in own if one.language == "en"),
+        task if task.name.startswith(_HARD) else task.with_queries(_QUERIES_PER_KB, seed)
+        for task in own
+        if task.language == "en"
     ]
     groups = [*_public_pairs(data, reserved, chance)]
-    for task in tqdm([*english, *_intent_tasks(data, reserved, chance)], "Searching", disable=None):
+    for task in tqdm([*english, *intent_tasks(data, reserved, chance)], "Searching", disable=None):
         groups += _searched(task, chance)
     if not multilingual:
         return groups
-    others = [group for task in own * 2 if task.language != "en" for group in _searched(task, chance)]
+    others = [group for task in own if task.language != "en" for group in _searched(task, chance)]
     return others + chance.sample(groups, len(groups) // 4)
 
 
@@ -77,7 +83,7 @@ def _public_pairs(data: Path, reserved: set[str], chance: random.Random) -> Iter
             yield Group(row["query"], [text], row["label"] == "1")
 
 
-def _intent_tasks(data: Path, reserved: set[str], chance: random.Random) -> Iterator[Task]:
+def intent_tasks(data: Path, reserved: set[str], chance: random.Random) -> Iterator[Task]:
     """Each task is one domain's intents, with one to three phrasings each, drawn anew."""
     for name, count in _INTENTS.items():
         domains: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
@@ -115,9 +121,14 @@ def _searched(task: Task, chance: random.Random) -> Iterator[Group]:
         hides_answer = example.kind != "detail" and not task.name.startswith(_HARD)
         hides_answer &= chance.random() < _SHARE_WITHOUT_ANSWER
         texts = [_text(snapshot, features, one, chance, hides_answer=hides_answer) for one in positions]
-        yield Group(
-            in_context(example.previous, query.typed) if example.previous else query.typed, texts, bool(example.ids)
-        )
+        yield Group(_message(example, task.language, chance), texts, bool(example.ids))
+
+
+def _message(example: Example, language: str, chance: random.Random) -> str:
+    if example.previous:
+        return in_context(example.previous, example.query)
+    is_in_story = chance.random() < _SHARE_IN_STORY
+    return in_story(example.query, language, chance.randint(1, 3), chance) if is_in_story else example.query
 
 
 def _partly_taught(task: Task, chance: random.Random) -> Task:

@@ -1,6 +1,7 @@
 """Trains a verifier's adapter. A run that is stopped goes on from its last checkpoint."""
 
 import pickle
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from faqmatch_index.conversion.sources import open_source
 from faqmatch_index.known_models import ADAPTERS, Adapter
 from faqmatch_index.model_folder import TOKENIZER
 
+_EPOCHS = 2
 _GROUPS_PER_BATCH = 11
 _LEARNING_RATE = 3.5e-4
 _STEPS_PER_CHECKPOINT = 100
@@ -28,17 +30,33 @@ _SMOOTHING = 0.02
 
 
 def train_verifier(name: str, data: Path, work: Path, *, multilingual: bool) -> None:
+    """Each epoch draws its own pairs, and has its own schedule of the learning rate."""
     adapter = ADAPTERS[name]
-    pairs, checkpoint = (work / f"{adapter.file.stem}.{suffix}" for suffix in ("pairs", "checkpoint"))
-    if not pairs.exists():
-        pairs.write_bytes(pickle.dumps(training_groups(data, multilingual=multilingual)))
-    groups: list[Group] = pickle.loads(pairs.read_bytes())
-    tokenizer = tokenizer_for(adapter)
-    ids = [[tokenizer.encode(group.query, text).ids for text in group.texts] for group in groups]
-    batches = batches_of([max(map(len, own)) for own in ids], _GROUPS_PER_BATCH, np.random.default_rng(0))
-
     torch.manual_seed(0)
     network = AdaptedDeberta(adapter.base)
+    for epoch in range(_EPOCHS):
+        pairs, checkpoint, trained = (
+            work / f"{adapter.file.stem}-{epoch}.{suffix}" for suffix in ("pairs", "checkpoint", "safetensors")
+        )
+        if not trained.exists():
+            if not pairs.exists():
+                pairs.write_bytes(pickle.dumps(training_groups(data, epoch, multilingual=multilingual)))
+            _train(network, pickle.loads(pairs.read_bytes()), tokenizer_for(adapter), checkpoint)
+            save_file(network.adapter(), trained)
+        network.load_adapter(trained)
+    shutil.copyfile(trained, adapter.file)
+
+
+def tokenizer_for(adapter: Adapter) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(open_source(adapter.base).require(TOKENIZER)))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(adapter.max_tokens)
+    return tokenizer
+
+
+def _train(network: AdaptedDeberta, groups: Sequence[Group], tokenizer: Tokenizer, checkpoint: Path) -> None:
+    ids = [[tokenizer.encode(group.query, text).ids for text in group.texts] for group in groups]
+    batches = batches_of([max(map(len, own)) for own in ids], _GROUPS_PER_BATCH, np.random.default_rng(0))
     optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, fused=True)
     rate = linear_decay(optimiser, len(batches))
     parts: list[Any] = [network, optimiser, rate]
@@ -47,25 +65,21 @@ def train_verifier(name: str, data: Path, work: Path, *, multilingual: bool) -> 
             part.load_state_dict(state)
     losses = []
     for batch in (progress := tqdm(batches[rate.last_epoch :], unit="batch", smoothing=0, mininterval=15)):
-        loss = _loss(network([pair for one in batch for pair in ids[one]]), [groups[one] for one in batch])
-        torch.autograd.backward(loss)
+        logits = network([pair for one in batch for pair in ids[one]])
+        loss = _loss(logits[-1], [groups[one] for one in batch])
+        # The early exits learn to foretell the last one, so that all verdicts are on one scale.
+        foretold = logits[-1].detach().sigmoid().expand_as(logits[:-1])
+        torch.autograd.backward(loss + functional.binary_cross_entropy_with_logits(logits[:-1], foretold))
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
         rate.step()
-        losses.append(loss.item())
-        if rate.last_epoch % _STEPS_PER_CHECKPOINT == 0 or rate.last_epoch == len(batches):
-            progress.set_postfix_str(f"loss {np.mean(losses[-_STEPS_PER_CHECKPOINT:]):.3f}", refresh=False)
+        losses.append([loss.item(), *(logits[:-1].sigmoid() - foretold).abs().mean(1).tolist()])
+        if rate.last_epoch % _STEPS_PER_CHECKPOINT == 0:
+            recent = np.mean(losses[-_STEPS_PER_CHECKPOINT:], axis=0).round(3)
+            progress.set_postfix_str(f"loss {recent[0]}, errors of the exits {recent[1:]}", refresh=False)
             torch.save([part.state_dict() for part in parts], checkpoint.with_suffix(".new"))
             checkpoint.with_suffix(".new").replace(checkpoint)
-    save_file(network.adapter(), adapter.file)
-
-
-def tokenizer_for(adapter: Adapter) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(open_source(adapter.base).require(TOKENIZER)))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(adapter.max_tokens)
-    return tokenizer
 
 
 def _loss(logits: Tensor, groups: Sequence[Group]) -> Tensor:
