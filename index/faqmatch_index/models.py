@@ -170,7 +170,7 @@ class Encoder:
 
 
 class CrossEncoder:
-    """One pair is read on up to `threads` cores, as far as they are idle. A model keeps the number that it loads with."""
+    """One pair is read on up to `threads` idle cores. A model keeps the number that it was loaded with."""
 
     kind: ClassVar[Kind] = "cross-encoder"
     threads: ClassVar[int] = min(usable_cpus(), 4)

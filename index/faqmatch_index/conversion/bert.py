@@ -66,7 +66,7 @@ class Bert(Transformer):
         return None
 
     def _logits(self, states: str, layer: int) -> str:
-        """Runs the layers from this one on. Where a layer has an early exit whose logit is low, the rest are skipped."""
+        """Runs the layers from this one on. An early exit with a low logit skips the rest."""
         graph, (pooler, activation), early = self.graph, self.pooler, f"exits.{layer}."
         if layer == self.layers:
             pooled = graph.float_linear(graph.node("Flatten", states), *self.weights.linear(pooler))

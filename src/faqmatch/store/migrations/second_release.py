@@ -112,7 +112,7 @@ def convert(connection: Connection, kb: Row[Any]) -> None:
 
 
 def _settings(row: Row[Any]) -> Json:
-    """A verifier that was its release's default is left out, and a default encoder that was named gets its successor."""
+    """A verifier that was its release's default is left out, and a named default encoder gets its successor."""
     settings: Json = json.loads(row.settings) | json.loads(row.extension or '{"defaults": "0.1"}')
     is_english = {settings.get("language", "en"), *settings.get("languages", ())} == {"en"}
     default = "local" if settings.pop("defaults", "0.2") == "0.2" and is_english else None
