@@ -16,9 +16,11 @@ from benchmarks.speed.peers import ALL_PEERS, MODEL, Ask, rows_of
 
 FASTEST = "faqmatch, MiniLM, no verifier"
 DEFAULT = "faqmatch, default settings"
+ON_ONE_CORE = "faqmatch, default settings, one core"
 SETTINGS = {
     FASTEST: {"encoder": MODEL, "verifier": None},
     "faqmatch, no verifier": {"verifier": None},
+    ON_ONE_CORE: {},
     DEFAULT: {},
 }
 
@@ -68,6 +70,10 @@ def main(name: str) -> None:
     replies, sys.stdout = sys.stdout, sys.stderr  # Some libraries print.
     if name in SETTINGS:
         _count_verifier_calls()
+    if name == ON_ONE_CORE:
+        from faqmatch_index.models import give_up_threads
+
+        give_up_threads()
     for command in map(json.loads, sys.stdin):
         if "index" in command:
             started = perf_counter()

@@ -14,7 +14,7 @@ from tests.servers import Faqmatch, wait_until
 
 from benchmarks.speed import large_kb
 from benchmarks.speed.chart import scatter_chart
-from benchmarks.speed.contestant import DEFAULT, FASTEST, SETTINGS
+from benchmarks.speed.contestant import DEFAULT, FASTEST, ON_ONE_CORE, SETTINGS
 from benchmarks.speed.peer_quality import json_file, quality
 from benchmarks.speed.peers import ALL_PEERS, INT8_PEER, PLAIN_PEER, RERANKING_PEER, TXTAI
 from benchmarks.speed.processes import Contestant, earlier_release, faqmatch_server, peer_server
@@ -64,7 +64,7 @@ class Race:
         self._releases = {"faqmatch": []} | ({earlier: earlier_release(earlier, out)} if earlier else {})
 
     def real_faqs(self, count: int) -> Iterator[Comparison]:
-        """Every system in a process of its own, on one thread. It leaves the chart in OUT/speed.svg."""
+        """Every system in a process of its own, and a peer on one thread. It leaves the chart in OUT/speed.svg."""
         with ExitStack() as stack:
             systems = {name: stack.enter_context(Contestant(name)) for name in (*SETTINGS, *ALL_PEERS)}
             for name, release in list(self._releases.items())[1:]:
@@ -82,7 +82,8 @@ class Race:
             memory = {name: resident_mb(system.process.pid) for name, system in systems.items()}
         self._print_real_faqs(timed, {name: np.mean(own, axis=0) for name, own in figures.items()}, memory)
         means = {name: mean_ms(own) for name, own in timed.items()}
-        yield Comparison("default settings, real FAQs: mean ms", means, DEFAULT, [*self._releases, RERANKING_PEER])
+        yield Comparison("default settings, real FAQs: mean ms", means, DEFAULT, list(self._releases))
+        yield Comparison("the same on one core", means, ON_ONE_CORE, [*self._releases, RERANKING_PEER])
 
     def http(self, count: int) -> Iterator[Comparison]:
         """BANKING77 with ten phrasings an entry, and MiniLM with no verifier."""

@@ -69,18 +69,23 @@ class _Network:
         self.fingerprint = fingerprint_of(file_digests(folder).values())
         self.identity = known_name(self.spec.source_digest) or self.spec.name
         self._weights = _WatchedFile(folder / WEIGHTS) if (folder / WEIGHTS).exists() else None
-        options = onnxruntime.SessionOptions()
+        self._graph = folder.absolute() / GRAPH
         # An encoder's work on one text is too small to split.
-        options.intra_op_num_threads = CrossEncoder.threads if kind == "cross-encoder" else 1
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.log_severity_level = 4
-        # On a CPU, this fused operator takes five times as long as the two that it replaces.
-        self._session = onnxruntime.InferenceSession(
-            folder / GRAPH, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-        )
+        self.load(CrossEncoder.threads if kind == "cross-encoder" else 1)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._outputs = [self._session.get_outputs()[0].name]
         self.tokenizer = load_tokenizer(folder, self.spec.max_tokens)
+
+    def load(self, threads: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self.threads = threads
+        # A thread stays awake between the operators of one pair, and sleeps between pairs.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "200")
+        options.log_severity_level = 4
+        # On a CPU, this fused operator takes five times as long as the two that it replaces.
+        self._session = onnxruntime.InferenceSession(
+            self._graph, options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )
 
     def run(self, text: str, other: str | None = None) -> Vector:
         # The weights are mapped from their file, so a write to it would give wrong results or a crash.
@@ -109,6 +114,17 @@ def _network(folder: Path, kind: Kind) -> _Network:
     key = state_of(folder), kind
     network = _networks[key] = _networks.get(key) or _Network(folder, kind)
     return network
+
+
+def give_up_threads() -> None:
+    """A forked child has none of a session's threads, and would wait for them for ever when it exits."""
+    CrossEncoder.threads = 1
+    for network in list(_networks.values()):
+        if network.threads > 1:
+            network.load(threads=1)
+
+
+os.register_at_fork(before=give_up_threads)
 
 
 class Encoder:
@@ -170,7 +186,7 @@ class Encoder:
 
 
 class CrossEncoder:
-    """One pair is read on up to `threads` idle cores. A model keeps the number that it was loaded with."""
+    """One pair is read on up to `threads` idle cores, until the process forks and shares them with its children."""
 
     kind: ClassVar[Kind] = "cross-encoder"
     threads: ClassVar[int] = min(usable_cpus(), 4)

@@ -38,7 +38,7 @@ from faqmatch.store.kbs import KbStore
 from faqmatch.store.keys import KeyStore
 from faqmatch.store.llm_usage import LlmUsage
 from faqmatch.store.models import ModelStore
-from faqmatch_index.models import CrossEncoder
+from faqmatch_index.models import give_up_threads
 
 if TYPE_CHECKING:
     from faqmatch.cache.shared import SharedCache
@@ -156,7 +156,7 @@ class Service:
 
 def first_models(database_url: str) -> list[Models]:
     """Load the models that `warm_up` will need, and leave no thread or connection behind, so that workers can fork."""
-    CrossEncoder.threads = 1
+    give_up_threads()
     stored, models = [], []
     with closing(Database(database_url)) as database:
         database.migrate()

@@ -34,7 +34,7 @@ class Exit(nn.Module):
         self.dense, self.classifier = nn.Linear(width, _EXIT_WIDTH), nn.Linear(3 * _EXIT_WIDTH, 1)
 
     def forward(self, states: Tensor, lengths: Tensor) -> Tensor:
-        units = functional.gelu(self.dense(states)).split(lengths.tolist())
+        units = torch.split(functional.gelu(self.dense(states)), lengths.tolist())
         logits: Tensor = self.classifier(torch.stack([torch.cat([one[0], one.mean(0), one.amax(0)]) for one in units]))
         return logits[:, 0]
 
