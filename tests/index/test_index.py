@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -74,6 +75,22 @@ def test_threads_follow_the_containers_cpu_limit(tmp_path, files, most):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert usable_cpus(tmp_path) == min(most, usable_cpus(tmp_path / "none"))
+
+
+def test_a_forked_child_reads_a_pair_alike_and_exits(make_checkpoint):
+    program = f"""
+import os, sys
+from faqmatch_index.hub import locate
+from faqmatch_index.models import CrossEncoder
+
+CrossEncoder.threads = 2
+model = CrossEncoder(locate({str(make_checkpoint(labels=["no", "yes"]))!r}, "cross-encoder"))
+before = model.logit("my card", "lost card")
+if not os.fork():
+    sys.exit(abs(model.logit("my card", "lost card") - before) > 1e-5)
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == 0
 
 
 def test_a_model_that_cannot_be_downloaded_says_how_to_work_offline(tmp_path):

@@ -104,7 +104,9 @@ def _wordings(snapshot: Snapshot, text: str) -> list[str]:
 
 
 def _with_its_story(snapshot: Snapshot, excerpt: str, message: Message) -> str:
-    """The excerpt with the sentences around it that are on its subject, since they may change what it asks."""
+    """The verifier also reads the sentences around it that are on its subject, since they may change what it asks."""
+    if not snapshot.models.verifier:
+        return excerpt
     encode, sentences = snapshot.models.encoder.encode, message.sentences
     kept = [at for at, sentence in enumerate(sentences) if sentence in excerpt]
     around = range(max(kept[0] - _SENTENCES_BEFORE, 0), min(kept[0] + _SENTENCES_AFTER + 1, len(sentences)))
