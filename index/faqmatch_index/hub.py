@@ -20,7 +20,6 @@ from faqmatch_index.model_folder import (
     ModelSpec,
     cached_folder,
     checked_spec,
-    file_digest,
     staged,
 )
 
@@ -36,9 +35,7 @@ def locate(name: str, kind: Kind) -> Path:
     try:
         if kind == "encoder" and len(parts_of(name)) > 1:
             return _locate_joined(name)
-        if name in ADAPTERS:
-            folder = cached_folder(f"{name}-{file_digest(ADAPTERS[name].file)[:16]}")
-        elif not Path(name).is_dir():
+        if name in ADAPTERS or not Path(name).is_dir():
             folder = cached_folder(name)
         elif is_checkpoint(Path(name)):
             folder = cached_folder(f"folder-{state_of(Path(name))}")

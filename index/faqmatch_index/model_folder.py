@@ -11,6 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from faqmatch_index.known_models import ADAPTERS
+
 GRAPH, TOKENIZER, SPEC = MODEL_FILES = ("model.onnx", "tokenizer.json", "model.json")
 # A folder in the model cache keeps the graph's weights in this file, which ONNX Runtime maps into memory.
 WEIGHTS = "model.onnx.data"
@@ -121,7 +123,9 @@ def content_hash(folder: Path) -> str:
 
 
 def cached_folder(name: str) -> Path:
-    """Where the model of this name lives once it is downloaded or converted."""
+    """Where the model of this name lives once it is downloaded or converted. Each version of an adapter has its own."""
+    if name in ADAPTERS:
+        name = f"{name}-{file_digest(ADAPTERS[name].file)[:16]}"
     root = os.environ.get("FAQMATCH_MODEL_DIR") or Path.home() / ".cache" / "faqmatch" / "models"
     return Path(root) / name.replace("/", "--").replace(":", "-")
 

@@ -90,6 +90,15 @@ def test_a_converted_model_is_found_by_its_name(run, tmp_path, monkeypatch):
     assert model.logit("when do you open", "We open at nine.") > model.logit("when do you open", "Cards are free.")
 
 
+def test_a_default_model_is_converted_to_where_the_service_looks_for_it(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("FAQMATCH_MODEL_DIR", str(tmp_path))
+    name = "faqmatch/encoder-english"
+    run(commands.export_model, name)
+    (converted,) = tmp_path.iterdir()
+    assert locate(name, "encoder") == converted
+    assert Encoder(converted).identity == name
+
+
 def test_an_export_that_differs_from_torch_is_not_kept(tiny_bert, tmp_path, monkeypatch):
     served = export.serve
     monkeypatch.setattr(export, "serve", lambda folder, inputs: -served(folder, inputs))
