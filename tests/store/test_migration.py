@@ -10,7 +10,7 @@ from tests.http.uploads import codes, entry, upload
 from tests.release.databases import FOLDER
 
 from faqmatch.entries import Prompt
-from faqmatch.kb_settings import SMALL_ENCODER
+from faqmatch.kb_settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, SMALL_ENCODER
 from faqmatch.store.database import Database
 from faqmatch.store.kbs import KbStore
 
@@ -73,6 +73,28 @@ def test_prompts_that_the_first_release_kept_as_metadata_become_fields(history):
     }
     assert {name for name, entry in entries.items() if entry.context_only} == {"price", "tea"}
     assert {name: entries[name].metadata for name in metadata} == metadata
+
+
+@pytest.mark.parametrize(
+    ("named", "successor"),
+    [
+        ("sentence-transformers/all-MiniLM-L6-v2+ibm-granite/granite-embedding-30m-english", ENGLISH_ENCODER),
+        ("ibm-granite/granite-embedding-107m-multilingual", MULTILINGUAL_ENCODER),
+        (SMALL_ENCODER, SMALL_ENCODER),
+    ],
+)
+def test_a_named_default_encoder_gets_its_successor_also_in_the_history(history, start, named, successor):
+    url, chosen = history((UPLOAD, {"a": {}})), json.dumps({"encoder": named, "ranker": "blend", "threshold": 0.6})
+    with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as old, old:
+        for table in ("kbs", "revisions"):
+            old.execute(f"UPDATE {table} SET settings = json_patch(settings, ?)", [chosen])
+    client = start(url)
+    assert client.post("/match", json={"kb": "empty", "query": "on a"}).json()["calibrated"]
+    upgraded = client.get("/kbs/empty").json()["settings"]
+    assert (upgraded["encoder"], upgraded["threshold"]) == (successor, 0.6)
+    client.patch("/kbs/empty", json={"threshold": 0.9}).raise_for_status()
+    client.post("/kbs/empty/rollback", json={"revision": 1})
+    assert client.get("/kbs/empty").json()["settings"] == upgraded
 
 
 def test_what_customers_wrote_under_the_first_release_is_marked(history):
