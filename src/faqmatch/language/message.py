@@ -15,6 +15,10 @@ SMALL_TALK = ("wants_person", "not_helpful", "goodbye", "thanks", "greeting", "a
 _HAND_OFF, _PLEASANTRIES = SMALL_TALK[:2], SMALL_TALK[2:]
 _OPENING_CLAUSE = re.compile(r"[^,，、،;:]{1,40}?(?:[,，、،;:]|\s[-–—])\s*(?=\w|¿)")
 _OPENING_WORD = re.compile(r"\w+\s+(?=\w)")
+# In any language, a mail program opens a quote with a date, a time and a colon, and may wrap that line once.
+_QUOTED_MAIL = re.compile(
+    r"^(?=.{0,80}\d[^\d:\n].{0,40}\d:\d\d).{0,200}(?:\n.{0,80})?[:：]\s{1,10}(?:^>.*\s*)+", re.MULTILINE
+)
 _POSSIBLE, _LIKELY, _SURE, _CERTAIN = 0.02, 0.45, 0.65, 0.95
 _NO_SIGN = 0.1
 _MOST_CLAUSES = 3
@@ -28,15 +32,17 @@ _MOST_SENTENCES = 120
 
 class Message(NamedTuple):
     typed: str
-    text: str  # This is the message without its pleasantries.
+    text: str  # This is the message without its pleasantries, and without the mail that it replies to.
     sentences: list[str]  # These are those of `text`.
     excerpts: list[str]  # These are the parts of a long message that may be its request.
     small_talk: str | None  # It is set if the message is nothing else.
     wants_person: bool
 
 
-def read_message(message: str, names_a_subject: Callable[[str], bool], encoder: Encoder) -> Message:
+def read_message(typed: str, names_a_subject: Callable[[str], bool], encoder: Encoder) -> Message:
     """`names_a_subject` says whether a text has a key word of the knowledge base, and so is no mere pleasantry."""
+    own = _QUOTED_MAIL.sub("", typed)
+    message = own if own.strip() else typed
     sentences = sentences_of(message)
     if len(sentences) > _MOST_SENTENCES:
         del sentences[_MOST_SENTENCES // 2 : -_MOST_SENTENCES // 2]
@@ -52,7 +58,7 @@ def read_message(message: str, names_a_subject: Callable[[str], bool], encoder: 
     small_talk = next((act for act in SMALL_TALK if is_small_talk and act in acts.values()), None)
     text = _with_sentences(message, sentences, rests) if kept else message
     return Message(
-        message, text.strip(), kept, _excerpts(kept, names_a_subject), small_talk, "wants_person" in acts.values()
+        typed, text.strip(), kept, _excerpts(kept, names_a_subject), small_talk, "wants_person" in acts.values()
     )
 
 
