@@ -121,11 +121,10 @@ class HubSource(Source):
         )
 
     def _unavailable(self, reason: str) -> ModelError:
-        folder = cached_folder(self.name)
         return ModelError(
             f"The model {self.name!r} is not a folder here and could not be downloaded from Hugging Face: {reason}.",
-            f"Check the name and the network, and try again. To work offline, copy the folder {folder.name} from the "
-            f"model cache of a machine that has it into {folder.parent} (FAQMATCH_MODEL_DIR).",
+            "Check the name and the network, and try again. To work offline, copy everything in the model cache of a "
+            f"machine that has it into {cached_folder(self.name).parent} (FAQMATCH_MODEL_DIR).",
         )
 
 
