@@ -44,6 +44,10 @@ def eventually(read):
     return found
 
 
+def refusing_the_card(request):
+    return 400 if asked_in(request)["entry"]["questions"] == ["I lost my card"] else writing(request)
+
+
 def ended(client, job):
     path = f"/kbs/default/jobs/{job.json()['id']}"
     return eventually(lambda: (now := client.get(path).json())["status"] != "running" and now)
@@ -106,6 +110,44 @@ def test_a_refusing_endpoint_fails_the_job_and_one_bad_reply_does_not(endpoint, 
     endpoint.reply = lambda request: "No." if "card" in asked_in(request)["entry"]["answer"] else writing(request)
     report = ended(client, client.post(GENERATE))["generation_report"]
     assert (report["entries"], report["failed"], client.get(GENERATE).json()["estimate"]["calls"]) == (2, 1, 1)
+
+
+def test_an_entry_that_is_always_refused_keeps_no_stored_reply_from_being_used(endpoint, client):
+    endpoint.reply = refusing_the_card
+    for calls in 3, 1:
+        report = ended(client, client.post(GENERATE))["generation_report"]
+        assert (report["entries"], report["failed"], report["calls"]) == (2, 1, calls)
+        client.delete(GENERATE)
+
+
+def test_an_entry_that_is_refused_does_not_hold_up_the_next_edit(endpoint, client, monkeypatch):
+    monkeypatch.setattr(preparing, "_FIRST_PAUSE_SECONDS", 3600)
+    ended(client, client.post(GENERATE))
+    endpoint.reply, loan = refusing_the_card, "/kbs/default/entries/loan"
+    with_answer(client, "Call us to block your card.")
+    eventually(lambda: client.get(GENERATE).json()["job"]["error"])
+    client.put(loan, json=client.get(loan).json() | {"answer": "Apply for a loan in a branch."})
+    assert eventually(lambda: generated(client, loan)["questions"]) == ["loan application"]
+    assert len(endpoint.requests) == 6
+
+
+def test_an_entry_whose_text_was_all_dropped_is_not_offered_again_until_it_changes(endpoint, client):
+    endpoint.reply = json.dumps({"questions": WRITTEN["I lost my card"][1:], "near_misses": []})
+    ended(client, client.post(GENERATE))
+    assert (generated(client), client.get(GENERATE).json()["estimate"]["entries"]) == (NO_TEXT, 0)
+    client.delete(f"{GENERATE}?keep_text=true")
+    with_answer(client, "Call us to block your card.")
+    assert client.get(GENERATE).json()["estimate"]["entries"] == 1
+
+
+def test_cancelling_a_later_job_shows_at_once_that_generating_is_off(endpoint, client):
+    endpoint.reply = refusing_the_card
+    ended(client, client.post(GENERATE))
+    endpoint.reply = writing
+    endpoint.may_finish.clear()
+    client.delete(f"/kbs/default/jobs/{client.post(GENERATE).json()['id']}")
+    assert client.get(GENERATE).json()["is_on"] is False
+    endpoint.may_finish.set()
 
 
 def test_a_changed_entry_is_written_again_and_deleted_text_stays_deleted(endpoint, client):

@@ -25,7 +25,8 @@ from faqmatch.snapshot.snapshot import Snapshot
 _CALLS_AT_ONCE = 4
 _ROWS_SEARCHED = 100
 _STEP_SECONDS = 0.2
-# One entry may be refused for its content. If so many fail before any succeeds, the fault is the endpoint's.
+# An entry may be refused for its content on every run. If no call succeeds, and the failures outnumber the stored
+# replies by so many, the fault is the endpoint's.
 _FAILURES_AT_FIRST = 5
 _GENERATED = TypeAdapter(Generated)
 
@@ -46,6 +47,11 @@ class Wanted(NamedTuple):
     def digest(self) -> str:
         """It names the model too, or a better model would get the replies of a worse one."""
         return f"{self.subject}-{_digest(self.model)}"
+
+    @property
+    def rejection(self) -> str:
+        """An empty text under this key says that the checks left the entry nothing of its replies."""
+        return _digest([self.digest, "rejected"])
 
 
 def subject_of(digest: str) -> str:
@@ -97,7 +103,9 @@ class Writer:
 
     def texts(self, wanted: Sequence[Wanted]) -> dict[str, Generated]:
         """By entry, the new text that passes the checks. An entry that got no usable reply is left out."""
-        self._ask_all(list({one.digest: one for one in wanted if self._replies.get(one.digest) is None}.values()))
+        distinct = {one.digest: one for one in wanted}.values()
+        missing = [one for one in distinct if self._replies.get(one.digest) is None]
+        self._ask_all(missing, min(len(distinct), len(distinct) - len(missing) + _FAILURES_AT_FIRST))
         found = defaultdict(list)
         for done, one in enumerate(wanted):
             self._step("checking", done, len(wanted))
@@ -106,7 +114,7 @@ class Writer:
                 self.counts["dropped"] += _size(written) - _size(kept)
         return {entry_id: joined(texts) for entry_id, texts in found.items()}
 
-    def _ask_all(self, missing: Sequence[Wanted]) -> None:
+    def _ask_all(self, missing: Sequence[Wanted], most_failures: int) -> None:
         """When it stops early, the calls under way still end and are kept, as they are paid for."""
         waiting, running, failures = iter(missing), set[Future[Counter[str]]](), list[LlmError]()
         with ThreadPoolExecutor(_CALLS_AT_ONCE, "generate") as pool:
@@ -116,7 +124,7 @@ class Writer:
                     running |= {pool.submit(self._ask, one) for one in islice(waiting, _CALLS_AT_ONCE - len(running))}
                     ended, running = wait(running, _STEP_SECONDS, FIRST_COMPLETED)
                     failures += filter(None, map(self._counted, ended))
-                    if self.counts["calls"] == len(failures) >= min(_FAILURES_AT_FIRST, len(missing)):
+                    if self.counts["calls"] == len(failures) >= most_failures:
                         raise failures[0]
             finally:
                 self._stopping.set()

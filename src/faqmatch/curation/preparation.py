@@ -52,7 +52,7 @@ def estimate(store: KbStore, live: KbState, llm: Llm | None) -> GenerationReport
     wanted = _wanted(live, uses, None, llm.settings.model if llm else "")
     tokens = {one.digest: estimated_tokens(one.entry) for one in wanted if one.digest not in uses}.values()
     return GenerationReport(
-        entries=len({one.entry.id for one in wanted}),
+        entries=len({one.entry.id for one in wanted if one.rejection not in uses}),
         calls=len(tokens),
         input_tokens=sum(sent for sent, _ in tokens),
         output_tokens=sum(got for _, got in tokens),
@@ -101,6 +101,9 @@ def prepare(kbs: KnowledgeBases, kb: str, llm: Llm, key_name: str, since: int, w
         )
 
     def finish(stored: StoredKb, written: Written) -> None:
+        for one in wanted:
+            if texts.get(one.entry.id) == NO_TEXT:
+                stored_texts.put_text(kbs.store.database, stored, one.rejection, NO_TEXT)
         stored_texts.mark_used(stored, [one.digest for one in wanted])
         stored_texts.put_preparation(kbs.store.database, stored, revision=revision)
         watcher.finish(stored, report(written))

@@ -17,11 +17,13 @@ from faqmatch.models.llm import NO_LLM, Llm
 from faqmatch.service.jobs import Job, Jobs
 from faqmatch.store.generated import changed_since_prepared, put_preparation, read_preparation
 from faqmatch.store.jobs import read_job
+from faqmatch.store.kbs import StoredKb
 
 _log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1.0
 # The pause after a failure doubles each time, up to a day, as a reply that cannot be used is still paid for.
+# A new revision ends it, or one entry that is always refused would hold up all the others.
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 60, 24 * 3600
 _KEY_NAME = "faqmatch"
 
@@ -41,13 +43,13 @@ class Preparer:
     def __init__(self, kbs: KnowledgeBases, jobs: Jobs, llm: Llm | None) -> None:
         self._kbs, self._store, self._jobs, self._llm = kbs, kbs.store, jobs, llm
         self._working = defaultdict[str, threading.Lock](threading.Lock)
-        self._pauses: dict[str, int] = {}
+        self._pauses: dict[str, tuple[int, int]] = {}  # Each has the revision that was last tried, and its seconds.
         self._stopping = threading.Event()
 
     def status(self, kb: str) -> Generation:
-        live = self._kbs.latest(kb)
+        live, job = self._kbs.latest(kb), self._latest_job(kb)[0]
         with self._store.reading(kb) as stored:
-            is_on = read_preparation(stored).revision is not None
+            is_on = _is_on(stored, job)
         has = [has_text(entry) for entry in live.entries.values() if entry.enabled]
         return Generation(
             has_llm=self._llm is not None,
@@ -55,7 +57,7 @@ class Preparer:
             entries=len(has),
             prepared=sum(has),
             estimate=preparation.estimate(self._store, live, self._llm),
-            job=self._latest_job(kb)[0],
+            job=job,
         )
 
     def estimate(self, kb: str, key_id: str | None) -> Job:
@@ -81,8 +83,9 @@ class Preparer:
     def turn_on(self, kb: str) -> None:
         """The background then does the work. A knowledge base for which it is on already stays as it is."""
         self._needed_llm()
+        job = self._latest_job(kb)[0]
         with self._store.writing(kb) as stored:
-            is_off = read_preparation(stored).revision is None
+            is_off = not _is_on(stored, job)
             if is_off:
                 put_preparation(self._store.database, stored, revision=0)
         if is_off:
@@ -116,19 +119,18 @@ class Preparer:
         job = self._latest_job(kb)[0]
         if job and job.status == "running":
             return
-        if job and job.error and job.error.code == "cancelled":
+        if _is_cancelled(job):
             self.turn_off(kb)  # Otherwise the work that an admin has just stopped would start again.
             return
         with self._store.reading(kb) as stored:
             since, head = read_preparation(stored).revision, stored.head
-            pause = self._pauses.get(kb, _FIRST_PAUSE_SECONDS)
-            if since is None or (
-                job and job.error and time.time() < read_job(stored.connection, kb, job.id).time + pause
-            ):
+            tried, pause = self._pauses.get(kb, (None, 0))
+            failed = job if job and job.error and tried == head.revision else None
+            if since is None or (failed and time.time() < read_job(stored.connection, kb, failed.id).time + pause):
                 return
             due = preparation.due_since(stored, since)
         if due is None or due:
-            self._pauses[kb] = min(2 * pause, _LONGEST_PAUSE_SECONDS) if job and job.error else _FIRST_PAUSE_SECONDS
+            self._pauses[kb] = head.revision, min(2 * pause, _LONGEST_PAUSE_SECONDS) if failed else _FIRST_PAUSE_SECONDS
             self.generate(kb, None, _KEY_NAME, since)
             return
         with self._store.writing(kb) as stored:
@@ -147,6 +149,14 @@ class Preparer:
         if self._llm is None:
             raise ConflictError(*NO_LLM, code="llm_not_configured")
         return self._llm
+
+
+def _is_on(stored: StoredKb, latest: Job | None) -> bool:
+    return read_preparation(stored).revision is not None and not _is_cancelled(latest)
+
+
+def _is_cancelled(job: Job | None) -> bool:
+    return bool(job and job.error and job.error.code == "cancelled")
 
 
 def _job_id(kb_id: str, number: int) -> str:
