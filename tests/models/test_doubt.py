@@ -161,6 +161,15 @@ def test_accepted_verdicts_decide_their_queries_without_a_call(endpoint, start, 
     assert (result["match"]["question"], result["decided_by"]) == (ENTRIES["savings"][0], "local")
 
 
+def test_a_verdict_is_not_offered_while_feedback_calls_it_wrong(endpoint, start, doubting):
+    client, path = with_entries(start(), keep_queries=True), "/kbs/default/inbox/verdicts"
+    first, second = matched(client), matched(client)
+    assert client.get(path).json()["queries"] == 1
+    client.post("/feedback", json={"request_id": first["request_id"], "helpful": False})
+    assert client.get(path).json()["queries"] == 0
+    assert client.post(path, json={"accept": [second["request_id"]]}).json()["changed"] == 0
+
+
 def test_an_evaluation_asks_unless_it_is_told_not_to(endpoint, start, doubting):
     client, queries = with_entries(start()), [{"query": QUERY, "ids": ["savings"]}]
     for ask_llm in False, True:

@@ -13,8 +13,8 @@ from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
 from faqmatch.results import MatchResult
-from faqmatch.store.customer_queries import CustomerQuery, Verdict, clear_verdicts, read_verdicts
-from faqmatch.store.kbs import Action, KbStore
+from faqmatch.store.customer_queries import CustomerQuery, Verdict, clear_verdicts, read_customer_queries, read_verdicts
+from faqmatch.store.kbs import Action, KbStore, StoredKb
 from faqmatch.text import question_key
 
 # An accepted verdict decides its query for good, so only those are offered that the LLM was this sure of.
@@ -49,7 +49,7 @@ def verdict_of(result: MatchResult) -> Verdict | None:
 
 def read(store: KbStore, live: KbState) -> Verdicts:
     with store.reading(live.head.name) as stored:
-        rows = read_verdicts(stored)
+        rows = _undisputed(stored)
     counts, waiting = Counter(question_key(row.query) for row, _ in rows), _teaching(live, rows)
     waiting.sort(key=lambda one: -counts[question_key(one[0].query)])
     by_entry: dict[str, JudgedEntry] = {}
@@ -65,7 +65,7 @@ def settle(
 ) -> Receipt:
     """Verdicts are named by their ids, so that one which arrives after the admin has looked is not accepted unseen."""
     with kbs.store.reading(kb) as stored:
-        rows = read_verdicts(stored)
+        rows = _undisputed(stored)
     chosen = [one for one in rows if one[0].id in accepted]
 
     def plan(live: KbState) -> Edit:
@@ -94,6 +94,12 @@ def learned(live: KbState, rows: Iterable[tuple[CustomerQuery, Verdict]]) -> dic
             with_phrasings(old, queries, queries) if fits else with_counter_examples(old, queries, are_learned=True)
         )
     return changes
+
+
+def _undisputed(stored: StoredKb) -> list[tuple[CustomerQuery, Verdict]]:
+    """A query whose reply was called wrong waits in the inbox with that feedback, for an admin to decide."""
+    disputed = {question_key(row.query) for row in read_customer_queries(stored, ("corrected", "unhelpful"))}
+    return [one for one in read_verdicts(stored) if question_key(one[0].query) not in disputed]
 
 
 def _teaching(live: KbState, rows: Iterable[tuple[CustomerQuery, Verdict]]) -> list[tuple[CustomerQuery, Verdict]]:
