@@ -6,6 +6,7 @@ from unittest.mock import patch
 import pytest
 from tests.servers import wait_until
 
+from faqmatch.curation import inbox
 from faqmatch.curation.answer_sections import sections_of
 from faqmatch.curation.similar_entries import similar_entries
 from faqmatch.store.customer_queries import read_vectors
@@ -170,6 +171,16 @@ def test_the_inbox_puts_first_what_teaches_most(client):
     assert first_queries(client)[:2] == [rain, "I have lost my card!"]
     answered = {one["queries"][0]["query"]: one["answered_now"] for one in client.get(f"{KB}/inbox").json()["groups"]}
     assert (answered[bread], answered[covered]) == (False, True)
+
+
+def test_a_large_group_costs_the_inbox_only_a_few_matches(client):
+    add(client, "hours", "When are you open?")
+    asked = [f"do you sell gold coins and gold bars{' please' * count}" for count in range(12)]
+    client.post("/match/batch", json={"queries": asked})
+    add(client, "gold", *asked)
+    with patch.object(inbox, "match_again", wraps=inbox.match_again) as matches:
+        groups = client.get(f"{KB}/inbox?limit=1").json()["groups"]
+    assert (len(groups[0]["queries"]) > 5, groups[0]["answered_now"], matches.call_count) == (True, True, 5)
 
 
 def test_a_subject_that_several_ask_about_comes_before_a_stray_message(client):

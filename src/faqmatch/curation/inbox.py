@@ -15,7 +15,7 @@ from faqmatch.kb.preview import match_again
 from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import KbState
 from faqmatch.language.masking import is_masked
-from faqmatch.results import Candidate, Outcome
+from faqmatch.results import Candidate, MatchResult, Outcome
 from faqmatch.store.customer_queries import (
     KEPT_DAYS,
     CustomerQuery,
@@ -30,6 +30,9 @@ from faqmatch_index.models import StoredVectors
 
 TROUBLED: tuple[Kind, ...] = ("unanswered", "corrected", "unhelpful")
 OPEN: tuple[Kind, ...] = (*TROUBLED, "confirmed")
+
+# Each query that is tried costs a match. The least central ones are the likeliest to fare otherwise than the first.
+_OUTERMOST = 4
 
 # These are the rows of one question, which differ only in case, spacing and punctuation.
 Wording = list[CustomerQuery]
@@ -56,7 +59,7 @@ class Group(BaseModel):
     confirmed: bool = Field(description="Feedback calls the answer right. Such a group holds one entry's queries.")
     queries: list[InboxQuery] = Field(description="The most central first.")
     outcome: Outcome = Field(description="What the first query gets now.")
-    answered_now: bool = Field(description="Whether all its queries would get an answer now.")
+    answered_now: bool = Field(description=f"Whether its first and its last {_OUTERMOST} queries get an answer now.")
     candidates: list[Candidate] = Field(description="The likeliest entries for the first query.")
     named: list[NamedEntry] = Field(description="The enabled entries that its queries got or that feedback names.")
 
@@ -124,9 +127,7 @@ def votes(rows: Iterable[CustomerQuery]) -> list[Vote]:
 
 
 def is_answered(live: KbState, asked: AskedQuery) -> bool:
-    """What a customer wrote in place of a mask can change the outcome, unless an entry stores the masked text."""
-    result = match_again(live.snapshot, asked)
-    return result.outcome == "answer" and (result.reason == "exact_match" or not is_masked(asked.query))
+    return _is_sure_answer(asked.query, match_again(live.snapshot, asked))
 
 
 def encode_queries(store: KbStore, live: KbState, rows: Sequence[CustomerQuery]) -> dict[str, bytes]:
@@ -138,6 +139,11 @@ def encode_queries(store: KbStore, live: KbState, rows: Sequence[CustomerQuery])
     with store.writing(live.head.name) as stored:
         put_vectors(stored, encoder.fingerprint, {row.id: made[row.query] for row in rows})
     return made
+
+
+def _is_sure_answer(query: str, result: MatchResult) -> bool:
+    """What a customer wrote in place of a mask can change the outcome, unless an entry stores the masked text."""
+    return result.outcome == "answer" and (result.reason == "exact_match" or not is_masked(query))
 
 
 def _identity(row: CustomerQuery) -> tuple[str, str]:
@@ -179,12 +185,13 @@ def _described(live: KbState, group: Sequence[Wording]) -> Group:
     ]
     ids = dict.fromkeys(entry_id for own in group for row in own for entry_id in (row.right_id, row.answered_id))
     mentioned = (live.entries[entry_id] for entry_id in ids if entry_id and entry_id in live.entries)
+    outermost = (is_answered(live, own[0].asked) for own in group[1:][-_OUTERMOST:])
     return Group(
         count=sum(query.count for query in queries),
         confirmed=first.kind == "confirmed",
         queries=queries,
         outcome=result.outcome,
-        answered_now=result.outcome == "answer" and all(is_answered(live, own[0].asked) for own in group),
+        answered_now=_is_sure_answer(first.query, result) and all(outermost),
         candidates=result.candidates,
         named=[named(entry) for entry in mentioned if entry.enabled],
     )
