@@ -2,13 +2,17 @@
 
 import asyncio
 import json
+from contextlib import closing
 
 import pytest
 from click.testing import CliRunner
 from tests.servers import ADMIN_KEY, Faqmatch
 
 from faqmatch import Matcher
-from faqmatch_api.cli import main
+from faqmatch.service.service import Service, ServiceSettings
+from faqmatch.sources import Access
+from faqmatch.store.database import sqlite_url
+from faqmatch_api.cli import main, starting
 
 
 def run(*arguments, **variables):
@@ -44,6 +48,14 @@ def test_evaluate_and_calibrate_take_a_folder(folder, tmp_path):
     assert run("evaluate", folder, queries, "--min-right", 1, "--report", report).exit_code == 0
     assert "help on queries.csv" in report.read_text()
     assert json.loads(run("calibrate", queries, "--file", folder, "--max-wrong", 0.2, "--json").stdout)["queries"] == 20
+
+
+def test_the_start_counts_texts_only_while_it_encodes_them(folder, tmp_path):
+    counts, access = [], Access().allowing(str(folder))
+    with closing(Service(ServiceSettings(sqlite_url(tmp_path / "faq.db"), ADMIN_KEY, source_access=access))) as service:
+        starting._merge(service, starting.Seed(str(folder), {}, {}, False), lambda *count: counts.append(count))
+        assert len(service.kbs.latest("default").entries) == 2
+    assert (0, 0) not in counts
 
 
 def test_serve_follows_an_address_and_import_reads_one_once(folder, site, start_site):

@@ -108,11 +108,12 @@ def _sync(
         settings = SourceSettings(location=location, columns=columns, **kept)
     except ValidationError as error:
         raise invalid("The source", error) from error
+    _log.info("Reading the source %r", how.source)
     job = service.sources.sync(how, None, settings)
     while (job := service.jobs.read(_KB, job.id)).status == "running":
-        progress(job.done, job.total)
+        if job.stage == "encoding":
+            progress(job.done, job.total)
         time.sleep(_POLL_SECONDS)
-    progress(job.done, job.total)
     if failure := job.error:
         if not ((known := stored()) and known.entries):
             raise FaqmatchError(failure.cause, failure.remedy, code=failure.code)
