@@ -231,6 +231,12 @@ def test_a_bad_file_stops_the_start_with_one_error(tmp_path):
     assert (done.returncode, done.stderr.count("Error:"), "Traceback" in done.stderr) == (1, 1, False)
 
 
+def test_a_worker_that_cannot_start_is_not_said_to_be_killed(tmp_path):
+    command = [*FAQMATCH, "serve", "--generate", "--workers", "2", "--port", "0", "--data-dir", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert (done.returncode, "No LLM endpoint" in done.stderr, "SIGKILL" in done.stderr) == (1, True, False)
+
+
 def test_workers_share_a_large_snapshot_and_the_models_and_outlive_a_cut_cache_file(tmp_path):
     def mapped_snapshots(worker):
         lines = Path(f"/proc/{worker.pid}/maps").read_text().splitlines()

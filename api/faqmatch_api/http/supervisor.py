@@ -92,9 +92,9 @@ class Supervisor:
     def _reap(self, line: socket.socket) -> None:
         status = os.waitstatus_to_exitcode(os.waitpid(self._running.pop(line), 0)[1])
         if status not in (0, -signal.SIGTERM):
-            self._has_failed = True
-            if status < 0:
+            if status < 0 and not self._has_failed:  # After the first failure, the signal is this process's own.
                 _log.error("A worker was ended by %s, so the replica stops.", signal.Signals(-status).name)
+            self._has_failed = True
             # It may have held a lock that the others would wait for without end.
             self._closes_at = 0
             self._signal_all(signal.SIGKILL)
