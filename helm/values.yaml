@@ -49,7 +49,7 @@ redis:
   # The ports that the network policy opens to your own Redis. With TLS, it is often 6380.
   ports: [6379]
 
-# An endpoint that speaks the OpenAI protocol, for suggested phrasings and for KBs whose verifier is "llm".
+# An endpoint that speaks the OpenAI protocol, for generated questions and for KBs whose verifier is "llm".
 llm:
   url: "" # such as https://api.openai.com/v1
   model: ""
