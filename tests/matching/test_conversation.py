@@ -69,6 +69,20 @@ def test_a_follow_up_is_read_with_the_turn_before(cards, previous, query, expect
     assert answer(cards.match(query, context={"previous_query": CARDS[previous]})) == expected
 
 
+def test_a_short_follow_up_with_no_pronoun_is_first_looked_up_in_the_last_answer():
+    course = "Our beginners' course runs on Tuesdays at 7 pm, and its price is 60 for four weeks."
+    gym = Matcher(
+        [
+            Entry("course", ("Do you run a course for beginners?",), course),
+            Entry("hours", ("What time do you open?",), "We open at 9 am on every day of the week."),
+            Entry("pass", ("What is the price of a day pass?",), "A day pass costs 12, and shoes are included."),
+        ]
+    )
+    asked = ("what time?", "what's the price?", "day pass price")
+    given = [answer(gym.match(query, context={"previous_id": "course"})) for query in asked]
+    assert given == ["course", "course", "pass"]
+
+
 @pytest.fixture(scope="module")
 def bank():
     return Matcher.from_file(Path(__file__).parents[2] / "examples" / "bank.csv")

@@ -81,17 +81,20 @@ def readings_of(
     marked_in = next((one for one in _analysers(snapshot) if points_back(text, one)), None)
     analyser = marked_in or snapshot.analyser
     key_words, earlier = len(analyser.stems(text)), _texts_of(snapshot, previous, analyser.language)
+    detail = list(_detail(snapshot, text, earlier[0], previous, selection))
     if marked_in and key_words < _STANDS_ALONE:
         if has_pronoun(text, analyser.language):
             # Alone, "how long does that take?" fits an entry about how long something else takes.
             expected = [slot for _, slot in previous.prompts]
             expected += [] if previous.slot is None else [previous.slot]
             alone = [one._replace(typed=text, earlier=earlier[0], expected=expected) for one in alone]
-        yield [*_follow_ups(snapshot, text, earlier, previous, selection, analyser), *alone]
+        yield [*detail, *_follow_ups(snapshot, text, earlier, previous, selection, analyser), *alone]
         return
-    yield alone
-    if marked_in or 0 < key_words <= _MOST_KEY_WORDS_UNMARKED:
-        yield list(_follow_ups(snapshot, text, earlier, previous, selection, analyser))
+    is_short = 0 < key_words <= _MOST_KEY_WORDS_UNMARKED
+    # Alone, "what's the price?" fits an entry about the price of something else.
+    yield from (detail, alone) if is_short else (alone,)
+    if marked_in or is_short:
+        yield [*([] if is_short else detail), *_follow_ups(snapshot, text, earlier, previous, selection, analyser)]
 
 
 def _wordings(snapshot: Snapshot, text: str) -> list[str]:
@@ -134,13 +137,17 @@ def _texts_of(snapshot: Snapshot, previous: Previous, language: str) -> list[str
     return list(filter(None, texts))
 
 
+def _detail(snapshot: Snapshot, text: str, earlier: str, previous: Previous, selection: Selection) -> Iterator[Reading]:
+    """A follow-up may ask for a detail of the last answer."""
+    if previous.slot is not None and selection.slots[previous.slot] and snapshot.passage_count(previous.slot):
+        yield Reading(text, selection.only([previous.slot]), "detail", text, earlier)
+
+
 def _follow_ups(
     snapshot: Snapshot, text: str, earlier: list[str], previous: Previous, selection: Selection, analyser: Analyser
 ) -> Iterator[Reading]:
-    """A follow-up asks for a detail of the last answer, or for another entry with the words of the last question."""
+    """A follow-up may ask for another entry with the words of the last question."""
     if previous.slot is not None and selection.slots[previous.slot]:
-        if snapshot.passage_count(previous.slot):
-            yield Reading(text, selection.only([previous.slot]), "detail", text, earlier[0])
         selection = selection.without([previous.slot])
     encode = snapshot.models.encoder.encode
     texts = list(dict.fromkeys(one for before in earlier for one in completions(text, before, analyser)))
