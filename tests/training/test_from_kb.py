@@ -2,12 +2,13 @@ import json
 from dataclasses import replace
 
 import pytest
+from tests.servers import EXAMPLES
 
 from faqmatch.entries import Entry, LabelledQuery
 from faqmatch.errors import InvalidInputError
 from faqmatch.evaluation.figures import evaluate
 from faqmatch.formats import read_file
-from faqmatch.kb_settings import ENGLISH_ENCODER, KbSettings
+from faqmatch.kb_settings import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, KbSettings
 from faqmatch.matching.pipeline import match
 from faqmatch.results import MatchOptions
 from faqmatch.training import kb_evaluation
@@ -42,6 +43,13 @@ def test_an_encoder_learns_a_kb_and_is_served_uncalibrated(run, tiny_bert, write
         kb_evaluation.snapshot_of(entries_of(kb), KbSettings(), Encoder(out)), "change my loan", MatchOptions()
     )
     assert (found.candidates[0].id, found.calibrated) == ("loan", False)
+
+
+def test_a_german_file_is_trained_with_the_encoder_that_serves_it(run, monkeypatch, tmp_path):
+    given = []
+    monkeypatch.setattr("faqmatch.training.from_kb.train_on_kb", lambda *arguments: given.append(arguments[-1]))
+    run(train, "--kb", EXAMPLES / "bank.de.csv", "--encoder", "--out", tmp_path / "tuned")
+    assert [(one.settings.language, one.settings.encoder_name) for one in given] == [("de", MULTILINGUAL_ENCODER)]
 
 
 def test_the_default_encoder_is_tuned_through_its_first_part(run, write_kb, tmp_path):

@@ -54,7 +54,7 @@ _corpus = click.option(
 @click.option("--learning-rate", type=click.FloatRange(0, 0.1, min_open=True), help="[default: by the model's size]")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, show_default=True, help="Seeds every random choice.")
 @click.option("--kb-encoder", metavar="NAME", help="The encoder in use now. [default: that of the language]")
-@_language
+@click.option("--language", metavar="CODE", help="The texts' ISO 639 code. [default: detected]")
 @options.columns
 def train(
     pairs: Path | None,
@@ -62,7 +62,7 @@ def train(
     queries: Path | None,
     encoder: bool,
     kb_encoder: str | None,
-    language: str,
+    language: str | None,
     columns: dict[str, str],
     **chosen: Any,
 ) -> None:
@@ -81,12 +81,12 @@ def train(
         raise click.UsageError("--learning-rate must be a number.")
     _require_train_extra()
     _clean_up_when_terminated()
-    from faqmatch.service.files import read_faq, read_labelled_queries
+    from faqmatch.language.detection import main_language
+    from faqmatch.service.files import read_faq, read_labelled_queries, settings_for_file
     from faqmatch.training.from_kb import train_on_kb
     from faqmatch.training.from_pairs import train_on_pairs
     from faqmatch.training.options import TrainingOptions
 
-    settings = _settings(language=language, encoder=kb_encoder)
     kind: Kind = "encoder" if encoder else "cross-encoder"
     if kb:
         reading = read_faq(kb, columns, language=language)
@@ -94,10 +94,14 @@ def train(
         # Training needs a query that stands alone, and a label that says what is right.
         labelled = [one for one in labelled if not one.context and (one.ids or one.fits_no_entry)]
         options.warn(reading.problems)
-        settings = settings.with_synonyms(reading.synonyms)
+        language = language or settings_for_file(reading, {}).language
+        settings = _settings(language=language, encoder=kb_encoder).with_synonyms(reading.synonyms)
         card = train_on_kb(reading.entries, labelled, TrainingOptions(kind=kind, settings=settings, **chosen))
     else:
-        card = train_on_pairs(_read_pairs(pairs), TrainingOptions(kind=kind, settings=settings, **chosen))
+        texts = _read_pairs(pairs)
+        language = language or main_language(f"{one.first} {one.second}" for one in texts) or "en"
+        settings = _settings(language=language, encoder=kb_encoder)
+        card = train_on_pairs(texts, TrainingOptions(kind=kind, settings=settings, **chosen))
     click.echo(f"Wrote {chosen['out']}. {card}")
 
 
