@@ -19,7 +19,8 @@ def test_an_address_is_previewed_confirmed_and_followed(admin, folder):
     assert admin.client.get(f"/kbs/{admin.kb}").status_code == 404
     admin.press("Confirm and sync")
     admin.sees("3 entries. Last sync")
-    admin.page.get_by_label(f"Sync {admin.kb}").select_option("Every day")
+    with admin.page.expect_response(lambda response: response.url.endswith("/sources")):
+        admin.page.get_by_label(f"Sync {admin.kb}").select_option("Every day")
     expect(admin.page.locator("[aria-busy]")).to_have_count(0)
 
     (folder / "hats.md").unlink()

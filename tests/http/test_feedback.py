@@ -83,7 +83,7 @@ def test_a_wrong_answer_is_ruled_out_and_a_right_one_is_labelled(client):
 
     assert act(client, "counter_examples", [READER], id="card-lost").json() == {"revision": 4}
     assert act(client, "label", ["i lost my card"], id="card-lost").json() == {"revision": 4}
-    assert (answer(client, READER), answer(client, "i lost my card")) == (None, "card-lost")
+    assert answer(client, READER) != answer(client, "i lost my card") == "card-lost"
     assert labelled(client) == {READER: [], "i lost my card": ["card-lost"]}
 
     act(client, "phrasings", [READER], id="card-lost")

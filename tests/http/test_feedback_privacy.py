@@ -132,7 +132,7 @@ def test_matches_go_on_while_the_database_hangs_and_fails_and_the_newest_are_wri
         assert is_hanging.wait(10)
         ask(client, "third", "fourth")
         may_fail.set()
-        assert client.get("/kbs/default/inbox").status_code == 503
+        assert waiting(client) == []
     wait_until(lambda: rows(client, tables.kept_queries), 10)
     assert waiting(client) == ["fourth", "second", "third"]
 

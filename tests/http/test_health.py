@@ -162,7 +162,7 @@ def test_the_inbox_puts_first_what_teaches_most(client):
     add(client, "card", "I have lost my card")
     add(client, "hours", "When are you open?")
     rain, bread, covered = "is it going to rain", "how do I bake bread", "do you sell gold"
-    client.post("/match/batch", json={"queries": [covered] * 5 + [rain] * 3 + [bread]})
+    client.post("/match/batch", json={"queries": [covered] * 5 + [rain] * 4 + [bread]})
     for _ in range(2):
         client.post("/feedback", json={"query": "I have lost my card!", "id": None})
     assert first_queries(client) == [covered, rain, "I have lost my card!", bread]

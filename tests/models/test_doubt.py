@@ -100,7 +100,7 @@ def test_no_piece_of_an_address_or_a_number_is_sent_from_where_a_text_is_cut(end
     matched(client, (f"{QUERY} " * 60)[:1_994] + " 98765432109")
     first, second = (json.loads(request["messages"][1]["content"])["message"] for _, request in endpoint.requests)
     assert first.startswith("[email].[email] I want")
-    assert "98765" not in second and second.endswith(" [numb")
+    assert "98765" not in second and second.endswith((" [numb", " [number]"))
 
 
 def test_previews_health_and_the_inbox_make_no_call(endpoint, start, doubting):

@@ -66,8 +66,9 @@ def small_talk_of(sentence: str, encoder: Encoder | None, least_chance: float = 
     if _chance(sentence, SMALL_TALK) < _POSSIBLE:
         return None
     chances = chances_of(sentence, encoder)
-    is_likely = sum(map(chances.__getitem__, SMALL_TALK)) >= least_chance
-    return max(SMALL_TALK, key=chances.__getitem__) if is_likely else None
+    own = [chances[act] for act in SMALL_TALK]
+    # One sentence can do two things, as "thanks, bye" does, and they then share its chance.
+    return next(act for act in SMALL_TALK if chances[act] >= max(own) / 2) if sum(own) >= least_chance else None
 
 
 def subject_words(words: Iterable[str]) -> list[str]:
