@@ -170,6 +170,15 @@ def test_a_verdict_is_not_offered_while_feedback_calls_it_wrong(endpoint, start,
     assert client.post(path, json={"accept": [second["request_id"]]}).json()["changed"] == 0
 
 
+def test_a_dismissed_verdict_stays_out_when_its_question_is_asked_again(endpoint, start, doubting):
+    client, path = with_entries(start(), keep_queries=True), "/kbs/default/inbox/verdicts"
+    first = matched(client)
+    assert client.get(path).json()["queries"] == 1
+    client.post(path, json={"dismiss": [first["request_id"]]}).raise_for_status()
+    matched(client)
+    assert client.get(path).json()["queries"] == 0
+
+
 def test_an_evaluation_asks_unless_it_is_told_not_to(endpoint, start, doubting):
     client, queries = with_entries(start()), [{"query": QUERY, "ids": ["savings"]}]
     for ask_llm in False, True:

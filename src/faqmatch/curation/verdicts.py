@@ -13,7 +13,14 @@ from faqmatch.kb.search import NamedEntry, named
 from faqmatch.kb.state import Edit, KbState
 from faqmatch.limits import Limits
 from faqmatch.results import MatchResult
-from faqmatch.store.customer_queries import CustomerQuery, Verdict, clear_verdicts, read_customer_queries, read_verdicts
+from faqmatch.store.customer_queries import (
+    CustomerQuery,
+    Verdict,
+    clear_verdicts,
+    dismiss_verdicts,
+    read_customer_queries,
+    read_verdicts,
+)
 from faqmatch.store.kbs import Action, KbStore, StoredKb
 from faqmatch.text import question_key
 
@@ -75,9 +82,10 @@ def settle(
         return Edit(Action("verdicts", "Accepted the LLM's verdicts"), changes)
 
     before, edit, after, _ = kbs.write(kb, plan, key_name)
-    settled = {question_key(row.query) for row, _ in rows if row.id in accepted or row.id in dismissed}
+    settled = {question_key(row.query) for row, _ in rows if row.id in accepted}
     with kbs.store.writing(kb) as stored:
         clear_verdicts(stored, [row.id for row, _ in rows if question_key(row.query) in settled])
+        dismiss_verdicts(stored, {row.id: verdict for row, verdict in rows if row.id in dismissed})
     undo = Undo(revision=after.head.revision if edit.changes else None)
     return Receipt(revision=after.head.revision, changed=len(_teaching(before, chosen)), undo=undo)
 
@@ -97,9 +105,11 @@ def learned(live: KbState, rows: Iterable[tuple[CustomerQuery, Verdict]]) -> dic
 
 
 def _undisputed(stored: StoredKb) -> list[tuple[CustomerQuery, Verdict]]:
-    """A query whose reply was called wrong waits in the inbox with that feedback, for an admin to decide."""
+    """A query whose reply was called wrong waits with that feedback, and a dismissed one stays out if asked again."""
+    rows = read_verdicts(stored)
     disputed = {question_key(row.query) for row in read_customer_queries(stored, ("corrected", "unhelpful"))}
-    return [one for one in read_verdicts(stored) if question_key(one[0].query) not in disputed]
+    disputed |= {question_key(row.query) for row, verdict in rows if verdict.get("is_dismissed")}
+    return [one for one in rows if question_key(one[0].query) not in disputed]
 
 
 def _teaching(live: KbState, rows: Iterable[tuple[CustomerQuery, Verdict]]) -> list[tuple[CustomerQuery, Verdict]]:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from sqlalchemy import ColumnElement, bindparam, delete, null, select, update
 
@@ -34,6 +34,7 @@ class Verdict(TypedDict):
 
     id: str
     fits: bool
+    is_dismissed: NotRequired[bool]
 
 
 class CustomerQuery(NamedTuple):
@@ -91,7 +92,7 @@ def find_customer_query(kb: StoredKb, request_id: str) -> CustomerQuery | None:
 
 
 def read_verdicts(kb: StoredKb) -> list[tuple[CustomerQuery, Verdict]]:
-    """Return the queries that have a verdict waiting, the oldest first."""
+    """Return the queries that have a verdict, the oldest first."""
     return [(row, row.verdict) for row in _read(kb, _COLUMNS.verdict.is_not(None)) if row.verdict]
 
 
@@ -100,6 +101,12 @@ def clear_verdicts(kb: StoredKb, ids: Collection[str]) -> None:
         kb.connection.execute(
             update(kept_queries).where(*_one_row(kb)).values(verdict=null()), [{"row": row} for row in ids]
         )
+
+
+def dismiss_verdicts(kb: StoredKb, by_id: Mapping[str, Verdict]) -> None:
+    if by_id:
+        rows = [{"row": row, "new": verdict | {"is_dismissed": True}} for row, verdict in by_id.items()]
+        kb.connection.execute(update(kept_queries).where(*_one_row(kb)).values(verdict=bindparam("new")), rows)
 
 
 def read_vectors(kb: StoredKb, kinds: Collection[Kind], encoder: str) -> dict[str, bytes]:
