@@ -8,6 +8,7 @@ the suite, which slightly favours the untrained row.
 import sys
 from pathlib import Path
 
+from faqmatch.entries import LabelledQuery
 from faqmatch.evaluation.figures import Evaluation, evaluate
 from faqmatch.kb_settings import KbSettings
 from faqmatch.service.matcher import snapshot_of
@@ -38,7 +39,8 @@ def main(data: Path, out: Path, name: str = "banking77-10", base: str | None = N
     systems = {"untrained": KbSettings(), "--encoder": KbSettings(encoder=encoder)}
     if not base:
         systems["cross-encoder"] = KbSettings(cross_encoder=trained(task, TrainingOptions(out / f"{name}-reranker")))
-    scored = {system: evaluate(snapshot_of(task.entries, own), task.queries) for system, own in systems.items()}
+    queries = [LabelledQuery(one.query, ids=one.ids) for one in task.queries]
+    scored = {system: evaluate(snapshot_of(task.entries, own), queries) for system, own in systems.items()}
     print(percent_table({system: figures(one) for system, one in scored.items()}))
     untrained = scored.pop("untrained")
     for system, one in scored.items():
