@@ -1,1 +1,1 @@
-"""Every figure of docs/speed.md. Run nothing else on the machine meanwhile."""
+"""Every figure of the section on speed in docs/results.md. Run nothing else on the machine meanwhile."""

@@ -1,4 +1,4 @@
-"""The chart of docs/speed.md: answer quality against time."""
+"""A chart of answer quality against time."""
 
 from collections.abc import Container, Mapping
 from html import escape

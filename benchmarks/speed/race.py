@@ -177,7 +177,9 @@ if __name__ == "__main__":
     parser = ArgumentParser(description="Times faqmatch beside its peers. A size of 0 leaves its part out.")
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--earlier", metavar="REVISION", help="a git revision of faqmatch to time as well")
+    parser.add_argument(
+        "--earlier", metavar="REVISION", help="a git revision to time as well. Install any library that it alone needs"
+    )
     parser.add_argument("--queries", type=int, default=80, help="for each real FAQ (default: %(default)s)")
     parser.add_argument("--requests", type=int, default=500, help="one at a time, and twice as many under load")
     parser.add_argument("--answers", type=int, default=1_000, help="long ones to import (default: %(default)s)")

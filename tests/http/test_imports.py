@@ -27,7 +27,10 @@ def test_a_dry_run_changes_nothing_and_foretells_the_answers(start):
     assert upload(client, FIRST, dry_run=True).json()["added"] == 3
     assert client.get("/kbs").json() == {"kbs": []}
     upload(client, FIRST)
-    labelled = [{"query": "do you have gold for sale", "ids": ["do-you-sell-gold"]}, {"query": "bake a cake", "ids": []}]
+    labelled = [
+        {"query": "do you have gold for sale", "ids": ["do-you-sell-gold"]},
+        {"query": "bake a cake", "ids": []},
+    ]
     client.post("/kbs/default/queries", json={"queries": labelled})
 
     preview = upload(client, SECOND, mode="replace", dry_run=True).json()
