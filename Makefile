@@ -65,19 +65,19 @@ $(VENV)/.serving: pyproject.toml
 	touch $@
 
 $(VENV)/.testing: $(VENV)/.serving
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0 --editable '.[tracing,train,test]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile torch==2.13.0 --editable '.[tracing,train,test]'
 	touch $@
 
 # The examples' frameworks have an environment of their own, because Rasa's SDK needs an older pydantic.
 .venv-examples/.installed:
 	$(PYTHON) -m venv .venv-examples
-	.venv-examples/bin/python -m pip install --quiet --disable-pip-version-check httpx langchain-core rasa-sdk
+	.venv-examples/bin/python -m pip install --quiet --disable-pip-version-check --no-compile httpx langchain-core rasa-sdk
 	touch $@
 
 # The generators of clients have one too, because the one for Python needs an older httpx.
 .venv-clients/.installed:
 	$(PYTHON) -m venv .venv-clients
-	.venv-clients/bin/python -m pip install --quiet --disable-pip-version-check openapi-python-client
+	.venv-clients/bin/python -m pip install --quiet --disable-pip-version-check --no-compile openapi-python-client
 	npm install --silent --prefix .venv-clients openapi-typescript@7 openapi-fetch typescript@5
 	touch $@
 

@@ -13,7 +13,7 @@ from faqmatch_api.http.app import create_app
 from faqmatch_api.http.threads import Threads
 from faqmatch_index.hub import parts_of
 from faqmatch_index.model_folder import cached_folder
-from faqmatch_index.models import _Network
+from faqmatch_index.models import _Network, give_up_threads
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -42,7 +42,8 @@ def database_url(request, tmp_path):
 
 @pytest.fixture(scope="session", autouse=True)
 def shared_models():
-    """Each default model is loaded once in a test process."""
+    """Each default model is loaded once in a test process, and leaves the other cores to the other test processes."""
+    give_up_threads()
     names = [ENGLISH_VERIFIER, MULTILINGUAL_VERIFIER, MULTILINGUAL_ENCODER, *parts_of(ENGLISH_ENCODER)]
     shared, load_once = tuple(str(cached_folder(name)) for name in names), cache(_Network)
 
