@@ -9,6 +9,8 @@ SEED := "$(FILE)" $(if $(filter examples/bank.csv,$(FILE)),--keep-queries)
 DATA_DIR ?= faqmatch-data$(if $(filter examples/bank.csv,$(FILE)),,/$(notdir $(FILE)))
 # Training keeps its checkpoints and its evidence here.
 WORK ?= faqmatch-data/training
+# The tests' libraries are compiled when they are first imported, and hundreds of processes then import them.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-fast lint docs lock wheels bench bench-speed weights
 

@@ -90,11 +90,12 @@ def readings_of(
             alone = [one._replace(typed=text, earlier=earlier[0], expected=expected) for one in alone]
         yield [*detail, *_follow_ups(snapshot, text, earlier, previous, selection, analyser), *alone]
         return
-    is_short = 0 < key_words <= _MOST_KEY_WORDS_UNMARKED
-    # Alone, "what's the price?" fits an entry about the price of something else.
-    yield from (detail, alone) if is_short else (alone,)
-    if marked_in or is_short:
-        yield [*([] if is_short else detail), *_follow_ups(snapshot, text, earlier, previous, selection, analyser)]
+    if key_words == 1:
+        yield detail  # Alone, "what's the price?" fits an entry about the price of something else.
+        detail = []
+    yield alone
+    if marked_in or 0 < key_words <= _MOST_KEY_WORDS_UNMARKED:
+        yield [*detail, *_follow_ups(snapshot, text, earlier, previous, selection, analyser)]
 
 
 def _wordings(snapshot: Snapshot, text: str) -> list[str]:
