@@ -12,11 +12,13 @@ from hypothesis import strategies as st
 from tests.servers import ADMIN_KEY, EXAMPLES, FIXTURES
 
 from faqmatch.entries import Entry
-from faqmatch.errors import InvalidInputError
+from faqmatch.errors import InvalidInputError, OverloadedError
 from faqmatch.language.synonyms import Thesaurus
 from faqmatch.limits import MEGABYTE, Limits
+from faqmatch.replica import Replica
 from faqmatch_api.http import quotas
 from faqmatch_api.http.bodies import check_json_values
+from faqmatch_api.http.quotas import HeldBytes
 from faqmatch_api.http.threads import Threads
 
 QUERY = {"query": "i lost my card"}
@@ -91,6 +93,19 @@ async def post_directly(app, path, fields):
     scope = {"type": "http", "method": "POST", "path": path, "query_string": b""}
     await app(scope | {"headers": [(a.encode(), b.encode()) for a, b in headers.items()]}, incoming.get, outgoing.put)
     assert re.search(rb"FAQMATCH_MAX|unknown", [outgoing.get_nowait() for _ in range(2)][1]["body"])
+
+
+def test_of_two_requests_that_outgrow_their_budget_together_only_one_is_refused():
+    numbers = Replica().numbers
+    first, second, third = (HeldBytes(numbers, "upload", 3_000_000) for _ in range(3))
+    first.add(1_500_000)
+    second.add(1_500_000)
+    with pytest.raises(OverloadedError):
+        first.add(400_000)
+    second.add(400_000)
+    first.release()
+    with pytest.raises(OverloadedError):
+        third.add(1_200_000)
 
 
 def test_the_longest_chain_of_synonyms_is_one_group():

@@ -20,12 +20,19 @@ class HeldBytes:
 
     def add(self, count: int) -> None:
         """Small requests always pass, so that ordinary matches go on while large ones have used up the budget."""
+
+        def counted(used: float) -> float:
+            others = used - self._counted
+            # A request may pass the budget by itself, as a pushed model does. Its own limit has been checked.
+            # One that is refused gives up its share in the same step, or its rival would be refused too.
+            self._counted = 0 if others and others + self._held > self._limit else self._held
+            return others + self._counted
+
         self._held += count
         if self._held <= _FREE_BYTES:
             return
-        used, self._counted = self._numbers.add(self._kind, self._held - self._counted), self._held
-        # A request may pass the budget by itself, as a pushed model does. Its own limit has been checked.
-        if used > max(self._limit, self._held):
+        self._numbers.change(self._kind, counted)
+        if not self._counted:
             raise OverloadedError(
                 "Too many large requests are under way.",
                 f"Try again in a second, or raise {setting_name('bytes_in_flight')}.",
