@@ -50,10 +50,15 @@ PROMPTS = {"query": "query : ", "document": "passage : "}
 DENSE = {"in_features": 32, "out_features": 16, "bias": True, "activation_function": "torch.nn.Tanh"}
 
 
+def float_product(graph, value, matrices, start, end):
+    return graph.node("MatMul", value, graph.node("Slice", matrices, start, end, [2]))
+
+
 @pytest.fixture
 def converted(tmp_path, monkeypatch):
     """Converts with float weights, so that rounding cannot hide a mistake. The real models below test int8."""
     monkeypatch.setattr(Graph, "linear", lambda graph, *layer, per_token=False: graph.float_linear(*layer))
+    monkeypatch.setattr(Graph, "product_with_columns", float_product)
 
     def converted(checkpoint, model=Encoder):
         convert(str(checkpoint), model.kind, tmp_path)

@@ -30,7 +30,7 @@ class Deberta(Bert):
 
     def attention_bias(self, query: str, key: str, prefix: str) -> str:
         layer = f"{prefix}attention.self.{'' if self.config.get('share_att_key') else 'pos_'}"
-        offsets = np.arange(1 - self.max_tokens, self.max_tokens + 1)
+        offsets = np.arange(-self.max_tokens, self.max_tokens + 1)
         content_to_position = self._scores(query, self._project(f"{layer}key_proj", -offsets))
         position_to_content = self._scores(key, self._project(f"{layer}query_proj", offsets))
         return self.graph.node(
@@ -49,19 +49,18 @@ class Deberta(Bert):
         """For each token i and each other token j, the product of i's state with the position at the offset j - i."""
         node, heads = self.graph.node, self.heads
         by_head = node("Transpose", node("Reshape", states, [1, -1, heads, self.width // heads]), perm=[0, 2, 1, 3])
-        start, end, first, last, rows = self._bounds
-        products = node("MatMul", by_head, node("Slice", positions, start, end, [2]))
-        # Reading the rows back one column shorter shifts each row by one more, which lines offsets up with tokens.
-        flat = node("Slice", node("Reshape", products, [1, heads, -1]), first, last, [2])
-        return node("Slice", node("Reshape", flat, rows), [0], self.length, [3])
+        start, end, shape, odd_rows = self._bounds
+        products = self.graph.product_with_columns(by_head, positions, start, end)
+        # Each of n tokens has 2n + 1 offsets, so in rows of n, every second row lines offsets up with tokens.
+        return node("Gather", node("Reshape", products, shape), odd_rows, axis=2)
 
     @cached_property
     def _bounds(self) -> tuple[str, ...]:
-        """The slices and the shape that `_scores` needs for a text of this length."""
+        """The offsets, the shape and the rows that `_scores` needs for a text of this length."""
         node, length = self.graph.node, self.length
-        start, end = node("Sub", [self.max_tokens], length), node("Add", [self.max_tokens], length)
-        rows = node("Concat", [1, self.heads], length, [-1], axis=0)
-        return start, end, node("Sub", length, [1]), self.graph.constant([-1]), rows
+        start, end = node("Sub", [self.max_tokens], length), node("Add", [self.max_tokens + 1], length)
+        shape = node("Concat", [1, self.heads, -1], length, axis=0)
+        return start, end, shape, node("Range", 1, node("Squeeze", node("Add", length, length)), 2)
 
     @cached_property
     def _relative_embeddings(self) -> NDArray[np.float64]:

@@ -68,7 +68,7 @@ class Graph:
         scales: list[Floats] = []
 
         def quantize(part: Floats) -> NDArray[np.int8]:
-            integers, part_scales = _quantize_rows(part, 127)
+            integers, part_scales = _quantized(part, 127)
             scales.append(part_scales)
             return integers
 
@@ -81,13 +81,18 @@ class Graph:
         The input gets one scale in all, or with `per_token` one for each token. That is for inputs in which a few
         tokens have far larger values than the others, which would otherwise be rounded to nothing.
         """
-        integers, scales = _quantize_rows(weight, 63)
+        integers, scales = _quantized(weight, 63)
         if not per_token:
             return self.node("DynamicQuantizeMatMul", value, integers.T, scales[:, 0], None, bias)
         largest = self.node("Max", self.node("ReduceMax", self.node("Abs", value), axes=[-1]), 1e-12)
         scaled = self.node("DynamicQuantizeMatMul", self.node("Div", value, largest), integers.T, scales[:, 0])
         product = self.node("Mul", scaled, largest)
         return product if bias is None else self.node("Add", product, bias)
+
+    def product_with_columns(self, value: str, matrices: Floats, start: str, end: str) -> str:
+        """An int8 product with a range of the columns of each of a stack of matrices."""
+        sliced = (self.node("Slice", one, start, end, [2]) for one in _quantized(matrices, 63))
+        return self.node("DynamicQuantizeMatMul", value, *sliced)
 
     def float_linear(self, value: str, weight: Floats, bias: Floats | None) -> str:
         product = self.node("MatMul", value, weight.T)
@@ -134,7 +139,7 @@ class Graph:
         return name
 
 
-def _quantize_rows(matrix: Floats, largest: int) -> tuple[NDArray[np.int8], Floats]:
-    """Integers up to `largest`, and the scale of each row as a column."""
+def _quantized(matrix: Floats, largest: int) -> tuple[NDArray[np.int8], Floats]:
+    """Integers up to `largest`, and their scales, each of which holds along the second axis."""
     scales = np.maximum(np.abs(matrix).max(axis=1, keepdims=True), np.float32(1e-12)) / np.float32(largest)
     return np.rint(matrix / scales).astype(np.int8), scales
