@@ -210,6 +210,17 @@ def test_the_verifier_drops_what_a_weak_llm_writes_beside_the_point(start):
     assert generated(client)["questions"] == [good]
 
 
+def test_a_question_is_dropped_only_if_a_sibling_fits_it_clearly_better(start):
+    client, hard = start(), "my card still hasn't come"
+    siblings = (
+        "track,How do I track my card?,Use the link in our e-mail.\nwait,When will my card arrive?,Within a week."
+    )
+    upload(client, f"id,question,answer\n{siblings}")
+    path, questions = "/kbs/default/entries/track", [hard, "when does my card arrive"]
+    client.put(path, json=client.get(path).json() | {"generated": {"questions": questions}})
+    assert generated(client, path)["questions"] == [hard]
+
+
 def test_without_an_endpoint_it_says_so(start):
     client = start()
     client.put("/kbs/default", json={"verifier": None})

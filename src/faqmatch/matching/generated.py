@@ -9,8 +9,9 @@ from faqmatch.matching.verify import text_of
 from faqmatch.snapshot.snapshot import Snapshot
 
 _OWN_ROWS = 3
-# Another entry fits better if its score leads by this much. A verifier settles the leads between the two.
-_CLEAR_LEAD, _DECISIVE_LEAD = 1.5, 6
+# Another entry fits better if its score leads by this much, or with a verifier, its log odds. A stricter check drops
+# the hard questions, which are those that teach the most.
+_CLEAR_LEAD, _CLEAR_VERDICT_LEAD = 1.5, 2
 # A weak LLM strays from the entry. The verifier gives few good questions lower log odds than these.
 _UNRELATED = -3
 
@@ -38,9 +39,10 @@ def checked(snapshot: Snapshot, entry_id: str, generated: Generated) -> Generate
         own, best, lead = own_and_best(question)
         if verifier is None:
             return lead <= _CLEAR_LEAD
-        if lead > _DECISIVE_LEAD or (of_own := verifier.logit(question, text_of(snapshot, own))) < _UNRELATED:
+        if (of_own := verifier.logit(question, text_of(snapshot, own))) < _UNRELATED:
             return False
-        return own.position == best.position or verifier.logit(question, text_of(snapshot, best)) <= max(of_own, 0)
+        most = max(of_own + _CLEAR_VERDICT_LEAD, 0)
+        return own.position == best.position or verifier.logit(question, text_of(snapshot, best)) <= most
 
     def is_answered(near_miss: str) -> bool:
         return verifier is not None and verifier.logit(near_miss, text_of(snapshot, own_and_best(near_miss)[0])) > 0
