@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from faqmatch.language.dialogue_acts import chances_of
+from faqmatch.language.masking import masked
 from faqmatch.language.sentences import sentences_of
 from faqmatch_index.models import Encoder
 
@@ -13,11 +14,14 @@ QUESTION_MARKS = ("?", "？", "؟")
 SMALL_TALK = ("wants_person", "not_helpful", "goodbye", "thanks", "greeting", "acknowledgement")
 
 _HAND_OFF, _PLEASANTRIES = SMALL_TALK[:2], SMALL_TALK[2:]
+_CLOSINGS = ("goodbye", "thanks")
 _OPENING_CLAUSE = re.compile(r"[^,，、،;:]{1,40}?(?:[,，、،;:]|\s[-–—])\s*(?=\w|¿)")
 _OPENING_WORD = re.compile(r"\w+\s+(?=\w)")
 # In any language, a mail program opens a quote with a date, a time and a colon, and may wrap that line once.
 _QUOTED_MAIL = re.compile(
-    r"^(?=.{0,80}\d[^\d:\n].{0,40}\d:\d\d).{0,200}(?:\n.{0,80})?[:：]\s{1,10}(?:^>.*\s*)+", re.MULTILINE
+    r"^(?=.{0,80}(?:(?<!\d)20\d\d(?!\d)|\d[./-]\d\d?[./-]\d).{1,40}\d:\d\d)[^?？؟\n]{0,200}"
+    r"(?:\n(?!.{0,80}\d:\d\d)[^?？؟\n]{0,80})?[:：]\s{1,10}(?:^>.*\s*)+",
+    re.MULTILINE,
 )
 _POSSIBLE, _LIKELY, _SURE, _CERTAIN = 0.02, 0.45, 0.65, 0.95
 _NO_SIGN = 0.1
@@ -32,7 +36,7 @@ _MOST_SENTENCES = 120
 
 class Message(NamedTuple):
     typed: str
-    text: str  # This is the message without its pleasantries, and without the mail that it replies to.
+    text: str  # This is the message without its pleasantries, its signature and the mail that it replies to.
     sentences: list[str]  # These are those of `text`.
     excerpts: list[str]  # These are the parts of a long message that may be its request.
     small_talk: str | None  # It is set if the message is nothing else.
@@ -46,7 +50,7 @@ def read_message(typed: str, names_a_subject: Callable[[str], bool], encoder: En
     sentences = sentences_of(message)
     if len(sentences) > _MOST_SENTENCES:
         del sentences[_MOST_SENTENCES // 2 : -_MOST_SENTENCES // 2]
-    rests = [_without_pleasantries(sentence, names_a_subject) for sentence in sentences]
+    rests = _without_signature(sentences, [_without_pleasantries(one, names_a_subject) for one in sentences])
     kept = list(filter(None, rests))
     likeliest = sorted(kept or sentences, key=lambda one: -_chance(one, SMALL_TALK))[:_MOST_ENCODED]
     acts = {
@@ -102,6 +106,17 @@ def _without_pleasantries(sentence: str, names_a_subject: Callable[[str], bool])
         else:
             break
     return sentence
+
+
+def _without_signature(sentences: Sequence[str], rests: Sequence[str]) -> list[str]:
+    """From the closing words on, a short line that is no full sentence gives a name or a way to reach the writer."""
+    kept: list[str] = []
+    is_closed = False
+    for sentence, rest in zip(sentences, rests, strict=True):
+        is_closed = is_closed or (any(kept) and _chance(sentence, _CLOSINGS) >= _SURE)
+        is_signature = is_closed and rest[-1:].isalnum() and len(masked(rest).encode()) <= _SIGNATURE_BYTES
+        kept.append("" if is_signature else rest)
+    return kept
 
 
 def _with_sentences(message: str, old: Sequence[str], new: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""A reply by e-mail carries the mail that it replies to, whose question has been dealt with."""
+"""An e-mail carries a signature, and often the mail that it replies to. Neither asks anything."""
 
 import pytest
 
@@ -20,6 +20,8 @@ def gym():
         [
             Entry("cancel", ["How do I cancel my membership?"], "Write to us."),
             Entry("shoes", ["Can I rent climbing shoes?"], "Yes, at the desk."),
+            Entry("email", ["Change your e-mail address"], "Open your profile."),
+            Entry("phone", ["What is your phone number?"], "It is on our door."),
             Entry("declined", ["My card was declined"], "Ask your bank."),
         ]
     )
@@ -39,7 +41,28 @@ def test_only_the_reply_is_read(gym, opening):
     [
         ("Hi,\nsince 10:30 I get error 5003:\n> Your card was declined", "declined"),
         (OPENINGS[0] + QUOTE, "cancel"),
+        ("Hi,\nI placed order 4711 at 10:30 and need climbing shoes. It only says:\n> Received", "shoes"),
+        ("Hi,\nCan I rent shoes on 4 Jan 2027 at 10:30? It only says:\n> Received", "shoes"),
+        (f"Hi,\nI need to rent shoes on 4 Jan 2027 at 10:30.\n{OPENINGS[0]}{QUOTE}", "shoes"),
     ],
 )
-def test_another_quote_or_one_that_stands_alone_is_read(gym, message, expected):
+def test_nothing_else_is_taken_for_a_quoted_mail(gym, message, expected):
     assert gym.match(message).candidates[0].id == expected
+
+
+@pytest.mark.parametrize(
+    "signature",
+    [
+        "Best regards,\nAnna Smith, anna@example.com",
+        "Thanks,\nAnna\nPhone: 0171 2345678",
+        "Kind regards\nAnna Smith\nE-mail: anna@example.com\nPhone +44 20 7946 0000",
+    ],
+)
+def test_a_signature_is_no_second_question(gym, signature):
+    result = gym.match(f"Dear team,\n\nI am coming on Friday. Can I hire climbing shoes?\n\n{signature}")
+    assert (result.match.id, result.parts) == ("shoes", [])
+
+
+def test_a_question_below_the_signature_is_read(gym):
+    result = gym.match("Can I hire climbing shoes?\n\nBest regards,\nAnna\n\nPS: How can I cancel my membership?")
+    assert [part.match.id for part in result.parts] == ["shoes", "cancel"]
