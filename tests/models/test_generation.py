@@ -6,7 +6,7 @@ from threading import Event
 
 import pytest
 from click.testing import CliRunner
-from tests.servers import ADMIN_KEY, Faqmatch
+from tests.servers import ADMIN_KEY, EXAMPLES, Faqmatch
 
 from faqmatch.matching import judge
 from faqmatch.service import generating, preparing
@@ -110,6 +110,14 @@ def test_a_refusing_endpoint_fails_the_job_and_one_bad_reply_does_not(endpoint, 
     endpoint.reply = lambda request: "No." if "card" in asked_in(request)["entry"]["answer"] else writing(request)
     report = ended(client, client.post(GENERATE))["generation_report"]
     assert (report["entries"], report["failed"], client.get(GENERATE).json()["estimate"]["calls"]) == (2, 1, 1)
+
+
+def test_a_wrong_key_fails_a_job_that_has_stored_replies_too(endpoint, client):
+    endpoint.reply = refusing_the_card
+    ended(client, client.post(GENERATE))
+    client.delete(GENERATE)
+    endpoint.reply = 401
+    assert "401" in ended(client, client.post(GENERATE))["error"]["cause"]
 
 
 def test_an_entry_that_is_always_refused_keeps_no_stored_reply_from_being_used(endpoint, client):
@@ -219,6 +227,14 @@ def test_a_question_is_dropped_only_if_a_sibling_fits_it_clearly_better(start):
     path, questions = "/kbs/default/entries/track", [hard, "when does my card arrive"]
     client.put(path, json=client.get(path).json() | {"generated": {"questions": questions}})
     assert generated(client, path)["questions"] == [hard]
+
+
+def test_a_copy_of_another_entrys_question_is_dropped(start):
+    client, path = start(), "/kbs/default/entries/card-lost"
+    upload(client, (EXAMPLES / "bank.csv").read_bytes())
+    questions = ["my wallet and card have gone missing", "A cash machine kept my card", "how can I freeze my card"]
+    client.put(path, json=client.get(path).json() | {"generated": {"questions": questions}})
+    assert generated(client, path)["questions"] == questions[:1]
 
 
 def test_without_an_endpoint_it_says_so(start):

@@ -130,11 +130,11 @@ class Writer:
                 self._stopping.set()
 
     def _counted(self, call: Future[Counter[str]]) -> LlmError | None:
-        """A failure that may pass has outlasted its retries by now, and ends the work."""
+        """A failure that is not the entry's own ends the work. One that may pass has outlasted its retries by now."""
         try:
             self.counts.update(call.result(), calls=1)
         except LlmError as error:
-            if error.may_pass:
+            if error.is_for_all:
                 raise
             self.counts.update(error.tokens, calls=1, failed=1)
             return error

@@ -12,6 +12,7 @@ _OWN_ROWS = 3
 # Another entry fits better if its score leads by this much, or with a verifier, its log odds. A stricter check drops
 # the hard questions, which are those that teach the most.
 _CLEAR_LEAD, _CLEAR_VERDICT_LEAD = 1.5, 2
+_SAME_QUESTION = 0.85  # From this cosine on, a question only repeats the one of another entry.
 # A weak LLM strays from the entry. The verifier gives few good questions lower log odds than these.
 _UNRELATED = -3
 
@@ -39,6 +40,8 @@ def checked(snapshot: Snapshot, entry_id: str, generated: Generated) -> Generate
         own, best, lead = own_and_best(question)
         if verifier is None:
             return lead <= _CLEAR_LEAD
+        if own.position != best.position and snapshot.weights.rescaled(best.cosine) >= _SAME_QUESTION:
+            return False
         if (of_own := verifier.logit(question, text_of(snapshot, own))) < _UNRELATED:
             return False
         most = max(of_own + _CLEAR_VERDICT_LEAD, 0)

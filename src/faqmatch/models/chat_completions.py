@@ -30,11 +30,13 @@ class CallError(Exception):
         problem: str,
         *,
         may_pass: bool = False,
+        is_for_all: bool = False,
         retry_after: float = 0,
         tokens: Counter[str] | None = None,
     ) -> None:
         super().__init__(problem)
         self.outcome, self.may_pass, self.retry_after = outcome, may_pass, retry_after
+        self.is_for_all = may_pass or is_for_all  # Any other request would have failed too.
         self.tokens = tokens or Counter()
 
     @classmethod
@@ -122,6 +124,7 @@ def _refusal(response: httpx.Response, body: bytes) -> CallError:
         "rate_limited" if status == 429 else "error",
         f"answered {status}" + (f" ({code[1].decode()})" if code else ""),
         may_pass=may_pass,
+        is_for_all=status in (401, 402, 404),
         retry_after=asked or (_USUAL_RETRY_AFTER if status == 429 else 0),
     )
 

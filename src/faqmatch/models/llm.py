@@ -73,7 +73,7 @@ class LlmError(UnavailableError):
 
     def __init__(self, failure: CallError) -> None:
         super().__init__(f"The LLM endpoint {failure}.", "Check it and the FAQMATCH_LLM_ settings, and try again.")
-        self.outcome, self.tokens, self.may_pass = failure.outcome, failure.tokens, failure.may_pass
+        self.outcome, self.tokens, self.is_for_all = failure.outcome, failure.tokens, failure.is_for_all
 
 
 class Llm:
