@@ -154,7 +154,7 @@ def test_where_a_second_question_starts(language, message, count):
 
 SMALL_TALK = {
     "greeting": ["Hi!", "good afternoon", "hello there"],
-    "thanks": ["thanks a lot", "Thank you so much, that's great"],
+    "thanks": ["thanks a lot", "Thank you so much, that's great", "thanks, that fixed things", "no, thanks a lot"],
     "goodbye": ["thanks, bye", "bye bye"],
     "wants_person": ["let me talk to a human", "can I speak with a real person please"],
     "not_helpful": ["that did not help", "thanks, but that is not what I asked"],
