@@ -37,8 +37,25 @@ def test_only_the_reply_is_read(gym, opening):
 
 
 @pytest.mark.parametrize(
+    "headers",
+    [
+        "________________________________\nFrom: Sam <sam@example.com>\nSent: Monday, January 4, 2027 10:30 AM\n"
+        "To: Gym\nSubject: Leaving\n",
+        "-----Ursprüngliche Nachricht-----\r\nVon: Sam [mailto:sam@example.com]\r\nGesendet: 04.01.2027 10:30\r\n"
+        "An: Gym\r\nCc: Jo\r\nBetreff: Kündigung\r\n",
+        "De : Sam <sam@example.com>\nEnvoyé : lundi 4 janvier 2027 10:30\nÀ : Gym\nObjet : Départ\n",
+    ],
+)
+def test_a_mail_under_its_headers_is_left_out(gym, headers):
+    for reply in "Can I hire shoes?", "That did not help.":
+        result, alone = gym.match_many([f"{reply}\n\n{headers}\nHow do I cancel my membership?\n\nSam", reply])
+        assert (result.reason, result.candidates, result.parts) == (alone.reason, alone.candidates, [])
+
+
+@pytest.mark.parametrize(
     ("message", "expected"),
     [
+        ("Hi\nE-mail: a@example.com\nDate: 4.1.2027 10:30\nName: Jo\nSize: 41\n\nCan I hire shoes?", "shoes"),
         ("Hi,\nsince 10:30 I get error 5003:\n> Your card was declined", "declined"),
         (OPENINGS[0] + QUOTE, "cancel"),
         ("Hi,\nI placed order 4711 at 10:30 and need climbing shoes. It only says:\n> Received", "shoes"),

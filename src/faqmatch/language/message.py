@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from faqmatch.language.dialogue_acts import chances_of
 from faqmatch.language.masking import masked
+from faqmatch.language.quoted_mail import without_quoted_mail
 from faqmatch.language.sentences import sentences_of
 from faqmatch_index.models import Encoder
 
@@ -17,12 +18,6 @@ _HAND_OFF, _PLEASANTRIES = SMALL_TALK[:2], SMALL_TALK[2:]
 _CLOSINGS = ("goodbye", "thanks")
 _OPENING_CLAUSE = re.compile(r"[^,，、،;:]{1,40}?(?:[,，、،;:]|\s[-–—])\s*(?=\w|¿)")
 _OPENING_WORD = re.compile(r"\w+\s+(?=\w)")
-# In any language, a mail program opens a quote with a date, a time and a colon, and may wrap that line once.
-_QUOTED_MAIL = re.compile(
-    r"^(?=.{0,80}(?:(?<!\d)20\d\d(?!\d)|\d[./-]\d\d?[./-]\d).{1,40}\d:\d\d)[^?？؟\n]{0,200}"
-    r"(?:\n(?!.{0,80}\d:\d\d)[^?？؟\n]{0,80})?[:：]\s{1,10}(?:^>.*\s*)+",
-    re.MULTILINE,
-)
 _POSSIBLE, _LIKELY, _SURE, _CERTAIN = 0.02, 0.45, 0.65, 0.95
 _NO_SIGN = 0.1
 _MOST_CLAUSES = 3
@@ -45,8 +40,7 @@ class Message(NamedTuple):
 
 def read_message(typed: str, names_a_subject: Callable[[str], bool], encoder: Encoder) -> Message:
     """`names_a_subject` says whether a text has a key word of the knowledge base, and so is no mere pleasantry."""
-    own = _QUOTED_MAIL.sub("", typed)
-    message = own if own.strip() else typed
+    message = without_quoted_mail(typed)
     sentences = sentences_of(message)
     if len(sentences) > _MOST_SENTENCES:
         del sentences[_MOST_SENTENCES // 2 : -_MOST_SENTENCES // 2]
