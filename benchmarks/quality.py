@@ -113,8 +113,9 @@ def reworded_languages(bench: Bench) -> None:
 
 
 def german(bench: Bench) -> None:
-    task = read_task("german", "covid", bench.data / "faq/covid_de/kb.csv", HERE / "german_faq.csv", "de")
-    print_table(["a real German FAQ", *FIGURES.values()], [["covid_de", *cells([bench.run(task)])]])
+    kb = bench.data / "faq/covid_de/kb.csv"
+    tasks = (read_task(file.stem, "covid", kb, file, "de") for file in sorted(HERE.glob("german_faq*.csv")))
+    print_table(["a real German FAQ", *FIGURES.values()], [[task.name, *cells([bench.run(task)])] for task in tasks])
 
 
 def int8(bench: Bench) -> None:
