@@ -24,7 +24,7 @@ def roles(report):
 def test_strict_refuses_a_guess_and_offers_the_columns(start):
     client = start()
     refused = upload(client, OWN_HEADINGS, strict=True).json()
-    assert refused["code"] == "ambiguous_columns"
+    assert (refused["code"], refused["tables"][0]["sheet"], "field" in refused) == ("ambiguous_columns", None, False)
     assert refused["tables"][0]["columns"][2]["samples"][-2:] == ["Behind the shop.", "Only coins."]
     assert client.get("/kbs").json() == {"kbs": []}
     assert roles(upload(client, ENGLISH, strict=True).json()) == {

@@ -86,7 +86,9 @@ def problem(refusal: Refusal) -> Response:
         headers=error.headers if isinstance(error, AmbiguousColumnsError) else None,
         tables=error.tables if isinstance(error, ColumnsError) else None,
     )
-    return Response(document.model_dump_json(exclude_none=True), status, refusal.headers, MEDIA_TYPE)
+    # A null inside a table is required by its schema, so only the document's own are left out.
+    absent = {name for name, value in document if value is None}
+    return Response(document.model_dump_json(exclude=absent), status, refusal.headers, MEDIA_TYPE)
 
 
 def refusal_for(exception: Exception, request: Request) -> Refusal:
