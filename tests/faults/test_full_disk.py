@@ -15,7 +15,8 @@ from tests.servers import Faqmatch
 
 BEFORE = dict.fromkeys("abc", "Before.")
 ASKED = {"query": entry("a", "")["questions"][0]}
-LARGE = {str(number): f"{number} " + os.urandom(2_000).hex() for number in range(100)}
+# The answers are the same, so that their passages are encoded only once.
+LARGE = dict.fromkeys(map(str, range(100)), os.urandom(2_000).hex())
 
 
 @pytest.fixture
