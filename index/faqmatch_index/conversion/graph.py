@@ -17,6 +17,7 @@ _RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "Gelu", "MultiHeadAtt
 _ACTIVATIONS = {"gelu": "Gelu", "gelu_new": "FastGelu", "relu": "Relu", "tanh": "Tanh", "sigmoid": "Sigmoid"}
 _LARGEST_INLINE_TENSOR = 1024
 _ALIGNMENT = 64
+_LARGEST_WEIGHT = 63  # Weights use 7 bits, because 8 can overflow on processors without VNNI.
 
 
 class Graph:
@@ -76,12 +77,12 @@ class Graph:
         return self.node("Mul", rows, self.node("Gather", np.concatenate(scales), ids))
 
     def linear(self, value: str, weight: Floats, bias: Floats | None, *, per_token: bool = False) -> str:
-        """An int8 linear layer. Weights use 7 bits, because 8 can overflow on processors without VNNI.
+        """An int8 linear layer.
 
         The input gets one scale in all, or with `per_token` one for each token. That is for inputs in which a few
         tokens have far larger values than the others, which would otherwise be rounded to nothing.
         """
-        integers, scales = _quantized(weight, 63)
+        integers, scales = _quantized(weight, _LARGEST_WEIGHT)
         if not per_token:
             return self.node("DynamicQuantizeMatMul", value, integers.T, scales[:, 0], None, bias)
         largest = self.node("Max", self.node("ReduceMax", self.node("Abs", value), axes=[-1]), 1e-12)
@@ -91,7 +92,7 @@ class Graph:
 
     def product_with_columns(self, value: str, matrices: Floats, start: str, end: str) -> str:
         """An int8 product with a range of the columns of each of a stack of matrices."""
-        sliced = (self.node("Slice", one, start, end, [2]) for one in _quantized(matrices, 63))
+        sliced = (self.node("Slice", one, start, end, [2]) for one in _quantized(matrices, _LARGEST_WEIGHT))
         return self.node("DynamicQuantizeMatMul", value, *sliced)
 
     def float_linear(self, value: str, weight: Floats, bias: Floats | None) -> str:
