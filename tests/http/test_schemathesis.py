@@ -38,7 +38,7 @@ def test_no_route_fails_or_answers_outside_its_document(tmp_path):
         server.client.put("/kbs/spare")
         paths = server.client.get("/openapi.json").json()["paths"]
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
-        options = f"--checks {CHECKS} --phases examples,fuzzing --max-examples 12 --seed 1 --generation-database none"
+        options = f"--checks {CHECKS} --phases examples,fuzzing --max-examples 20 --seed 1 --generation-database none"
         more = ["--header", f"Authorization: Bearer {ADMIN_KEY}", "--report-junit-path", "report.xml"]
         run = subprocess.run(
             [*command, *options.split(), *more], cwd=tmp_path, capture_output=True, text=True, timeout=600, check=False

@@ -68,7 +68,7 @@ def answers(matcher, queries):
 
 
 def test_few_near_misses_are_answered(shop, gym):
-    """Most differ from their entry in one word. Rounding to int8 moves a few across the threshold on each processor."""
+    """Most differ from their entry in one word. A few are so near the threshold that int8 rounding decides them."""
     given = answers(shop, [query for query, right in SHOP if not right]) | answers(gym, NEAR_MISSES)
     assert len([query for query, answer in given.items() if answer]) <= 0.3 * len(given), given
 
